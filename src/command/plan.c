@@ -67,22 +67,39 @@ static void list_flags(ssc_task *task, const ssc_case *chosen, int framework)
             ssc_string(flags.caveat));
 }
 
+static ssc_status search(ssc_task *task, const ssc_plan_request *request, ssc_shortlist *found,
+                         ssc_error *error)
+{
+    const char *model = ssc_given(task, "model");
+    ssc_search_budget budget = ssc_whole_budget(task);
+    *found =
+        ssc_search(task->arena, &request->job, &request->limits, (size_t)request->top, &budget);
+    if (*budget.is_interrupted)
+        return ssc_fail(error, SSC_EINTERRUPTED, "interrupted");
+    if (budget.steps_left < 0)
+        return ssc_fail(error, SSC_EINPUT,
+                        "%s: the search would pass the limit of %d steps; allow fewer values, as "
+                        "with --tp 1-8 --pp 1-16 --mbs 1,2,4",
+                        model, SSC_MOST_SEARCH_STEPS);
+    if (found->valid_count == 0)
+        return ssc_fail(error, SSC_EINPUT, "%s: no layout is possible: %s", model,
+                        ssc_say_why_none_is_valid(task->arena, request));
+    return SSC_OK;
+}
+
 static ssc_status plan(ssc_task *task, ssc_error *error)
 {
     ssc_plan_request request;
     double time_error;
     SSC_TRY(ssc_read_plan_options(task, &request, error));
     SSC_TRY(set_up_job(task, &request.job, &time_error, error));
-    ssc_shortlist found =
-        ssc_search(task->arena, &request.job, &request.limits, (size_t)request.top);
-    if (found.valid_count == 0)
-        return ssc_fail(error, SSC_EINPUT, "%s: no layout is possible: %s",
-                        ssc_given(task, "model"), ssc_say_why_none_is_valid(task->arena, &request));
+    ssc_shortlist found;
+    SSC_TRY(search(task, &request, &found, error));
     describe_search(task, &request.job, &found, time_error);
 
     ssc_cases cases = cases_of(task, &request.job, &found);
     if (cases.count == 0)
-        ssc_find_nothing_fits(task->result, &request, &found);
+        ssc_find_nothing_fits(task, &request, &found);
     else if ((size_t)request.chosen_row > cases.count)
         return ssc_reject(ssc_asked(task, "row"),
                           ssc_format(task->arena, "one of the %zu rows that fit", cases.count),

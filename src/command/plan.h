@@ -20,10 +20,15 @@ extern const ssc_option ssc_plan_options[];
 SSC_CHECKED ssc_status ssc_read_plan_options(ssc_task *task, ssc_plan_request *request,
                                              ssc_error *error);
 
+static inline ssc_search_budget ssc_whole_budget(const ssc_task *task)
+{
+    return (ssc_search_budget){SSC_MOST_SEARCH_STEPS, &task->options->is_interrupted};
+}
+
 /* Why the search found no valid layout, as a clause. */
 const char *ssc_say_why_none_is_valid(ssc_arena *arena, const ssc_plan_request *request);
 /* Makes the finding: what comes closest, and what would help. */
-void ssc_find_nothing_fits(ssc_analysis *analysis, const ssc_plan_request *request,
+void ssc_find_nothing_fits(ssc_task *task, const ssc_plan_request *request,
                            const ssc_shortlist *found);
 
 #endif

@@ -3,72 +3,85 @@
 
 #include <inttypes.h>
 
-static ssc_shortlist try_search(ssc_arena *arena, const ssc_setup *job, const ssc_limits *limits)
+typedef struct {
+    const ssc_plan_request *request;
+    ssc_search_budget budget; /* for all remedies together; those that it cannot try go unsaid */
+    ssc_text advice;
+} adviser;
+
+static ssc_shortlist try_search(adviser *self, const ssc_setup *job, const ssc_limits *limits)
 {
-    return ssc_search(arena, job, limits, 1);
+    return ssc_search(self->advice.arena, job, limits, 1, &self->budget);
 }
 
-static void add_remedy(ssc_text *advice, const char *remedy)
+static bool would_fit(adviser *self, const ssc_setup *job)
 {
-    ssc_text_printf(advice, "%s%s", advice->count ? "; or " : "", remedy);
+    return try_search(self, job, &self->request->limits).best.count > 0;
 }
 
-static void try_without_limits(ssc_text *advice, const ssc_plan_request *request)
+SSC_PRINTF(2) static void add_remedy(adviser *self, const char *format, ...)
 {
-    ssc_shortlist found = try_search(advice->arena, &request->job, &(ssc_limits){0});
+    ssc_text_printf(&self->advice, "%s", self->advice.count ? "; or " : "");
+    va_list arguments;
+    va_start(arguments, format);
+    ssc_text_vprintf(&self->advice, format, arguments);
+    va_end(arguments);
+}
+
+static void try_without_limits(adviser *self)
+{
+    ssc_shortlist found = try_search(self, &self->request->job, &(ssc_limits){0});
     if (found.best.count)
-        add_remedy(advice, ssc_format(advice->arena, "lift the limits, for %s",
-                                      ssc_say_layout(advice->arena, &found.best.at->layout)));
+        add_remedy(self, "lift the limits, for %s",
+                   ssc_say_layout(self->advice.arena, &found.best.at->layout));
 }
 
-static void try_more_devices(ssc_text *advice, const ssc_plan_request *request)
+static void try_more_devices(adviser *self)
 {
-    ssc_setup job = request->job;
+    ssc_setup job = self->request->job;
     while ((job.workload.gpus *= 2) <= SSC_MOST_DEGREE)
-        if (try_search(advice->arena, &job, &request->limits).best.count) {
-            add_remedy(advice, ssc_format(advice->arena, "--gpus %" PRId64, job.workload.gpus));
+        if (would_fit(self, &job)) {
+            add_remedy(self, "--gpus %" PRId64, job.workload.gpus);
             return;
         }
 }
 
-static void try_shorter_sequences(ssc_text *advice, const ssc_plan_request *request)
+static void try_shorter_sequences(adviser *self)
 {
     enum { SHORTEST_TOKENS = 512 };
-    ssc_setup job = request->job;
+    ssc_setup job = self->request->job;
     while ((job.workload.seq_len /= 2) >= SHORTEST_TOKENS)
-        if (try_search(advice->arena, &job, &request->limits).best.count) {
-            add_remedy(advice,
-                       ssc_format(advice->arena, "--seq-len %" PRId64, job.workload.seq_len));
+        if (would_fit(self, &job)) {
+            add_remedy(self, "--seq-len %" PRId64, job.workload.seq_len);
             return;
         }
 }
 
-static void try_flash(ssc_text *advice, const ssc_plan_request *request)
+static void try_flash(adviser *self)
 {
-    ssc_setup job = request->job;
+    ssc_setup job = self->request->job;
     job.workload.flash = 1;
-    if (!request->job.workload.flash &&
-        try_search(advice->arena, &job, &request->limits).best.count)
-        add_remedy(advice, "flash attention");
+    if (!self->request->job.workload.flash && would_fit(self, &job))
+        add_remedy(self, "flash attention");
 }
 
-void ssc_find_nothing_fits(ssc_analysis *analysis, const ssc_plan_request *request,
+void ssc_find_nothing_fits(ssc_task *task, const ssc_plan_request *request,
                            const ssc_shortlist *found)
 {
-    ssc_arena *arena = analysis->arena;
+    ssc_arena *arena = task->arena;
     ssc_setup closest = request->job;
     closest.layout = found->smallest.layout;
     ssc_estimate estimate = ssc_estimate_of(&closest);
 
-    ssc_text advice = {.arena = arena};
-    try_without_limits(&advice, request);
-    try_flash(&advice, request);
-    try_more_devices(&advice, request);
-    try_shorter_sequences(&advice, request);
+    adviser self = {request, ssc_whole_budget(task), {.arena = arena}};
+    try_without_limits(&self);
+    try_flash(&self);
+    try_more_devices(&self);
+    try_shorter_sequences(&self);
     double needed_gib = closest.device->memory_gib * estimate.memory_bytes / estimate.limit_bytes;
-    add_remedy(&advice, ssc_format(arena, "a device with %.0f GiB.", ceil(needed_gib)));
+    add_remedy(&self, "a device with %.0f GiB.", ceil(needed_gib));
 
-    ssc_finding *finding = ssc_add_finding(analysis, SSC_NOTHING_FITS, NAN);
+    ssc_finding *finding = ssc_add_finding(task->result, SSC_NOTHING_FITS, NAN);
     finding->subject = ssc_say_layout(arena, &closest.layout);
     finding->cause = "memory";
     finding->message = ssc_format(
@@ -79,5 +92,5 @@ void ssc_find_nothing_fits(ssc_analysis *analysis, const ssc_plan_request *reque
                                    "state and %.0f GiB of activations.",
                                    finding->subject, estimate.state_bytes / SSC_GIB,
                                    estimate.activation_bytes / SSC_GIB);
-    finding->advice = ssc_text_string(&advice);
+    finding->advice = ssc_text_string(&self.advice);
 }

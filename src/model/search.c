@@ -7,6 +7,9 @@
 /* Past these, unless the user asks: more chunks only add sends, and shorter slices only latency. */
 enum { USUAL_MOST_VPP = 16, USUAL_LEAST_SLICE_TOKENS = 512 };
 
+/* What costing takes, roughly, beside trying one value of a dimension. */
+enum { STEPS_A_LAYOUT = 64, STEPS_A_CHUNK = 4 };
+
 typedef struct {
     ssc_arena *arena;
     const ssc_limits *limits;
@@ -15,11 +18,16 @@ typedef struct {
     size_t most;
     double cutoff_ns; /* slower layouts cannot be among the best */
     ssc_shortlist shortlist;
+    ssc_search_budget *budget;
+    bool only_counts; /* its steps, and costs no layout */
 } search;
 
-/* `is_usual` decides where the user has set no limit. */
-static bool allows(const ssc_allowed *allowed, int64_t value, bool is_usual)
+/* `is_usual` decides where the user has set no limit. Once the budget is spent nothing is allowed,
+ * which ends the search. */
+static bool allows(search *state, const ssc_allowed *allowed, int64_t value, bool is_usual)
 {
+    if ((state->budget->steps_left -= 1 + (int64_t)allowed->count) < 0)
+        return false;
     SSC_EACH(range, *allowed)
         if (value >= range->least && value <= range->most)
             return true;
@@ -75,13 +83,24 @@ static void evaluate(search *state)
         keep_the_best(state);
 }
 
+static void try_layout(search *state)
+{
+    ssc_search_budget *budget = state->budget;
+    budget->steps_left -=
+        STEPS_A_LAYOUT + state->setup.layout.pp * state->setup.layout.vpp * STEPS_A_CHUNK;
+    if (*budget->is_interrupted)
+        budget->steps_left = -1;
+    else if (!state->only_counts)
+        evaluate(state);
+}
+
 static void try_recompute(search *state)
 {
     ssc_layout *layout = &state->setup.layout;
     for (layout->recompute = 0; layout->recompute < SSC_RECOMPUTE_COUNT; layout->recompute++)
-        if (allows(&state->limits->recompute, layout->recompute,
+        if (allows(state, &state->limits->recompute, layout->recompute,
                    layout->recompute != SSC_RECOMPUTE_SELECTIVE || !state->setup.workload.flash))
-            evaluate(state);
+            try_layout(state);
 }
 
 /* State is sharded over all replicas; or, with ZeRO 3, also over those of one node. */
@@ -93,7 +112,8 @@ static void try_op(search *state)
         bool fills_node = *op > 1 && *op * layout->tp == state->setup.workload.gpus_per_node;
         bool is_usual = layout->zero == 0 || *op == replicas || (layout->zero == 3 && fills_node);
         layout->op = *op;
-        if (allows(&state->limits->op, *op, is_usual) && (layout->zero ? replicas : 1) % *op == 0)
+        if (allows(state, &state->limits->op, *op, is_usual) &&
+            (layout->zero ? replicas : 1) % *op == 0)
             try_recompute(state);
     }
 }
@@ -104,7 +124,7 @@ static void try_zero(search *state)
     ssc_layout *layout = &state->setup.layout;
     int64_t usual_most = layout->dp * layout->cp == 1 ? 0 : layout->pp > 1 ? 1 : 3;
     for (layout->zero = 0; layout->zero <= 3; layout->zero++)
-        if (allows(&state->limits->zero, layout->zero, layout->zero <= usual_most))
+        if (allows(state, &state->limits->zero, layout->zero, layout->zero <= usual_most))
             try_op(state);
 }
 
@@ -114,7 +134,7 @@ static void try_sp(search *state)
     ssc_layout *layout = &state->setup.layout;
     bool needs_sp = layout->tp > 1 && state->setup.model->experts;
     for (layout->sp = 0; layout->sp <= (layout->tp > 1); layout->sp++)
-        if (allows(&state->limits->sp, layout->sp, layout->sp || !needs_sp) &&
+        if (allows(state, &state->limits->sp, layout->sp, layout->sp || !needs_sp) &&
             ssc_splits_evenly(state->setup.model, &state->setup.workload, layout))
             try_zero(state);
 }
@@ -124,7 +144,7 @@ static void try_vpp(search *state)
     ssc_layout *layout = &state->setup.layout;
     int64_t most = layout->pp > 1 ? state->setup.model->layers / layout->pp : 1;
     for (layout->vpp = 1; layout->vpp <= most; layout->vpp++)
-        if (allows(&state->limits->vpp, layout->vpp, layout->vpp <= USUAL_MOST_VPP))
+        if (allows(state, &state->limits->vpp, layout->vpp, layout->vpp <= USUAL_MOST_VPP))
             try_sp(state);
 }
 
@@ -135,8 +155,8 @@ static void try_micro_batches(search *state)
     SSC_EACH(mbs, state->batch_divisors) {
         layout->mbs = *mbs;
         layout->mbn = batch / *mbs;
-        if (batch % *mbs == 0 && allows(&state->limits->mbs, *mbs, true) &&
-            allows(&state->limits->mbn, layout->mbn, true))
+        if (batch % *mbs == 0 && allows(state, &state->limits->mbs, *mbs, true) &&
+            allows(state, &state->limits->mbn, layout->mbn, true))
             try_vpp(state);
     }
 }
@@ -148,7 +168,7 @@ static void try_ep(search *state)
     SSC_EACH(ep, state->gpu_divisors) {
         layout->ep = *ep;
         if (ranks % *ep == 0 && ssc_max(1, state->setup.model->experts) % *ep == 0 &&
-            allows(&state->limits->ep, *ep, true))
+            allows(state, &state->limits->ep, *ep, true))
             try_micro_batches(state);
     }
 }
@@ -164,8 +184,9 @@ static void try_cp(search *state)
         layout->dp = ranks / *cp;
         bool is_usual = *cp == 1 || work->seq_len / *cp >= USUAL_LEAST_SLICE_TOKENS;
         if (ranks % *cp == 0 && (*cp == 1 || work->seq_len % (2 * *cp) == 0) &&
-            work->global_batch % layout->dp == 0 && allows(&state->limits->cp, *cp, is_usual) &&
-            allows(&state->limits->dp, layout->dp, true))
+            work->global_batch % layout->dp == 0 &&
+            allows(state, &state->limits->cp, *cp, is_usual) &&
+            allows(state, &state->limits->dp, layout->dp, true))
             try_ep(state);
     }
 }
@@ -176,13 +197,22 @@ static void try_pp(search *state)
     SSC_EACH(pp, state->gpu_divisors) {
         layout->pp = *pp;
         if (state->setup.workload.gpus / layout->tp % *pp == 0 &&
-            *pp <= state->setup.model->layers && allows(&state->limits->pp, *pp, true))
+            *pp <= state->setup.model->layers && allows(state, &state->limits->pp, *pp, true))
             try_cp(state);
     }
 }
 
+static void try_tp(search *state)
+{
+    SSC_EACH(tp, state->gpu_divisors) {
+        state->setup.layout.tp = *tp;
+        if (state->setup.model->heads % *tp == 0 && allows(state, &state->limits->tp, *tp, true))
+            try_pp(state);
+    }
+}
+
 ssc_shortlist ssc_search(ssc_arena *arena, const ssc_setup *job, const ssc_limits *limits,
-                         size_t most)
+                         size_t most, ssc_search_budget *budget)
 {
     search state = {.arena = arena,
                     .limits = limits,
@@ -191,11 +221,16 @@ ssc_shortlist ssc_search(ssc_arena *arena, const ssc_setup *job, const ssc_limit
                     .batch_divisors = divisors_of(arena, job->workload.global_batch),
                     .most = most,
                     .cutoff_ns = INFINITY,
-                    .shortlist.smallest.memory_bytes = INFINITY};
-    SSC_EACH(tp, state.gpu_divisors) {
-        state.setup.layout.tp = *tp;
-        if (job->model->heads % *tp == 0 && allows(&limits->tp, *tp, true))
-            try_pp(&state);
+                    .shortlist.smallest.memory_bytes = INFINITY,
+                    .budget = budget,
+                    .only_counts = true};
+    /* Counting first is quick, so a search that is too large is refused before the work. */
+    int64_t steps_before = budget->steps_left;
+    try_tp(&state);
+    if (budget->steps_left >= 0) {
+        budget->steps_left = steps_before;
+        state.only_counts = false;
+        try_tp(&state);
     }
     keep_the_best(&state);
     return state.shortlist;

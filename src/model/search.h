@@ -5,6 +5,8 @@
 #include "base/words.h"
 #include "model/cost.h"
 
+#include <stdatomic.h>
+
 /* The values that the user allows of one dimension. All zeros allows any. */
 typedef struct {
     int64_t least, most;
@@ -27,8 +29,17 @@ typedef struct {
     ssc_candidate smallest;      /* of all valid ones, by memory */
 } ssc_shortlist;
 
-/* `job` needs a complete workload and no layout. Keeps at most `most`, which is 1 or more. */
+/* A step is one value of a dimension that is tried. Costing a layout counts as a hundred or so. */
+enum { SSC_MOST_SEARCH_STEPS = 2000000000 };
+
+typedef struct {
+    int64_t steps_left;
+    const atomic_bool *is_interrupted;
+} ssc_search_budget;
+
+/* `job` needs a complete workload and no layout. Keeps at most `most`, which is 1 or more. If it
+ * leaves the budget below 0, it was too large or was interrupted, and its result is void. */
 ssc_shortlist ssc_search(ssc_arena *arena, const ssc_setup *job, const ssc_limits *limits,
-                         size_t most);
+                         size_t most, ssc_search_budget *budget);
 
 #endif
