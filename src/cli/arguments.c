@@ -1,5 +1,7 @@
 #include "cli/arguments.h"
 
+#include "cli/failure.h"
+
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,8 +24,7 @@ enum { FIRST_CODE = 256 };
 
 static ssc_status complain(ssc_error *error, const char *subject, const char *fault)
 {
-    snprintf(error->message, sizeof error->message, "%s %s", subject, fault);
-    return SSC_EUSAGE;
+    return cli_fail(error, SSC_EUSAGE, "%s %s", subject, fault);
 }
 
 /* The flags above, then each of the library's options once. NULL when out of memory. */
@@ -82,7 +83,8 @@ static ssc_status pass_on(cli_request *request, const char *name, const char *va
                           ssc_error *error)
 {
     request->has_by |= strcmp(name, "by") == 0;
-    request->writes_file |= strcmp(name, "output") == 0;
+    request->writes_file |= strcmp(name, "output") == 0 || strcmp(name, "debug-csv") == 0 ||
+                            strcmp(name, "minddata-summary") == 0;
     return ssc_options_set(request->options, name, value ? value : "", error);
 }
 
@@ -130,10 +132,8 @@ static void take_operands(cli_request *request, char **operands, size_t count)
 ssc_status cli_parse(int argc, char **argv, cli_request *request, ssc_error *error)
 {
     struct option *options = list_options(ssc_run_table(request->product, "options"));
-    if (!options) {
-        complain(error, "out of", "memory");
-        return SSC_ENOMEM;
-    }
+    if (!options)
+        return cli_fail(error, SSC_ENOMEM, "out of memory");
     ssc_status status = take_options(argc, argv, options, request, error);
     free(options);
     if (status != SSC_OK)

@@ -1,11 +1,11 @@
 /* The command: a client of the public header, and of nothing else in the library. */
 #include "cli/arguments.h"
+#include "cli/failure.h"
 #include "cli/follow.h"
 #include "cli/plot.h"
 #include "cli/screen.h"
 #include "cli/signals.h"
 
-#include <ctype.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -53,9 +53,14 @@ static ssc_status run_once(const cli_request *request, bool *tripped_gate, ssc_e
     ssc_run *run;
     cli_progress progress = {0};
     cli_progress_begin(&progress, request->options);
+    /* A file that is being written must be cleared away before the program ends. */
+    if (request->writes_file)
+        cli_catch_signals(request->options);
     ssc_status status = ssc_run_command(request->command, request->operands, request->operand_count,
                                         request->options, &run, error);
     cli_progress_end(&progress);
+    if (request->writes_file)
+        cli_obey_signals();
     if (status != SSC_OK)
         return status;
     ssc_view view = view_of(request);
@@ -78,26 +83,12 @@ static ssc_status answer(const cli_request *request, bool *tripped_gate, ssc_err
         status = cli_check_plot(request->plot, error);
     if (status != SSC_OK || request->wants_description)
         return status;
-    /* A file that is being written must be cleared away before the program ends. */
-    if (request->follows || request->writes_file)
-        cli_catch_signals(request->options);
-    status = request->follows ? cli_follow(request, run_once, tripped_gate, error)
-                              : run_once(request, tripped_gate, error);
-    int caught_signal = cli_release_signals();
-    if (caught_signal && !request->follows)
-        raise(caught_signal);
+    if (!request->follows)
+        return run_once(request, tripped_gate, error);
+    cli_catch_signals(request->options);
+    status = cli_follow(request, run_once, tripped_gate, error);
+    cli_release_signals();
     return status;
-}
-
-/* The library's messages are safe to show already. The command's own quote its arguments, which a
- * shell may have made from the names of files. */
-static void print_failure(ssc_status status, ssc_error *error)
-{
-    for (char *at = error->message; *at; at++)
-        if (iscntrl((unsigned char)*at))
-            *at = '?';
-    fprintf(stderr, "stepscope: %s\n%s", error->message,
-            status == SSC_EUSAGE ? "See stepscope --help.\n" : "");
 }
 
 static int carry_out(int argc, char **argv, cli_request *request)
@@ -113,9 +104,12 @@ static int carry_out(int argc, char **argv, cli_request *request)
         status = cli_generate(request, &error);
     else if (status == SSC_OK)
         status = answer(request, &tripped_gate, &error);
+    if (status == SSC_OK && (fflush(stdout) != 0 || ferror(stdout)))
+        status = cli_fail(&error, SSC_EOUTPUT, "the output could not be written");
     if (status == SSC_OK)
         return tripped_gate ? EXIT_GATE : EXIT_DONE;
-    print_failure(status, &error);
+    fprintf(stderr, "stepscope: %s\n%s", error.message,
+            status == SSC_EUSAGE ? "See stepscope --help.\n" : "");
     return status == SSC_EUSAGE ? EXIT_USAGE : EXIT_UNUSABLE;
 }
 

@@ -1,9 +1,13 @@
 /* The file of a plot: its format, and that it appears whole or not at all. */
+#define _XOPEN_SOURCE 700 // NOLINT(bugprone-reserved-identifier): for realpath
 #include "cli/plot.h"
 
+#include "cli/failure.h"
 #include "cli/plot_picture.h"
+#include "cli/signals.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,8 +30,7 @@ const char *cli_write_picture(const ssc_run *run, cli_picture_format format, FIL
 
 static ssc_status refuse(ssc_error *error, ssc_status status, const char *path, const char *cause)
 {
-    snprintf(error->message, sizeof error->message, "--plot %s: %s", path, cause);
-    return status;
+    return cli_fail(error, status, "--plot %s: %s", path, cause);
 }
 
 /* CLI_PICTURE_FORMAT_COUNT if it is none. */
@@ -58,6 +61,19 @@ static bool may_replace(const char *path)
            (head[0] == '<' && strstr(head, "<svg"));
 }
 
+/* Why no file can be put there, or NULL. */
+static const char *obstacle_at(const char *path)
+{
+    struct stat facts;
+    if (stat(path, &facts) == 0)
+        return access(path, W_OK) == 0 ? NULL : strerror(errno);
+    if (lstat(path, &facts) == 0)
+        return "it is a link to nothing";
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    return access(dirname(copy), W_OK) == 0 ? NULL : strerror(errno);
+}
+
 ssc_status cli_check_plot(const char *path, ssc_error *error)
 {
     if (format_of(path) == CLI_PICTURE_FORMAT_COUNT)
@@ -65,17 +81,37 @@ ssc_status cli_check_plot(const char *path, ssc_error *error)
     if (!may_replace(path))
         return refuse(error, SSC_EUSAGE, path,
                       "this exists and is no picture, so it is not replaced; name another file");
-    const char *fault = cli_load_cairo();
+    const char *fault = obstacle_at(path);
+    fault = fault ? fault : cli_load_cairo();
     return fault ? refuse(error, SSC_EOUTPUT, path, fault) : SSC_OK;
 }
 
-/* Returns NULL, or else why it failed. */
-static const char *draw_and_close(const ssc_run *run, const char *path, FILE *draft)
+/* These two return NULL, or else why they failed. */
+static const char *draw_and_close(const ssc_run *run, cli_picture_format format, FILE *draft)
 {
-    const char *fault = cli_write_picture(run, format_of(path), draft);
+    const char *fault = cli_write_picture(run, format, draft);
     if (ferror(draft) || (!fault && (fflush(draft) != 0 || fsync(fileno(draft)) != 0)))
         fault = strerror(errno);
     fclose(draft);
+    return fault;
+}
+
+static const char *replace(const ssc_run *run, cli_picture_format format, const char *path)
+{
+    char draft_path[PATH_MAX + 32];
+    const char *slash = strrchr(path, '/');
+    snprintf(draft_path, sizeof draft_path, "%.*s.stepscope-%ld-plot",
+             slash ? (int)(slash + 1 - path) : 0, path, (long)getpid());
+    FILE *draft = fopen(draft_path, "wbx");
+    if (!draft)
+        return strerror(errno);
+    const char *fault = draw_and_close(run, format, draft);
+    if (!fault && cli_is_ending())
+        fault = "interrupted";
+    if (!fault && rename(draft_path, path) != 0)
+        fault = strerror(errno);
+    if (fault)
+        unlink(draft_path);
     return fault;
 }
 
@@ -89,18 +125,10 @@ ssc_status cli_plot(const ssc_run *run, const char *path, ssc_error *error)
     ssc_status status = cli_check_plot(path, error);
     if (status != SSC_OK)
         return status;
-    char draft_path[PATH_MAX + 32];
-    const char *slash = strrchr(path, '/');
-    snprintf(draft_path, sizeof draft_path, "%.*s.stepscope-%ld-plot",
-             slash ? (int)(slash + 1 - path) : 0, path, (long)getpid());
-    FILE *draft = fopen(draft_path, "wbx");
-    if (!draft)
-        return refuse(error, SSC_EOUTPUT, path, strerror(errno));
-    const char *fault = draw_and_close(run, path, draft);
-    if (!fault && rename(draft_path, path) != 0)
-        fault = strerror(errno);
-    if (!fault)
-        return SSC_OK;
-    unlink(draft_path);
-    return refuse(error, SSC_EOUTPUT, path, fault);
+    char past_links[PATH_MAX];
+    cli_catch_signals(NULL);
+    const char *fault =
+        replace(run, format_of(path), realpath(path, past_links) ? past_links : path);
+    cli_obey_signals();
+    return fault ? refuse(error, SSC_EOUTPUT, path, fault) : SSC_OK;
 }

@@ -1,14 +1,16 @@
-/* Ctrl-C and SIGTERM, for work that should end in good order. */
+/* Ctrl-C, SIGTERM, a lost terminal and a closed pipe, for work that should end in good order. */
 #ifndef SSC_SIGNALS_H
 #define SSC_SIGNALS_H
 
 #include "stepscope.h"
 
-/* From now on the first such signal interrupts the calls that use `options`, and a second one ends
- * the program at once. */
+/* From now on the first such signal interrupts the calls that use `options`, which may be NULL, and
+ * a second one ends the program at once. */
 void cli_catch_signals(ssc_options *options);
-/* The signal that came, or 0. Call it before `options` is freed: it stops catching. */
-int cli_release_signals(void);
 bool cli_is_ending(void);
+/* Stops catching them. Call this, or the next, before `options` is freed. */
+void cli_release_signals(void);
+/* The same; and if one came meanwhile, it ends the program now. */
+void cli_obey_signals(void);
 
 #endif

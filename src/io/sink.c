@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 struct ssc_sink {
     const char *name;       /* as the user gave it */
@@ -36,7 +37,8 @@ static ssc_status fail(const ssc_sink *sink, int fault, ssc_error *error)
 static void open_draft(ssc_arena *arena, ssc_sink *sink)
 {
     int folder_length = (int)(ssc_base_name(sink->path) - sink->path);
-    unsigned attempt = 0;
+    /* Many drafts may wait in one folder, so each starts at a number of its own. */
+    unsigned attempt = XXH32(sink->path, strlen(sink->path), 0);
     do {
         const char *path = ssc_format(arena, "%.*s.stepscope-%ld-%u", folder_length, sink->path,
                                       (long)getpid(), attempt++);
@@ -106,15 +108,22 @@ const char *ssc_sink_name(const ssc_sink *sink)
     return sink->name;
 }
 
+ssc_status ssc_sink_close(ssc_sink *sink, ssc_error *error)
+{
+    if (sink->descriptor >= 0) {
+        if (!sink->fault && sink->draft_path && fsync(sink->descriptor) != 0)
+            sink->fault = errno;
+        close(sink->descriptor);
+        sink->descriptor = -1;
+    }
+    return sink->fault ? fail(sink, sink->fault, error) : SSC_OK;
+}
+
 ssc_status ssc_sink_finish(ssc_sink *sink, ssc_error *error)
 {
-    if (sink->fault)
-        return fail(sink, sink->fault, error);
-    if (sink->draft_path &&
-        (fsync(sink->descriptor) != 0 || rename(sink->draft_path, sink->path) != 0))
+    SSC_TRY(ssc_sink_close(sink, error));
+    if (sink->draft_path && rename(sink->draft_path, sink->path) != 0)
         return fail(sink, errno, error);
-    close(sink->descriptor);
-    sink->descriptor = -1;
     sink->draft_path = NULL;
     return SSC_OK;
 }

@@ -11,7 +11,7 @@ typedef struct ssc_sink ssc_sink;
 SSC_CHECKED ssc_status ssc_sink_open(ssc_arena *arena, const char *path, ssc_sink **sink,
                                      ssc_error *error);
 
-/* An ssc_write_fn, without a buffer. ssc_sink_finish() reports a failure, so callers need not. */
+/* An ssc_write_fn, without a buffer. ssc_sink_close() reports a failure, so callers need not. */
 bool ssc_sink_write(void *sink, const char *bytes, size_t size_bytes);
 /* Where the bytes lie meanwhile, for a library that writes a file by its name. */
 const char *ssc_sink_draft_path(const ssc_sink *sink);
@@ -20,6 +20,9 @@ bool ssc_sink_has_draft(const ssc_sink *sink);
 /* The path as the user gave it. */
 const char *ssc_sink_name(const ssc_sink *sink);
 
+/* Ends the writing, and reports any failure of it. The file stays hidden. */
+SSC_CHECKED ssc_status ssc_sink_close(ssc_sink *sink, ssc_error *error);
+/* Closes it if it is open, and puts it in its place. Doing so again does nothing. */
 SSC_CHECKED ssc_status ssc_sink_finish(ssc_sink *sink, ssc_error *error);
 
 #endif
