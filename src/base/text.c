@@ -124,6 +124,14 @@ const char *ssc_keep(ssc_arena *arena, const char *text)
     return text ? ssc_copy_text(arena, ssc_str_of(text)) : NULL;
 }
 
+char *ssc_lower_case(ssc_arena *arena, const char *text)
+{
+    char *copy = SSC_NEW(arena, char, strlen(text) + 1);
+    for (size_t i = 0; text[i]; i++)
+        copy[i] = ssc_lower(text[i]);
+    return copy;
+}
+
 static size_t formatted_size(const char *format, va_list arguments)
 {
     va_list copy;
@@ -181,6 +189,16 @@ void ssc_text_printf(ssc_text *text, const char *format, ...)
     va_list arguments;
     va_start(arguments, format);
     ssc_text_vprintf(text, format, arguments);
+    va_end(arguments);
+}
+
+void ssc_text_add_item(ssc_text *list, const char *separator, const char *format, ...)
+{
+    if (list->count)
+        ssc_text_add(list, ssc_str_of(separator));
+    va_list arguments;
+    va_start(arguments, format);
+    ssc_text_vprintf(list, format, arguments);
     va_end(arguments);
 }
 

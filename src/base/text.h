@@ -51,6 +51,39 @@ static inline bool ssc_is_letter(char c)
     return (unsigned)((c | 0x20) - 'a') < 26;
 }
 
+static inline bool ssc_is_upper(char c)
+{
+    return c >= 'A' && c <= 'Z';
+}
+
+static inline bool ssc_is_alphanumeric(char c)
+{
+    return ssc_is_letter(c) || ssc_is_digit(c);
+}
+
+static inline char ssc_lower(char c)
+{
+    return (char)(ssc_is_upper(c) ? c - 'A' + 'a' : c);
+}
+
+/* The start of `text`: all of it, if it is no longer than `most_bytes`. */
+static inline ssc_str ssc_str_first(ssc_str text, size_t most_bytes)
+{
+    return (ssc_str){text.at, text.size < most_bytes ? text.size : most_bytes};
+}
+
+/* Without its first bytes, which it must have. */
+static inline ssc_str ssc_str_skip(ssc_str text, size_t size_bytes)
+{
+    return (ssc_str){text.at + size_bytes, text.size - size_bytes};
+}
+
+/* These two divide `text` at a place inside it. */
+static inline ssc_str ssc_str_before(ssc_str text, const char *at)
+{
+    return (ssc_str){text.at, (size_t)(at - text.at)};
+}
+
 static inline ssc_str ssc_str_from(ssc_str text, const char *at)
 {
     return (ssc_str){at, text.size - (size_t)(at - text.at)};
@@ -62,24 +95,27 @@ static inline bool ssc_str_ends(ssc_str text, const char *end)
            memcmp(text.at + text.size - strlen(end), end, strlen(end)) == 0;
 }
 
+/* Returns whether it was there. */
+static inline bool ssc_str_drop_end(ssc_str *text, const char *end)
+{
+    bool has_it = ssc_str_ends(*text, end);
+    text->size -= has_it ? strlen(end) : 0;
+    return has_it;
+}
+
 static inline ssc_str ssc_str_trim(ssc_str text)
 {
     while (text.size && ssc_is_space(text.at[text.size - 1]))
         text.size--;
     while (text.size && ssc_is_space(text.at[0]))
-        text = (ssc_str){text.at + 1, text.size - 1};
+        text = ssc_str_skip(text, 1);
     return text;
 }
 
 /* Without the byte-order mark that some editors put first. */
 static inline ssc_str ssc_str_without_bom(ssc_str text)
 {
-    return ssc_str_starts(text, "\xEF\xBB\xBF") ? (ssc_str){text.at + 3, text.size - 3} : text;
-}
-
-static inline char ssc_lower(char c)
-{
-    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+    return ssc_str_starts(text, "\xEF\xBB\xBF") ? ssc_str_skip(text, 3) : text;
 }
 
 /* Equality where either may be NULL. */
@@ -102,6 +138,8 @@ bool ssc_is_control(uint32_t code_point);
 const char *ssc_copy_text(ssc_arena *arena, ssc_str text);
 /* The same for a C string. NULL stays NULL. */
 const char *ssc_keep(ssc_arena *arena, const char *text);
+/* A copy without ASCII capitals. */
+char *ssc_lower_case(ssc_arena *arena, const char *text);
 
 SSC_PRINTF(2) char *ssc_format(ssc_arena *arena, const char *format, ...);
 char *ssc_vformat(ssc_arena *arena, const char *format, va_list arguments);
@@ -117,6 +155,9 @@ void ssc_text_add(ssc_text *text, ssc_str bytes);
 void ssc_text_add_code_point(ssc_text *text, uint32_t code_point);
 SSC_PRINTF(2) void ssc_text_printf(ssc_text *text, const char *format, ...);
 void ssc_text_vprintf(ssc_text *text, const char *format, va_list arguments);
+/* Adds an item of a list, after `separator` unless the text is still empty. */
+SSC_PRINTF(3)
+void ssc_text_add_item(ssc_text *list, const char *separator, const char *format, ...);
 /* The text so far, terminated. */
 const char *ssc_text_string(ssc_text *text);
 

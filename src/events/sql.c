@@ -64,7 +64,7 @@ ssc_status ssc_sql_open(ssc_arena *root, ssc_sql_subject subject, ssc_sql **open
     if (subject.is_interrupted)
         sqlite3_progress_handler(sql->handle, STEPS_BETWEEN_CHECKS, must_stop, sql);
     SSC_EACH(table, *subject.tables)
-        if (!ssc_is_result(table->schema))
+        if (!table->schema->is_from_query)
             SSC_TRY(ssc_sql_add_table(sql, table, error));
     SSC_TRY(ssc_sql_add_events(sql, error));
     return ssc_sql_add_quantiles(sql, error);

@@ -13,7 +13,7 @@ static listing list_tables(const ssc_sql *sql)
     listing all = {0};
     *SSC_PUSH(sql->arena, all) = (listed_table){&ssc_events_schema, SSC_UNKNOWN};
     SSC_EACH(table, *sql->subject.tables)
-        if (!ssc_is_result(table->schema))
+        if (!table->schema->is_from_query)
             *SSC_PUSH(sql->arena, all) = (listed_table){table->schema, (int64_t)table->row_count};
     return all;
 }
@@ -39,7 +39,7 @@ static void describe_columns(const listing *all, const char *pattern, ssc_table 
         const ssc_schema *schema = table->schema;
         for (size_t i = 0; ssc_glob(pattern, schema->name) && i < schema->column_count; i++)
             SSC_ROW(result, ssc_string(schema->name), ssc_string(schema->columns[i].name),
-                    ssc_string(ssc_sql_type_name(schema->columns[i].type)),
+                    ssc_string(ssc_type_names[schema->columns[i].type]),
                     ssc_string(schema->columns[i].meaning));
     }
 }

@@ -7,7 +7,6 @@
 
 #include "events/events.h"
 #include "events/sql.h"
-#include "table/schema_sql.h"
 
 #include <sqlite3.h>
 
@@ -29,7 +28,6 @@ SSC_CHECKED ssc_status ssc_sql_check(ssc_sql *sql, int code, ssc_error *error);
 SSC_CHECKED ssc_status ssc_sql_execute(ssc_sql *sql, const char *statements, ssc_error *error);
 /* A name in double quotes, so that it may be a keyword. */
 const char *ssc_sql_quoted(ssc_arena *arena, const char *name);
-const char *ssc_sql_type_name(ssc_type type);
 
 /* A virtual table. Those that need more begin with this. */
 typedef struct {

@@ -15,7 +15,7 @@ typedef struct {
 static ssc_unit unit_of(const char *name)
 {
     for (const char *at = name; *at; at++)
-        if (*at != '_' && !ssc_is_digit(*at) && (ssc_lower(*at) < 'a' || ssc_lower(*at) > 'z'))
+        if (*at != '_' && !ssc_is_alphanumeric(*at))
             return SSC_UNIT_NONE;
     if (ssc_glob("?*_ns", name))
         return SSC_UNIT_NS;
@@ -29,9 +29,7 @@ static const char *unique_name(ssc_arena *arena, ssc_names *taken, const char *n
 {
     const char *candidate = name;
     for (size_t repeats = 1;; repeats++) {
-        char *key = ssc_format(taken->arena, "%s", candidate);
-        for (char *at = key; *at; at++)
-            *at = ssc_lower(*at);
+        const char *key = ssc_lower_case(taken->arena, candidate);
         size_t taken_count = taken->entries.count;
         if (ssc_intern(taken, ssc_str_of(key)) == taken_count)
             return ssc_keep(arena, candidate);
@@ -44,7 +42,7 @@ static ssc_type declared_type(sqlite3_stmt *statement, int index)
 {
     const char *declared = sqlite3_column_decltype(statement, index);
     for (ssc_type type = SSC_INTEGER; declared && type <= SSC_TEXT; type++)
-        if (ssc_glob(ssc_sql_type_name(type), declared))
+        if (ssc_glob(ssc_type_names[type], declared))
             return type;
     return SSC_INTEGER;
 }
@@ -157,6 +155,6 @@ ssc_status ssc_sql_collect(ssc_sql *sql, sqlite3_stmt *statement, ssc_table *res
 void ssc_sql_begin_result(ssc_table *result, const ssc_column *columns, size_t count)
 {
     ssc_schema *schema = SSC_NEW(result->arena, ssc_schema, 1);
-    *schema = (ssc_schema){"result", "Result", columns, count};
+    *schema = (ssc_schema){"result", "Result", columns, count, .is_from_query = true};
     *result = ssc_table_of(result->arena, schema);
 }

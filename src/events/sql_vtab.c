@@ -9,18 +9,13 @@ const char *ssc_sql_quoted(ssc_arena *arena, const char *name)
     return ssc_format(arena, "\"%s\"", ssc_text_string(&quoted));
 }
 
-const char *ssc_sql_type_name(ssc_type type)
-{
-    return type == SSC_INTEGER ? "integer" : type == SSC_REAL ? "real" : "text";
-}
-
 static const char *declaration_of(ssc_arena *arena, const ssc_schema *schema)
 {
     ssc_text columns = {.arena = arena};
     for (size_t i = 0; i < schema->column_count; i++)
         ssc_text_printf(&columns, "%s%s %s", i ? ", " : "",
                         ssc_sql_quoted(arena, schema->columns[i].name),
-                        ssc_sql_type_name(schema->columns[i].type));
+                        ssc_type_names[schema->columns[i].type]);
     return ssc_format(arena, "CREATE TABLE x(%s)", ssc_text_string(&columns));
 }
 

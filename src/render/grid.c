@@ -1,7 +1,6 @@
 /* Any table as aligned columns that fit the terminal: long text is cut first, then columns are
  * left out from the right, and the last line says so. */
 #include "render/terminal.h"
-#include "table/schema_sql.h"
 
 enum { GAP = 2, NARROWEST_TEXT = 16 };
 
@@ -97,7 +96,7 @@ void ssc_put_grid(ssc_output *out, const ssc_table *table, size_t most_rows)
     size_t row_count = table->row_count < most_rows ? table->row_count : most_rows;
     grid columns = {0};
     for (size_t i = 0; i < ssc_table_column_count(table); i++)
-        if (i == 0 || ssc_is_result(table->schema) || !says_nothing(table, i))
+        if (i == 0 || table->schema->is_from_query || !says_nothing(table, i))
             *SSC_PUSH(scratch, columns) = measure(scratch, table, i, row_count);
     const char *left_out = fit(scratch, &columns, out->width);
 

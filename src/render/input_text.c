@@ -182,7 +182,7 @@ static void put_stages(const forest *all, const tree *one)
         {"waited for_ns", SSC_INTEGER, SSC_UNIT_NS, NULL},
         {"calls", SSC_INTEGER, SSC_UNIT_NONE, NULL},
     };
-    static const ssc_schema schema = {"input_stages", NULL, columns, SSC_COUNT(columns)};
+    static const ssc_schema schema = {"input_stages", .columns = columns, SSC_COUNT(columns)};
     ssc_table grid = ssc_table_of(all->out->arena, &schema);
     for (size_t stage = one->first_stage; stage < one->end_stage; stage++)
         SSC_ROW(&grid, ssc_string(grid.row_count < MOST_STAGES ? draw_branch(all, one, stage) : ""),

@@ -73,7 +73,7 @@ static void put_layouts(ssc_output *out, const ssc_table *table, const row_list 
 {
     const grid_column *kept[SSC_COUNT(grid_columns)];
     ssc_column columns[SSC_COUNT(grid_columns)];
-    ssc_schema schema = {"predictions", NULL, columns, 0};
+    ssc_schema schema = {"predictions", .columns = columns};
     for (size_t i = 0; i < SSC_COUNT(grid_columns); i++)
         if (!is_dull(table, rows, &grid_columns[i])) {
             kept[schema.column_count] = &grid_columns[i];

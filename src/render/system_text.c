@@ -88,7 +88,7 @@ static void put_means_by(ssc_output *out, const ssc_table *source, const char *c
     ssc_column columns[1 + PERCENT_COUNT] = {{column, SSC_TEXT, SSC_UNIT_NONE, NULL}};
     for (size_t i = 0; i < PERCENT_COUNT; i++)
         columns[1 + i] = (ssc_column){measures[i].label, SSC_REAL, SSC_UNIT_SHARE, NULL};
-    ssc_schema schema = {source->schema->name, NULL, columns, SSC_COUNT(columns)};
+    ssc_schema schema = {source->schema->name, .columns = columns, SSC_COUNT(columns)};
     ssc_table means = ssc_table_of(out->arena, &schema);
     SSC_EACH(group, groups) {
         ssc_cell cells[SSC_COUNT(columns)] = {ssc_string(group->name)};

@@ -2,7 +2,6 @@
 #include "base/names.h"
 #include "base/words.h"
 #include "render/terminal.h"
-#include "table/schema_sql.h"
 
 enum { MOST_ROWS = 16 };
 
@@ -104,7 +103,7 @@ void ssc_render_text(ssc_output *out, const ssc_page *page)
             put_findings(out, page, table);
         else if (strcmp(table->schema->name, "diagnostics") == 0)
             put_diagnostics(out, table, page->is_chosen);
-        else if (table->row_count == 0 && !ssc_is_result(table->schema))
+        else if (table->row_count == 0 && !table->schema->is_from_query)
             put_item(out, "  ", SSC_PLAIN, "Not in this profile.");
         else
             ssc_put_grid(out, table, page->is_chosen ? SIZE_MAX : MOST_ROWS);

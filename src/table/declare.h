@@ -1,4 +1,4 @@
-/* Shorthand for the files that declare tables, and for no other. */
+/* Shorthand for declaring tables. Its names have no prefix, so no header includes it. */
 #ifndef SSC_DECLARE_H
 #define SSC_DECLARE_H
 
@@ -13,7 +13,7 @@
 #define BYTES(name, meaning) {name, SSC_INTEGER, SSC_UNIT_BYTES, meaning}
 #define RATE(name, meaning) {name "_bytes_per_s", SSC_REAL, SSC_UNIT_BYTES_PER_SECOND, meaning}
 #define SHARE(name, meaning) {name, SSC_REAL, SSC_UNIT_SHARE, meaning}
-#define SCHEMA(name, title) {#name, title, name, SSC_COUNT(name)}
+#define SCHEMA(name, title) {#name, title, name, SSC_COUNT(name), false}
 // clang-format on
 
 #endif

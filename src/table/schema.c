@@ -1,6 +1,8 @@
 /* The tables that every command has, and the list of all subjects. */
 #include "table/declare.h"
 
+const char *const ssc_type_names[] = {"integer", "real", "text"};
+
 static const ssc_column findings[] = {
     TEXT("id", "stable name of the kind of finding"),
     TEXT("subject", "what it is about, in words"),

@@ -13,6 +13,9 @@ typedef enum {
     SSC_UNIT_COUNT,
 } ssc_unit;
 
+/* As the table `columns` and SQL spell them. */
+extern const char *const ssc_type_names[SSC_TEXT + 1];
+
 typedef struct {
     const char *name;
     ssc_type type;
@@ -24,6 +27,9 @@ typedef struct {
     const char *name, *title;
     const ssc_column *columns;
     size_t column_count;
+    /* The answer to a query. It has no columns until there is one; then the user has chosen them.
+     */
+    bool is_from_query;
 } ssc_schema;
 
 /* A list for each subject, in a file of its own. An entry without a name ends it. */
@@ -38,6 +44,9 @@ extern const ssc_schema ssc_validation_schemas[];
 extern const ssc_schema ssc_chart_schemas[];
 extern const ssc_schema ssc_report_schemas[];
 extern const ssc_schema ssc_sql_schemas[];
+
+/* Only SQL has this table, so it is in no list. */
+extern const ssc_schema ssc_events_schema;
 
 /* All those lists, then NULL. */
 extern const ssc_schema *const ssc_schemas[];

@@ -1,9 +1,5 @@
 /* The tables of the commands that look at single events. */
-#include "table/schema_sql.h"
-
 #include "table/declare.h"
-
-#include <string.h>
 
 static const ssc_column events[] = {
     INTEGER("rank", "global rank"),
@@ -37,11 +33,6 @@ static const ssc_column timeline[] = {
 
 const ssc_schema ssc_sql_schemas[] = {
     SCHEMA(timeline, "The exported timeline"),
-    {"result", "Result", NULL, 0},
+    {"result", "Result", .is_from_query = true},
     {0},
 };
-
-bool ssc_is_result(const ssc_schema *schema)
-{
-    return strcmp(schema->name, "result") == 0;
-}

@@ -6,7 +6,7 @@ enum { RANKS = 50, STEPS = 200 };
 
 static const ssc_column columns[] = {{"rank", SSC_INTEGER, SSC_UNIT_NONE, ""},
                                      {"duration_ns", SSC_INTEGER, SSC_UNIT_NS, ""}};
-static const ssc_schema schema = {"ledger", "A ledger", columns, SSC_COUNT(columns)};
+static const ssc_schema schema = {"ledger", "A ledger", columns, SSC_COUNT(columns), false};
 
 static const ssc_table *noisy_ledger(ssc_arena *arena, int64_t step_count)
 {
