@@ -10,6 +10,8 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 BINARY = ROOT / os.environ.get("STEPSCOPE", "build/stepscope")
 SHARED = ROOT.parent / "shared"
+# More rounds try the seeded tests on other random input.
+ROUNDS = int(os.environ.get("STEPSCOPE_ROUNDS", "1"))
 
 WAITS = ["dp_wait_ns", "tp_wait_ns", "pp_wait_ns", "cp_wait_ns", "ep_wait_ns", "other_comm_ns"]
 PARTS = ["compute_ns", *WAITS, "copy_ns", "input_wait_ns", "compile_ns", "idle_ns"]

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from harness import column, tables, waited, warnings
+from harness import ROUNDS, column, tables, waited, warnings
 from pytorch_traces import ALL_REDUCE, LOADER, Trace, microseconds
 
 ORDER = ["compute", "comm", "copy", "input_wait", "compile"]
@@ -35,7 +35,7 @@ def somewhere_in(rng, start, end, longest):
     return first, rng.randint(first, min(first + longest, end))
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(16 * ROUNDS))
 def test_device_run(tmp_path, seed):
     rng, trace = random.Random(seed), Trace()
     running = {part: set() for part in ORDER}
@@ -66,7 +66,7 @@ def test_device_run(tmp_path, seed):
     check_steps(trace, tmp_path, windows, running, rng)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(8 * ROUNDS))
 def test_run_on_the_cpu_with_gloo(tmp_path, seed):
     rng, trace = random.Random(seed), Trace()
     running = {part: set() for part in ORDER}

@@ -6,18 +6,15 @@ same trace without that event."""
 import functools
 import gzip
 import json
-import os
 import random
 import re
 from dataclasses import dataclass
 
 import pytest
 
-from harness import column, shared, tables, warnings
+from harness import ROUNDS, column, shared, tables, warnings
 from pytorch_traces import ALL_REDUCE, LOADER, Trace
 
-# More rounds plant the faults in other places.
-ROUNDS = int(os.environ.get("STEPSCOPE_ROUNDS", "1"))
 PUBLIC = {"dlrm": "dlrm-8rank/worker3*", "rocm": "rocm-mi350-toy/*.json"}
 STRING = r'"(?:[^"\\]|\\.)*"'
 

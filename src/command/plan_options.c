@@ -72,6 +72,21 @@ static bool read_values(ssc_arena *arena, const dimension *of, const char *text)
     return true;
 }
 
+/* Given several times, an option allows the values of each. */
+static ssc_status read_dimension(ssc_task *task, const dimension *of, ssc_error *error)
+{
+    const char *expected =
+        of->words ? "none, selective or full, or several with commas between"
+                  : ssc_format(task->arena,
+                               "a number from %d to %d, a list with commas, or a range with a dash",
+                               (int)of->least, (int)of->most);
+    ssc_option_values lists = ssc_all_given(task, of->name);
+    SSC_EACH(list, lists)
+        if (!read_values(task->arena, of, *list))
+            return ssc_reject((ssc_setting){of->name, *list}, expected, error);
+    return SSC_OK;
+}
+
 static ssc_status read_limits(ssc_task *task, ssc_limits *limits, ssc_error *error)
 {
     const dimension dimensions[] = {
@@ -88,18 +103,8 @@ static ssc_status read_limits(ssc_task *task, ssc_limits *limits, ssc_error *err
         {"sp", &limits->sp, 0, 1, NULL},
         {"recompute", &limits->recompute, 0, SSC_RECOMPUTE_COUNT - 1, ssc_recompute_names},
     };
-    for (const dimension *of = dimensions; of < dimensions + SSC_COUNT(dimensions); of++) {
-        ssc_setting asked = ssc_asked(task, of->name);
-        if (asked.value && !read_values(task->arena, of, asked.value))
-            return ssc_reject(
-                asked,
-                of->words ? "none, selective or full, or several with commas between"
-                          : ssc_format(task->arena,
-                                       "a number from %d to %d, a list with commas, or a range "
-                                       "with a dash",
-                                       (int)of->least, (int)of->most),
-                error);
-    }
+    for (size_t i = 0; i < SSC_COUNT(dimensions); i++)
+        SSC_TRY(read_dimension(task, &dimensions[i], error));
     return SSC_OK;
 }
 

@@ -2,13 +2,17 @@
 #ifndef SSC_DOCUMENT_H
 #define SSC_DOCUMENT_H
 
-#include "base/arena.h"
+#include "base/text.h"
 
 #include <jansson.h>
 
-/* `flags` are jansson's. The document belongs to `arena`. An error names the line and column. */
+/* `flags` are jansson's. The document belongs to `arena`. Python's NaN, Infinity and -Infinity
+ * arrive as strings. An error names the line, the column and, for the usual slips, the remedy. */
 SSC_CHECKED ssc_status ssc_read_document(ssc_arena *arena, const char *path, size_t flags,
                                          json_t **document, ssc_error *error);
+/* The same for the text of `path`. */
+SSC_CHECKED ssc_status ssc_parse_document(ssc_arena *arena, const char *path, ssc_str text,
+                                          size_t flags, json_t **document, ssc_error *error);
 
 /* Fails unless the document's "version" is from 1 to `latest`. */
 SSC_CHECKED ssc_status ssc_check_version(const char *path, const json_t *document, int latest,

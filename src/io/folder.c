@@ -15,7 +15,18 @@ static int compare_paths(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* Without a pattern, takes what is not hidden. */
+/* Much of it is named after a profile, and would be taken for a broken one. */
+static bool is_clutter(const char *name)
+{
+    static const char *const patterns[] = {
+        ".*", "*:Zone.Identifier", "~$*", "*~", "*.md5", "*.sha1", "*.sha256", "*.sha512", "*.crc"};
+    for (size_t i = 0; i < SSC_COUNT(patterns); i++)
+        if (ssc_glob(patterns[i], name))
+            return true;
+    return false;
+}
+
+/* Without a pattern, takes all but clutter. */
 static ssc_status list_matching(ssc_arena *arena, const char *path, const char *pattern,
                                 ssc_path_list *entries, ssc_error *error)
 {
@@ -26,7 +37,7 @@ static ssc_status list_matching(ssc_arena *arena, const char *path, const char *
     ssc_arena_defer(scratch, close_folder, folder);
     const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
     for (const struct dirent *entry; (entry = readdir(folder));)
-        if (pattern ? ssc_glob(pattern, entry->d_name) : entry->d_name[0] != '.')
+        if (pattern ? ssc_glob(pattern, entry->d_name) : !is_clutter(entry->d_name))
             *SSC_PUSH(arena, *entries) = ssc_format(arena, "%s%s%s", path, slash, entry->d_name);
     ssc_arena_free(scratch);
     SSC_SORT(*entries, compare_paths);

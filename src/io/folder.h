@@ -6,8 +6,8 @@
 
 typedef SSC_VEC(const char *) ssc_path_list;
 
-/* Appends all but the hidden entries, which are editors' and version control's, or the ._ twins
- * that macOS adds. Appends nothing if it fails. */
+/* Appends all but the clutter: hidden entries, such as the ._ twins that macOS adds, editors'
+ * backups and locks, checksums and Windows's marks on downloads. Appends nothing if it fails. */
 ssc_status ssc_list_folder(ssc_arena *arena, const char *path, ssc_path_list *entries,
                            ssc_error *error);
 

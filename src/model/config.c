@@ -89,7 +89,7 @@ static int64_t count_or(config *file, const char *const *names, int64_t usual)
     double number = json_number_value(value);
     if (value &&
         (!json_is_number(value) || number < 0 || number > MOST_SIZE || number != floor(number))) {
-        refuse(file, name, "must be a whole number from 0 to 16777216");
+        refuse(file, name, "must be a whole number from 0 to 16777216, without quotes");
         return usual;
     }
     return number > 0 ? (int64_t)number : usual;
@@ -109,11 +109,15 @@ static int64_t count(config *file, const char *const *names)
     return needed_or(file, names, 0);
 }
 
-static bool flag_or(const config *file, const char *name, bool usual)
+static bool flag_or(config *file, const char *name, bool usual)
 {
     const json_t *value = find(file, NAMES(name), NULL);
     value = value ? value : json_object_get(file->top, name);
-    return json_is_boolean(value) ? json_is_true(value) : usual;
+    if (json_is_string(value))
+        refuse(file, name, "must be true or false, without quotes");
+    return json_is_number(value)    ? json_number_value(value) != 0
+           : json_is_boolean(value) ? json_is_true(value)
+                                    : usual;
 }
 
 static const char *text_or(const config *file, const char *const *names, const char *usual)
@@ -181,8 +185,10 @@ static double share_of_layers(const config *file, const char *pattern)
 
 static void read_window(config *file, ssc_transformer *model)
 {
-    if (!flag_or(file, "use_sliding_window", true) ||
-        json_number_value(find(file, NAMES("sliding_window"), NULL)) <= 0)
+    const json_t *window = find(file, NAMES("sliding_window"), NULL);
+    bool is_limited = json_is_string(window) ? strcmp(json_string_value(window), "Infinity") != 0
+                                             : json_number_value(window) > 0;
+    if (!flag_or(file, "use_sliding_window", true) || !is_limited)
         return;
     model->window = count(file, NAMES("sliding_window"));
     model->windowed_share = share_of_layers(file, "sliding*");

@@ -1,9 +1,11 @@
 /* The rank, the size of the job and the groups, from the small JSON files of a rank's folder. They
  * hold environment variables too, so no message quotes their text. */
+#include "base/number.h"
+#include "io/document.h"
 #include "read/ascend_rank.h"
 
 #include <inttypes.h>
-#include <jansson.h>
+#include <math.h>
 #include <stdlib.h>
 
 uint64_t ssc_ascend_hash(const char *id)
@@ -18,18 +20,13 @@ uint64_t ssc_ascend_hash(const char *id)
     return (uint64_t)high << 32 | low;
 }
 
-static void release_json(void *json)
-{
-    json_decref(json);
-}
-
 static json_t *parse(ssc_ascend_rank *rank, const char *title, ssc_str text)
 {
     json_error_t fault;
     text = ssc_str_without_bom(text);
     json_t *json = json_loadb(text.at, text.size, 0, &fault);
     if (json)
-        ssc_arena_defer(rank->capture->arena, release_json, json);
+        ssc_own_json(rank->capture->arena, json);
     else
         ssc_warn(rank->capture->notes, "companion_unusable", 1,
                  "%s: byte %d: not valid JSON; it was ignored", title, fault.position);
@@ -48,10 +45,14 @@ static json_t *load(ssc_ascend_rank *rank, const char *path)
     return parse(rank, ssc_base_name(path), (ssc_str){ssc_text_string(&text), text.count});
 }
 
+/* Scripts write 3 as "3" too, when they take it from the environment, or as 3.0. */
 static int64_t integer_or(const json_t *json, int64_t fallback)
 {
-    return json_is_integer(json) && json_integer_value(json) >= 0 ? json_integer_value(json)
-                                                                  : fallback;
+    double number = json_is_number(json) ? json_number_value(json)
+                    : json_is_string(json)
+                        ? (double)ssc_parse_integer(ssc_str_of(json_string_value(json)))
+                        : -1;
+    return number >= 0 && number < 1e18 && number == floor(number) ? (int64_t)number : fallback;
 }
 
 static ssc_members members_of(ssc_arena *arena, const json_t *list)

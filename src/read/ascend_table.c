@@ -63,9 +63,21 @@ void ssc_ascend_table_drop(ssc_ascend_table *table, int header, const char *faul
                                      ssc_copy_text(arena, text), fault));
 }
 
+/* A spreadsheet that puts semicolons between fields does so because its decimal mark is a comma. */
+static int64_t parse_time(const ssc_csv *csv, ssc_str text)
+{
+    char copy[64];
+    const char *comma = csv->separator == ';' ? memchr(text.at, ',', text.size) : NULL;
+    if (!comma || text.size > sizeof copy)
+        return ssc_parse_us_as_ns(text);
+    memcpy(copy, text.at, text.size);
+    copy[comma - text.at] = '.';
+    return ssc_parse_us_as_ns((ssc_str){copy, text.size});
+}
+
 int64_t ssc_ascend_table_ns(ssc_ascend_table *table, int header)
 {
-    int64_t time_ns = ssc_parse_us_as_ns(ssc_ascend_table_text(table, header));
+    int64_t time_ns = parse_time(table->csv, ssc_ascend_table_text(table, header));
     /* The profiler subtracts floats, which can leave a hair below zero. */
     if (time_ns >= -SSC_US)
         return ssc_max(time_ns, 0);

@@ -15,13 +15,16 @@
 typedef enum { OPS, CPU, DEVICE_TRACE, ITERATOR_TRACE, PART_COUNT } part;
 
 static const struct {
-    const char *stem, *extension, *contents;
+    const char *stem, *extensions[2], *contents;
     ssc_status (*read)(const ssc_minddata_file *file, ssc_error *error);
 } parts[PART_COUNT] = {
-    {"pipeline_profiling_", ".json", "the stages and their queues", ssc_minddata_ops},
-    {"minddata_cpu_utilization_", ".json", "the stages' CPU figures", ssc_minddata_cpu},
-    {"device_queue_profiling_", ".txt", "the batch times", ssc_minddata_device_trace},
-    {"dataset_iterator_profiling_", ".txt", "the batch times", ssc_minddata_iterator_trace},
+    {"pipeline_profiling_", {".json", ".JSON"}, "the stages and their queues", ssc_minddata_ops},
+    {"minddata_cpu_utilization_", {".json", ".JSON"}, "the stages' CPU figures", ssc_minddata_cpu},
+    {"device_queue_profiling_", {".txt", ".TXT"}, "the batch times", ssc_minddata_device_trace},
+    {"dataset_iterator_profiling_",
+     {".txt", ".TXT"},
+     "the batch times",
+     ssc_minddata_iterator_trace},
 };
 
 /* ---- Which files ---- */
@@ -30,11 +33,11 @@ static const struct {
 static part part_named(const char *path)
 {
     const char *name = ssc_base_name(path);
-    part each = OPS;
-    while (each < PART_COUNT &&
-           !(strstr(name, parts[each].stem) && strstr(name, parts[each].extension)))
-        each++;
-    return each;
+    for (part each = OPS; each < PART_COUNT; each++)
+        if (strstr(name, parts[each].stem) &&
+            (strstr(name, parts[each].extensions[0]) || strstr(name, parts[each].extensions[1])))
+            return each;
+    return PART_COUNT;
 }
 
 static part part_of(const char *path, ssc_str head)
@@ -57,21 +60,22 @@ static int64_t device_of(const char *path, part own)
     return ssc_is_rank(device) ? device : 0;
 }
 
-static const char *usual_name(ssc_arena *arena, part wanted, int64_t device)
+static const char *usual_stem(ssc_arena *arena, part wanted, int64_t device)
 {
-    return ssc_format(arena, "%s%" PRId64 "%s", parts[wanted].stem, device,
-                      parts[wanted].extension);
+    return ssc_format(arena, "%s%" PRId64, parts[wanted].stem, device);
 }
 
-static const char *find_beside(ssc_arena *arena, const char *path, const char *name)
+static const char *find_beside(ssc_arena *arena, const char *path, part wanted, int64_t device)
 {
     static const char *const endings[] = {"", ".gz", ".zst"};
-    for (size_t i = 0; i < SSC_COUNT(endings); i++) {
-        const char *sibling = ssc_format(arena, "%.*s%s%s", (int)(ssc_base_name(path) - path), path,
-                                         name, endings[i]);
-        if (ssc_is_regular_file(sibling))
-            return sibling;
-    }
+    const char *stem = usual_stem(arena, wanted, device);
+    for (size_t i = 0; i < SSC_COUNT(parts[wanted].extensions); i++)
+        for (size_t j = 0; j < SSC_COUNT(endings); j++) {
+            const char *sibling = ssc_format(arena, "%.*s%s%s%s", (int)(ssc_base_name(path) - path),
+                                             path, stem, parts[wanted].extensions[i], endings[j]);
+            if (ssc_is_regular_file(sibling))
+                return sibling;
+        }
     return NULL;
 }
 
@@ -79,6 +83,7 @@ typedef struct {
     ssc_reading *reading;
     int64_t device;
     const char *paths[PART_COUNT]; /* NULL where there is none */
+    const char *original; /* if the file being read has a copy's name, as in "NAME (1).json" */
     part own, first;
 } file_set;
 
@@ -87,10 +92,10 @@ static file_set find_files(ssc_reading *reading)
     file_set set = {reading, .own = part_of(reading->path, ssc_source_head(reading->source))};
     set.device = device_of(reading->path, set.own);
     for (part each = OPS; each < PART_COUNT; each++)
-        set.paths[each] = each == set.own
-                              ? reading->path
-                              : find_beside(reading->scratch, reading->path,
-                                            usual_name(reading->scratch, each, set.device));
+        set.paths[each] = find_beside(reading->scratch, reading->path, each, set.device);
+    if (set.paths[set.own] && strcmp(set.paths[set.own], reading->path) != 0)
+        set.original = set.paths[set.own];
+    set.paths[set.own] = reading->path;
     while (!set.paths[set.first])
         set.first++;
     return set;
@@ -152,8 +157,9 @@ static void report_missing(const file_set *set, ssc_input_pipeline *pipeline)
     ssc_text missing = {.arena = set->reading->scratch};
     for (part each = OPS; each < ITERATOR_TRACE; each++)
         if (!set->paths[each] && !(each == DEVICE_TRACE && set->paths[ITERATOR_TRACE]))
-            ssc_text_printf(&missing, "%swithout %s, %s are unknown", missing.count ? "; " : "",
-                            usual_name(missing.arena, each, set->device), parts[each].contents);
+            ssc_text_printf(&missing, "%swithout %s%s, %s are unknown", missing.count ? "; " : "",
+                            usual_stem(missing.arena, each, set->device), parts[each].extensions[0],
+                            parts[each].contents);
     pipeline->notes.source = pipeline->source;
     ssc_warn(&pipeline->notes, "input_file_missing", missing.count > 0, "%s",
              ssc_text_string(&missing));
@@ -181,6 +187,10 @@ static ssc_status read_minddata(ssc_reading *reading, ssc_error *error)
     reading->passed_over = !reading->is_named && set.own != set.first;
     if (reading->passed_over)
         return SSC_OK;
+    if (set.original && !reading->is_named)
+        return ssc_fail(error, SSC_EINPUT,
+                        "%s: device %" PRId64 " was read from %s; name this file to read it",
+                        reading->path, set.device, ssc_base_name(set.original));
 
     ssc_input_pipeline pipeline = ssc_blank_pipeline(SSC_MINDDATA);
     pipeline.device = set.device;

@@ -2,17 +2,12 @@
 #include "base/names.h"
 #include "base/number.h"
 #include "base/stats.h"
+#include "io/document.h"
 #include "read/minddata.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 
 /* ---- JSON ---- */
-
-static void release_document(void *document)
-{
-    json_decref(document);
-}
 
 static ssc_str whole_text(const ssc_minddata_file *file)
 {
@@ -29,18 +24,10 @@ static ssc_str whole_text(const ssc_minddata_file *file)
 /* Both files keep what matters in a list `op_info`. */
 static ssc_status parse(const ssc_minddata_file *file, const json_t **ops, ssc_error *error)
 {
-    ssc_str text = whole_text(file);
-    if (ssc_str_trim(text).size == 0)
-        return ssc_fail(error, SSC_EINPUT, "%s: line 1: the file is empty", file->path);
-    json_error_t fault;
+    json_t *document;
     /* The writer's counters are unsigned, and may not fit an integer. */
-    json_t *document = json_loadb(text.at, text.size, JSON_DECODE_INT_AS_REAL, &fault);
-    if (!document && json_error_code(&fault) == json_error_out_of_memory)
-        ssc_out_of_memory(file->scratch);
-    if (!document)
-        return ssc_fail(error, SSC_EINPUT, "%s: line %d, column %d: not valid JSON: %s", file->path,
-                        fault.line, fault.column, fault.text);
-    ssc_arena_defer(file->scratch, release_document, document);
+    SSC_TRY(ssc_parse_document(file->scratch, file->path, whole_text(file), JSON_DECODE_INT_AS_REAL,
+                               &document, error));
     *ops = json_object_get(document, "op_info");
     if (json_array_size(*ops) == 0)
         return ssc_fail(error, SSC_EINPUT, "%s: line 1: no op is listed under \"op_info\"",

@@ -2,6 +2,8 @@
  * the command line and the environment among it. */
 #include "read/rocprof.h"
 
+#include "io/csv.h"
+#include "io/folder.h"
 #include "read/chrome.h"
 #include "read/chrome_repair.h"
 
@@ -224,8 +226,28 @@ static bool visit_document(walker *walk, ssc_str key)
     return true;
 }
 
+static bool is_kernel_table(ssc_str head)
+{
+    return ssc_csv_has_header(head, "Dispatch_Id") && ssc_csv_has_header(head, "Kernel_Name");
+}
+
+/* `--output-format csv json` writes both. */
+static ssc_status refuse_table(ssc_reading *reading, ssc_error *error)
+{
+    reading->passed_over =
+        !reading->is_named &&
+        ssc_files_beside(reading->scratch, reading->path, "*results.json*").count;
+    if (reading->passed_over)
+        return SSC_OK;
+    return ssc_fail(error, SSC_EINPUT,
+                    "%s: byte 0: rocprofv3's CSV is not read; record with --output-format json",
+                    reading->path);
+}
+
 static ssc_status read_rocprof(ssc_reading *reading, ssc_error *error)
 {
+    if (is_kernel_table(ssc_source_head(reading->source)))
+        return refuse_table(reading, error);
     ssc_json *json = ssc_json_open(reading->scratch, reading->source);
     walker walk = {.reading = reading, .json = json};
     bool is_whole = walk_object(&walk, visit_document);
@@ -257,7 +279,7 @@ static int sniff_rocprof(const char *path, ssc_str head)
     (void)path;
     const char *key = ssc_str_find(head, "\"" DOCUMENT_KEY "\"");
     bool is_first = key && key == memchr(head.at, '"', head.size);
-    return is_first && ssc_json_opener(head) == '{' ? 100 : 0;
+    return is_first && ssc_json_opener(head) == '{' ? 100 : is_kernel_table(head) ? 40 : 0;
 }
 
 const ssc_reader ssc_rocprof_reader = {sniff_rocprof, read_rocprof};

@@ -159,10 +159,11 @@ static bool is_named_as_timeline(const char *name)
 {
     enum { FEWEST_TIME_DIGITS = 10 };
     size_t digits = strspn(name, "0123456789");
-    return digits >= FEWEST_TIME_DIGITS && ssc_glob("_?*_*timeline.json*", name + digits);
+    return digits >= FEWEST_TIME_DIGITS && ssc_glob("_?*_*timeline*.json*", name + digits);
 }
 
-/* TIME_WORKER_KIND.json. A file under any other name is a worker of its own. */
+/* TIME_WORKER_KIND.json, or a copy such as "KIND (1).json". A file under any other name is a worker
+ * of its own. */
 static void identify_timeline(timeline *reader)
 {
     const char *name = ssc_base_name(reader->reading->notes->source);
@@ -173,7 +174,7 @@ static void identify_timeline(timeline *reader)
         id.size = strcspn(id.at, "_");
         const char *kind = id.at + id.size;
         reader->log.writer =
-            ssc_copy_text(reader->reading->arena, (ssc_str){kind, strcspn(kind, ".")});
+            ssc_copy_text(reader->reading->arena, (ssc_str){kind, strcspn(kind, ". (")});
     }
     reader->log.worker = worker_called(reader->reading->arena, id);
 }
