@@ -128,3 +128,31 @@ const char *ssc_text_at(const ssc_table *table, size_t row, const char *column)
 {
     return ssc_table_text(table, row, existing_column(table, column));
 }
+
+int64_t ssc_integer_at(const ssc_table *table, size_t row, const char *column)
+{
+    int64_t value = SSC_UNKNOWN;
+    ssc_table_integer(table, row, existing_column(table, column), &value);
+    return value;
+}
+
+bool ssc_text_is(const ssc_table *table, size_t row, const char *column, const char *text)
+{
+    return ssc_same_text(ssc_text_at(table, row, column), text);
+}
+
+size_t ssc_find_row(const ssc_table *table, const char *column, const char *text)
+{
+    size_t row = 0;
+    while (row < table->row_count && !ssc_text_is(table, row, column, text))
+        row++;
+    return row;
+}
+
+int64_t ssc_count_rows(const ssc_table *table, const char *column, const char *text)
+{
+    int64_t count = 0;
+    for (size_t row = 0; row < table->row_count; row++)
+        count += ssc_text_is(table, row, column, text);
+    return count;
+}

@@ -72,5 +72,12 @@ bool ssc_table_is_null(const ssc_table *table, size_t row, size_t column);
 /* By column name, for code that knows the schema. NAN or NULL if unknown or past the last row. */
 double ssc_number_at(const ssc_table *table, size_t row, const char *column);
 const char *ssc_text_at(const ssc_table *table, size_t row, const char *column);
+/* Of a column of integers; else SSC_UNKNOWN. */
+int64_t ssc_integer_at(const ssc_table *table, size_t row, const char *column);
+bool ssc_text_is(const ssc_table *table, size_t row, const char *column, const char *text);
+
+/* The first row with that text, or else the count of rows, where every cell reads as unknown. */
+size_t ssc_find_row(const ssc_table *table, const char *column, const char *text);
+int64_t ssc_count_rows(const ssc_table *table, const char *column, const char *text);
 
 #endif
