@@ -1,14 +1,11 @@
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for memmem
 #include "base/text.h"
 
 #include <stdio.h>
 
 const char *ssc_str_find(ssc_str text, const char *needle)
 {
-    size_t length = strlen(needle);
-    for (size_t i = 0; i + length <= text.size; i++)
-        if (text.at[i] == needle[0] && memcmp(text.at + i, needle, length) == 0)
-            return text.at + i;
-    return NULL;
+    return text.size ? memmem(text.at, text.size, needle, strlen(needle)) : NULL;
 }
 
 bool ssc_same_text(const char *a, const char *b)
