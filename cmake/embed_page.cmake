@@ -67,4 +67,4 @@ file(WRITE "${FOLDER}/page.html" "${head}@DATA@${tail}")
 
 declare_string(head ssc_html_head "${head}")
 declare_string(tail ssc_html_tail "${tail}")
-file(WRITE "${FOLDER}/page.c" "#include \"render/html.h\"\n\n${head}${tail}")
+file(WRITE "${FOLDER}/page.c" "#include \"render/html/html.h\"\n\n${head}${tail}")

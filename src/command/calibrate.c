@@ -1,6 +1,6 @@
 #include "command/predictions.h"
 #include "model/fit.h"
-#include "render/plan_text.h"
+#include "render/screens/screens.h"
 
 /* A constant counts as determined if no more than this is left of the doubt about it. */
 static const double MOST_DOUBT = 2.0 / 3;

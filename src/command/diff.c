@@ -1,6 +1,6 @@
 #include "analysis/diff/diff.h"
 #include "command/report.h"
-#include "render/diff_text.h"
+#include "render/screens/screens.h"
 
 static ssc_status read_limit(const ssc_task *task, double *percent, ssc_error *error)
 {

@@ -1,5 +1,5 @@
 #include "command/input_summary.h"
-#include "render/input_text.h"
+#include "render/screens/screens.h"
 
 static ssc_status run_input(ssc_task *task, ssc_error *error)
 {

@@ -1,7 +1,6 @@
 #include "analysis/metrics/metrics.h"
 #include "command/command.h"
-#include "render/metrics_latest.h"
-#include "render/terminal.h"
+#include "render/screens/screens.h"
 
 static ssc_status read_tolerance(ssc_arena *arena, const char *given, ssc_tolerance *tolerance,
                                  ssc_error *error)

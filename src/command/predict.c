@@ -1,5 +1,5 @@
 #include "command/predictions.h"
-#include "render/plan_text.h"
+#include "render/screens/screens.h"
 
 static ssc_status predict(ssc_task *task, ssc_error *error)
 {

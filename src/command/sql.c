@@ -1,6 +1,6 @@
 #include "command/sql.h"
 
-#include "events/sql.h"
+#include "events/sql/sql.h"
 #include "render/terminal.h"
 
 #include <unistd.h>

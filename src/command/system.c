@@ -1,6 +1,5 @@
 #include "command/command.h"
-#include "render/system_text.h"
-#include "render/terminal.h"
+#include "render/screens/screens.h"
 
 const ssc_command ssc_system_command = {
     .name = "system",

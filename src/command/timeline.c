@@ -86,7 +86,7 @@ static ssc_status run(ssc_task *task, ssc_error *error)
     return SSC_OK;
 }
 
-static void put_summary(ssc_output *out, const ssc_tables *tables)
+static void put_receipt(ssc_output *out, const ssc_tables *tables)
 {
     ssc_arena *arena = out->arena;
     const ssc_table *table = ssc_table_in(tables, "timeline");
@@ -125,6 +125,6 @@ const ssc_command ssc_timeline_command = {
                 "stepscope timeline traces/ -o merged.json --ranks all --steps all\n",
     .options = options,
     .reads_profiles = true,
-    .contents = {.shown = {"timeline"}, .put_text = put_summary},
+    .contents = {.shown = {"timeline"}, .put_text = put_receipt},
     .run = run,
 };

@@ -2,7 +2,7 @@
 #include "command/each_operand.h"
 #include "command/predictions.h"
 #include "command/report.h"
-#include "render/validation_text.h"
+#include "render/screens/screens.h"
 
 static ssc_status read_runs(ssc_task *task, const char *path, ssc_runs *runs, ssc_error *error)
 {

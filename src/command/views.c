@@ -1,6 +1,6 @@
 /* The commands that only choose among the tables of a run. */
 #include "command/command.h"
-#include "render/terminal.h"
+#include "render/screens/screens.h"
 
 const ssc_command ssc_summary_command = {
     .name = "summary",
@@ -14,7 +14,7 @@ const ssc_command ssc_summary_command = {
                  .also_in_json = {"ranks", "steps", "alignment", "device_time", "idle", "groups",
                                   "input_pipelines", "input_stages", "job_phases", "utilization",
                                   "metrics", "counters", "metric_reports", "what_if"},
-                 .put_text = ssc_put_overview,
+                 .put_text = ssc_put_summary,
                  .say_no_findings = ssc_say_where_to_look},
     .run = ssc_analyse_operands,
 };

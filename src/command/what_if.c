@@ -2,7 +2,7 @@
 #include "analysis/replay/scenario.h"
 #include "base/number.h"
 #include "command/command.h"
-#include "render/replay_text.h"
+#include "render/screens/screens.h"
 
 #include <inttypes.h>
 

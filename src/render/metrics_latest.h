@@ -24,7 +24,4 @@ ssc_latest_list ssc_find_latest(ssc_arena *arena, const ssc_tables *tables);
 ssc_row_range ssc_take_percentiles(const ssc_tables *tables, size_t metric_row,
                                    ssc_row_range *rest);
 
-/* The screen of `stepscope metrics`. */
-void ssc_put_metrics(ssc_output *out, const ssc_tables *tables);
-
 #endif

@@ -42,13 +42,14 @@ void ssc_put_markdown_text(ssc_output *out, const char *text);
 
 enum { SSC_MOST_SHOWN = 20 };
 
+typedef void ssc_screen_fn(ssc_output *out, const ssc_tables *tables);
+
 /* What a command shows unless the user chooses tables. */
 typedef struct {
     const char *shown[SSC_MOST_SHOWN]; /* the first is the one that CSV gives */
     const char *also_in_json[SSC_MOST_SHOWN];
     /* For people, in place of the grids of `shown`; findings and diagnostics follow. Or NULL. */
-    void (*put_text)(ssc_output *out, const ssc_tables *tables);
-    void (*put_markdown)(ssc_output *out, const ssc_tables *tables);
+    ssc_screen_fn *put_text, *put_markdown;
     /* What people are told when there is no finding; if this is NULL, they are told nothing. */
     const char *(*say_no_findings)(ssc_arena *arena, const ssc_tables *tables);
     bool is_receipt; /* the answer is in a file, so nothing follows `put_text` */

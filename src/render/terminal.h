@@ -26,16 +26,6 @@ void ssc_put_paragraph(ssc_output *out, const char *style, const char *text);
 /* Shows at most `most_rows`, and no column that is all unknown or all zero time. */
 void ssc_put_grid(ssc_output *out, const ssc_table *table, size_t most_rows);
 
-/* The top of the summary: the run, its step time and the split. */
-void ssc_put_overview(ssc_output *out, const ssc_tables *tables);
-/* Its parts about the time outside the device: a blank line, a heading and a few lines, or nothing
- * if the run has no such records. */
-void ssc_put_input_brief(ssc_output *out, const ssc_tables *tables);
-void ssc_put_system_brief(ssc_output *out, const ssc_tables *tables);
-void ssc_put_metrics_brief(ssc_output *out, const ssc_tables *tables);
-
-/* For ssc_contents.say_no_findings. The second also says where to look first. */
-const char *ssc_say_nothing_found(ssc_arena *arena, const ssc_tables *tables);
 const char *ssc_say_where_to_look(ssc_arena *arena, const ssc_tables *tables);
 
 #endif

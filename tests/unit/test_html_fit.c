@@ -1,5 +1,5 @@
 /* How a page's room is shared between its tables. */
-#include "render/html.h"
+#include "render/html/html.h"
 #include "support.h"
 
 enum { RANKS = 50, STEPS = 200 };
@@ -21,9 +21,9 @@ static const ssc_table *noisy_ledger(ssc_arena *arena, int64_t step_count)
 static void a_table_is_rounded_before_it_is_cut(void **state)
 {
     const ssc_table *table = noisy_ledger(*state, STEPS);
-    const ssc_excerpt *whole = ssc_fit_tables(*state, &table, 1, SIZE_MAX);
+    const ssc_table_excerpt *whole = ssc_fit_tables(*state, &table, 1, SIZE_MAX);
     assert_false(whole->is_rounded);
-    const ssc_excerpt *rounded = ssc_fit_tables(*state, &table, 1, whole->size_bytes - 1);
+    const ssc_table_excerpt *rounded = ssc_fit_tables(*state, &table, 1, whole->size_bytes - 1);
     assert_true(rounded->is_rounded);
     assert_int_equal(rounded->rows.count, RANKS * STEPS);
 }
@@ -32,7 +32,7 @@ static void a_cut_keeps_the_first_steps_of_every_rank_and_spares_small_tables(vo
 {
     enum { ROOM_BYTES = 10000 };
     const ssc_table *tables[] = {noisy_ledger(*state, STEPS), noisy_ledger(*state, 2)};
-    const ssc_excerpt *fitted = ssc_fit_tables(*state, tables, 2, ROOM_BYTES);
+    const ssc_table_excerpt *fitted = ssc_fit_tables(*state, tables, 2, ROOM_BYTES);
     assert_in_range(fitted[0].size_bytes + fitted[1].size_bytes, ROOM_BYTES * 9 / 10, ROOM_BYTES);
     assert_false(fitted[1].is_rounded);
     assert_int_equal(fitted[1].rows.count, RANKS * 2);

@@ -1,4 +1,4 @@
-// What src/render/html.c put in the page.
+// What src/render/html/page.c put in the page.
 import { distinct } from "./arrays.js";
 import { Table } from "./table.js";
 

@@ -1,4 +1,4 @@
-// Undoes the packing of columns that src/render/html_pack.c describes.
+// Undoes the packing of columns that src/render/html/pack.c describes.
 
 const DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 const [NULL_TOKEN, REPEAT_TOKEN, FIRST_DIFFERENCE_TOKEN] = [0, 1, 2];

@@ -1,10 +1,8 @@
-/* The screen of what-if. */
-#include "render/replay_text.h"
-
+/* The screen of what-if: the scenarios, the replay's error, and the top of the critical path. */
 #include "base/names.h"
 #include "base/stats.h"
 #include "base/words.h"
-#include "render/terminal.h"
+#include "render/screens/screens.h"
 
 enum { INDENT = 2, TIME_WIDTH = 9, SHARE_WIDTH = 7, MOST_PLACES = 4, MOST_KERNELS = 3 };
 enum { MEASURED, REPLAYED, FIRST_PREDICTION };

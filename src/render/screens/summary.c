@@ -1,7 +1,7 @@
-/* The top of the summary: what the run is, how long a step takes, and where that goes. */
+/* The summary: what the run is, how long a step takes, and where that goes. */
 #include "base/stats.h"
 #include "base/words.h"
-#include "render/terminal.h"
+#include "render/screens/screens.h"
 
 enum { INDENT = 2, WIDEST_BAR = 78, LABEL_WIDTH = 14, MOST_RANKS = 8 };
 
@@ -258,7 +258,7 @@ static void put_ranks(ssc_output *out, const ssc_table *times)
         put_rank(out, times, entry->row, longest_ns);
 }
 
-void ssc_put_overview(ssc_output *out, const ssc_tables *tables)
+void ssc_put_summary(ssc_output *out, const ssc_tables *tables)
 {
     const ssc_table *run = ssc_table_in(tables, "run");
     if (ssc_number_at(run, 0, "ranks") > 0) {

@@ -1,6 +1,6 @@
 /* The virtual table `events`. A cursor holds one recording, and bounds on `rank` spare it the
  * others' files. */
-#include "events/sql_parts.h"
+#include "events/sql/parts.h"
 
 /* In the order of ssc_events_schema. */
 // clang-format off

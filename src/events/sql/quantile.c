@@ -1,6 +1,6 @@
 /* Quantiles as aggregates, by the same method as `step_stats`. Nulls are passed over. */
 #include "base/stats.h"
-#include "events/sql_parts.h"
+#include "events/sql/parts.h"
 
 typedef struct {
     const char *name;

@@ -1,4 +1,4 @@
-#include "render/html.h"
+#include "render/html/html.h"
 
 /* With its scripts, a page then stays under 5 MB. */
 enum { ROOM_FOR_TABLES_BYTES = 3500000 };
@@ -38,7 +38,7 @@ static void put_field(ssc_output *out, const char *name, const char *text)
 
 static void put_tables(ssc_output *out, table_list tables)
 {
-    ssc_excerpt *excerpts =
+    ssc_table_excerpt *excerpts =
         ssc_fit_tables(out->arena, tables.at, tables.count, ROOM_FOR_TABLES_BYTES);
     ssc_put(out, "[");
     for (size_t i = 0; i < tables.count; i++) {

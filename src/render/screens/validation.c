@@ -1,7 +1,6 @@
-#include "render/validation_text.h"
-
+/* The screen of validate: how good a cost model is, in words and then part by part. */
 #include "base/words.h"
-#include "render/terminal.h"
+#include "render/screens/screens.h"
 
 #define GREEN "32"
 #define RED "31"

@@ -1,9 +1,8 @@
-/* Pipelines with the same stages and the same bottleneck are drawn once, however many ranks have
- * them. */
-#include "render/input_text.h"
-
+/* Input pipelines as trees, with their bottleneck marked. Those with the same stages and the same
+ * bottleneck are drawn once, however many ranks have them. */
 #include "base/names.h"
 #include "base/words.h"
+#include "render/screens/screens.h"
 
 enum { MOST_TREES = 4, MOST_STAGES = 40, MOST_BRIEF_STAGES = 8, DEEPEST = 12 };
 

@@ -1,8 +1,7 @@
-#include "render/system_text.h"
-
+/* System load for people: the screen of `stepscope system`, and a few lines of the summary. */
 #include "base/names.h"
 #include "base/words.h"
-#include "render/terminal.h"
+#include "render/screens/screens.h"
 
 enum { INDENT = 2, MOST_ROWS = 8, LABEL_WIDTH = 12, WIDEST_CURVE = 60 };
 

@@ -1,10 +1,9 @@
 /* The screens of plan and predict: a narrow grid of layouts, then one layout in full. */
-#include "render/plan_text.h"
-
 #include "base/names.h"
 #include "base/words.h"
 #include "model/estimate.h"
 #include "model/layout.h"
+#include "render/screens/screens.h"
 #include "table/declare.h"
 
 enum { MOST_PLANNED = 8, MOST_PREDICTED = 24, INDENT = 2 };

@@ -1,6 +1,6 @@
 /* A statement's rows as a table. SQLite types each value and we type each column, so a column
  * widens as values come: from integer to real, and from either to text. */
-#include "events/sql_parts.h"
+#include "events/sql/parts.h"
 
 typedef struct {
     ssc_sql *sql;

@@ -1,10 +1,10 @@
 /* Runtime metrics for people: the screen of `stepscope metrics`, and a few lines of the summary. */
+#include "facts/metrics.h"
 #include "base/names.h"
 #include "base/stats.h"
 #include "base/words.h"
-#include "facts/metrics.h"
-#include "render/metrics_sheet.h"
-#include "render/terminal.h"
+#include "render/screens/metrics_panel.h"
+#include "render/screens/screens.h"
 
 enum { MOST_STRETCHES = 6, MOST_CHANGES = 10, MOST_ONE_SIDED = 6 };
 #define LARGE_CHANGE 0.5
@@ -104,7 +104,7 @@ static const char *say_range(ssc_arena *arena, const ssc_table *reports, ssc_row
                          : ssc_format(arena, "%ss %.0f-%.0f", noun, first, last);
 }
 
-static void add_stretch(ssc_sheet *sheet, const ssc_table *reports, ssc_row_range rows)
+static void add_stretch(ssc_panel *panel, const ssc_table *reports, ssc_row_range rows)
 {
     static const struct {
         const char *column;
@@ -116,9 +116,9 @@ static void add_stretch(ssc_sheet *sheet, const ssc_table *reports, ssc_row_rang
                    {"new_fallbacks", SSC_METRIC_NUMBER}};
     if (isnan(sum_of(reports, rows, "new_compiles")))
         return;
-    ssc_sheet_add(sheet, say_range(sheet->arena, reports, rows));
+    ssc_panel_add(panel, say_range(panel->arena, reports, rows));
     for (size_t i = 0; i < SSC_COUNT(columns); i++)
-        ssc_sheet_add(sheet, ssc_say_measure(sheet->arena, sum_of(reports, rows, columns[i].column),
+        ssc_panel_add(panel, ssc_say_measure(panel->arena, sum_of(reports, rows, columns[i].column),
                                              columns[i].unit));
 }
 
@@ -127,20 +127,20 @@ static void put_growth(ssc_output *out, const ssc_table *reports, const ssc_late
     static const char *const headings[] = {"in",        "compiles",       "compiling",
                                            "executing", "copies to host", "on the CPU"};
     const ssc_latest *shown = with_most(reports, all, "compiles");
-    ssc_sheet sheet = {.arena = out->arena, .column_count = SSC_COUNT(headings)};
+    ssc_panel panel = {.arena = out->arena, .column_count = SSC_COUNT(headings)};
     for (size_t i = 0; i < SSC_COUNT(headings); i++)
-        ssc_sheet_add(&sheet, headings[i]);
+        ssc_panel_add(&panel, headings[i]);
     size_t first = shown->reports.first + 1, count = shown->report_row + 1 - first;
     size_t stretch_count = count < MOST_STRETCHES ? count : MOST_STRETCHES;
     for (size_t i = 0; i < stretch_count; i++)
-        add_stretch(&sheet, reports,
+        add_stretch(&panel, reports,
                     (ssc_row_range){first + count * i / stretch_count,
                                     first + count * (i + 1) / stretch_count});
-    ssc_put_sheet(out,
+    ssc_put_panel(out,
                   all->count > 1 && shown->worker
                       ? ssc_format(out->arena, "Growth of %s, which compiled most", shown->worker)
                       : "Growth",
-                  &sheet);
+                  &panel);
 }
 
 /* ---- Against the baseline ---- */
@@ -164,25 +164,25 @@ static bool has_text(const ssc_table *table, size_t row, const char *column, con
     return ssc_same_text(ssc_text_at(table, row, column), text);
 }
 
-static void add_change(ssc_sheet *sheet, const ssc_table *changes, const change *each,
+static void add_change(ssc_panel *panel, const ssc_table *changes, const change *each,
                        bool has_worker)
 {
-    ssc_arena *arena = sheet->arena;
+    ssc_arena *arena = panel->arena;
     size_t row = each->row;
     const char *name = ssc_text_at(changes, row, "name"),
                *worker = ssc_text_at(changes, row, "worker");
     double share = ssc_number_at(changes, row, "change"),
            baseline = ssc_number_at(changes, row, "baseline");
-    ssc_sheet_add(sheet,
+    ssc_panel_add(panel,
                   has_text(changes, row, "statistic", "value")
                       ? name
                       : ssc_format(arena, "%s.%s", name, ssc_text_at(changes, row, "statistic")));
     if (has_worker)
-        ssc_sheet_add(sheet, worker ? worker : "-");
-    ssc_sheet_add(sheet, ssc_say_in_unit(arena, changes, row, baseline));
-    ssc_sheet_add(sheet,
+        ssc_panel_add(panel, worker ? worker : "-");
+    ssc_panel_add(panel, ssc_say_in_unit(arena, changes, row, baseline));
+    ssc_panel_add(panel,
                   ssc_say_in_unit(arena, changes, row, ssc_number_at(changes, row, "value")));
-    ssc_sheet_add(sheet, ssc_format(arena, "%s%s%s", each->regressed ? SSC_STANDS_OUT " " : "",
+    ssc_panel_add(panel, ssc_format(arena, "%s%s%s", each->regressed ? SSC_STANDS_OUT " " : "",
                                     share > 0 ? "+" : "",
                                     isnan(share) ? "new" : ssc_say_share(arena, share)));
 }
@@ -202,16 +202,16 @@ static bool put_changes(ssc_output *out, const ssc_table *changes, bool of_perce
     }
     SSC_SORT(large, compare_changes);
     static const char *const headings[] = {"figure", "worker", "baseline", "now", "change"};
-    ssc_sheet sheet = {.arena = out->arena, .column_count = SSC_COUNT(headings) - !has_worker};
+    ssc_panel panel = {.arena = out->arena, .column_count = SSC_COUNT(headings) - !has_worker};
     for (size_t i = 0; i < SSC_COUNT(headings); i++)
         if (i != 1 || has_worker)
-            ssc_sheet_add(&sheet, headings[i]);
+            ssc_panel_add(&panel, headings[i]);
     for (size_t i = 0; i < large.count && i < MOST_CHANGES; i++)
-        add_change(&sheet, changes, &large.at[i], has_worker);
-    ssc_put_sheet(out,
+        add_change(&panel, changes, &large.at[i], has_worker);
+    ssc_put_panel(out,
                   of_percentiles ? "Percentiles against the baseline"
                                  : "Counts and totals against the baseline",
-                  &sheet);
+                  &panel);
     return large.count > 0;
 }
 

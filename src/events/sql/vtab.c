@@ -1,5 +1,5 @@
 /* What every virtual table has in common. They live in the arena, so SQLite only borrows them. */
-#include "events/sql_parts.h"
+#include "events/sql/parts.h"
 
 const char *ssc_sql_quoted(ssc_arena *arena, const char *name)
 {

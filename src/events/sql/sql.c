@@ -1,5 +1,5 @@
 /* The connection, and what a query may do with it. */
-#include "events/sql_parts.h"
+#include "events/sql/parts.h"
 #include "io/signature.h"
 
 #include <strings.h>

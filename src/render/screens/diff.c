@@ -1,9 +1,7 @@
 /* The comparison is worded once, as a headline and a few short lists, and then set for the terminal
  * or for a pull request. */
-#include "render/diff_text.h"
-
 #include "base/words.h"
-#include "render/terminal.h"
+#include "render/screens/screens.h"
 
 enum { MOST_LINES = 5, LONGEST_MARKDOWN_NAME = 70 };
 /* Items that change by less than this share of the step are left to the table. */

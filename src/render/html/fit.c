@@ -1,6 +1,6 @@
 /* Shares a page's room between its tables. One that exceeds its share is rounded, and then cut. */
 #include "base/stats.h"
-#include "render/html.h"
+#include "render/html/html.h"
 
 /* A browser unpacks this many without a pause, however well they pack. */
 enum { MOST_ROWS = 250000 };
@@ -12,7 +12,7 @@ static bool count_bytes(void *total_bytes, const char *bytes, size_t size_bytes)
     return true;
 }
 
-static void measure(ssc_arena *arena, ssc_excerpt *excerpt)
+static void measure(ssc_arena *arena, ssc_table_excerpt *excerpt)
 {
     ssc_arena *scratch = ssc_arena_child(arena);
     size_t size_bytes = 0;
@@ -24,7 +24,7 @@ static void measure(ssc_arena *arena, ssc_excerpt *excerpt)
 }
 
 /* A table with several rows for each rank loses the last of each, so that every rank stays. */
-static void cut_each_rank(ssc_excerpt *excerpt, size_t most_rows)
+static void cut_each_rank(ssc_table_excerpt *excerpt, size_t most_rows)
 {
     size_t column = ssc_table_find_column(excerpt->table, "rank"), rank_count = 0;
     if (column != 0 || ssc_table_column_type(excerpt->table, column) != SSC_INTEGER)
@@ -44,7 +44,7 @@ static void cut_each_rank(ssc_excerpt *excerpt, size_t most_rows)
     excerpt->rows.count = kept;
 }
 
-static void cut(ssc_excerpt *excerpt, size_t most_rows)
+static void cut(ssc_table_excerpt *excerpt, size_t most_rows)
 {
     if (excerpt->rows.count > most_rows)
         cut_each_rank(excerpt, most_rows);
@@ -52,7 +52,7 @@ static void cut(ssc_excerpt *excerpt, size_t most_rows)
         excerpt->rows.count = most_rows;
 }
 
-static void shrink(ssc_arena *arena, ssc_excerpt *excerpt, size_t room_bytes)
+static void shrink(ssc_arena *arena, ssc_table_excerpt *excerpt, size_t room_bytes)
 {
     if (excerpt->size_bytes > room_bytes) {
         excerpt->is_rounded = true;
@@ -67,16 +67,17 @@ static void shrink(ssc_arena *arena, ssc_excerpt *excerpt, size_t room_bytes)
 
 static int compare_sizes(const void *a, const void *b)
 {
-    const ssc_excerpt *x = *(ssc_excerpt *const *)a, *y = *(ssc_excerpt *const *)b;
+    const ssc_table_excerpt *x = *(ssc_table_excerpt *const *)a,
+                            *y = *(ssc_table_excerpt *const *)b;
     int order = SSC_COMPARE(x->size_bytes, y->size_bytes);
     return order ? order : SSC_COMPARE(x, y);
 }
 
-ssc_excerpt *ssc_fit_tables(ssc_arena *arena, const ssc_table *const *tables, size_t count,
-                            size_t room_bytes)
+ssc_table_excerpt *ssc_fit_tables(ssc_arena *arena, const ssc_table *const *tables, size_t count,
+                                  size_t room_bytes)
 {
-    ssc_excerpt *excerpts = SSC_NEW(arena, ssc_excerpt, count);
-    SSC_VEC(ssc_excerpt *) by_size = {0};
+    ssc_table_excerpt *excerpts = SSC_NEW(arena, ssc_table_excerpt, count);
+    SSC_VEC(ssc_table_excerpt *) by_size = {0};
     for (size_t i = 0; i < count; i++) {
         excerpts[i].table = tables[i];
         for (size_t row = 0; row < tables[i]->row_count; row++)
@@ -88,7 +89,7 @@ ssc_excerpt *ssc_fit_tables(ssc_arena *arena, const ssc_table *const *tables, si
     /* Smallest first: what each leaves of its share goes to the larger ones. */
     SSC_SORT(by_size, compare_sizes);
     for (size_t i = 0; i < count; i++) {
-        ssc_excerpt *excerpt = by_size.at[i];
+        ssc_table_excerpt *excerpt = by_size.at[i];
         shrink(arena, excerpt, room_bytes / (count - i));
         room_bytes -= excerpt->size_bytes < room_bytes ? excerpt->size_bytes : room_bytes;
     }

@@ -2,8 +2,8 @@
 #include "base/names.h"
 #include "base/stats.h"
 #include "facts/metrics.h"
-#include "render/metrics_sheet.h"
-#include "render/terminal.h"
+#include "render/screens/metrics_panel.h"
+#include "render/screens/screens.h"
 
 enum {
     MOST_METRICS = 8,
@@ -185,7 +185,7 @@ static int compare_lines(const void *a, const void *b)
 }
 
 /* Returns how many lines were left out. */
-static size_t add_lines(page *shown, ssc_sheet *sheet, bool is_one_worker)
+static size_t add_lines(page *shown, ssc_panel *panel, bool is_one_worker)
 {
     SSC_SORT(shown->lines, compare_lines);
     size_t room[2] = {MOST_METRICS, MOST_COUNTERS}, left_out = 0;
@@ -195,9 +195,9 @@ static size_t add_lines(page *shown, ssc_sheet *sheet, bool is_one_worker)
             continue;
         }
         room[each->is_counter]--;
-        ssc_sheet_add(sheet, each->name);
-        for (size_t i = 0; i + 1 < sheet->column_count; i++)
-            ssc_sheet_add(sheet, each->cells[i]                      ? each->cells[i]
+        ssc_panel_add(panel, each->name);
+        for (size_t i = 0; i + 1 < panel->column_count; i++)
+            ssc_panel_add(panel, each->cells[i]                      ? each->cells[i]
                                  : is_one_worker && each->is_counter ? ""
                                                                      : "-");
     }
@@ -221,12 +221,12 @@ void ssc_put_latest_metrics(ssc_output *out, const ssc_tables *tables, const ssc
                                                         : MOST_WORKERS,
                                   headings);
 
-    ssc_sheet sheet = {.arena = arena, .column_count = 1 + count};
-    ssc_sheet_add(&sheet, "name");
+    ssc_panel panel = {.arena = arena, .column_count = 1 + count};
+    ssc_panel_add(&panel, "name");
     for (size_t i = 0; i < count; i++)
-        ssc_sheet_add(&sheet, headings[i]);
-    size_t left_out = add_lines(&shown, &sheet, is_one);
-    ssc_put_sheet(out, is_one ? "Latest report" : "Latest reports, as count × mean", &sheet);
+        ssc_panel_add(&panel, headings[i]);
+    size_t left_out = add_lines(&shown, &panel, is_one);
+    ssc_put_panel(out, is_one ? "Latest report" : "Latest reports, as count × mean", &panel);
 
     ssc_text note = {.arena = arena};
     if (shown.difference_count)

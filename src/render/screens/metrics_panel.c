@@ -1,21 +1,21 @@
-#include "render/metrics_sheet.h"
+#include "render/screens/metrics_panel.h"
 
 #include "facts/metrics.h"
-#include "render/terminal.h"
+#include "render/screens/screens.h"
 
 enum { GAP = 2, WIDEST_NAME = 34, WIDEST_CELL = 20 };
 
-void ssc_sheet_add(ssc_sheet *sheet, const char *cell)
+void ssc_panel_add(ssc_panel *panel, const char *cell)
 {
-    const char *safe = ssc_printable(sheet->arena, cell);
-    *SSC_PUSH(sheet->arena, sheet->cells) = safe;
+    const char *safe = ssc_printable(panel->arena, cell);
+    *SSC_PUSH(panel->arena, panel->cells) = safe;
 }
 
-static size_t column_width(const ssc_sheet *sheet, size_t column, size_t widest)
+static size_t column_width(const ssc_panel *panel, size_t column, size_t widest)
 {
     size_t width = 1;
-    for (size_t i = column; i < sheet->cells.count; i += sheet->column_count) {
-        size_t own = ssc_text_width(sheet->cells.at[i]);
+    for (size_t i = column; i < panel->cells.count; i += panel->column_count) {
+        size_t own = ssc_text_width(panel->cells.at[i]);
         width = own > width ? own : width;
     }
     return width < widest ? width : widest;
@@ -30,30 +30,30 @@ static void put_cell(ssc_output *out, const char *text, size_t width, size_t row
     ssc_style_off(out, style);
 }
 
-void ssc_put_sheet(ssc_output *out, const char *title, const ssc_sheet *sheet)
+void ssc_put_panel(ssc_output *out, const char *title, const ssc_panel *panel)
 {
-    if (sheet->cells.count <= sheet->column_count)
+    if (panel->cells.count <= panel->column_count)
         return;
-    size_t *widths = SSC_NEW(out->arena, size_t, sheet->column_count), shown = 0;
+    size_t *widths = SSC_NEW(out->arena, size_t, panel->column_count), shown = 0;
     size_t widest_name = out->width * 2 / 5 < WIDEST_NAME ? out->width * 2 / 5 : WIDEST_NAME;
-    for (size_t used = 0; shown < sheet->column_count; shown++) {
-        widths[shown] = column_width(sheet, shown, shown ? WIDEST_CELL : widest_name);
+    for (size_t used = 0; shown < panel->column_count; shown++) {
+        widths[shown] = column_width(panel, shown, shown ? WIDEST_CELL : widest_name);
         used += GAP + widths[shown];
         if (used > out->width)
             break;
     }
     ssc_put(out, "\n");
     ssc_put_heading(out, title);
-    for (size_t row = 0; row * sheet->column_count < sheet->cells.count; row++) {
-        const char *const *cells = &sheet->cells.at[row * sheet->column_count];
+    for (size_t row = 0; row * panel->column_count < panel->cells.count; row++) {
+        const char *const *cells = &panel->cells.at[row * panel->column_count];
         for (size_t column = 0; column < shown && *cells[column]; column++)
             put_cell(out, cells[column], widths[column], row, column);
         ssc_put(out, "\n");
     }
-    if (shown < sheet->column_count)
+    if (shown < panel->column_count)
         ssc_put_paragraph(out, SSC_DIM,
                           ssc_format(out->arena, "No room for %zu more of the columns",
-                                     sheet->column_count - shown));
+                                     panel->column_count - shown));
 }
 
 const char *ssc_say_in_unit(ssc_arena *arena, const ssc_table *table, size_t row, double value)

@@ -1,6 +1,6 @@
 /* What people are told when nothing is found. */
 #include "base/words.h"
-#include "render/terminal.h"
+#include "render/screens/screens.h"
 
 static double sum_over_ranks_ns(const ssc_tables *tables, const char *column)
 {

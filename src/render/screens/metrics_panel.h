@@ -1,7 +1,7 @@
 /* The parts of the screen of metrics, and the small grid that they fill. Unlike a table's, its
  * columns may be workers, and its units go by row. */
-#ifndef SSC_METRICS_SHEET_H
-#define SSC_METRICS_SHEET_H
+#ifndef SSC_METRICS_PANEL_H
+#define SSC_METRICS_PANEL_H
 
 #include "render/metrics_latest.h"
 
@@ -11,14 +11,14 @@ typedef struct {
     ssc_arena *arena;
     size_t column_count;
     SSC_VEC(const char *) cells;
-} ssc_sheet;
+} ssc_panel;
 
 /* A cell with this in it stands out. */
 #define SSC_STANDS_OUT "*"
 
-void ssc_sheet_add(ssc_sheet *sheet, const char *cell);
+void ssc_panel_add(ssc_panel *panel, const char *cell);
 /* A blank line, the title, and the columns that fit. Nothing if it has only headings. */
-void ssc_put_sheet(ssc_output *out, const char *title, const ssc_sheet *sheet);
+void ssc_put_panel(ssc_output *out, const char *title, const ssc_panel *panel);
 
 /* A cell of a table whose rows have units. */
 const char *ssc_say_in_unit(ssc_arena *arena, const ssc_table *table, size_t row, double value);

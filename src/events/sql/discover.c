@@ -1,5 +1,5 @@
 /* `.tables` and `.schema TABLE`, as in SQLite's shell but with the meaning of each name. */
-#include "events/sql_parts.h"
+#include "events/sql/parts.h"
 #include "table/declare.h"
 
 typedef struct {

@@ -6,7 +6,7 @@
  * A code is the integer itself, the position of a text among the column's `words`, or a rounded
  * number's exponent and digits. What has no such code is written as a plain array. */
 #include "base/names.h"
-#include "render/html.h"
+#include "render/html/html.h"
 
 enum { NULL_TOKEN, REPEAT_TOKEN, FIRST_DIFFERENCE_TOKEN };
 enum { LEAST_DIGITS = 1000, CODES_IN_A_DECADE = 9000, LEAST_EXPONENT = -30 };
@@ -117,7 +117,7 @@ static int64_t code_of(const ssc_table *table, size_t row, size_t column, coding
     return rounded_code(is_real ? value.real : (double)value.integer);
 }
 
-static coding choose_coding(const ssc_excerpt *excerpt, size_t column)
+static coding choose_coding(const ssc_table_excerpt *excerpt, size_t column)
 {
     const ssc_column *about = &excerpt->table->schema->columns[column];
     if (about->type == SSC_TEXT)
@@ -132,7 +132,7 @@ static coding choose_coding(const ssc_excerpt *excerpt, size_t column)
     return excerpt->is_rounded && about->unit != SSC_UNIT_NONE ? ROUNDED : WHOLE;
 }
 
-static void put_plain(ssc_output *out, const ssc_excerpt *excerpt, size_t column)
+static void put_plain(ssc_output *out, const ssc_table_excerpt *excerpt, size_t column)
 {
     ssc_put(out, "\"values\":[");
     SSC_EACH(row, excerpt->rows) {
@@ -155,7 +155,8 @@ static void put_words(ssc_output *out, const ssc_names *words)
     ssc_put(out, "]");
 }
 
-static void put_packed(ssc_output *out, const ssc_excerpt *excerpt, size_t column, coding style)
+static void put_packed(ssc_output *out, const ssc_table_excerpt *excerpt, size_t column,
+                       coding style)
 {
     ssc_names words = {.arena = ssc_arena_child(out->arena)};
     packer pack = {.out = out};
@@ -169,7 +170,7 @@ static void put_packed(ssc_output *out, const ssc_excerpt *excerpt, size_t colum
     ssc_arena_free(words.arena);
 }
 
-static void put_column(ssc_output *out, const ssc_excerpt *excerpt, size_t column)
+static void put_column(ssc_output *out, const ssc_table_excerpt *excerpt, size_t column)
 {
     static const char *const units[SSC_UNIT_COUNT] = {"", "ns", "bytes", "bytes/s", "share"};
     const ssc_column *about = &excerpt->table->schema->columns[column];
@@ -186,7 +187,7 @@ static void put_column(ssc_output *out, const ssc_excerpt *excerpt, size_t colum
     ssc_put(out, "}");
 }
 
-void ssc_put_excerpt(ssc_output *out, const ssc_excerpt *excerpt)
+void ssc_put_excerpt(ssc_output *out, const ssc_table_excerpt *excerpt)
 {
     const ssc_schema *schema = excerpt->table->schema;
     ssc_putf(out, "{\"name\":\"%s\",\"title\":", schema->name);

@@ -1,6 +1,6 @@
 /* Any ssc_table as a virtual table. SQLite builds no index of its own on these, so a join would be
  * quadratic; a column is therefore hashed when it is first searched for a value. */
-#include "events/sql_parts.h"
+#include "events/sql/parts.h"
 
 #include <strings.h>
 

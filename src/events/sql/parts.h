@@ -6,7 +6,7 @@
 #define SSC_SQL_PARTS_H
 
 #include "events/events.h"
-#include "events/sql.h"
+#include "events/sql/sql.h"
 
 #include <sqlite3.h>
 

@@ -1,6 +1,5 @@
 /* The screen of calibrate: the errors, the constants that the runs settled, the rest by name. */
-#include "render/plan_text.h"
-
+#include "render/screens/screens.h"
 #include "table/declare.h"
 
 static const ssc_column constants[] = {
