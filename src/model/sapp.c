@@ -32,7 +32,8 @@ ssc_str ssc_debug_csv(ssc_arena *arena, const ssc_run_row *rows, size_t count)
     for (size_t part = 0; part < SSC_COST_COUNT; part++)
         ssc_text_printf(&text, ",%s", ssc_estimated_headers[part]);
     ssc_text_printf(&text, ",TOTAL,MEMORY\n");
-    for (const ssc_run_row *row = rows; row < rows + count; row++) {
+    for (size_t i = 0; i < count; i++) {
+        const ssc_run_row *row = &rows[i];
         add_layout(&text, &row->layout);
         for (size_t part = 0; part < SSC_COST_COUNT; part++)
             add_millionths(&text, row->estimated_ns[part]);

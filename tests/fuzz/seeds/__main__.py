@@ -1,0 +1,52 @@
+"""Writes a target's seeds, from the tests' own files and writers: python -m fuzz.seeds TARGET DIR
+
+Beside DIR goes DIR.words, the string literals of the code that reads them, for the mutator."""
+
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+from harness import ROOT
+
+from . import planner, ranks, series, xla
+from .files import bundle
+
+RANKS = "rank/rules.c rank/vocabulary.c"
+TARGETS = {
+    "trace": (ranks.traces, f"read/chrome* read/kineto* read/jax* {RANKS}"),
+    "vendors": (ranks.vendors, "read/ascend* read/rocprof*"),
+    "sqlite": (ranks.databases, "read/nsight* read/ascend_database.c"),
+    "optimeline": (ranks.optimelines, "read/optimeline*"),
+    "rules": (ranks.rules, f"rank/rules_file.c {RANKS}"),
+    "wrappers": (ranks.wrappers, "io/source.c"),
+    "xplane": (xla.xplanes, "read/xla* read/xplane* read/hlo*"),
+    "xrt": (xla.xrt, "read/metrics_xrt.c analysis/metrics/rules.c"),
+    "metrics": (xla.metrics, "read/metrics* analysis/metrics/rules.c"),
+    "minddata": (series.minddata, "read/minddata*"),
+    "smdebug": (series.smdebug, "read/sagemaker*"),
+    "runs": (planner.runs, "model/runs* io/sheet*"),
+    "tables": (ranks.step_tables, "read/ascend_[kst]*"),
+    "settings": (planner.settings, "model/config.c model/device.c model/calibration_file.c"),
+}
+
+
+def words(patterns):
+    paths = [path for pattern in patterns.split() for path in (ROOT / "src").glob(pattern)]
+    code = re.sub(r"#include.*|'\\?\"'", "", "".join(path.read_text() for path in paths))
+    literals = re.findall(r'"((?:[^"\\\n]|\\.)*)"', code)
+    return sorted({text.replace('\\"', "").strip("*") for text in literals if "%" not in text})
+
+
+def main(target, folder):
+    makers, sources = TARGETS[target]
+    folder.mkdir(parents=True, exist_ok=True)
+    folder.with_suffix(".words").write_text("\n".join(words(sources)))
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, files in makers(Path(scratch)):
+            (folder / name).write_bytes(bundle(files))
+
+
+if len(sys.argv) != 3 or sys.argv[1] not in TARGETS:
+    sys.exit(f"Name a target and a folder. The targets are: {' '.join(TARGETS)}")
+main(sys.argv[1], Path(sys.argv[2]))
