@@ -14,10 +14,17 @@ static void (*const of_ranks[])(ssc_analysis *) = {
 static void (*const of_facts[])(ssc_analysis *) = {ssc_describe_run, ssc_analyse_input,
                                                    ssc_analyse_system, ssc_analyse_metrics};
 
+static bool goes_on(const ssc_analysis *analysis)
+{
+    const atomic_bool *is_interrupted = analysis->job->settings->is_interrupted;
+    return !is_interrupted || !*is_interrupted;
+}
+
 void ssc_analyse(ssc_analysis *analysis)
 {
-    for (size_t i = 0; i < SSC_COUNT(of_ranks) && analysis->job->ranks.count; i++)
+    for (size_t i = 0; i < SSC_COUNT(of_ranks) && analysis->job->ranks.count && goes_on(analysis);
+         i++)
         of_ranks[i](analysis);
-    for (size_t i = 0; i < SSC_COUNT(of_facts); i++)
+    for (size_t i = 0; i < SSC_COUNT(of_facts) && goes_on(analysis); i++)
         of_facts[i](analysis);
 }

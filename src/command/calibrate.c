@@ -124,7 +124,7 @@ static ssc_status calibrate(ssc_task *task, ssc_error *error)
     judge(task, &observations, &fitted.calibration);
     ssc_str text = ssc_calibration_json(task->arena, &fitted.calibration);
     ssc_sink_write(sink, text.at, text.size);
-    return ssc_sink_finish(sink, error);
+    return ssc_sink_close(sink, error);
 }
 
 static const ssc_option options[] = {

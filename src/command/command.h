@@ -55,6 +55,7 @@ struct ssc_task {
      */
     ssc_analysis *result;
     SSC_VEC(const char *) inputs; /* what output must not replace */
+    SSC_VEC(ssc_sink *) outputs;
     bool tripped_gate;
 };
 
@@ -80,7 +81,8 @@ SSC_CHECKED ssc_status ssc_analyse_operands(ssc_task *task, ssc_error *error);
 
 /* Says that the command reads this file. Operands and profiles are known to be read. */
 void ssc_task_reads(ssc_task *task, const char *path);
-/* Opens a file for output, unless it is one that the command reads. */
+/* Opens a file for output, unless it is one that the command reads. The command closes it; its
+ * files appear together once it has succeeded. */
 SSC_CHECKED ssc_status ssc_task_create(ssc_task *task, const char *path, ssc_sink **sink,
                                        ssc_error *error);
 

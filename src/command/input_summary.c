@@ -170,7 +170,7 @@ static ssc_status write_file(ssc_task *task, const char *path, const summary *al
         task->arena, {.arena = task->arena}, .write = ssc_sink_write, .context = sink};
     put(&out, all);
     ssc_flush(&out);
-    return ssc_sink_finish(sink, error);
+    return ssc_sink_close(sink, error);
 }
 
 /* Where this fails, writing the first file says why. */

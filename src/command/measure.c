@@ -83,7 +83,7 @@ static ssc_status write_rows(ssc_task *task, const char *path, ssc_error *error)
     ssc_page page = {.all = task->result->tables, .contents = &task->command->contents};
     ssc_status status = ssc_render_view(task->arena, page, &(ssc_view){.format = "csv"},
                                         ssc_sink_write, sink, error);
-    SSC_TRY(ssc_sink_finish(sink, error));
+    SSC_TRY(ssc_sink_close(sink, error));
     return status;
 }
 

@@ -17,7 +17,7 @@ static ssc_status write_file(ssc_task *task, const char *path, ssc_str text, ssc
     ssc_sink *sink;
     SSC_TRY(ssc_task_create(task, path, &sink, error));
     ssc_sink_write(sink, text.at, text.size);
-    return ssc_sink_finish(sink, error);
+    return ssc_sink_close(sink, error);
 }
 
 ssc_status ssc_read_cases(ssc_task *task, ssc_cases *cases, ssc_error *error)

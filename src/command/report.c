@@ -32,7 +32,7 @@ ssc_status ssc_write_page(ssc_task *task, const char *path, ssc_error *error)
     ssc_arena_free(scratch);
     SSC_ROW(ssc_table_in(tables, "report"), ssc_string(ssc_keep(task->arena, path)),
             ssc_int(file.size_bytes));
-    return ssc_sink_finish(file.sink, error);
+    return ssc_sink_close(file.sink, error);
 }
 
 static ssc_status run(ssc_task *task, ssc_error *error)

@@ -50,12 +50,22 @@ static void add_inputs(ssc_task *task)
         ssc_task_reads(task, *path);
 }
 
+static ssc_status check_interrupt(const ssc_task *task, ssc_error *error)
+{
+    return task->options->is_interrupted ? ssc_fail(error, SSC_EINTERRUPTED, "interrupted")
+                                         : SSC_OK;
+}
+
 ssc_status ssc_task_run(ssc_task *task, ssc_error *error)
 {
     SSC_TRY(check_options(task, error));
     add_inputs(task);
     task->settings.is_interrupted = &task->options->is_interrupted;
     SSC_TRY(task->command->run(task, error));
+    ssc_task_conclude(task); /* it may run out of memory, and then no file must appear */
+    SSC_TRY(check_interrupt(task, error));
+    SSC_EACH(sink, task->outputs)
+        SSC_TRY(ssc_sink_finish(*sink, error));
     SSC_EACH(finding, task->result->findings)
         task->tripped_gate |= task->options->fails_on[finding->id];
     task->settings.is_interrupted = NULL;
@@ -97,7 +107,7 @@ ssc_status ssc_task_analyse(ssc_task *task, ssc_analysis *analysis, const char *
     SSC_EACH(path, analysis->job->companions)
         ssc_task_reads(task, *path);
     ssc_analyse(analysis);
-    return SSC_OK;
+    return check_interrupt(task, error);
 }
 
 ssc_status ssc_analyse_operands(ssc_task *task, ssc_error *error)
@@ -128,7 +138,9 @@ ssc_status ssc_task_create(ssc_task *task, const char *path, ssc_sink **sink, ss
     if (is_input(task, path))
         return ssc_fail(error, SSC_EUSAGE,
                         "%s: this is an input, and is not replaced; name another file", path);
-    return ssc_sink_open(task->arena, path, sink, error);
+    SSC_TRY(ssc_sink_open(task->arena, path, sink, error));
+    *SSC_PUSH(task->arena, task->outputs) = *sink;
+    return SSC_OK;
 }
 
 ssc_option_values ssc_all_given(const ssc_task *task, const char *name)

@@ -59,7 +59,7 @@ static ssc_status write_file(ssc_task *task, const ssc_excerpt *excerpt, ssc_wri
     if (gzip)
         ssc_deflater_finish(gzip);
     ssc_arena_free(arena);
-    return ssc_sink_finish(sink, error);
+    return ssc_sink_close(sink, error);
 }
 
 static ssc_status run(ssc_task *task, ssc_error *error)

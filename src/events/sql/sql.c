@@ -190,6 +190,6 @@ ssc_status ssc_sql_export(ssc_sql *sql, const ssc_table *result, bool with_event
     if (status == SSC_EOUTPUT)
         return ssc_fail(error, status, "%s: cannot be written: %s", ssc_sink_name(sink),
                         fault.message);
-    return status == SSC_OK ? ssc_sink_finish(sink, error)
+    return status == SSC_OK ? ssc_sink_close(sink, error)
                             : ssc_fail(error, status, "%s", fault.message);
 }
