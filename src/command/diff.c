@@ -5,9 +5,9 @@
 static ssc_status read_limit(const ssc_task *task, double *percent, ssc_error *error)
 {
     ssc_setting asked = ssc_asked(task, "max-regression"), number = asked;
-    size_t length = asked.value ? strlen(asked.value) : 0;
-    if (length && asked.value[length - 1] == '%')
-        number.value = ssc_copy_text(task->arena, (ssc_str){asked.value, length - 1});
+    ssc_str digits = ssc_str_of(asked.value ? asked.value : "");
+    if (ssc_str_drop_end(&digits, "%"))
+        number.value = ssc_copy_text(task->arena, digits);
     if (ssc_read_real(number, percent, NULL) != SSC_OK)
         return ssc_reject(asked, "a percentage such as 5 or 2.5", error);
     return SSC_OK;

@@ -13,16 +13,16 @@ static int64_t take_number(ssc_str *text)
 static bool parse_range(const char *item, ssc_range *range)
 {
     ssc_str rest = ssc_str_of(item);
-    range->first = range->last = take_number(&rest);
+    range->least = range->most = take_number(&rest);
     if (ssc_str_starts(rest, "-")) {
-        rest = (ssc_str){rest.at + 1, rest.size - 1};
-        range->last = take_number(&rest);
+        rest = ssc_str_skip(rest, 1);
+        range->most = take_number(&rest);
     }
     if (strcmp(item, "all") == 0)
         *range = SSC_EVERY_NUMBER;
     else if (rest.size)
         return false;
-    return range->first >= 0 && range->first <= range->last;
+    return range->least >= 0 && range->least <= range->most;
 }
 
 static ssc_status read_ranges(ssc_task *task, const char *option, ssc_ranges *ranges,
@@ -49,10 +49,8 @@ static ssc_status write_file(ssc_task *task, const ssc_excerpt *excerpt, ssc_wri
     SSC_TRY(ssc_task_create(task, path, &sink, error));
     ssc_arena *arena = ssc_arena_child(task->arena);
     ssc_deflater *gzip = ssc_glob("*.gz", path) ? ssc_deflater_new(arena, sink) : NULL;
-    ssc_output out = {.arena = arena,
-                      .buffer = {.arena = arena},
-                      .write = gzip ? ssc_deflater_write : ssc_sink_write,
-                      .context = gzip ? (void *)gzip : sink};
+    ssc_output out = gzip ? ssc_output_to(arena, ssc_deflater_write, gzip)
+                          : ssc_output_to(arena, ssc_sink_write, sink);
     ssc_event_store *store =
         ssc_event_store_new(arena, job, task->settings.is_interrupted, &job->notes);
     SSC_TRY(ssc_write_trace(&out, store, excerpt, written, error));
@@ -97,9 +95,9 @@ static void put_receipt(ssc_output *out, const ssc_tables *tables)
     ssc_numbers ranks = {0};
     int64_t step_count = 0, event_count = 0;
     for (size_t row = 0; row < table->row_count; row++) {
-        *SSC_PUSH(arena, ranks) = (int64_t)ssc_number_at(table, row, "rank");
-        step_count = ssc_max(step_count, (int64_t)ssc_number_at(table, row, "steps"));
-        event_count += (int64_t)ssc_number_at(table, row, "events");
+        *SSC_PUSH(arena, ranks) = ssc_integer_at(table, row, "rank");
+        step_count = ssc_max(step_count, ssc_integer_at(table, row, "steps"));
+        event_count += ssc_integer_at(table, row, "events");
     }
     ssc_put_wrapped(out, SSC_PLAIN, 0,
                     ssc_format(arena, "Wrote %s: %s of %s, %s. Open it at ui.perfetto.dev.",

@@ -14,28 +14,19 @@ typedef struct {
     ssc_text change;                       /* in words; empty if nothing is asked */
 } request;
 
-SSC_PRINTF(2) static void describe(request *asked, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    ssc_text_printf(&asked->change, "%s", asked->change.count ? "; " : "");
-    ssc_text_vprintf(&asked->change, format, arguments);
-    va_end(arguments);
-}
-
 /* NAME=NUMBER. The name may hold an equals sign too, and the number may end in its unit. */
 typedef struct {
     const char *name, *digits;
     double number; /* NAN unless the value has that form, with a number above 0 */
 } assignment;
 
-static assignment assignment_of(ssc_arena *arena, const char *value, char unit)
+static assignment assignment_of(ssc_arena *arena, const char *value, const char *unit)
 {
     const char *sign = strrchr(value, '=');
     if (!sign || sign == value)
         return (assignment){.number = NAN};
     ssc_str digits = ssc_str_of(sign + 1);
-    digits.size -= digits.size && digits.at[digits.size - 1] == unit;
+    ssc_str_drop_end(&digits, unit);
     int64_t millionths = ssc_parse_scaled(digits, 6);
     return (assignment){ssc_copy_text(arena, (ssc_str){value, (size_t)(sign - value)}),
                         ssc_copy_text(arena, ssc_str_trim(digits)),
@@ -47,7 +38,7 @@ static ssc_status read_rank(request *asked, ssc_setting given, ssc_error *error)
     int64_t rank = 0;
     SSC_TRY(ssc_read_whole(given, 0, SSC_MOST_RANKS - 1, &rank, error));
     *SSC_PUSH(asked->task->arena, asked->ranks) = rank;
-    describe(asked, "rank %" PRId64 " as fast as its peers", rank);
+    ssc_text_add_item(&asked->change, "; ", "rank %" PRId64 " as fast as its peers", rank);
     return SSC_OK;
 }
 
@@ -56,13 +47,13 @@ static ssc_status read_input(request *asked, ssc_setting given, ssc_error *error
     (void)given;
     (void)error;
     asked->lacks_input_wait = true;
-    describe(asked, "no wait for input");
+    ssc_text_add_item(&asked->change, "; ", "no wait for input");
     return SSC_OK;
 }
 
 static ssc_status read_network(request *asked, ssc_setting given, ssc_error *error)
 {
-    assignment speed = assignment_of(asked->task->arena, given.value, 'x');
+    assignment speed = assignment_of(asked->task->arena, given.value, "x");
     const char *title = NULL;
     for (ssc_axis axis = 0; axis < SSC_AXIS_COUNT && speed.number > 0; axis++) {
         bool is_named = axis && ssc_glob(ssc_axis_names[axis], speed.name);
@@ -74,7 +65,7 @@ static ssc_status read_network(request *asked, ssc_setting given, ssc_error *err
     if (!title)
         return ssc_reject(given, "dp, tp, pp, cp, ep or all, and a factor above 0, such as dp=2",
                           error);
-    describe(asked, "%s transfers %s times as fast", title, speed.digits);
+    ssc_text_add_item(&asked->change, "; ", "%s transfers %s times as fast", title, speed.digits);
     return SSC_OK;
 }
 
@@ -82,13 +73,13 @@ static ssc_status read_network(request *asked, ssc_setting given, ssc_error *err
 static ssc_status read_kernels(request *asked, ssc_setting given, ssc_error *error)
 {
     ssc_task *task = asked->task;
-    assignment saving = assignment_of(task->arena, given.value, '%');
+    assignment saving = assignment_of(task->arena, given.value, "%");
     if (!(saving.number <= 100))
         return ssc_reject(
             given, "a pattern, and a percentage above 0 and up to 100, such as '*gemm*=30'", error);
     *SSC_PUSH(task->arena, task->settings.speedups) =
         (ssc_speedup){saving.name, saving.number / 100};
-    describe(asked, "%s%% less time in %s", saving.digits, saving.name);
+    ssc_text_add_item(&asked->change, "; ", "%s%% less time in %s", saving.digits, saving.name);
     return SSC_OK;
 }
 

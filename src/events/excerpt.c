@@ -7,17 +7,9 @@
 /* What Perfetto opens in seconds, and a person can still scroll through. */
 enum { MOST_RANKS = 16, FEWEST_RANKS = 2, MOST_EVENTS = 500000 };
 
-static bool is_in(const ssc_ranges *ranges, int64_t number)
-{
-    SSC_EACH(range, *ranges)
-        if (range->first <= number && number <= range->last)
-            return true;
-    return false;
-}
-
 static bool is_everything(const ssc_ranges *ranges)
 {
-    return ranges->count == 1 && ranges->at[0].first == 0 && ranges->at[0].last == INT64_MAX;
+    return ranges->count == 1 && ranges->at[0].least == 0 && ranges->at[0].most == INT64_MAX;
 }
 
 /* Steps go by their aligned numbers or, in a job that has none, by their places in each rank. */
@@ -37,7 +29,7 @@ static int64_t count_step_numbers(const ssc_excerpt *excerpt)
 bool ssc_excerpt_has_step(const ssc_excerpt *excerpt, const ssc_rank *rank, uint32_t step)
 {
     return excerpt->steps.count == 0 ||
-           is_in(&excerpt->steps, step_number(excerpt->job, rank, step));
+           ssc_ranges_hold(&excerpt->steps, step_number(excerpt->job, rank, step));
 }
 
 /* A digest counts a fold as one event, and its totals count what was folded. */
@@ -155,8 +147,8 @@ static const char *say_reasons(ssc_arena *arena, const ssc_excerpt *excerpt)
         *SSC_PUSH(arena, alike) = chosen->rank->rank;
         if (chosen != &SSC_LAST(excerpt->ranks) && strcmp(chosen->reason, chosen[1].reason) == 0)
             continue;
-        ssc_text_printf(&text, "%s%s (%s)", text.count ? "; " : "",
-                        ssc_say_list(arena, "rank", &alike), chosen->reason);
+        ssc_text_add_item(&text, "; ", "%s (%s)", ssc_say_list(arena, "rank", &alike),
+                          chosen->reason);
         alike.count = 0;
     }
     return ssc_text_string(&text);
@@ -228,16 +220,16 @@ static ssc_status take_ranks(const ssc_analysis *analysis, const ssc_ranges *ran
     ssc_numbers present = {0};
     SSC_EACH(rank, analysis->job->ranks) {
         *SSC_PUSH(analysis->arena, present) = rank->rank;
-        if (is_in(ranges, rank->rank) && ssc_has_events(rank->digest))
+        if (ssc_ranges_hold(ranges, rank->rank) && ssc_has_events(rank->digest))
             *SSC_PUSH(analysis->arena, excerpt->ranks) = (ssc_chosen_rank){rank, NULL};
     }
     SSC_EACH(range, *ranges) {
         size_t i = 0;
-        while (i < present.count && present.at[i] < range->first)
+        while (i < present.count && present.at[i] < range->least)
             i++;
-        if (present.count && (i == present.count || present.at[i] > range->last))
+        if (present.count && (i == present.count || present.at[i] > range->most))
             return ssc_fail(error, SSC_EUSAGE,
-                            "--ranks: no profile of rank %" PRId64 "; the run has %s", range->first,
+                            "--ranks: no profile of rank %" PRId64 "; the run has %s", range->least,
                             ssc_say_list(analysis->arena, "rank", &present));
     }
     return SSC_OK;
@@ -247,11 +239,11 @@ static ssc_status take_steps(const ssc_ranges *ranges, ssc_excerpt *excerpt, ssc
 {
     int64_t step_count = count_step_numbers(excerpt);
     SSC_EACH(range, *ranges)
-        if (range->first >= step_count)
+        if (range->least >= step_count)
             return ssc_fail(error, SSC_EUSAGE,
                             "--steps: no step %" PRId64 "; steps count from 0 to %" PRId64
                             " here, whatever the profile calls them",
-                            range->first, step_count - 1);
+                            range->least, step_count - 1);
     if (!is_everything(ranges))
         excerpt->steps = *ranges;
     return SSC_OK;

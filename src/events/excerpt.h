@@ -3,12 +3,7 @@
 #define SSC_EXCERPT_H
 
 #include "analysis/analysis.h"
-
-typedef struct {
-    int64_t first, last;
-} ssc_range;
-/* Empty where the user has not chosen. */
-typedef SSC_VEC(ssc_range) ssc_ranges;
+#include "base/ranges.h"
 
 #define SSC_EVERY_NUMBER ((ssc_range){0, INT64_MAX})
 
@@ -23,8 +18,8 @@ typedef struct {
     ssc_ranges steps;               /* empty for all, with the events outside any step */
 } ssc_excerpt;
 
-/* Takes what the user chose, and keeps the rest small enough for a browser. The job's notes say
- * what was left out, and why. */
+/* Takes what the user chose, where a list is not empty, and keeps the rest small enough for a
+ * browser. The job's notes say what was left out, and why. */
 SSC_CHECKED ssc_status ssc_choose_excerpt(const ssc_analysis *analysis, ssc_ranges ranks,
                                           ssc_ranges steps, ssc_excerpt *excerpt, ssc_error *error);
 

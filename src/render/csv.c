@@ -12,10 +12,10 @@ void ssc_put_csv_text(ssc_output *out, const char *text)
         size_t length = ssc_utf8_decode(text, end, &code_point);
         if (code_point == '"')
             ssc_put(out, "\"\"");
-        else if (ssc_is_control(code_point) && !ssc_is_space(*text))
-            ssc_putf(out, code_point < 0x80 ? "\\x%02x" : "\\u%04x", code_point);
+        else if (ssc_is_space(*text))
+            ssc_put_bytes(out, text, 1);
         else
-            ssc_text_add_code_point(&out->buffer, code_point);
+            ssc_text_add_printable(&out->buffer, code_point);
         text += length ? length : 1;
     }
     ssc_put(out, quote);

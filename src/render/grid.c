@@ -5,7 +5,7 @@
 enum { GAP = 2, NARROWEST_TEXT = 16 };
 
 typedef struct {
-    size_t index, width;
+    size_t width;
     const char *heading;
     const char **cells;
     bool is_text;
@@ -27,8 +27,7 @@ static bool says_nothing(const ssc_table *table, size_t column)
 
 static grid_column measure(ssc_arena *arena, const ssc_table *table, size_t index, size_t row_count)
 {
-    grid_column column = {.index = index,
-                          .heading = ssc_readable_heading(arena, &table->schema->columns[index]),
+    grid_column column = {.heading = ssc_readable_heading(arena, &table->schema->columns[index]),
                           .cells = SSC_NEW(arena, const char *, row_count),
                           .is_text = ssc_table_column_type(table, index) == SSC_TEXT};
     column.width = ssc_text_width(column.heading);
@@ -73,21 +72,14 @@ static void put_line(ssc_output *out, const grid *columns, size_t row)
     ssc_style_on(out, style);
     SSC_EACH(column, *columns) {
         const char *text = row == SIZE_MAX ? column->heading : column->cells[row];
-        bool needs_padding = !column->is_text || column != &SSC_LAST(*columns);
-        size_t own_width = ssc_text_width(text);
         ssc_put_repeated(out, " ", GAP);
-        ssc_put_fitted(out, text,
-                       needs_padding || own_width > column->width ? column->width : own_width,
-                       !column->is_text);
+        if (column->is_text && column == &SSC_LAST(*columns))
+            ssc_put_cut(out, text, column->width);
+        else
+            ssc_put_fitted(out, text, column->width, !column->is_text);
     }
     ssc_style_off(out, style);
     ssc_put(out, "\n");
-}
-
-static void put_footnote(ssc_output *out, const char *text)
-{
-    ssc_put_repeated(out, " ", GAP);
-    ssc_put_wrapped(out, SSC_DIM, GAP, text);
 }
 
 void ssc_put_grid(ssc_output *out, const ssc_table *table, size_t most_rows)
@@ -104,10 +96,9 @@ void ssc_put_grid(ssc_output *out, const ssc_table *table, size_t most_rows)
     for (size_t row = 0; row < row_count; row++)
         put_line(out, &columns, row);
     if (row_count < table->row_count)
-        put_footnote(out, ssc_format(scratch, "… %zu more rows; --table %s shows all",
-                                     table->row_count - row_count, table->schema->name));
+        ssc_put_paragraph(out, SSC_DIM, "… %zu more rows; --table %s shows all",
+                          table->row_count - row_count, table->schema->name);
     if (left_out)
-        put_footnote(
-            out, ssc_format(scratch, "No room for %s; --format csv has every column", left_out));
+        ssc_put_paragraph(out, SSC_DIM, "No room for %s; --format csv has every column", left_out);
     ssc_arena_free(scratch);
 }

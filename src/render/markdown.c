@@ -1,16 +1,12 @@
 #include "base/names.h"
 #include "render/output.h"
 
-static bool is_word_byte(char c)
-{
-    return ssc_is_digit(c) || (ssc_lower(c) >= 'a' && ssc_lower(c) <= 'z');
-}
-
 /* An underscore inside a word cannot become markup. */
 void ssc_put_markdown_text(ssc_output *out, const char *text)
 {
     for (const char *at = text; *at; at++) {
-        bool is_inside_word = at > text && is_word_byte(at[-1]) && is_word_byte(at[1]);
+        bool is_inside_word =
+            at > text && ssc_is_alphanumeric(at[-1]) && ssc_is_alphanumeric(at[1]);
         if (*at == '<' || *at == '>' || *at == '&') {
             ssc_put(out, *at == '<' ? "&lt;" : *at == '>' ? "&gt;" : "&amp;");
             continue;
@@ -66,7 +62,7 @@ static void put_remarks(ssc_output *out, const ssc_tables *tables)
     }
     const ssc_table *diagnostics = ssc_table_in(tables, "diagnostics");
     ssc_names said = {.arena = out->arena};
-    for (size_t row = 0; ssc_same_text(ssc_text_at(diagnostics, row, "level"), "warning"); row++) {
+    for (size_t row = 0; ssc_text_is(diagnostics, row, "level", "warning"); row++) {
         const char *message = ssc_text_at(diagnostics, row, "message");
         size_t said_count = said.entries.count;
         if (ssc_intern(&said, ssc_str_of(message)) == said_count)

@@ -40,7 +40,7 @@ ssc_latest_list ssc_find_latest(ssc_arena *arena, const ssc_tables *tables)
                              .reports.first = reports.row};
         latest.reports.end = pass(&reports, latest.worker, INT64_MAX);
         latest.report_row = latest.reports.end - 1;
-        while (strcmp(ssc_text_at(reports.table, latest.report_row, "status"), "latest") != 0)
+        while (!ssc_text_is(reports.table, latest.report_row, "status", "latest"))
             latest.report_row--;
         int64_t report = (int64_t)(latest.report_row - latest.reports.first);
         latest.metrics = rows_of(&metrics, latest.worker, report);
@@ -56,8 +56,7 @@ ssc_row_range ssc_take_percentiles(const ssc_tables *tables, size_t metric_row, 
     const char *name = ssc_text_at(ssc_table_in(tables, "metrics"), metric_row, "name");
     const ssc_table *percentiles = ssc_table_in(tables, "metric_percentiles");
     size_t first = rest->first;
-    while (rest->first < rest->end &&
-           strcmp(ssc_text_at(percentiles, rest->first, "name"), name) == 0)
+    while (rest->first < rest->end && ssc_text_is(percentiles, rest->first, "name", name))
         rest->first++;
     return (ssc_row_range){first, rest->first};
 }

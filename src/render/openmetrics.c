@@ -26,7 +26,7 @@ static const char *as_name(ssc_arena *arena, const char *text)
     char *name =
         ssc_format(arena, "%s%s", ssc_is_digit(*text) || *text == '_' || !*text ? "c" : "", text);
     for (char *at = name; *at; at++)
-        if (!ssc_is_digit(*at) && (ssc_lower(*at) < 'a' || ssc_lower(*at) > 'z'))
+        if (!ssc_is_alphanumeric(*at))
             *at = '_';
     return name;
 }
@@ -35,7 +35,7 @@ static void add_label(ssc_text *labels, const char *name, const char *value)
 {
     if (!value || !*value)
         return;
-    ssc_text_printf(labels, "%s%s=\"", labels->count ? "," : "", name);
+    ssc_text_add_item(labels, ",", "%s=\"", name);
     add_escaped(labels, value);
     ssc_text_printf(labels, "\"");
 }

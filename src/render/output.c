@@ -41,7 +41,8 @@ void ssc_put_repeated(ssc_output *out, const char *text, size_t count)
         ssc_put(out, text);
 }
 
-void ssc_put_real(ssc_output *out, double real)
+/* In the fewest digits that give it back. */
+static void put_real(ssc_output *out, double real)
 {
     char digits[32];
     for (int precision = 15; precision <= 17; precision++) {
@@ -61,7 +62,7 @@ void ssc_put_number(ssc_output *out, const ssc_table *table, size_t row, size_t 
         return;
     }
     ssc_table_real(table, row, column, &real);
-    ssc_put_real(out, real);
+    put_real(out, real);
 }
 
 size_t ssc_character_start(const char *text, size_t at)
@@ -71,16 +72,21 @@ size_t ssc_character_start(const char *text, size_t at)
     return at;
 }
 
+void ssc_text_add_printable(ssc_text *text, uint32_t code_point)
+{
+    if (ssc_is_control(code_point))
+        ssc_text_printf(text, code_point < 0x80 ? "\\x%02x" : "\\u%04x", code_point);
+    else
+        ssc_text_add_code_point(text, code_point);
+}
+
 const char *ssc_printable(ssc_arena *arena, const char *text)
 {
     ssc_text safe = {.arena = arena};
     for (const char *end = text + strlen(text); text < end;) {
         uint32_t code_point = 0xFFFD;
         size_t length = ssc_utf8_decode(text, end, &code_point);
-        if (ssc_is_control(code_point))
-            ssc_text_printf(&safe, code_point < 0x80 ? "\\x%02x" : "\\u%04x", code_point);
-        else
-            ssc_text_add_code_point(&safe, code_point);
+        ssc_text_add_printable(&safe, code_point);
         text += length ? length : 1;
     }
     return ssc_text_string(&safe);

@@ -14,14 +14,19 @@ typedef struct {
     bool color;
 } ssc_output;
 
+/* For a file: no colour, and no width. */
+static inline ssc_output ssc_output_to(ssc_arena *arena, ssc_write_fn *write, void *context)
+{
+    return (ssc_output){
+        .arena = arena, .buffer = {.arena = arena}, .write = write, .context = context};
+}
+
 void ssc_put(ssc_output *out, const char *text);
 void ssc_put_bytes(ssc_output *out, const char *bytes, size_t size_bytes);
 SSC_PRINTF(2) void ssc_putf(ssc_output *out, const char *format, ...);
 void ssc_put_repeated(ssc_output *out, const char *text, size_t count);
 void ssc_flush(ssc_output *out);
 
-/* A finite number in the fewest digits that give it back, whatever the locale. */
-void ssc_put_real(ssc_output *out, double real);
 /* A number in full, as JSON and CSV give it, whatever the locale. The cell must not be null. */
 void ssc_put_number(ssc_output *out, const ssc_table *table, size_t row, size_t column);
 
@@ -34,6 +39,8 @@ const char *ssc_readable_cell(ssc_arena *arena, const ssc_table *table, size_t r
 const char *ssc_readable_heading(ssc_arena *arena, const ssc_column *column);
 /* Where the character that holds byte `at` begins: a place at which text may be cut. */
 size_t ssc_character_start(const char *text, size_t at);
+/* Appends a character, or its escape if it is a control character. */
+void ssc_text_add_printable(ssc_text *text, uint32_t code_point);
 /* The text with its control characters written as escapes. */
 const char *ssc_printable(ssc_arena *arena, const char *text);
 

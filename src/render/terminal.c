@@ -57,6 +57,12 @@ void ssc_put_fitted(ssc_output *out, const char *text, size_t width, bool to_the
     ssc_put_repeated(out, " ", to_the_right ? 0 : padding);
 }
 
+void ssc_put_cut(ssc_output *out, const char *text, size_t most_width)
+{
+    size_t width = ssc_text_width(text);
+    ssc_put_fitted(out, text, width < most_width ? width : most_width, false);
+}
+
 /* A number stays with its unit. */
 static bool may_break_at(const char *at)
 {
@@ -86,14 +92,28 @@ void ssc_put_wrapped(ssc_output *out, const char *style, size_t indent, const ch
     }
 }
 
-void ssc_put_heading(ssc_output *out, const char *text)
+void ssc_put_heading(ssc_output *out, const char *format, ...)
 {
-    ssc_put_wrapped(out, SSC_BOLD, 0, text);
+    va_list arguments;
+    va_start(arguments, format);
+    ssc_put_wrapped(out, SSC_BOLD, 0, ssc_vformat(out->arena, format, arguments));
+    va_end(arguments);
 }
 
-void ssc_put_paragraph(ssc_output *out, const char *style, const char *text)
+void ssc_put_section(ssc_output *out, const char *format, ...)
 {
-    enum { PARAGRAPH_INDENT = 2 };
-    ssc_put_repeated(out, " ", PARAGRAPH_INDENT);
-    ssc_put_wrapped(out, style, PARAGRAPH_INDENT, text);
+    va_list arguments;
+    va_start(arguments, format);
+    ssc_put(out, "\n");
+    ssc_put_wrapped(out, SSC_BOLD, 0, ssc_vformat(out->arena, format, arguments));
+    va_end(arguments);
+}
+
+void ssc_put_paragraph(ssc_output *out, const char *style, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    ssc_put_repeated(out, " ", SSC_INDENT);
+    ssc_put_wrapped(out, style, SSC_INDENT, ssc_vformat(out->arena, format, arguments));
+    va_end(arguments);
 }

@@ -15,9 +15,10 @@ static void put_findings(ssc_output *out, const ssc_page *page, const ssc_table 
 {
     ssc_arena *arena = out->arena;
     if (findings->row_count == 0)
-        put_item(out, "  ", SSC_PLAIN,
-                 page->contents->say_no_findings ? page->contents->say_no_findings(arena, page->all)
-                                                 : "None.");
+        ssc_put_paragraph(out, SSC_PLAIN, "%s",
+                          page->contents->say_no_findings
+                              ? page->contents->say_no_findings(arena, page->all)
+                              : "None.");
     for (size_t row = 0; row < findings->row_count; row++) {
         const char *number = ssc_format(arena, "%3zu. ", row + 1);
         put_item(out, number, SSC_BOLD,
@@ -39,7 +40,7 @@ static void put_diagnostic(ssc_output *out, const ssc_table *table, const diagno
     size_t row = kind->first_row;
     const char *source = ssc_text_at(table, row, "source"),
                *message = ssc_text_at(table, row, "message");
-    bool is_warning = strcmp(ssc_text_at(table, row, "level"), "warning") == 0;
+    bool is_warning = ssc_text_is(table, row, "level", "warning");
     ssc_text text = {.arena = out->arena};
     if (source && !strstr(message, source) && (is_warning || kind->entry_count > 1))
         ssc_text_printf(&text, "%s%s: ", ssc_base_name(source),
@@ -71,7 +72,7 @@ static void put_diagnostics(ssc_output *out, const ssc_table *table, bool each_o
     SSC_EACH(kind, kinds)
         put_diagnostic(out, table, kind);
     if (kinds.count == 0)
-        put_item(out, "  ", SSC_PLAIN, "Nothing was repaired, dropped or assumed.");
+        ssc_put_paragraph(out, SSC_PLAIN, "Nothing was repaired, dropped or assumed.");
 }
 
 static bool is_left_out(const ssc_page *page, const ssc_table *table, bool has_own_text)
@@ -98,13 +99,13 @@ void ssc_render_text(ssc_output *out, const ssc_page *page)
             continue;
         ssc_put(out, is_first ? "" : "\n");
         is_first = false;
-        ssc_put_heading(out, table->schema->title);
+        ssc_put_heading(out, "%s", table->schema->title);
         if (strcmp(table->schema->name, "findings") == 0)
             put_findings(out, page, table);
         else if (strcmp(table->schema->name, "diagnostics") == 0)
             put_diagnostics(out, table, page->is_chosen);
         else if (table->row_count == 0 && !table->schema->is_from_query)
-            put_item(out, "  ", SSC_PLAIN, "Not in this profile.");
+            ssc_put_paragraph(out, SSC_PLAIN, "Not in this profile.");
         else
             ssc_put_grid(out, table, page->is_chosen ? SIZE_MAX : MOST_ROWS);
     }

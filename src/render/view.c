@@ -25,7 +25,7 @@ static ssc_status add_tables(ssc_arena *arena, ssc_page *page, const char *const
         if (!table) {
             ssc_text known = {.arena = arena};
             SSC_EACH(each, *page->all)
-                ssc_text_printf(&known, "%s%s", known.count ? ", " : "", each->schema->name);
+                ssc_text_add_item(&known, ", ", "%s", each->schema->name);
             return ssc_fail(error, SSC_EUSAGE, "there is no table '%s'; there are: %s", names[i],
                             ssc_text_string(&known));
         }
@@ -68,8 +68,9 @@ ssc_status ssc_render_view(ssc_arena *arena, ssc_page page, const ssc_view *view
         return SSC_OK;
 
     size_t width = view->width_columns ? view->width_columns : USUAL_WIDTH;
-    width = width < NARROWEST ? NARROWEST : width > WIDEST ? WIDEST : width;
-    ssc_output out = {arena, {.arena = arena}, write, context, false, width, view->color};
+    ssc_output out = ssc_output_to(arena, write, context);
+    out.width = width < NARROWEST ? NARROWEST : width > WIDEST ? WIDEST : width;
+    out.color = view->color;
     renderers[style](&out, &page);
     ssc_flush(&out);
     return out.failed ? ssc_fail(error, SSC_EOUTPUT, "the output could not be written") : SSC_OK;

@@ -13,9 +13,8 @@ static const char *declaration_of(ssc_arena *arena, const ssc_schema *schema)
 {
     ssc_text columns = {.arena = arena};
     for (size_t i = 0; i < schema->column_count; i++)
-        ssc_text_printf(&columns, "%s%s %s", i ? ", " : "",
-                        ssc_sql_quoted(arena, schema->columns[i].name),
-                        ssc_type_names[schema->columns[i].type]);
+        ssc_text_add_item(&columns, ", ", "%s %s", ssc_sql_quoted(arena, schema->columns[i].name),
+                          ssc_type_names[schema->columns[i].type]);
     return ssc_format(arena, "CREATE TABLE x(%s)", ssc_text_string(&columns));
 }
 

@@ -16,7 +16,7 @@ static void measure(ssc_arena *arena, ssc_table_excerpt *excerpt)
 {
     ssc_arena *scratch = ssc_arena_child(arena);
     size_t size_bytes = 0;
-    ssc_output out = {scratch, {.arena = scratch}, count_bytes, .context = &size_bytes};
+    ssc_output out = ssc_output_to(scratch, count_bytes, &size_bytes);
     ssc_put_excerpt(&out, excerpt);
     ssc_flush(&out);
     excerpt->size_bytes = size_bytes;

@@ -19,7 +19,7 @@ void ssc_put_calibration(ssc_output *out, const ssc_tables *tables)
 {
     const ssc_table *errors = ssc_table_in(tables, "calibration"),
                     *table = ssc_table_in(tables, "constants");
-    ssc_put_heading(out, errors->schema->title);
+    ssc_put_heading(out, "%s", errors->schema->title);
     ssc_put_grid(out, errors, SIZE_MAX);
 
     ssc_table grid = ssc_table_of(out->arena, &shown);
@@ -30,14 +30,13 @@ void ssc_put_calibration(ssc_output *out, const ssc_tables *tables)
         if (ssc_text_at(table, row, "variant"))
             has_variants = true;
         else if (ssc_number_at(table, row, "determined") == 0)
-            ssc_text_printf(&others, "%s%s", others.count ? ", " : "", name);
+            ssc_text_add_item(&others, ", ", "%s", name);
         else
             SSC_ROW(&grid, ssc_string(name), to_three_digits(table, row, "value"),
                     to_three_digits(table, row, "low"), to_three_digits(table, row, "high"),
                     to_three_digits(table, row, "usual"));
     }
-    ssc_put(out, "\n");
-    ssc_put_heading(out, shown.title);
+    ssc_put_section(out, "%s", shown.title);
     if (grid.row_count)
         ssc_put_grid(out, &grid, SIZE_MAX);
     else
@@ -45,8 +44,7 @@ void ssc_put_calibration(ssc_output *out, const ssc_tables *tables)
     if (has_variants)
         ssc_put_paragraph(out, SSC_DIM, "--table constants has each variant's own.");
     if (others.count) {
-        ssc_put(out, "\n");
-        ssc_put_heading(out, "Constants that they cannot determine");
-        ssc_put_paragraph(out, SSC_DIM, ssc_text_string(&others));
+        ssc_put_section(out, "Constants that they cannot determine");
+        ssc_put_paragraph(out, SSC_DIM, "%s", ssc_text_string(&others));
     }
 }

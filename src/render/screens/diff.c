@@ -1,6 +1,7 @@
 /* The comparison is worded once, as a headline and a few short lists, and then set for the terminal
  * or for a pull request. */
 #include "base/words.h"
+#include "render/screens/metrics_panel.h"
 #include "render/screens/screens.h"
 
 enum { MOST_LINES = 5, LONGEST_MARKDOWN_NAME = 70 };
@@ -130,10 +131,10 @@ static section list_items(ssc_arena *arena, const ssc_tables *tables, const char
     section list = {title, kind, {0}, NULL};
     size_t count = 0;
     for (size_t row = 0; row < items->row_count; row++) {
-        if (strcmp(ssc_text_at(items, row, "kind"), kind) != 0)
+        if (!ssc_text_is(items, row, "kind", kind))
             continue;
         count++;
-        bool matters = strcmp(ssc_text_at(items, row, "verdict"), "noise") != 0 &&
+        bool matters = !ssc_text_is(items, row, "verdict", "noise") &&
                        !(fabs(ssc_number_at(items, row, "change_ns")) < least_ns);
         if (matters && list.lines.count < MOST_LINES)
             *SSC_PUSH(arena, list.lines) = line_of_times(arena, items, row);
@@ -146,18 +147,12 @@ static section list_items(ssc_arena *arena, const ssc_tables *tables, const char
 static const char *say_metric(ssc_arena *arena, const ssc_table *metrics, size_t row,
                               const char *side)
 {
-    double value = ssc_number_at(metrics, row, side);
-    const char *unit = ssc_text_at(metrics, row, "unit");
-    return isnan(value)                  ? "-"
-           : ssc_same_text(unit, "time") ? ssc_say_time(arena, value)
-           : ssc_same_text(unit, "bytes")
-               ? ssc_say_bytes(arena, value)
-               : ssc_format(arena, fabs(value) < 1000 ? "%.3g" : "%.0f", value);
+    return ssc_say_in_unit(arena, metrics, row, ssc_number_at(metrics, row, side));
 }
 
 static section list_metrics(ssc_arena *arena, const ssc_table *metrics)
 {
-    bool is_per_step = ssc_same_text(ssc_text_at(metrics, 0, "per"), "step");
+    bool is_per_step = ssc_text_is(metrics, 0, "per", "step");
     section list = {
         is_per_step ? "Runtime metrics, for one step" : "Runtime metrics", "metric", {0}, NULL};
     for (size_t row = 0; row < metrics->row_count && list.lines.count < (size_t)2 * MOST_LINES;
@@ -212,8 +207,7 @@ static void put_text_line(ssc_output *out, const char *style, const line *shown)
     ssc_put(out, "  ");
     ssc_put_fitted(out, shown->cells[VERDICT], VERDICT_WIDTH, false);
     size_t room = out->width > NAME_COLUMN + 16 ? out->width - NAME_COLUMN : 16;
-    size_t width = ssc_text_width(shown->cells[NAME]);
-    ssc_put_fitted(out, shown->cells[NAME], width < room ? width : room, false);
+    ssc_put_cut(out, shown->cells[NAME], room);
     ssc_style_off(out, style);
     ssc_put(out, "\n");
 }
@@ -221,20 +215,19 @@ static void put_text_line(ssc_output *out, const char *style, const line *shown)
 static void put_text_section(ssc_output *out, const section *list)
 {
     line headings = headings_of(list);
-    ssc_put(out, "\n");
-    ssc_put_heading(out, list->title);
+    ssc_put_section(out, "%s", list->title);
     put_text_line(out, SSC_DIM, &headings);
     SSC_EACH(shown, list->lines)
         put_text_line(out, strcmp(shown->cells[VERDICT], "noise") == 0 ? SSC_DIM : SSC_PLAIN,
                       shown);
     if (list->footnote)
-        ssc_put_paragraph(out, SSC_DIM, list->footnote);
+        ssc_put_paragraph(out, SSC_DIM, "%s", list->footnote);
 }
 
 void ssc_put_diff_text(ssc_output *out, const ssc_tables *tables)
 {
     const ssc_table *runs = ssc_table_in(tables, "diff_runs");
-    ssc_put_heading(out, say_headline(out->arena, ssc_table_in(tables, "diff")));
+    ssc_put_heading(out, "%s", say_headline(out->arena, ssc_table_in(tables, "diff")));
     for (size_t row = 0; row < runs->row_count; row++) {
         ssc_putf(out, "  %-8s", ssc_text_at(runs, row, "side"));
         ssc_put_wrapped(out, SSC_PLAIN, 10, say_run(out->arena, runs, row));

@@ -62,7 +62,7 @@ static void gather(forest *all, ssc_names *signatures, bool with_bottleneck)
         if (index == all->trees.count)
             *SSC_PUSH(arena, all->trees) = one;
         *SSC_PUSH(arena, all->trees.at[index].ranks) =
-            (int64_t)ssc_number_at(all->pipelines, one.row, "rank");
+            ssc_integer_at(all->pipelines, one.row, "rank");
     }
 }
 
@@ -105,9 +105,8 @@ static void put_title(const forest *all, tree *one)
 {
     ssc_arena *arena = all->out->arena;
     const char *noun = is_minddata(all, one) ? "device" : "rank";
-    ssc_put_heading(all->out,
-                    ssc_format(arena, "%s pipeline of %s: %s", about(all, one, "framework"),
-                               ssc_say_list(arena, noun, &one->ranks), say_verdict(all, one)));
+    ssc_put_heading(all->out, "%s pipeline of %s: %s", about(all, one, "framework"),
+                    ssc_say_list(arena, noun, &one->ranks), say_verdict(all, one));
 }
 
 static void put_batch_times(const forest *all, const tree *one)
@@ -126,7 +125,7 @@ static void put_batch_times(const forest *all, const tree *one)
                             times[i].meaning);
     }
     if (text.count)
-        ssc_put_paragraph(all->out, SSC_PLAIN, ssc_format(arena, "%s.", ssc_text_string(&text)));
+        ssc_put_paragraph(all->out, SSC_PLAIN, "%s.", ssc_text_string(&text));
 }
 
 static bool has_later_sibling(const forest *all, const tree *one, size_t stage, size_t depth)
@@ -197,14 +196,11 @@ static void put_stages(const forest *all, const tree *one)
 static void put_tree(const forest *all, tree *one)
 {
     put_title(all, one);
-    ssc_arena *arena = all->out->arena;
     if (is_minddata(all, one) && all->pipelines->row_count > 1)
-        ssc_put_paragraph(all->out, SSC_DIM,
-                          ssc_format(arena, "From %s", about(all, one, "source")));
+        ssc_put_paragraph(all->out, SSC_DIM, "From %s", about(all, one, "source"));
     else if (one->ranks.count > 1)
-        ssc_put_paragraph(all->out, SSC_DIM,
-                          ssc_format(arena, "The figures are rank %.0f's.",
-                                     ssc_number_at(all->pipelines, one->row, "rank")));
+        ssc_put_paragraph(all->out, SSC_DIM, "The figures are rank %.0f's.",
+                          ssc_number_at(all->pipelines, one->row, "rank"));
     put_batch_times(all, one);
     put_stages(all, one);
 }
@@ -233,10 +229,8 @@ void ssc_put_input(ssc_output *out, const ssc_tables *tables)
     }
     if (all.trees.count > MOST_TREES)
         ssc_put_paragraph(
-            out, SSC_DIM,
-            ssc_format(out->arena, "and %s; --table input_pipelines lists all",
-                       ssc_say_count(out->arena, (int64_t)(all.trees.count - MOST_TREES),
-                                     "other pipeline")));
+            out, SSC_DIM, "and %s; --table input_pipelines lists all",
+            ssc_say_count(out->arena, (int64_t)(all.trees.count - MOST_TREES), "other pipeline"));
 }
 
 /* A healthy rank's pipeline, and a DataLoader's one stage, would add nothing to the summary. */

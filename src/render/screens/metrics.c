@@ -36,7 +36,7 @@ static void put_title(ssc_output *out, const ssc_table *reports, const ssc_lates
                                        : all->at[0].worker);
     if (!isnan(steps))
         ssc_text_printf(&title, ", after %s", ssc_say_count(arena, (int64_t)steps, "step"));
-    ssc_put_heading(out, ssc_text_string(&title));
+    ssc_put_heading(out, "%s", ssc_text_string(&title));
 }
 
 static void put_time(ssc_output *out, const ssc_table *reports, const ssc_latest_list *all,
@@ -54,7 +54,7 @@ static void put_time(ssc_output *out, const ssc_table *reports, const ssc_latest
         ssc_text_printf(&line, ", or %s a step", ssc_say_time(arena, total_ns / steps));
     if (all->count > 1 && most->worker)
         ssc_text_printf(&line, ", on %s, where it took longest", most->worker);
-    ssc_put_paragraph(out, SSC_PLAIN, ssc_format(arena, "%s.", ssc_text_string(&line)));
+    ssc_put_paragraph(out, SSC_PLAIN, "%s.", ssc_text_string(&line));
 }
 
 static void put_gist(ssc_output *out, const ssc_table *reports, const ssc_latest_list *all)
@@ -159,11 +159,6 @@ static int compare_changes(const void *a, const void *b)
     return order ? order : SSC_COMPARE(x->row, y->row);
 }
 
-static bool has_text(const ssc_table *table, size_t row, const char *column, const char *text)
-{
-    return ssc_same_text(ssc_text_at(table, row, column), text);
-}
-
 static void add_change(ssc_panel *panel, const ssc_table *changes, const change *each,
                        bool has_worker)
 {
@@ -174,7 +169,7 @@ static void add_change(ssc_panel *panel, const ssc_table *changes, const change 
     double share = ssc_number_at(changes, row, "change"),
            baseline = ssc_number_at(changes, row, "baseline");
     ssc_panel_add(panel,
-                  has_text(changes, row, "statistic", "value")
+                  ssc_text_is(changes, row, "statistic", "value")
                       ? name
                       : ssc_format(arena, "%s.%s", name, ssc_text_at(changes, row, "statistic")));
     if (has_worker)
@@ -194,7 +189,7 @@ static bool put_changes(ssc_output *out, const ssc_table *changes, bool of_perce
     SSC_VEC(change) large = {0};
     for (size_t row = 0; row < changes->row_count; row++) {
         double size = fabs(ssc_number_at(changes, row, "change"));
-        change each = {row, has_text(changes, row, "verdict", "regressed"),
+        change each = {row, ssc_text_is(changes, row, "verdict", "regressed"),
                        isnan(size) ? INFINITY : size};
         if ((each.regressed || size > LARGE_CHANGE) &&
             (ssc_text_at(changes, row, "statistic")[0] == 'p') == of_percentiles)
@@ -223,16 +218,15 @@ static void put_one_sided(ssc_output *out, const ssc_table *changes, const char 
     for (size_t row = 0; row < changes->row_count; row++) {
         const char *name = ssc_text_at(changes, row, "name");
         size_t count = seen.entries.count;
-        if (has_text(changes, row, "verdict", verdict) &&
+        if (ssc_text_is(changes, row, "verdict", verdict) &&
             ssc_text_at(changes, row, "statistic")[0] != 'p' &&
             ssc_intern(&seen, ssc_str_of(name)) == count && count < MOST_ONE_SIDED)
-            ssc_text_printf(&list, "%s%s", count ? ", " : "", name);
+            ssc_text_add_item(&list, ", ", "%s", name);
     }
     if (seen.entries.count > MOST_ONE_SIDED)
         ssc_text_printf(&list, " and %zu more", seen.entries.count - MOST_ONE_SIDED);
     if (list.count)
-        ssc_put_paragraph(out, SSC_PLAIN,
-                          ssc_format(out->arena, "%s: %s.", label, ssc_text_string(&list)));
+        ssc_put_paragraph(out, SSC_PLAIN, "%s: %s.", label, ssc_text_string(&list));
 }
 
 static void put_comparison(ssc_output *out, const ssc_table *changes, bool has_worker)
@@ -244,8 +238,7 @@ static void put_comparison(ssc_output *out, const ssc_table *changes, bool has_w
                           SSC_STANDS_OUT
                           " is over its limit. --table metric_changes has every figure.");
     } else {
-        ssc_put(out, "\n");
-        ssc_put_heading(out, "Against the baseline");
+        ssc_put_section(out, "Against the baseline");
         ssc_put_paragraph(out, SSC_PLAIN,
                           "No figure is over its limit, or has changed by more than half.");
     }

@@ -42,8 +42,7 @@ void ssc_put_panel(ssc_output *out, const char *title, const ssc_panel *panel)
         if (used > out->width)
             break;
     }
-    ssc_put(out, "\n");
-    ssc_put_heading(out, title);
+    ssc_put_section(out, "%s", title);
     for (size_t row = 0; row * panel->column_count < panel->cells.count; row++) {
         const char *const *cells = &panel->cells.at[row * panel->column_count];
         for (size_t column = 0; column < shown && *cells[column]; column++)
@@ -51,9 +50,8 @@ void ssc_put_panel(ssc_output *out, const char *title, const ssc_panel *panel)
         ssc_put(out, "\n");
     }
     if (shown < panel->column_count)
-        ssc_put_paragraph(out, SSC_DIM,
-                          ssc_format(out->arena, "No room for %zu more of the columns",
-                                     panel->column_count - shown));
+        ssc_put_paragraph(out, SSC_DIM, "No room for %zu more of the columns",
+                          panel->column_count - shown);
 }
 
 const char *ssc_say_in_unit(ssc_arena *arena, const ssc_table *table, size_t row, double value)

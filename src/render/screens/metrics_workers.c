@@ -204,6 +204,21 @@ static size_t add_lines(page *shown, ssc_panel *panel, bool is_one_worker)
     return left_out;
 }
 
+static void put_footnote(ssc_output *out, bool has_differences, size_t shown_count,
+                         size_t worker_count, size_t left_out)
+{
+    ssc_text note = {.arena = out->arena};
+    if (has_differences)
+        ssc_text_add_item(&note, " ", SSC_STANDS_OUT " differs from the other workers.");
+    if (shown_count < worker_count)
+        ssc_text_add_item(&note, " ", "%zu of %zu workers.", shown_count, worker_count);
+    if (left_out)
+        ssc_text_add_item(&note, " ", "%zu more names: --table metrics, --table counters.",
+                          left_out);
+    if (note.count)
+        ssc_put_paragraph(out, SSC_DIM, "%s", ssc_text_string(&note));
+}
+
 void ssc_put_latest_metrics(ssc_output *out, const ssc_tables *tables, const ssc_latest_list *all)
 {
     ssc_arena *arena = out->arena;
@@ -211,15 +226,12 @@ void ssc_put_latest_metrics(ssc_output *out, const ssc_tables *tables, const ssc
     note_differences(&shown);
     const char *headings[MOST_WORKERS] = {"count", "total", "mean", "p50", "p99"};
     size_t count = 5, room = (out->width - NAME_COLUMNS) / WORKER_COLUMNS;
+    room = room < 2 ? 2 : room < MOST_WORKERS ? room : MOST_WORKERS;
     bool is_one = all->count == 1;
     if (is_one)
         fill_in_detail(&shown, all->at);
     else
-        count = fill_side_by_side(&shown, all,
-                                  room < 2              ? 2
-                                  : room < MOST_WORKERS ? room
-                                                        : MOST_WORKERS,
-                                  headings);
+        count = fill_side_by_side(&shown, all, room, headings);
 
     ssc_panel panel = {.arena = arena, .column_count = 1 + count};
     ssc_panel_add(&panel, "name");
@@ -227,15 +239,5 @@ void ssc_put_latest_metrics(ssc_output *out, const ssc_tables *tables, const ssc
         ssc_panel_add(&panel, headings[i]);
     size_t left_out = add_lines(&shown, &panel, is_one);
     ssc_put_panel(out, is_one ? "Latest report" : "Latest reports, as count × mean", &panel);
-
-    ssc_text note = {.arena = arena};
-    if (shown.difference_count)
-        ssc_text_printf(&note, SSC_STANDS_OUT " differs from the other workers. ");
-    if (!is_one && count < all->count)
-        ssc_text_printf(&note, "%zu of %zu workers. ", count, all->count);
-    if (left_out)
-        ssc_text_printf(&note, "%zu more names: --table metrics, --table counters.", left_out);
-    if (note.count)
-        ssc_put_paragraph(out, SSC_DIM,
-                          ssc_copy_text(arena, ssc_str_trim((ssc_str){note.at, note.count})));
+    put_footnote(out, shown.difference_count > 0, is_one ? 1 : count, all->count, left_out);
 }

@@ -11,23 +11,17 @@ static double sum_over_ranks_ns(const ssc_tables *tables, const char *column)
     return sum_ns;
 }
 
-static size_t count_verdicts(const ssc_tables *tables, const char *verdict)
+static int64_t count_verdicts(const ssc_tables *tables, const char *verdict)
 {
-    const ssc_table *rules = ssc_tables_find(tables, "system_rules");
-    size_t count = 0;
-    for (size_t row = 0; rules && row < rules->row_count; row++)
-        count += ssc_same_text(ssc_text_at(rules, row, "verdict"), verdict);
-    return count;
+    return ssc_count_rows(ssc_table_in(tables, "system_rules"), "verdict", verdict);
 }
 
 static bool was_anything_judged(const ssc_tables *tables)
 {
     static const char *const judged[] = {"input_stages", "metrics", "counters"};
-    for (size_t i = 0; i < SSC_COUNT(judged); i++) {
-        const ssc_table *table = ssc_tables_find(tables, judged[i]);
-        if (table && table->row_count)
+    for (size_t i = 0; i < SSC_COUNT(judged); i++)
+        if (ssc_table_in(tables, judged[i])->row_count)
             return true;
-    }
     return sum_over_ranks_ns(tables, "duration_ns") > 0 || count_verdicts(tables, "passes") > 0;
 }
 
@@ -35,12 +29,12 @@ const char *ssc_say_nothing_found(ssc_arena *arena, const ssc_tables *tables)
 {
     if (!was_anything_judged(tables))
         return "None can be made from these records.";
-    size_t unjudged_count = count_verdicts(tables, "too_few_samples");
+    int64_t unjudged_count = count_verdicts(tables, "too_few_samples");
     if (unjudged_count == 0)
         return "Nothing passes a threshold.";
     return ssc_format(arena,
                       "Nothing passes a threshold, but %s of the system had too few samples.",
-                      ssc_say_count(arena, (int64_t)unjudged_count, "check"));
+                      ssc_say_count(arena, unjudged_count, "check"));
 }
 
 const char *ssc_say_where_to_look(ssc_arena *arena, const ssc_tables *tables)

@@ -6,7 +6,7 @@
 #include "render/screens/screens.h"
 #include "table/declare.h"
 
-enum { MOST_PLANNED = 8, MOST_PREDICTED = 24, INDENT = 2 };
+enum { MOST_PLANNED = 8, MOST_PREDICTED = 24 };
 
 typedef SSC_VEC(size_t) row_list;
 
@@ -58,8 +58,8 @@ static bool is_dull(const ssc_table *table, const row_list *rows, const grid_col
     bool is_text = column->shown.type == SSC_TEXT, is_dull = true;
     SSC_EACH(row, *rows) {
         if (is_text)
-            is_dull &= isnan(column->dull) && ssc_same_text(ssc_text_at(table, *row, name),
-                                                            ssc_text_at(table, rows->at[0], name));
+            is_dull &= isnan(column->dull) &&
+                       ssc_text_is(table, *row, name, ssc_text_at(table, rows->at[0], name));
         else
             is_dull &=
                 ssc_number_at(table, *row, name) ==
@@ -99,31 +99,26 @@ static const char *say_parts(ssc_arena *arena, const ssc_table *table, size_t ro
     for (size_t i = 0; i < SSC_COST_COUNT; i++) {
         double part_ns = ssc_number_at(table, row, parts[i][0]);
         if (part_ns > 0)
-            ssc_text_printf(&text, "%s%s %s", text.count ? ", " : "", parts[i][1],
-                            ssc_say_share(arena, part_ns / time_ns));
+            ssc_text_add_item(&text, ", ", "%s %s", parts[i][1],
+                              ssc_say_share(arena, part_ns / time_ns));
     }
     return ssc_format(arena, "%s a step: %s.", ssc_say_time(arena, time_ns),
                       ssc_text_string(&text));
 }
 
-static int64_t whole_at(const ssc_table *table, size_t row, const char *column)
-{
-    return ssc_rounded(ssc_number_at(table, row, column)).value.integer;
-}
-
 static ssc_layout layout_at(const ssc_table *table, size_t row)
 {
-    return (ssc_layout){.dp = whole_at(table, row, "dp"),
-                        .tp = whole_at(table, row, "tp"),
-                        .pp = whole_at(table, row, "pp"),
-                        .vpp = whole_at(table, row, "vpp"),
-                        .cp = whole_at(table, row, "cp"),
-                        .ep = whole_at(table, row, "ep"),
-                        .mbs = whole_at(table, row, "mbs"),
-                        .mbn = whole_at(table, row, "mbn"),
-                        .zero = whole_at(table, row, "zero"),
-                        .op = whole_at(table, row, "op"),
-                        .sp = whole_at(table, row, "sp"),
+    return (ssc_layout){.dp = ssc_integer_at(table, row, "dp"),
+                        .tp = ssc_integer_at(table, row, "tp"),
+                        .pp = ssc_integer_at(table, row, "pp"),
+                        .vpp = ssc_integer_at(table, row, "vpp"),
+                        .cp = ssc_integer_at(table, row, "cp"),
+                        .ep = ssc_integer_at(table, row, "ep"),
+                        .mbs = ssc_integer_at(table, row, "mbs"),
+                        .mbn = ssc_integer_at(table, row, "mbn"),
+                        .zero = ssc_integer_at(table, row, "zero"),
+                        .op = ssc_integer_at(table, row, "op"),
+                        .sp = ssc_integer_at(table, row, "sp"),
                         .recompute = ssc_word_index(ssc_text_at(table, row, "recompute"),
                                                     ssc_recompute_names, SSC_RECOMPUTE_COUNT)};
 }
@@ -132,16 +127,15 @@ static void put_in_full(ssc_output *out, const ssc_table *table, size_t row)
 {
     ssc_arena *arena = out->arena;
     ssc_layout layout = layout_at(table, row);
-    ssc_put_heading(out, ssc_format(arena, "Row %zu: %s", row + 1, ssc_say_layout(arena, &layout)));
-    ssc_put_paragraph(out, SSC_PLAIN, say_parts(arena, table, row));
+    ssc_put_heading(out, "Row %zu: %s", row + 1, ssc_say_layout(arena, &layout));
+    ssc_put_paragraph(out, SSC_PLAIN, "%s", say_parts(arena, table, row));
     ssc_put_paragraph(out, SSC_PLAIN,
-                      ssc_format(arena,
-                                 "%.1f GiB at the peak: %.1f of state, %.1f of activations. Runs "
-                                 "fail at %.1f GiB.",
-                                 ssc_number_at(table, row, "memory_bytes") / SSC_GIB,
-                                 ssc_number_at(table, row, "state_bytes") / SSC_GIB,
-                                 ssc_number_at(table, row, "activation_bytes") / SSC_GIB,
-                                 ssc_number_at(table, row, "limit_bytes") / SSC_GIB));
+                      "%.1f GiB at the peak: %.1f of state, %.1f of activations. Runs "
+                      "fail at %.1f GiB.",
+                      ssc_number_at(table, row, "memory_bytes") / SSC_GIB,
+                      ssc_number_at(table, row, "state_bytes") / SSC_GIB,
+                      ssc_number_at(table, row, "activation_bytes") / SSC_GIB,
+                      ssc_number_at(table, row, "limit_bytes") / SSC_GIB);
 }
 
 /* Broken before a flag, with backslashes, so that the lines can be pasted into a shell. */
@@ -154,7 +148,7 @@ static void put_flags(ssc_output *out, const char *flags)
             ssc_put(out, " \\\n");
             used = 0;
         }
-        size_t gap = used ? 1 : INDENT;
+        size_t gap = used ? 1 : SSC_INDENT;
         ssc_put_repeated(out, " ", gap);
         ssc_put_bytes(out, flags, size);
         used += gap + size;
@@ -174,15 +168,13 @@ static void put_search(ssc_output *out, const ssc_table *search)
     ssc_arena *arena = out->arena;
     double all = ssc_number_at(search, 0, "parameters"),
            active = ssc_number_at(search, 0, "active_parameters");
-    ssc_put_heading(out,
-                    ssc_format(arena, "%s (%s parameters%s) on %.0f x %s: %.0f of %s fit",
-                               ssc_text_at(search, 0, "model"), say_parameters(arena, all),
-                               active < all
-                                   ? ssc_format(arena, ", %s active", say_parameters(arena, active))
-                                   : "",
-                               ssc_number_at(search, 0, "gpus"), ssc_text_at(search, 0, "device"),
-                               ssc_number_at(search, 0, "fitting"),
-                               ssc_say_count(arena, whole_at(search, 0, "layouts"), "layout")));
+    ssc_put_heading(out, "%s (%s parameters%s) on %.0f x %s: %.0f of %s fit",
+                    ssc_text_at(search, 0, "model"), say_parameters(arena, all),
+                    active < all ? ssc_format(arena, ", %s active", say_parameters(arena, active))
+                                 : "",
+                    ssc_number_at(search, 0, "gpus"), ssc_text_at(search, 0, "device"),
+                    ssc_number_at(search, 0, "fitting"),
+                    ssc_say_count(arena, ssc_integer_at(search, 0, "layouts"), "layout"));
 }
 
 /* Rows that differ only in small settings would fill the screen. */
@@ -201,17 +193,15 @@ static row_list best_of_each_split(ssc_arena *arena, const ssc_table *table)
 /* The fastest layouts are often those that fill the memory, so name one to fall back on. */
 static void put_fallback(ssc_output *out, const ssc_table *table, size_t chosen)
 {
-    if (!ssc_same_text(ssc_text_at(table, chosen, "fit"), "tight"))
+    if (!ssc_text_is(table, chosen, "fit", "tight"))
         return;
+    size_t row = ssc_find_row(table, "fit", "fits");
     const char *fallback = "";
-    for (size_t row = 0; row < table->row_count && !*fallback; row++)
-        if (ssc_same_text(ssc_text_at(table, row, "fit"), "fits"))
-            fallback =
-                ssc_format(out->arena, " The best with room to spare is row %zu, at %s.", row + 1,
-                           ssc_say_time(out->arena, ssc_number_at(table, row, "time_ns")));
-    ssc_put_paragraph(
-        out, SSC_YELLOW,
-        ssc_format(out->arena, "It is tight, and may run out of memory.%s", fallback));
+    if (row < table->row_count)
+        fallback =
+            ssc_format(out->arena, " The best with room to spare is row %zu, at %s.", row + 1,
+                       ssc_say_time(out->arena, ssc_number_at(table, row, "time_ns")));
+    ssc_put_paragraph(out, SSC_YELLOW, "It is tight, and may run out of memory.%s", fallback);
 }
 
 void ssc_put_plan(ssc_output *out, const ssc_tables *tables)
@@ -229,20 +219,16 @@ void ssc_put_plan(ssc_output *out, const ssc_tables *tables)
         "The best row of each split of the devices; --table predictions has the others.");
     double time_error = ssc_number_at(search, 0, "time_error");
     if (!isnan(time_error))
-        ssc_put_paragraph(out, SSC_DIM,
-                          ssc_format(out->arena,
-                                     "The calibration was %s off on runs that it had not seen.",
-                                     ssc_say_share(out->arena, time_error)));
+        ssc_put_paragraph(out, SSC_DIM, "The calibration was %s off on runs that it had not seen.",
+                          ssc_say_share(out->arena, time_error));
     ssc_put(out, "\n");
-    size_t chosen = (size_t)whole_at(flags, 0, "row") - 1;
+    size_t chosen = (size_t)ssc_integer_at(flags, 0, "row") - 1;
     put_in_full(out, table, chosen);
     put_fallback(out, table, chosen);
-    ssc_put(out, "\n");
-    ssc_put_heading(out,
-                    ssc_format(out->arena, "Flags for %s", ssc_text_at(flags, 0, "framework")));
+    ssc_put_section(out, "Flags for %s", ssc_text_at(flags, 0, "framework"));
     put_flags(out, ssc_text_at(flags, 0, "flags"));
     if (ssc_text_at(flags, 0, "caveat"))
-        ssc_put_paragraph(out, SSC_YELLOW, ssc_text_at(flags, 0, "caveat"));
+        ssc_put_paragraph(out, SSC_YELLOW, "%s", ssc_text_at(flags, 0, "caveat"));
 }
 
 void ssc_put_predictions(ssc_output *out, const ssc_tables *tables)
@@ -251,14 +237,13 @@ void ssc_put_predictions(ssc_output *out, const ssc_tables *tables)
     row_list rows = {0};
     for (size_t row = 0; row < table->row_count && row < MOST_PREDICTED; row++)
         *SSC_PUSH(out->arena, rows) = row;
-    ssc_put_heading(out, table->schema->title);
+    ssc_put_heading(out, "%s", table->schema->title);
     put_layouts(out, table, &rows);
     if (table->row_count == 1) {
         ssc_put(out, "\n");
         put_in_full(out, table, 0);
     } else {
-        ssc_put_paragraph(out, SSC_DIM,
-                          ssc_format(out->arena, "--format csv has all %zu rows, with their parts.",
-                                     table->row_count));
+        ssc_put_paragraph(out, SSC_DIM, "--format csv has all %zu rows, with their parts.",
+                          table->row_count);
     }
 }

@@ -3,7 +3,7 @@
 #include "base/words.h"
 #include "render/screens/screens.h"
 
-enum { INDENT = 2, WIDEST_BAR = 78, LABEL_WIDTH = 14, MOST_RANKS = 8 };
+enum { WIDEST_BAR = 78, LABEL_WIDTH = 14, MOST_RANKS = 8 };
 
 typedef enum { COMPUTE, COMM, COPY, INPUT, COMPILE, IDLE, KIND_COUNT } part_kind;
 
@@ -35,10 +35,7 @@ static const struct {
 static double statistic(const ssc_tables *tables, const char *name, const char *column)
 {
     const ssc_table *stats = ssc_table_in(tables, "step_stats");
-    size_t row = 0;
-    while (row < stats->row_count && !ssc_same_text(ssc_text_at(stats, row, "name"), name))
-        row++;
-    return ssc_number_at(stats, row, column);
+    return ssc_number_at(stats, ssc_find_row(stats, "name", name), column);
 }
 
 static void put_title(ssc_output *out, const ssc_table *run)
@@ -61,7 +58,7 @@ static void put_title(ssc_output *out, const ssc_table *run)
     else
         ssc_text_printf(&title, ", %s from %s", ssc_say_count(arena, (int64_t)steps, "step"),
                         ssc_text_at(run, 0, "step_origin"));
-    ssc_put_heading(out, ssc_text_string(&title));
+    ssc_put_heading(out, "%s", ssc_text_string(&title));
 }
 
 /* Rounds the running total, so that the pieces always add up to the bar. Returns its width. */
@@ -82,7 +79,7 @@ static size_t put_bar(ssc_output *out, const double *kind_ns, double columns_per
 
 static size_t bar_width(const ssc_output *out)
 {
-    return out->width - INDENT < WIDEST_BAR ? out->width - INDENT : WIDEST_BAR;
+    return out->width - SSC_INDENT < WIDEST_BAR ? out->width - SSC_INDENT : WIDEST_BAR;
 }
 
 static const char *explain_idle(ssc_arena *arena, const ssc_table *idle, double idle_ns)
@@ -93,8 +90,8 @@ static const char *explain_idle(ssc_arena *arena, const ssc_table *idle, double 
         double cause_ns = ssc_number_at(idle, row, "mean_ns");
         if (cause_ns >= 0.1 * idle_ns && strcmp(cause, "input") != 0 &&
             strcmp(cause, "compile") != 0 && (strcmp(cause, "unknown") != 0 || text.count))
-            ssc_text_printf(&text, "%s%s %s", text.count ? ", " : "", ssc_say_time(arena, cause_ns),
-                            ssc_text_at(idle, row, "meaning"));
+            ssc_text_add_item(&text, ", ", "%s %s", ssc_say_time(arena, cause_ns),
+                              ssc_text_at(idle, row, "meaning"));
     }
     return ssc_text_string(&text);
 }
@@ -122,9 +119,9 @@ static const char *remark_on(ssc_arena *arena, const ssc_tables *tables, part_ki
 static void put_part(ssc_output *out, size_t part, double part_ns, double step_ns,
                      const char *remark)
 {
-    enum { REMARK_COLUMN = INDENT + 2 + LABEL_WIDTH + 8 + 7 + 2, NARROWEST_REMARK = 20 };
+    enum { REMARK_COLUMN = SSC_INDENT + 2 + LABEL_WIDTH + 8 + 7 + 2, NARROWEST_REMARK = 20 };
     part_kind kind = parts[part].kind;
-    ssc_put_repeated(out, " ", INDENT);
+    ssc_put_repeated(out, " ", SSC_INDENT);
     ssc_style_on(out, kinds[kind].style);
     ssc_put(out, kinds[kind].glyph);
     ssc_style_off(out, kinds[kind].style);
@@ -143,7 +140,7 @@ static void put_split(ssc_output *out, const ssc_tables *tables, double step_ns)
     double kind_ns[KIND_COUNT] = {0};
     for (size_t i = 0; i < SSC_COUNT(parts); i++)
         kind_ns[parts[i].kind] += statistic(tables, parts[i].name, "mean_ns");
-    ssc_put_repeated(out, " ", INDENT);
+    ssc_put_repeated(out, " ", SSC_INDENT);
     put_bar(out, kind_ns, (double)bar_width(out) / step_ns);
     ssc_put(out, "\n");
     for (size_t i = 0; i < SSC_COUNT(parts); i++) {
@@ -164,10 +161,10 @@ static void put_marker_time(ssc_output *out, const ssc_table *steps, const char 
 {
     ssc_sample lengths = {0};
     for (size_t row = 0; row < steps->row_count; row++)
-        if (strcmp(ssc_text_at(steps, row, "status"), "stub") != 0)
+        if (!ssc_text_is(steps, row, "status", "stub"))
             ssc_sample_add(out->arena, &lengths, ssc_number_at(steps, row, "duration_ns"));
-    ssc_put_heading(out, ssc_format(out->arena, "%s takes about %s, going by incomplete records",
-                                    subject, ssc_say_time(out->arena, ssc_mean(&lengths))));
+    ssc_put_heading(out, "%s takes about %s, going by incomplete records", subject,
+                    ssc_say_time(out->arena, ssc_mean(&lengths)));
     put_unknown_split(out);
 }
 
@@ -190,9 +187,8 @@ static void put_step_time(ssc_output *out, const ssc_tables *tables)
         put_marker_time(out, ssc_table_in(tables, "steps"), subject);
         return;
     }
-    ssc_put_heading(out,
-                    ssc_format(out->arena, "%s takes %s%s", subject,
-                               ssc_say_time(out->arena, mean_ns), say_spread(out->arena, tables)));
+    ssc_put_heading(out, "%s takes %s%s", subject, ssc_say_time(out->arena, mean_ns),
+                    say_spread(out->arena, tables));
     if (isnan(statistic(tables, "compute", "mean_ns")))
         put_unknown_split(out);
     else
@@ -220,7 +216,7 @@ static void put_rank(ssc_output *out, const ssc_table *times, size_t row, double
     double kind_ns[KIND_COUNT];
     for (int kind = 0; kind < KIND_COUNT; kind++)
         kind_ns[kind] = ssc_number_at(times, row, kinds[kind].rank_column);
-    ssc_put_repeated(out, " ", INDENT);
+    ssc_put_repeated(out, " ", SSC_INDENT);
     ssc_put_fitted(out, ssc_format(out->arena, "rank %.0f", ssc_number_at(times, row, "rank")),
                    LABEL, false);
     size_t drawn = put_bar(out, kind_ns, (double)width / longest_ns);
@@ -251,8 +247,7 @@ static void put_ranks(ssc_output *out, const ssc_table *times)
         entries.at[4] = SSC_LAST(entries);
         entries.count = 5;
     }
-    ssc_put(out, "\n");
-    ssc_put_heading(out, is_sample ? "The three busiest ranks, a middle one, and the least busy"
+    ssc_put_section(out, is_sample ? "The three busiest ranks, a middle one, and the least busy"
                                    : "By rank");
     SSC_EACH(entry, entries)
         put_rank(out, times, entry->row, longest_ns);
@@ -268,8 +263,7 @@ void ssc_put_summary(ssc_output *out, const ssc_tables *tables)
         put_ranks(out, ssc_table_in(tables, "rank_time"));
     } else {
         const char *format = ssc_text_at(run, 0, "format");
-        ssc_put_heading(out, ssc_format(out->arena, "%s records; steps are not in this profile",
-                                        format ? format : "No"));
+        ssc_put_heading(out, "%s records; steps are not in this profile", format ? format : "No");
     }
     ssc_put_input_brief(out, tables);
     ssc_put_system_brief(out, tables);

@@ -3,7 +3,7 @@
 #include "base/words.h"
 #include "render/screens/screens.h"
 
-enum { INDENT = 2, MOST_ROWS = 8, LABEL_WIDTH = 12, WIDEST_CURVE = 60 };
+enum { MOST_ROWS = 8, LABEL_WIDTH = 12, WIDEST_CURVE = 60 };
 
 /* The first are in percent, and are also columns of the history. */
 static const struct {
@@ -20,12 +20,6 @@ static const struct {
     {"network_out", "network out"},
 };
 enum { MEASURE_COUNT = SSC_COUNT(measures), PERCENT_COUNT = 5 };
-
-static void put_section(ssc_output *out, const char *heading)
-{
-    ssc_put(out, "\n");
-    ssc_put_heading(out, heading);
-}
 
 /* ---- Means over nodes ---- */
 
@@ -74,8 +68,7 @@ static const char *say_means(ssc_arena *arena, const load *group, size_t first, 
     ssc_text text = {.arena = arena};
     for (size_t i = first; i < end; i++)
         if (group->count[i] > 0)
-            ssc_text_printf(&text, "%s%s %s", text.count ? ", " : "", measures[i].label,
-                            say_mean(arena, group, i));
+            ssc_text_add_item(&text, ", ", "%s %s", measures[i].label, say_mean(arena, group, i));
     return ssc_text_string(&text);
 }
 
@@ -95,7 +88,7 @@ static void put_means_by(ssc_output *out, const ssc_table *source, const char *c
             cells[1 + i] = ssc_real(mean_of(group, i) / 100);
         ssc_table_add(&means, cells, SSC_COUNT(cells));
     }
-    put_section(out, ssc_format(out->arena, "Mean use by %s", column));
+    ssc_put_section(out, "Mean use by %s", column);
     ssc_put_grid(out, &means, MOST_ROWS);
 }
 
@@ -130,13 +123,13 @@ static void put_curve(ssc_output *out, const ssc_table *history, const char *col
 
 static void put_use_over_time(ssc_output *out, const ssc_tables *tables, const load *all)
 {
-    enum { MEAN_WIDTH = 6, CURVE_COLUMN = INDENT + LABEL_WIDTH + MEAN_WIDTH + 2 };
+    enum { MEAN_WIDTH = 6, CURVE_COLUMN = SSC_INDENT + LABEL_WIDTH + MEAN_WIDTH + 2 };
     size_t room = out->width > CURVE_COLUMN ? out->width - CURVE_COLUMN : 0;
-    put_section(out, "Mean use, and its course from the first sample to the last");
+    ssc_put_section(out, "Mean use, and its course from the first sample to the last");
     for (size_t i = 0; i < PERCENT_COUNT; i++) {
         if (all->count[i] == 0)
             continue;
-        ssc_put_repeated(out, " ", INDENT);
+        ssc_put_repeated(out, " ", SSC_INDENT);
         ssc_put_fitted(out, measures[i].label, LABEL_WIDTH, false);
         ssc_put_fitted(out, say_mean(out->arena, all, i), MEAN_WIDTH, true);
         ssc_put_repeated(out, " ", room ? 2 : 0);
@@ -146,7 +139,7 @@ static void put_use_over_time(ssc_output *out, const ssc_tables *tables, const l
     }
     const char *rates = say_means(out->arena, all, PERCENT_COUNT, MEASURE_COUNT);
     if (*rates)
-        ssc_put_paragraph(out, SSC_PLAIN, ssc_format(out->arena, "For each node: %s", rates));
+        ssc_put_paragraph(out, SSC_PLAIN, "For each node: %s", rates);
 }
 
 /* ---- The job ---- */
@@ -155,8 +148,7 @@ static void add_count(ssc_text *text, const ssc_table *run, const char *column, 
 {
     double count = ssc_number_at(run, 0, column);
     if (count > 0)
-        ssc_text_printf(text, "%s%s", text->count ? ", " : "",
-                        ssc_say_count(text->arena, (int64_t)count, noun));
+        ssc_text_add_item(text, ", ", "%s", ssc_say_count(text->arena, (int64_t)count, noun));
 }
 
 static const char *say_records(ssc_arena *arena, const ssc_table *run)
@@ -197,14 +189,14 @@ static void put_job_phases(ssc_output *out, const ssc_table *phases)
         separator = row ? ", " : ": ";
     }
     if (text.count)
-        ssc_put_paragraph(out, SSC_PLAIN, ssc_text_string(&text));
+        ssc_put_paragraph(out, SSC_PLAIN, "%s", ssc_text_string(&text));
 }
 
 static void put_table(ssc_output *out, const ssc_table *table)
 {
     if (table->row_count == 0)
         return;
-    put_section(out, table->schema->title);
+    ssc_put_section(out, "%s", table->schema->title);
     ssc_put_grid(out, table, MOST_ROWS);
 }
 
@@ -220,7 +212,7 @@ void ssc_put_system(ssc_output *out, const ssc_tables *tables)
             "Not in this profile. It is read from SageMaker Debugger's profiler-output folder.");
         return;
     }
-    ssc_put_heading(out, say_records(out->arena, run));
+    ssc_put_heading(out, "%s", say_records(out->arena, run));
     put_job_phases(out, ssc_table_in(tables, "job_phases"));
     loads all = pool_by(out->arena, ssc_table_in(tables, "utilization"), NULL);
     if (all.count) {
@@ -239,11 +231,11 @@ void ssc_put_system_brief(ssc_output *out, const ssc_tables *tables)
     const ssc_table *run = ssc_table_in(tables, "system_run");
     if (run->row_count == 0)
         return;
-    put_section(out, say_records(out->arena, run));
+    ssc_put_section(out, "%s", say_records(out->arena, run));
     put_job_phases(out, ssc_table_in(tables, "job_phases"));
     loads all = pool_by(out->arena, ssc_table_in(tables, "utilization"), NULL);
     const char *means = all.count ? say_means(out->arena, all.at, 0, PERCENT_COUNT) : "";
     if (*means)
-        ssc_put_paragraph(out, SSC_PLAIN, ssc_format(out->arena, "Mean use: %s", means));
+        ssc_put_paragraph(out, SSC_PLAIN, "Mean use: %s", means);
     ssc_put_paragraph(out, SSC_DIM, "`stepscope system` has more.");
 }

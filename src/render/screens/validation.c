@@ -2,10 +2,7 @@
 #include "base/words.h"
 #include "render/screens/screens.h"
 
-#define GREEN "32"
-#define RED "31"
-
-enum { INDENT = 2, PART_WIDTH = 7, CELL_WIDTH = 10, MOST_CHANGES = 12 };
+enum { PART_WIDTH = 7, CELL_WIDTH = 10, MOST_CHANGES = 12 };
 
 typedef enum { CORRELATION, SHARE, COUNT } number_kind;
 
@@ -52,11 +49,10 @@ static const char *say_error(ssc_arena *arena, const ssc_table *table, size_t ro
     if (scale > 10 || scale < 0.1)
         return ssc_format(arena, "Once scaled to the times, estimates are off by %s on average.",
                           say_share(arena, table, row, "mape_scaled"));
-    return ssc_format(arena, "Estimates are off by %s on average, and by %s once scaled%s.", error,
-                      say_share(arena, table, row, "mape_scaled"),
-                      ssc_same_text(ssc_text_at(table, row, "file"), "avg")
-                          ? ""
-                          : ssc_format(arena, " by %.3g", scale));
+    return ssc_format(
+        arena, "Estimates are off by %s on average, and by %s once scaled%s.", error,
+        say_share(arena, table, row, "mape_scaled"),
+        ssc_text_is(table, row, "file", "avg") ? "" : ssc_format(arena, " by %.3g", scale));
 }
 
 static const char *say_pick(ssc_arena *arena, const ssc_table *table, size_t row)
@@ -79,18 +75,15 @@ static void put_memory(ssc_output *out, const ssc_table *memory, size_t row)
     double missed = ssc_number_at(memory, row, "missed_oom");
     double false_alarms = ssc_number_at(memory, row, "false_oom");
     if (ssc_number_at(memory, row, "rows") > 0)
-        ssc_put_paragraph(out, SSC_PLAIN,
-                          ssc_format(arena, "Peak memory is off by %s on average.",
-                                     say_share(arena, memory, row, "mape")));
+        ssc_put_paragraph(out, SSC_PLAIN, "Peak memory is off by %s on average.",
+                          say_share(arena, memory, row, "mape"));
     if (missed + false_alarms == 0)
         ssc_put_paragraph(out, SSC_PLAIN, "Whether a run fits in memory is right for all.");
     else if (!isnan(missed))
         ssc_put_paragraph(out, SSC_PLAIN,
-                          ssc_format(arena,
-                                     "Whether a run fits is right for %s: %.0f ran out of memory "
-                                     "unforeseen, and %.0f ran though said not to fit.",
-                                     say_share(arena, memory, row, "outcomes_right"), missed,
-                                     false_alarms));
+                          "Whether a run fits is right for %s: %.0f ran out of memory "
+                          "unforeseen, and %.0f ran though said not to fit.",
+                          say_share(arena, memory, row, "outcomes_right"), missed, false_alarms);
 }
 
 /* ---- The measures of each part ---- */
@@ -100,8 +93,8 @@ static void put_cell(ssc_output *out, const ssc_table *table, size_t row, size_t
     double value = ssc_number_at(table, row, measures[measure].column);
     const char *text = say_number(out->arena, measures[measure].kind, value);
     const char *style = measures[measure].kind != CORRELATION ? SSC_PLAIN
-                        : value > 0.9                         ? GREEN
-                        : value < 0.5                         ? RED
+                        : value > 0.9                         ? SSC_GREEN
+                        : value < 0.5                         ? SSC_RED
                                                               : SSC_PLAIN;
     ssc_style_on(out, style);
     ssc_put_fitted(out, text, CELL_WIDTH, true);
@@ -112,10 +105,10 @@ static void put_cell(ssc_output *out, const ssc_table *table, size_t row, size_t
 static void put_line(ssc_output *out, const ssc_table *table, size_t row, size_t total_row)
 {
     bool is_heading = row == SIZE_MAX;
-    ssc_put_repeated(out, " ", INDENT);
+    ssc_put_repeated(out, " ", SSC_INDENT);
     ssc_style_on(out, is_heading ? SSC_DIM : SSC_PLAIN);
     ssc_put_fitted(out, is_heading ? "part" : ssc_text_at(table, row, "part"), PART_WIDTH, false);
-    size_t width = INDENT + PART_WIDTH;
+    size_t width = SSC_INDENT + PART_WIDTH;
     for (size_t i = 0; i < SSC_COUNT(measures) && width + CELL_WIDTH <= out->width; i++) {
         if (strcmp(measures[i].column, "distance") == 0 &&
             isnan(ssc_number_at(table, total_row, "distance")))
@@ -132,7 +125,7 @@ static void put_line(ssc_output *out, const ssc_table *table, size_t row, size_t
 
 static bool is_total(const ssc_table *table, size_t row)
 {
-    return ssc_same_text(ssc_text_at(table, row, "part"), "total");
+    return ssc_text_is(table, row, "part", "total");
 }
 
 /* A file's rows start at `first`, with its total. */
@@ -146,10 +139,9 @@ static void put_measures(ssc_output *out, const ssc_table *table, size_t first)
             put_line(out, table, row, first);
     if (!isnan(ssc_number_at(table, first, "distance")))
         ssc_put_paragraph(out, SSC_PLAIN,
-                          ssc_format(out->arena,
-                                     "Idle, which no estimate has, is %s of the measured step and "
-                                     "adds to the distance.",
-                                     say_share(out->arena, table, first, "idle")));
+                          "Idle, which no estimate has, is %s of the measured step and "
+                          "adds to the distance.",
+                          say_share(out->arena, table, first, "idle"));
 }
 
 static size_t row_of_file(const ssc_table *table, const char *file)
@@ -166,12 +158,10 @@ static void put_file(ssc_output *out, const ssc_tables *tables, size_t first)
     const ssc_table *table = ssc_table_in(tables, "validation");
     const ssc_table *memory = ssc_table_in(tables, "validation_memory");
     const char *file = ssc_text_at(table, first, "file");
-    ssc_put_heading(
-        out,
-        ssc_format(arena, "%s: %s", first && strcmp(file, "avg") == 0 ? "Mean of the files" : file,
-                   ssc_say_count(arena, (int64_t)ssc_number_at(table, first, "rows"), "run")));
-    ssc_put_paragraph(out, SSC_PLAIN, say_error(arena, table, first));
-    ssc_put_paragraph(out, SSC_PLAIN, say_pick(arena, table, first));
+    ssc_put_heading(out, "%s: %s", first && strcmp(file, "avg") == 0 ? "Mean of the files" : file,
+                    ssc_say_count(arena, ssc_integer_at(table, first, "rows"), "run"));
+    ssc_put_paragraph(out, SSC_PLAIN, "%s", say_error(arena, table, first));
+    ssc_put_paragraph(out, SSC_PLAIN, "%s", say_pick(arena, table, first));
     put_memory(out, memory, row_of_file(memory, file));
     put_measures(out, table, first);
 }
@@ -187,31 +177,27 @@ static void put_change(ssc_output *out, const ssc_table *changes, size_t row, bo
     number_kind kind = measures[measure].kind;
     double before = ssc_number_at(changes, row, "before"),
            after = ssc_number_at(changes, row, "after");
-    ssc_put_paragraph(out, SSC_PLAIN,
-                      ssc_format(arena, "%s%s%s: %s %s by %s, from %s to %s",
-                                 names_file ? ssc_text_at(changes, row, "file") : "",
-                                 names_file ? ", " : "", ssc_text_at(changes, row, "part"),
-                                 measures[measure].heading, ssc_text_at(changes, row, "verdict"),
-                                 kind == COUNT
-                                     ? ssc_format(arena, "%.3g", fabs(after - before))
-                                     : ssc_format(arena, "%.1f points", 100 * fabs(after - before)),
-                                 say_number(arena, kind, before), say_number(arena, kind, after)));
+    ssc_put_paragraph(out, SSC_PLAIN, "%s%s%s: %s %s by %s, from %s to %s",
+                      names_file ? ssc_text_at(changes, row, "file") : "", names_file ? ", " : "",
+                      ssc_text_at(changes, row, "part"), measures[measure].heading,
+                      ssc_text_at(changes, row, "verdict"),
+                      kind == COUNT ? ssc_format(arena, "%.3g", fabs(after - before))
+                                    : ssc_format(arena, "%.1f points", 100 * fabs(after - before)),
+                      say_number(arena, kind, before), say_number(arena, kind, after));
 }
 
 /* Those of totals first. */
 static void put_changes(ssc_output *out, const ssc_table *changes, bool names_files)
 {
-    ssc_put(out, "\n");
-    ssc_put_heading(out, changes->schema->title);
+    ssc_put_section(out, "%s", changes->schema->title);
     size_t shown = 0;
     for (int pass = 0; pass < 2; pass++)
         for (size_t row = 0; row < changes->row_count; row++)
             if (is_total(changes, row) == (pass == 0) && shown++ < MOST_CHANGES)
                 put_change(out, changes, row, names_files);
     if (shown > MOST_CHANGES)
-        ssc_put_paragraph(out, SSC_PLAIN,
-                          ssc_format(out->arena, "… %zu more; --table validation_changes shows all",
-                                     shown - MOST_CHANGES));
+        ssc_put_paragraph(out, SSC_PLAIN, "… %zu more; --table validation_changes shows all",
+                          shown - MOST_CHANGES);
 }
 
 void ssc_put_validation(ssc_output *out, const ssc_tables *tables)
@@ -230,7 +216,7 @@ void ssc_put_validation(ssc_output *out, const ssc_tables *tables)
         const char *file = ssc_text_at(memory, row, "file");
         if (row_of_file(table, file) == table->row_count) {
             ssc_put(out, file_count++ ? "\n" : "");
-            ssc_put_heading(out, ssc_format(out->arena, "%s: no run has a time", file));
+            ssc_put_heading(out, "%s: no run has a time", file);
             put_memory(out, memory, row);
         }
     }

@@ -4,7 +4,7 @@
 #include "base/words.h"
 #include "render/screens/screens.h"
 
-enum { INDENT = 2, TIME_WIDTH = 9, SHARE_WIDTH = 7, MOST_PLACES = 4, MOST_KERNELS = 3 };
+enum { TIME_WIDTH = 9, SHARE_WIDTH = 7, MOST_PLACES = 4, MOST_KERNELS = 3 };
 enum { MEASURED, REPLAYED, FIRST_PREDICTION };
 
 static const char *say_replay(ssc_arena *arena, const ssc_table *what_if)
@@ -16,11 +16,11 @@ static const char *say_replay(ssc_arena *arena, const ssc_table *what_if)
                    ? "There is nothing to replay."
                    : ssc_format(arena, "A step takes %s, and cannot be replayed.", measured);
     double error = ssc_number_at(what_if, REPLAYED, "replay_error");
-    return ssc_format(
-        arena, "A step takes %s as measured and %s in a replay of %s: an error of %s.", measured,
-        ssc_say_time(arena, replayed_ns),
-        ssc_say_count(arena, (int64_t)ssc_number_at(what_if, REPLAYED, "steps"), "step"),
-        error < 0.001 ? "under 0.1%" : ssc_say_share(arena, error));
+    return ssc_format(arena,
+                      "A step takes %s as measured and %s in a replay of %s: an error of %s.",
+                      measured, ssc_say_time(arena, replayed_ns),
+                      ssc_say_count(arena, ssc_integer_at(what_if, REPLAYED, "steps"), "step"),
+                      error < 0.001 ? "under 0.1%" : ssc_say_share(arena, error));
 }
 
 /* ---- Scenarios ---- */
@@ -42,14 +42,14 @@ static int compare_predictions(const void *a, const void *b)
 static void put_columns(ssc_output *out, const char *style, const char *const cells[4])
 {
     static const size_t widths[] = {TIME_WIDTH, TIME_WIDTH + 1, SHARE_WIDTH};
-    size_t reached = INDENT;
+    size_t reached = SSC_INDENT;
     ssc_style_on(out, style);
     for (size_t i = 0; i < SSC_COUNT(widths); i++) {
         ssc_put_fitted(out, cells[i], widths[i], true);
         reached += widths[i];
     }
     ssc_style_off(out, style);
-    ssc_put_repeated(out, " ", INDENT);
+    ssc_put_repeated(out, " ", SSC_INDENT);
     ssc_put_wrapped(out, style, reached, cells[3]);
 }
 
@@ -73,7 +73,7 @@ static void put_predictions(ssc_output *out, const ssc_table *what_if)
     SSC_VEC(prediction) all = {0};
     for (size_t row = FIRST_PREDICTION; row < what_if->row_count; row++)
         *SSC_PUSH(out->arena, all) =
-            (prediction){row, ssc_same_text(ssc_text_at(what_if, row, "scenario"), "requested"),
+            (prediction){row, ssc_text_is(what_if, row, "scenario", "requested"),
                          ssc_number_at(what_if, row, "gain_ns")};
     SSC_SORT(all, compare_predictions);
     ssc_put(out, "\n");
@@ -118,7 +118,7 @@ static const char *name_stage(ssc_arena *arena, const ssc_table *path, size_t ro
 
 static void put_label(ssc_output *out, const char *label)
 {
-    ssc_put_repeated(out, " ", INDENT);
+    ssc_put_repeated(out, " ", SSC_INDENT);
     ssc_put_fitted(out, label, TIME_WIDTH, false);
 }
 
@@ -143,25 +143,25 @@ static void put_shares(ssc_output *out, const ssc_table *path, const char *label
     double rest = 1;
     for (size_t i = 0; i < portions.count && i < MOST_PLACES && portions.at[i].share >= 0.001;
          i++) {
-        ssc_text_printf(&text, "%s%s %s", i ? ", " : "", portions.at[i].name,
-                        ssc_say_share(arena, portions.at[i].share));
+        ssc_text_add_item(&text, ", ", "%s %s", portions.at[i].name,
+                          ssc_say_share(arena, portions.at[i].share));
         rest -= portions.at[i].share;
     }
     if (rest >= 0.005)
-        ssc_text_printf(&text, "%sothers %s", text.count ? ", " : "", ssc_say_share(arena, rest));
+        ssc_text_add_item(&text, ", ", "others %s", ssc_say_share(arena, rest));
     put_label(out, label);
-    ssc_put_wrapped(out, SSC_PLAIN, INDENT + TIME_WIDTH, ssc_text_string(&text));
+    ssc_put_wrapped(out, SSC_PLAIN, SSC_INDENT + TIME_WIDTH, ssc_text_string(&text));
 }
 
 static void put_kernels(ssc_output *out, const ssc_table *kernels)
 {
-    size_t room = out->width - INDENT - TIME_WIDTH - SHARE_WIDTH;
+    size_t room = out->width - SSC_INDENT - TIME_WIDTH - SHARE_WIDTH;
     for (size_t row = 0; row < kernels->row_count && row < MOST_KERNELS; row++) {
         const char *name = ssc_printable(out->arena, ssc_text_at(kernels, row, "name"));
         put_label(out, row ? "" : "kernels");
         ssc_put_fitted(out, ssc_say_share(out->arena, ssc_number_at(kernels, row, "share")),
                        SHARE_WIDTH, false);
-        ssc_put_fitted(out, name, ssc_text_width(name) < room ? ssc_text_width(name) : room, false);
+        ssc_put_cut(out, name, room);
         ssc_put(out, "\n");
     }
 }
@@ -171,8 +171,7 @@ static void put_critical_path(ssc_output *out, const ssc_tables *tables)
     const ssc_table *path = ssc_table_in(tables, "critical_path");
     if (path->row_count == 0)
         return;
-    ssc_put(out, "\n");
-    ssc_put_heading(out, "What the step time depends on (the critical path)");
+    ssc_put_section(out, "What the step time depends on (the critical path)");
     put_shares(out, path, "parts", name_part, 1);
     put_shares(out, path, "stages", name_stage, 2);
     put_shares(out, path, "ranks", name_rank, ssc_table_in(tables, "ranks")->row_count > 1 ? 1 : 2);
@@ -182,11 +181,11 @@ static void put_critical_path(ssc_output *out, const ssc_tables *tables)
 void ssc_put_what_if(ssc_output *out, const ssc_tables *tables)
 {
     const ssc_table *what_if = ssc_table_in(tables, "what_if");
-    ssc_put_heading(out, what_if->schema->title);
-    ssc_put_paragraph(out, SSC_PLAIN, say_replay(out->arena, what_if));
+    ssc_put_heading(out, "%s", what_if->schema->title);
+    ssc_put_paragraph(out, SSC_PLAIN, "%s", say_replay(out->arena, what_if));
     const char *withheld = ssc_text_at(what_if, MEASURED, "withheld");
     if (withheld)
-        ssc_put_paragraph(out, SSC_YELLOW, ssc_format(out->arena, "No predictions: %s.", withheld));
+        ssc_put_paragraph(out, SSC_YELLOW, "No predictions: %s.", withheld);
     else if (what_if->row_count)
         put_predictions(out, what_if);
     put_critical_path(out, tables);
