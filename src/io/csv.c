@@ -1,5 +1,6 @@
 #include "io/csv.h"
 
+#include <inttypes.h>
 #include <strings.h>
 
 enum { BUFFER_BYTES = 64 << 10, HEADER_WITHIN_BYTES = 8 << 10, END = -1 };
@@ -48,6 +49,8 @@ bool ssc_csv_has_header(ssc_str head, const char *header)
 
 static int peek(ssc_csv *csv)
 {
+    if (SSC_UNLIKELY(csv->is_overlong))
+        return END;
     if (SSC_UNLIKELY(csv->unread.size == 0) && csv->source)
         csv->unread =
             (ssc_str){csv->buffer, ssc_source_read(csv->source, csv->buffer, BUFFER_BYTES)};
@@ -59,7 +62,7 @@ static int take(ssc_csv *csv)
     int c = peek(csv);
     if (c != END) {
         csv->unread = (ssc_str){csv->unread.at + 1, csv->unread.size - 1};
-        csv->next_offset++;
+        csv->is_overlong = ++csv->next_offset - csv->offset > SSC_CSV_LONGEST_ROW_BYTES;
         csv->next_line += c == '\n' || (c == '\r' && peek(csv) != '\n');
     }
     return c;
@@ -110,7 +113,8 @@ static void read_row(ssc_csv *csv)
     /* Spreadsheets pad rows with empty fields. */
     while (csv->ends.count > csv->headers.count && field_at(csv, csv->ends.count - 1).size == 0)
         csv->ends.count--;
-    csv->is_ragged = csv->has_open_quote || csv->ends.count != csv->headers.count;
+    csv->is_ragged =
+        csv->has_open_quote || csv->is_overlong || csv->ends.count != csv->headers.count;
 }
 
 bool ssc_csv_next(ssc_csv *csv)
@@ -166,6 +170,14 @@ int ssc_csv_column(const ssc_csv *csv, const char *header)
         if (is_header(csv->headers.at[i], header))
             return (int)i;
     return SSC_CSV_ABSENT;
+}
+
+const char *ssc_csv_damage(const ssc_csv *csv)
+{
+    if (csv->is_overlong)
+        return ssc_format(csv->arena, "line %" PRIu64 " is longer than the limit of %d MiB",
+                          csv->line, SSC_CSV_LONGEST_ROW_BYTES >> 20);
+    return csv->source ? ssc_source_damage(csv->source) : NULL;
 }
 
 ssc_str ssc_csv_field(const ssc_csv *csv, int column)

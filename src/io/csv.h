@@ -7,7 +7,7 @@
 
 #include "io/source.h"
 
-enum { SSC_CSV_ABSENT = -1 };
+enum { SSC_CSV_ABSENT = -1, SSC_CSV_LONGEST_ROW_BYTES = 16 << 20 };
 
 typedef struct {
     /* Of the current row. */
@@ -15,6 +15,7 @@ typedef struct {
     uint64_t offset; /* of its first byte */
     bool is_ragged;  /* it has not the header's number of fields, or a quote is never closed */
     bool has_open_quote;
+    bool is_overlong;   /* so it is ragged, and the reading ends with it */
     size_t field_count; /* with any empty ones at its end */
 
     ssc_arena *arena;
@@ -42,6 +43,9 @@ int ssc_csv_column(const ssc_csv *csv, const char *header);
 
 /* Moves to the next row that is not empty. */
 bool ssc_csv_next(ssc_csv *csv);
+
+/* Why the rows ended early, as a clause; or NULL. */
+const char *ssc_csv_damage(const ssc_csv *csv);
 
 /* Trimmed, and valid until the next row. Empty if it is "N/A" or if there is no such column. */
 ssc_str ssc_csv_field(const ssc_csv *csv, int column);

@@ -1,6 +1,6 @@
 #include "io/protobuf.h"
 
-enum { READ_BYTES = 128 << 10, LONGEST_HEADER_BYTES = 20 };
+enum { READ_BYTES = 128 << 10, LONGEST_HEADER_BYTES = 20, LARGEST_RECORD_BYTES = 1 << 30 };
 
 ssc_pb_field ssc_pb_get(ssc_str message, uint64_t number)
 {
@@ -86,6 +86,8 @@ bool ssc_pb_load(ssc_pb_stream *stream, ssc_pb_field *field)
 {
     if (!field->has_payload || field->value == 0)
         return true;
+    if (field->value > LARGEST_RECORD_BYTES)
+        return fail(stream, ssc_pb_offset(stream), "a record is longer than the limit of 1 GiB");
     ssc_str bytes = ahead(stream, field->value);
     if (bytes.size < field->value)
         return fail_at_end(stream);

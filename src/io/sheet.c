@@ -1,10 +1,11 @@
 #include "io/sheet.h"
 
 #include "io/csv.h"
+#include "io/whole_file.h"
 
 #include <inttypes.h>
 
-enum { CHUNK_BYTES = 64 << 10, MOST_COLUMNS = 1024 };
+enum { LARGEST_BYTES = 256 << 20, MOST_COLUMNS = 1024, MOST_ROWS = 500000, MOST_CELLS = 1 << 25 };
 
 /* Excel's plain "CSV" is in the system's code page. Whichever that was, names stay distinct. */
 static void decode_utf8_or_latin1(ssc_text *text, ssc_str bytes)
@@ -22,16 +23,6 @@ static ssc_str decode(ssc_arena *arena, ssc_str bytes)
     ssc_text text = {.arena = arena};
     decode_utf8_or_latin1(&text, ssc_str_without_bom(bytes));
     return (ssc_str){ssc_text_string(&text), text.count};
-}
-
-static ssc_str read_all(ssc_arena *arena, ssc_source *source)
-{
-    ssc_text bytes = {.arena = arena};
-    for (size_t got = CHUNK_BYTES; got == CHUNK_BYTES; bytes.count += got) {
-        SSC_RESERVE(arena, bytes, bytes.count + CHUNK_BYTES);
-        got = ssc_source_read(source, bytes.at + bytes.count, CHUNK_BYTES);
-    }
-    return (ssc_str){bytes.at, bytes.count};
 }
 
 /* Sets the separator and the header's line, which stays 0 if no row has a known header. */
@@ -135,11 +126,20 @@ static ssc_status read_rows(ssc_sheet *sheet, ssc_csv *csv, ssc_notes *notes, ss
         continue;
     sheet->column_count = csv->field_count < MOST_COLUMNS ? csv->field_count : used_width(csv);
     if (sheet->column_count > MOST_COLUMNS)
-        return ssc_fail(error, SSC_EINPUT, "%s, line %" PRId64 ": there are more than %d columns",
+        return ssc_fail(error, SSC_EINPUT,
+                        "%s, line %" PRId64 ": there are more columns than the limit of %d",
                         sheet->path, sheet->header.line, MOST_COLUMNS);
     sheet->header = keep_row(csv, sheet->column_count);
-    while (ssc_csv_next(csv))
+    for (size_t count = 1; ssc_csv_next(csv) && !csv->is_overlong; count++) {
+        if (count > MOST_ROWS || count * sheet->column_count > MOST_CELLS)
+            return ssc_fail(error, SSC_EINPUT,
+                            "%s, line %" PRIu64
+                            ": the table passes the limits of %d rows and %d cells",
+                            sheet->path, csv->line, MOST_ROWS, MOST_CELLS);
         SSC_TRY(add_row(sheet, csv, notes, error));
+    }
+    if (csv->is_overlong)
+        return ssc_fail(error, SSC_EINPUT, "%s: %s", sheet->path, ssc_csv_damage(csv));
     if (sheet->rows.count == 0)
         return ssc_fail(error, SSC_EINPUT, "%s: no row follows the header on line %" PRId64,
                         sheet->path, sheet->header.line);
@@ -158,7 +158,9 @@ ssc_status ssc_sheet_read(ssc_arena *arena, const char *path, ssc_sheet_headers 
         return ssc_fail(error, SSC_EINPUT, "%s: this is a workbook or an archive; save it as CSV",
                         path);
     find_header(scratch, decode(scratch, head), headers, sheet);
-    ssc_str text = sheet->header.line ? decode(scratch, read_all(scratch, source)) : head;
+    ssc_str bytes = head;
+    if (sheet->header.line && !ssc_read_whole_file(scratch, source, LARGEST_BYTES, &bytes))
+        return ssc_fail_too_large(error, path, LARGEST_BYTES);
     if (ssc_source_damage(source))
         return ssc_fail(error, SSC_EINPUT, "%s: %s", path, ssc_source_damage(source));
     if (head.size == 0)
@@ -168,7 +170,8 @@ ssc_status ssc_sheet_read(ssc_arena *arena, const char *path, ssc_sheet_headers 
             error, SSC_EINPUT,
             "%s: no line near the top is a header: expected CSV with columns such as %s", path,
             headers.examples);
-    SSC_TRY(read_rows(sheet, ssc_csv_of_text(arena, text, sheet->separator), notes, error));
+    SSC_TRY(read_rows(sheet, ssc_csv_of_text(arena, decode(scratch, bytes), sheet->separator),
+                      notes, error));
     ssc_arena_free(scratch);
     return SSC_OK;
 }

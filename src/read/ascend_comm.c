@@ -43,6 +43,13 @@ static name_parts split_name(const char *name)
 
 /* ---- Groups ---- */
 
+bool ssc_ascend_admits_group(const ssc_ascend_rank *rank, size_t count)
+{
+    ssc_warn(rank->capture->notes, "limit_passed", count >= SSC_ASCEND_MOST_GROUPS,
+             "groups past the limit of %d on a rank were not told apart", SSC_ASCEND_MOST_GROUPS);
+    return count < SSC_ASCEND_MOST_GROUPS;
+}
+
 /* The whole hashes that communication.json gives, by the collective's name. */
 typedef struct {
     ssc_names names;

@@ -12,6 +12,9 @@ typedef struct {
     int64_t group_size, own_position, peer_position;
 } ssc_ascend_collective;
 
+/* Each collective is sought among them. */
+enum { SSC_ASCEND_MOST_GROUPS = 1024 };
+
 /* A group that the framework declared. */
 typedef struct {
     uint64_t hash;
@@ -40,6 +43,8 @@ typedef struct {
 /* Begins a capture with what the folder's small files say. */
 ssc_ascend_rank ssc_ascend_begin(ssc_reading *reading, const ssc_ascend_folder *folder);
 void ssc_ascend_finish(ssc_ascend_rank *rank);
+/* Whether a group may join `count` others. Warns if not. */
+bool ssc_ascend_admits_group(const ssc_ascend_rank *rank, size_t count);
 
 /* A connection is the profiler's id for a call into the runtime and the tasks that it gave. */
 typedef struct {

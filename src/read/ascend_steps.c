@@ -15,6 +15,8 @@ static const char *const headers[] = {SSC_ASCEND_STEP_HEADER,
                                       "Index",
                                       NULL};
 
+enum { MOST_STAGES = 1024 };
+
 typedef struct {
     int64_t rank; /* in a cluster's table */
     size_t position;
@@ -25,6 +27,7 @@ typedef struct {
     ssc_arena *arena;
     SSC_VEC(step_row) rows;
     SSC_VEC(ssc_numbers) stages; /* the ranks of each pipeline stage */
+    ssc_map place_in_stage;      /* by rank */
 } step_table;
 
 /* ---- Reading ---- */
@@ -40,12 +43,11 @@ static void add_stage(step_table *steps, ssc_str tuple)
     ssc_numbers ranks = {0};
     for (int64_t rank; (rank = ssc_take_digits(&tuple)) != SSC_UNKNOWN;)
         *SSC_PUSH(steps->arena, ranks) = rank;
-    if (ranks.count == 0)
+    if (ranks.count == 0 || ssc_map_find(&steps->place_in_stage, ranks.at[0]))
         return;
     SSC_SORT(ranks, ssc_compare_int64);
-    SSC_EACH(known, steps->stages)
-        if (compare_stages(known, &ranks) == 0)
-            return;
+    for (uint32_t i = 0; i < ranks.count; i++)
+        *ssc_map_at(&steps->place_in_stage, ranks.at[i]) = i;
     *SSC_PUSH(steps->arena, steps->stages) = ranks;
 }
 
@@ -72,10 +74,17 @@ static ssc_status read_table(step_table *steps, const char *path, ssc_source *so
                              ssc_notes *notes, ssc_error *error)
 {
     ssc_ascend_table table = {.path = path, .headers = headers, .required_count = OVERLAPPED + 1};
+    steps->place_in_stage.arena = steps->arena;
     SSC_TRY(ssc_ascend_table_open(&table, steps->arena, source, error));
     while (ssc_ascend_table_next(&table))
         add_row(steps, &table);
     SSC_SORT(steps->stages, compare_stages);
+    if (steps->stages.count > MOST_STAGES) {
+        ssc_warn(notes, "limit_passed", 1,
+                 "there are more pipeline stages than the limit of %d, so none was used",
+                 MOST_STAGES);
+        steps->stages.count = 0;
+    }
     return ssc_ascend_table_close(&table, notes, error);
 }
 
@@ -148,11 +157,8 @@ static void add_pipeline(ssc_capture *capture, const step_table *steps)
 {
     if (!are_stages_even(steps) || capture->groups.count)
         return;
-    size_t place = SIZE_MAX;
-    SSC_EACH(stage, steps->stages)
-        for (size_t i = 0; i < stage->count; i++)
-            place = stage->at[i] == capture->who.rank ? i : place;
-    if (place == SIZE_MAX)
+    uint32_t place = ssc_map_get(&steps->place_in_stage, capture->who.rank);
+    if (place == SSC_NONE)
         return;
     int64_t *ranks = SSC_NEW(capture->arena, int64_t, steps->stages.count);
     for (size_t i = 0; i < steps->stages.count; i++)

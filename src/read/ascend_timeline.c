@@ -177,7 +177,8 @@ static void add_row_name(timeline *reader, const ssc_chrome_event *event)
 {
     const char *name = ssc_copy_text(
         reader->arena, ssc_json_text(reader->json, ssc_json_get(event->args, "name")));
-    if (!ssc_glob("Group * Communication", name))
+    if (!ssc_glob("Group * Communication", name) ||
+        !ssc_ascend_admits_group(reader->rank, reader->group_rows.count))
         return;
     const char *id = name + strlen("Group ");
     *SSC_PUSH(reader->arena, reader->group_rows) =
@@ -243,15 +244,19 @@ static void follow_routes(timeline *reader)
 {
     const ssc_capture *capture = reader->rank->capture;
     SSC_SORT(reader->routes, compare_routes);
+    /* A task is of one collective, however they overlap. */
+    bool *is_taken = SSC_NEW(reader->arena, bool, reader->routes.count);
     SSC_EACH(collective, reader->rank->collectives) {
         const ssc_span *span = &capture->work.at[collective->work];
         int64_t row = capture->tracks.at[span->track].id;
         size_t end = first_route_from(reader, (route){.row = row, .start_ns = span->time.end_ns});
         for (size_t i =
                  first_route_from(reader, (route){.row = row, .start_ns = span->time.start_ns});
-             i < end && collective->peer_position == SSC_UNKNOWN; i++)
+             i < end && !is_taken[i] && collective->peer_position == SSC_UNKNOWN; i++) {
+            is_taken[i] = true;
             ssc_ascend_add_route(collective, reader->routes.at[i].source,
                                  reader->routes.at[i].target);
+        }
     }
 }
 

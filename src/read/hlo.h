@@ -38,6 +38,14 @@ ssc_str ssc_hlo_short_name(ssc_str text);
 
 /* ---- Replica groups ---- */
 
+/* A few bytes can name many devices, so a file has a limit on how many are spelled out. */
+enum { SSC_HLO_MOST_DEVICES = 1 << 18, SSC_HLO_MOST_LISTED = 1 << 27 };
+
+typedef struct {
+    int64_t listed_count;
+    bool has_refused; /* groups, for either limit */
+} ssc_hlo_tally;
+
 /* The members, in order, of the group that holds `device`; none if that cannot be told. With one
  * group the device may be SSC_UNKNOWN. */
 typedef struct {
@@ -45,10 +53,13 @@ typedef struct {
     int64_t size;         /* of each group; 0 if unknown */
     int64_t device_count; /* in all groups together */
 } ssc_hlo_group;
-ssc_hlo_group ssc_hlo_group_of(ssc_arena *arena, const ssc_hlo_op *op, int64_t device);
+ssc_hlo_group ssc_hlo_group_of(ssc_arena *arena, ssc_hlo_tally *tally, const ssc_hlo_op *op,
+                               int64_t device);
 
-/* 0, 1, ... laid out as `sizes`, transposed by `order`, and read out. None if that is invalid. */
-ssc_numbers ssc_hlo_iota(ssc_arena *arena, ssc_numbers sizes, ssc_numbers order);
+/* 0, 1, ... laid out as `sizes`, transposed by `order`, and read out. None if that is invalid or
+ * too much. */
+ssc_numbers ssc_hlo_iota(ssc_arena *arena, ssc_hlo_tally *tally, ssc_numbers sizes,
+                         ssc_numbers order);
 
 /* ---- Compiled programs ---- */
 
@@ -61,6 +72,9 @@ typedef struct {
     ssc_map assignment_of_program;
     /* The job-wide id of each device, by the number that replica groups give it. */
     SSC_VEC(ssc_numbers) assignments;
+    ssc_names mesh_lists;              /* as written; many instructions share each */
+    SSC_VEC(ssc_hlo_op) mesh_meanings; /* the groups and the axis of each */
+    ssc_hlo_tally tally;
 } ssc_hlo_programs;
 
 ssc_hlo_programs ssc_hlo_programs_new(ssc_arena *arena);

@@ -4,7 +4,15 @@
 #include "base/stats.h"
 #include "read/hlo.h"
 
-enum { MOST_DEVICES = 1 << 18, MOST_DIMENSIONS = 32 };
+enum { MOST_DIMENSIONS = 32 };
+
+static bool may_list(ssc_hlo_tally *tally, int64_t device_count)
+{
+    bool fits = device_count <= SSC_HLO_MOST_DEVICES && tally->listed_count < SSC_HLO_MOST_LISTED;
+    tally->has_refused |= !fits;
+    tally->listed_count += fits ? device_count : 0;
+    return fits;
+}
 
 /* The numbers before `closer`, which is taken too. */
 static ssc_numbers take_list(ssc_arena *arena, ssc_str *text, char closer)
@@ -26,7 +34,8 @@ static bool is_permutation(ssc_numbers order, size_t count)
     return order.count == count && seen == (UINT64_C(1) << count) - 1;
 }
 
-ssc_numbers ssc_hlo_iota(ssc_arena *arena, ssc_numbers sizes, ssc_numbers order)
+ssc_numbers ssc_hlo_iota(ssc_arena *arena, ssc_hlo_tally *tally, ssc_numbers sizes,
+                         ssc_numbers order)
 {
     ssc_numbers ids = {0};
     if (sizes.count > MOST_DIMENSIONS || (order.count && !is_permutation(order, sizes.count)))
@@ -34,9 +43,10 @@ ssc_numbers ssc_hlo_iota(ssc_arena *arena, ssc_numbers sizes, ssc_numbers order)
     int64_t strides[MOST_DIMENSIONS], count = 1;
     for (size_t i = sizes.count; i-- > 0;) {
         strides[i] = count;
-        if (sizes.at[i] < 1 || (count = ssc_multiply_capped(count, sizes.at[i])) > MOST_DEVICES)
-            return ids;
+        count = ssc_multiply_capped(count, ssc_max(sizes.at[i], 0));
     }
+    if (!may_list(tally, count))
+        return ids;
     for (int64_t place = 0; sizes.count && place < count; place++) {
         int64_t id = 0, rest = place;
         for (size_t i = sizes.count; i-- > 0;) {
@@ -61,10 +71,10 @@ static void consider(ssc_hlo_group *group, ssc_numbers members, int64_t device, 
     group->device_count += (int64_t)members.count;
 }
 
-static ssc_hlo_group in_iota(ssc_arena *arena, ssc_str text, int64_t device)
+static ssc_hlo_group in_iota(ssc_arena *arena, ssc_hlo_tally *tally, ssc_str text, int64_t device)
 {
     ssc_numbers shape = take_list(arena, &text, ']'), sizes = take_list(arena, &text, ']');
-    ssc_numbers ids = ssc_hlo_iota(arena, sizes, take_list(arena, &text, ')'));
+    ssc_numbers ids = ssc_hlo_iota(arena, tally, sizes, take_list(arena, &text, ')'));
     ssc_hlo_group group = {0};
     if (shape.count != 2 || ssc_multiply_capped(shape.at[0], shape.at[1]) != (int64_t)ids.count)
         return group;
@@ -112,12 +122,17 @@ static ssc_hlo_group in_pairs(ssc_arena *arena, ssc_str text, int64_t device)
     return group;
 }
 
-ssc_hlo_group ssc_hlo_group_of(ssc_arena *arena, const ssc_hlo_op *op, int64_t device)
+ssc_hlo_group ssc_hlo_group_of(ssc_arena *arena, ssc_hlo_tally *tally, const ssc_hlo_op *op,
+                               int64_t device)
 {
     if (op->are_pairs)
         return in_pairs(arena, op->groups, device);
     if (ssc_str_starts(op->groups, "["))
-        return in_iota(arena, op->groups, device);
-    return ssc_str_starts(op->groups, "{") ? in_lists(arena, op->groups, device)
-                                           : (ssc_hlo_group){0};
+        return in_iota(arena, tally, op->groups, device);
+    if (!ssc_str_starts(op->groups, "{") || !may_list(tally, 0))
+        return (ssc_hlo_group){0};
+    /* The lists may have been made from a mesh, and be far longer than the file. */
+    ssc_hlo_group group = in_lists(arena, op->groups, device);
+    tally->listed_count += group.device_count;
+    return group;
 }

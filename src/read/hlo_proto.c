@@ -15,7 +15,8 @@ ssc_hlo_programs ssc_hlo_programs_new(ssc_arena *arena)
     return (ssc_hlo_programs){.arena = arena,
                               .texts = {.arena = arena},
                               .keys = {.arena = arena},
-                              .assignment_of_program = {.arena = arena}};
+                              .assignment_of_program = {.arena = arena},
+                              .mesh_lists = {.arena = arena}};
 }
 
 /* ---- Sizes ---- */
@@ -87,11 +88,11 @@ static void add_device_list(ssc_text *text, ssc_str list)
 }
 
 /* The device at each place of a mesh; none if each is at its own. */
-static ssc_numbers mesh_devices(ssc_arena *arena, ssc_str mesh)
+static ssc_numbers mesh_devices(ssc_arena *arena, ssc_hlo_tally *tally, ssc_str mesh)
 {
     enum { DEVICES = 2, IOTA = 3, IOTA_SIZES = 1, IOTA_ORDER = 2 };
     ssc_str iota = ssc_pb_get(mesh, IOTA).bytes;
-    return iota.size ? ssc_hlo_iota(arena, ssc_pb_repeated(arena, iota, IOTA_SIZES),
+    return iota.size ? ssc_hlo_iota(arena, tally, ssc_pb_repeated(arena, iota, IOTA_SIZES),
                                     ssc_pb_repeated(arena, iota, IOTA_ORDER))
                      : ssc_pb_repeated(arena, mesh, DEVICES);
 }
@@ -112,13 +113,13 @@ static ssc_numbers chosen_last(ssc_arena *arena, ssc_numbers chosen, size_t axis
 }
 
 /* Groups that run along some axes of a mesh. Returns the axis's name if there is just one. */
-static ssc_str add_mesh_list(ssc_text *text, ssc_str list)
+static ssc_str add_mesh_list(ssc_text *text, ssc_hlo_tally *tally, ssc_str list)
 {
     enum { MESH = 1, CHOICE = 2, CHOICE_AXIS = 1, CHOICE_PART = 2 };
     enum { MESH_AXIS = 1, AXIS_NAME = 1, AXIS_SIZE = 2 };
     ssc_arena *arena = text->arena;
     ssc_str mesh = ssc_pb_get(list, MESH).bytes, name = ssc_str_of("");
-    ssc_numbers devices = mesh_devices(arena, mesh), chosen = {0}, sizes = {0};
+    ssc_numbers devices = mesh_devices(arena, tally, mesh), chosen = {0}, sizes = {0};
     ssc_pb_field field;
     while (ssc_pb_next(&list, &field)) {
         if (field.number == CHOICE && ssc_pb_get(field.bytes, CHOICE_PART).has_payload)
@@ -133,7 +134,7 @@ static ssc_str add_mesh_list(ssc_text *text, ssc_str list)
             name = ssc_pb_get(field.bytes, AXIS_NAME).bytes;
         *SSC_PUSH(arena, sizes) = (int64_t)ssc_pb_get(field.bytes, AXIS_SIZE).value;
     }
-    ssc_numbers ids = ssc_hlo_iota(arena, sizes, chosen_last(arena, chosen, sizes.count));
+    ssc_numbers ids = ssc_hlo_iota(arena, tally, sizes, chosen_last(arena, chosen, sizes.count));
     size_t size = 1;
     for (size_t i = 0; ids.count && sizes.count && i < chosen.count; i++)
         size *= (size_t)sizes.at[chosen.at[i]];
@@ -144,11 +145,33 @@ static ssc_str add_mesh_list(ssc_text *text, ssc_str list)
     return name;
 }
 
+static ssc_str keep_groups(ssc_hlo_programs *programs, const char *groups)
+{
+    ssc_name kept = ssc_intern(&programs->texts, ssc_str_of(groups));
+    return ssc_str_of(ssc_name_text(&programs->texts, kept));
+}
+
+static void read_mesh_list(ssc_hlo_programs *programs, ssc_arena *scratch, ssc_hlo_op *op,
+                           ssc_str list)
+{
+    ssc_name known = ssc_intern(&programs->mesh_lists, list);
+    if (known == programs->mesh_meanings.count) {
+        ssc_text text = {.arena = scratch};
+        ssc_str axis = add_mesh_list(&text, &programs->tally, list);
+        ssc_hlo_op meaning = {.groups = keep_groups(programs, ssc_text_string(&text))};
+        if (axis.size)
+            meaning.axis = ssc_format(programs->arena, "mesh_%s", ssc_copy_text(scratch, axis));
+        *SSC_PUSH(programs->arena, programs->mesh_meanings) = meaning;
+    }
+    op->groups = programs->mesh_meanings.at[known].groups;
+    op->axis = programs->mesh_meanings.at[known].axis;
+}
+
 static void read_groups(ssc_hlo_programs *programs, ssc_arena *scratch, ssc_hlo_op *op,
                         ssc_str instruction)
 {
     ssc_text text = {.arena = scratch};
-    ssc_str axis = {0};
+    ssc_str mesh_list = {0};
     for (ssc_pb_field field; ssc_pb_next(&instruction, &field);) {
         op->are_pairs |= field.number == PAIR;
         if (field.number == PAIR)
@@ -160,15 +183,13 @@ static void read_groups(ssc_hlo_programs *programs, ssc_arena *scratch, ssc_hlo_
             add_device_list(&text, field.bytes);
         else if (field.number == IOTA_LIST && text.count == 0)
             add_iota(&text, field.bytes);
-        else if (field.number == MESH_LIST && text.count == 0)
-            axis = add_mesh_list(&text, field.bytes);
+        else if (field.number == MESH_LIST)
+            mesh_list = field.bytes;
     }
-    /* No groups at all means one group of every device. */
-    const char *groups = text.count ? ssc_text_string(&text) : axis.at ? "" : "{}";
-    ssc_name kept = ssc_intern(&programs->texts, ssc_str_of(groups));
-    op->groups = ssc_str_of(ssc_name_text(&programs->texts, kept));
-    if (axis.size)
-        op->axis = ssc_format(programs->arena, "mesh_%s", ssc_copy_text(scratch, axis));
+    if (mesh_list.at && text.count == 0)
+        read_mesh_list(programs, scratch, op, mesh_list);
+    else /* No groups at all means one group of every device. */
+        op->groups = keep_groups(programs, text.count ? ssc_text_string(&text) : "{}");
 }
 
 /* ---- Programs ---- */

@@ -143,7 +143,6 @@ static void give_host(const jax_trace *reader)
         SSC_EACH(event, line->events)
             ssc_xla_add_host_event(xla, event);
     }
-    ssc_xla_finish_host(xla);
 }
 
 static void give_devices(const jax_trace *reader)
@@ -221,6 +220,7 @@ static ssc_status read_jax_trace(ssc_reading *reading, ssc_error *error)
     xla->is_cut = chrome.is_cut;
     survey_lines(&reader);
     give_host(&reader);
+    SSC_TRY(ssc_xla_finish_host(xla, error));
     give_devices(&reader);
     ssc_xla_finish_devices(xla);
     return SSC_OK;

@@ -4,9 +4,11 @@
 #include "read/nsight.h"
 
 #include "base/stats.h"
+#include "read/device_count.h"
 #include "read/nsight_names.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #define KERNELS "CUPTI_ACTIVITY_KIND_KERNEL"
 #define GRAPHS "CUPTI_ACTIVITY_KIND_GRAPH_TRACE"
@@ -70,10 +72,8 @@ static worker_list list_workers(ssc_arena *arena, ssc_database *database)
 
 static bool is_worker(const nsight *reader, worker wanted)
 {
-    SSC_EACH(each, *reader->workers)
-        if (compare_workers(each, &wanted) == 0)
-            return true;
-    return false;
+    const worker_list *all = reader->workers;
+    return bsearch(&wanted, all->at, all->count, sizeof wanted, compare_workers) != NULL;
 }
 
 /* The worker's process's rows. `owner` is the column that holds a global id. */
@@ -270,6 +270,7 @@ ssc_status ssc_read_nsight_export(ssc_reading *reading, ssc_database *database, 
 {
     worker_list workers = list_workers(reading->scratch, database);
     SSC_TRY(ssc_database_check(database, error));
+    SSC_TRY(ssc_check_device_count(reading, workers.count, error));
     if (workers.count == 0)
         return ssc_fail(error, SSC_EINPUT,
                         "%s: byte 0: nothing to analyse: the export has no CUDA kernels. Record "

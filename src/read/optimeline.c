@@ -213,8 +213,8 @@ static ssc_status read_timeline(ssc_reading *reading, ssc_error *error)
 
     find_layout(&timeline);
     if (ssc_op_layout_world(&timeline.layout) > SSC_MOST_RANKS)
-        return ssc_fail(error, SSC_EINPUT, "%s: byte 0: its ranks are beyond any real job",
-                        reading->path);
+        return ssc_fail(error, SSC_EINPUT, "%s: byte 0: its sizes pass the limit of %d ranks",
+                        reading->path, SSC_MOST_RANKS);
     assign_ranks(&timeline);
     if (timeline.operations.count == 0)
         return ssc_fail(error, SSC_EINPUT,

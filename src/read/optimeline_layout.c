@@ -2,8 +2,12 @@
 
 #include "base/number.h"
 #include "io/folder.h"
+#include "io/whole_file.h"
 
 #include <yaml.h>
+
+/* libyaml seeks each alias among all anchors. */
+enum { LARGEST_BYTES = 128 << 10, DEEPEST = 200 };
 
 /* ---- One file ---- */
 
@@ -56,10 +60,22 @@ static const char *take_sizes(ssc_arena *arena, yaml_document_t *document, ssc_o
     }
     int64_t world_size = ssc_op_layout_world(layout);
     if (world_size > SSC_MOST_RANKS)
-        return "its sizes are beyond any real job";
+        return ssc_format(arena, "its sizes pass the limit of %d ranks", SSC_MOST_RANKS);
     if (size_under(document, "world_size", world_size) != world_size)
         return "world_size is not dp_size x pp_size x tp_size x dsp_size";
     return NULL;
+}
+
+/* libyaml's time grows with the square of this. */
+static int deepest_nesting(ssc_str text)
+{
+    int depth = 0, deepest = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        depth += text.at[i] == '[' || text.at[i] == '{';
+        depth -= depth && (text.at[i] == ']' || text.at[i] == '}');
+        deepest = depth > deepest ? depth : deepest;
+    }
+    return deepest;
 }
 
 static const char *parse_layout(ssc_arena *arena, const char *path, ssc_op_layout *layout)
@@ -67,14 +83,17 @@ static const char *parse_layout(ssc_arena *arena, const char *path, ssc_op_layou
     ssc_source *source;
     if (ssc_source_open(arena, path, NULL, &source, NULL) != SSC_OK)
         return "it cannot be opened";
-    ssc_str text = ssc_source_head(source);
+    ssc_str text;
+    if (!ssc_read_whole_file(arena, source, LARGEST_BYTES, &text))
+        return ssc_format(arena, "it is larger than the limit of %d KiB", LARGEST_BYTES >> 10);
+    if (deepest_nesting(text) > DEEPEST)
+        return ssc_format(arena, "its brackets nest deeper than the limit of %d", DEEPEST);
 
     yaml_parser_t *parser = SSC_NEW(arena, yaml_parser_t, 1);
     if (!yaml_parser_initialize(parser))
         ssc_out_of_memory(arena);
     ssc_arena_defer(arena, release_parser, parser);
-    yaml_parser_set_input_string(parser, (const unsigned char *)(text.size ? text.at : ""),
-                                 text.size);
+    yaml_parser_set_input_string(parser, (const unsigned char *)text.at, text.size);
     yaml_document_t *document = SSC_NEW(arena, yaml_document_t, 1);
     if (yaml_parser_load(parser, document)) {
         ssc_arena_defer(arena, release_document, document);

@@ -23,8 +23,12 @@ static const ssc_rocprof_agent *agent_of(const joiner *join, int64_t handle)
 static void claim(joiner *join, const ssc_rocprof_record *work)
 {
     if (!ssc_map_find(&join->device_of_handle, work->agent)) {
-        if ((work->agent == SSC_UNKNOWN && join->kernels_name_agents) ||
-            join->devices.count == MOST_DEVICES) {
+        if (join->devices.count == MOST_DEVICES) {
+            ssc_warn(join->reading->notes, "limit_passed", 1,
+                     "work on GPUs past the limit of %d in a process was left out", MOST_DEVICES);
+            return;
+        }
+        if (work->agent == SSC_UNKNOWN && join->kernels_name_agents) {
             ssc_warn(join->reading->notes, "agent_unknown", 1,
                      "kernels or copies that name no usable GPU were left out");
             return;

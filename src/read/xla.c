@@ -138,6 +138,10 @@ void ssc_xla_finish_rank(ssc_xla_rank *rank)
     ssc_xla *xla = rank->xla;
     ssc_xla_copy_host(rank);
     ssc_xla_find_default_group(rank);
+    ssc_warn(xla->reading->notes, "limit_passed", xla->programs.tally.has_refused,
+             "replica groups past the limits of %d devices in one collective and %d in a file "
+             "were left unknown",
+             SSC_HLO_MOST_DEVICES, SSC_HLO_MOST_LISTED);
     rank->capture->unusable_times += xla->unusable_times;
     xla->unusable_times = 0;
     rank->capture->is_cut = xla->is_cut;

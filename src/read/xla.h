@@ -137,7 +137,7 @@ static inline ssc_str ssc_xla_str(const ssc_xla *xla, ssc_name name)
 void ssc_xla_begin_thread(ssc_xla *xla, int64_t id, ssc_str name);
 void ssc_xla_add_host_event(ssc_xla *xla, const ssc_xla_event *event);
 /* If no device has work, this also digests the host as the rank or ranks. */
-void ssc_xla_finish_host(ssc_xla *xla);
+SSC_CHECKED ssc_status ssc_xla_finish_host(ssc_xla *xla, ssc_error *error);
 
 /* `global_id` is the device's number in the whole job, or SSC_UNKNOWN. */
 ssc_xla_device *ssc_xla_begin_device(ssc_xla *xla, int64_t ordinal, int64_t global_id,

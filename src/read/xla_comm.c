@@ -74,7 +74,8 @@ static ssc_hlo_group find_group(const ssc_xla_rank *rank, ssc_arena *scratch, co
                                 int64_t *own_id)
 {
     ssc_numbers assignment = ssc_hlo_assignment(&rank->xla->programs, op->program_id);
-    ssc_hlo_group group = ssc_hlo_group_of(scratch, &op->hlo, SSC_UNKNOWN);
+    ssc_hlo_tally *tally = &rank->xla->programs.tally;
+    ssc_hlo_group group = ssc_hlo_group_of(scratch, tally, &op->hlo, SSC_UNKNOWN);
     if (ssc_str_is(op->hlo.groups, "{}"))
         group = all_of(scratch, assignment);
     /* Ordinals are job-wide if the job is this one host. */
@@ -84,7 +85,7 @@ static ssc_hlo_group find_group(const ssc_xla_rank *rank, ssc_arena *scratch, co
         ssc_known_or(rank->global_id, is_local ? rank->capture->who.device_index : SSC_UNKNOWN);
     if (ssc_str_is(op->hlo.groups, "{}"))
         return group;
-    group = ssc_hlo_group_of(scratch, &op->hlo,
+    group = ssc_hlo_group_of(scratch, tally, &op->hlo,
                              assignment.count ? position_of(assignment, *own_id) : *own_id);
     SSC_EACH(member, group.members)
         if ((uint64_t)*member < assignment.count)

@@ -301,6 +301,11 @@ static void copy_operations(ssc_xla_rank *rank, int32_t device)
     }
 }
 
+size_t ssc_xla_cpu_device_count(const ssc_xla_cpu *cpu)
+{
+    return cpu->devices.count;
+}
+
 /* JAX can split a host into several devices. Their ordinals are job-wide. */
 void ssc_xla_cpu_finish(ssc_xla *xla)
 {

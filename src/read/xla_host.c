@@ -1,5 +1,6 @@
 /* The host's threads. Most of their events are the runtime talking to itself, and a span takes more
  * memory than its record in the file, so only those that can change an answer are kept. */
+#include "read/device_count.h"
 #include "read/xla_parts.h"
 
 /* Labels serve only to suggest a step marker. Once there are this many spans, short ones go. */
@@ -94,12 +95,15 @@ void ssc_xla_add_host_event(ssc_xla *xla, const ssc_xla_event *event)
         *SSC_PUSH(host->arena, host->spans) = span;
 }
 
-void ssc_xla_finish_host(ssc_xla *xla)
+ssc_status ssc_xla_finish_host(ssc_xla *xla, ssc_error *error)
 {
+    size_t device_count = (size_t)xla->busy_device_count + ssc_xla_cpu_device_count(xla->host->cpu);
+    SSC_TRY(ssc_check_device_count(xla->reading, device_count, error));
     ssc_xla_links_finish(&xla->host->links);
     ssc_xla_input_finish(xla);
     if (xla->hardware == SSC_XLA_CPU)
         ssc_xla_cpu_finish(xla);
+    return SSC_OK;
 }
 
 void ssc_xla_copy_threads(ssc_xla_rank *rank)

@@ -7,6 +7,8 @@
 
 /* In node_of_name, where SSC_NONE means not yet looked up. */
 enum { NO_STAGE = SSC_MOST_STAGES };
+/* A call counts for the stages above its own too. */
+enum { DEEPEST_STAGE = 128 };
 
 typedef struct {
     ssc_interval time;
@@ -119,15 +121,16 @@ static bool has_several_inputs(ssc_str name)
 static uint32_t node_at(ssc_xla *xla, ssc_str path)
 {
     uint32_t index = SSC_NONE;
-    int64_t branch = 0;
+    int64_t branch = 0, depth = 0;
     for (take_until(&path, "::"); path.size;) {
         ssc_str rest = take_until(&path, "::"), name = take_until(&rest, "[");
         if (index == SSC_NONE && (ssc_str_is(name, "Root") || ssc_str_is(name, "Model")))
             continue;
-        index = node_below(xla, index, branch, name);
+        index = ++depth <= DEEPEST_STAGE ? node_below(xla, index, branch, name) : SSC_NONE;
         if (index == SSC_NONE) {
             ssc_warn(xla->reading->notes, "input_stages_dropped", 1,
-                     "tf.data stages beyond the first %d were left out", SSC_MOST_STAGES);
+                     "tf.data stages past the limits of %d in all and %d in a row were left out",
+                     SSC_MOST_STAGES, DEEPEST_STAGE);
             break;
         }
         branch = has_several_inputs(name) ? ssc_take_digits(&rest) : 0;

@@ -135,6 +135,7 @@ void ssc_xla_copy_host(ssc_xla_rank *rank);
 ssc_xla_cpu *ssc_xla_cpu_new(ssc_arena *arena);
 /* Returns whether the event is an operator, which then needs no other record. */
 bool ssc_xla_cpu_add(ssc_xla *xla, const ssc_xla_event *event);
+size_t ssc_xla_cpu_device_count(const ssc_xla_cpu *cpu);
 void ssc_xla_cpu_finish(ssc_xla *xla);
 
 /* ---- xla_input.c: tf.data ---- */

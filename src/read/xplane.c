@@ -143,16 +143,17 @@ static bool survey_planes(const xplane_reader *reader)
     return has_threads || xla->busy_device_count;
 }
 
-static void read_planes(xplane_reader *reader)
+static ssc_status read_planes(xplane_reader *reader, ssc_error *error)
 {
     SSC_EACH(plane, reader->planes)
         if (plane->hardware == SSC_XLA_CPU)
             read_host(reader, plane);
-    ssc_xla_finish_host(reader->xla);
+    SSC_TRY(ssc_xla_finish_host(reader->xla, error));
     SSC_EACH(plane, reader->planes)
         if (plane->has_work)
             read_device(reader, plane);
     ssc_xla_finish_devices(reader->xla);
+    return SSC_OK;
 }
 
 /* ---- The file ---- */
@@ -199,7 +200,7 @@ static ssc_status read_xplane(ssc_reading *reading, ssc_error *error)
     /* Few files state the process, but its start tells one recording of a host from another's. */
     if (!xla->who.host && xla->who.process_id == SSC_UNKNOWN && xla->base_ns)
         xla->who.process_id = xla->base_ns;
-    read_planes(&reader);
+    SSC_TRY(read_planes(&reader, error));
     return reader.stream.fault ? refuse(&reader.stream, false, error) : SSC_OK;
 }
 

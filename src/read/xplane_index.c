@@ -102,11 +102,15 @@ static void decode_shared_stats(plane_reader *reader)
     size_t offset = 0;
     SSC_EACH(type, plane->event_types) {
         type->first_stat = (uint32_t)plane->shared_stats.count;
+        /* Every event of the type goes through them, so each kind is kept once. */
+        bool is_kept[SSC_XLA_STAT_COUNT] = {0};
         for (uint32_t i = 0; i < type->stat_count; i++) {
             ssc_xstat stat;
-            if (ssc_xplane_stat(reader->xla, plane, take_back(&reader->shared_stats, &offset),
-                                &stat))
+            ssc_str record = take_back(&reader->shared_stats, &offset);
+            if (ssc_xplane_stat(reader->xla, plane, record, &stat) && !is_kept[stat.stat]) {
+                is_kept[stat.stat] = true;
                 *SSC_PUSH(reader->xla->arena, plane->shared_stats) = stat;
+            }
         }
         type->stat_count = (uint32_t)plane->shared_stats.count - type->first_stat;
     }
