@@ -179,7 +179,7 @@ def test_choice_among_layout_files(tmp_path, metas, stride, is_warned):
         (META.replace("tp_size: 4", "tp_size: four"), "tp_size must be"),
         (META.replace("16", "17"), "world_size"),
         ("{dp_size: 1, pp_size: 2, tp_size: 1}", "workers outside"),
-        ("{dp_size: 9e18, pp_size: 9e18, tp_size: 1}", "beyond any real job"),
+        ("{dp_size: 9e18, pp_size: 9e18, tp_size: 1}", "limit of 16777216 ranks"),
     ],
 )
 def test_bad_layout_file_is_a_warning(tmp_path, meta, cause):
