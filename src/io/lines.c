@@ -108,7 +108,7 @@ static inline ssc_str first_line(ssc_lines *lines)
         refill(lines);
     }
     const char *end = memchr(lines->ready.at, '\n', lines->ready.size);
-    return end ? (ssc_str){lines->ready.at, (size_t)(end - lines->ready.at)} : lines->ready;
+    return end ? ssc_str_before(lines->ready, end) : lines->ready;
 }
 
 ssc_str ssc_lines_peek(ssc_lines *lines)

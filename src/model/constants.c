@@ -89,7 +89,7 @@ const ssc_constant_entry ssc_constant_entries[] = {
 };
 // clang-format on
 
-ssc_constants ssc_usual_constants(void)
+static ssc_constants usual_constants(void)
 {
     ssc_constants constants;
     for (size_t i = 0; i < SSC_CONSTANT_COUNT; i++)
@@ -99,7 +99,7 @@ ssc_constants ssc_usual_constants(void)
 
 ssc_calibration ssc_no_calibration(void)
 {
-    return (ssc_calibration){ssc_usual_constants(), .time_error = NAN, .memory_error = NAN};
+    return (ssc_calibration){usual_constants(), .time_error = NAN, .memory_error = NAN};
 }
 
 const ssc_constants *ssc_constants_for(const ssc_calibration *calibration, const char *variant)

@@ -64,8 +64,6 @@ typedef struct {
 
 extern const ssc_constant_entry ssc_constant_entries[SSC_CONSTANT_COUNT];
 
-ssc_constants ssc_usual_constants(void);
-
 /* ---- Calibrations ---- */
 
 typedef struct {

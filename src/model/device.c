@@ -47,7 +47,7 @@ static const char *words_of(ssc_arena *arena, const char *name)
     char previous = ' ';
     for (; *name; name++) {
         char c = ssc_lower(*name);
-        if (!ssc_is_digit(c) && (c < 'a' || c > 'z'))
+        if (!ssc_is_alphanumeric(c))
             c = ' ';
         bool starts_word = previous == ' ' || ssc_is_digit(c) != ssc_is_digit(previous);
         if (c != ' ')

@@ -5,13 +5,12 @@
 
 static void add(ssc_text *text, const char *words)
 {
-    ssc_text_printf(text, "%s%s", text->count ? " " : "", words);
+    ssc_text_add_item(text, " ", "%s", words);
 }
 
 static void add_number(ssc_text *text, const char *flag, int64_t value)
 {
-    add(text, flag);
-    ssc_text_printf(text, " %" PRId64, value);
+    ssc_text_add_item(text, " ", "%s %" PRId64, flag, value);
 }
 
 static void add_degree(ssc_text *text, const char *flag, int64_t degree)

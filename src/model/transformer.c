@@ -65,7 +65,7 @@ double ssc_weight_count(const ssc_matrices *matrices)
     return count;
 }
 
-double ssc_sparse_layers(const ssc_transformer *model)
+static double sparse_layers(const ssc_transformer *model)
 {
     return (double)(model->layers - model->leading_dense_layers) * model->sparse_share;
 }
@@ -73,7 +73,7 @@ double ssc_sparse_layers(const ssc_transformer *model)
 /* Of all layers' matrices, if each sparse layer has this many routed experts. */
 static double layer_weights(const ssc_transformer *model, int64_t experts)
 {
-    double layers = (double)model->layers, sparse = ssc_sparse_layers(model);
+    double layers = (double)model->layers, sparse = sparse_layers(model);
     ssc_matrices attention = ssc_attention_matrices(model, 1);
     ssc_matrices mlps = ssc_mlp_matrices(
         model, (layers - sparse) * (double)model->mlp_width +
@@ -131,7 +131,7 @@ static split uneven_split(const ssc_transformer *model, const ssc_workload *work
         {"TP", layout->tp, "the number of KV heads", model->kv_heads,
          layout->tp % model->kv_heads != 0},
         {"TP", layout->tp, "the MLP's width", model->mlp_width,
-         ssc_sparse_layers(model) < (double)model->layers},
+         sparse_layers(model) < (double)model->layers},
         {"TP", layout->tp, "an expert's width", model->expert_width, layout->ep == 1},
         {"CP", layout->cp, "seq_len", workload->seq_len, true},
         {"with SP, TP", layout->tp, "seq_len / CP", workload->seq_len / layout->cp, layout->sp},

@@ -49,7 +49,6 @@ double ssc_attention_width(const ssc_transformer *model, int64_t tp);
 
 /* ---- The whole model. Biases are left out ---- */
 
-double ssc_sparse_layers(const ssc_transformer *model);
 double ssc_parameter_count(const ssc_transformer *model);
 /* Those that one token passes through. */
 double ssc_active_parameter_count(const ssc_transformer *model);

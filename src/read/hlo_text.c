@@ -3,16 +3,11 @@
 #include "base/number.h"
 #include "read/hlo.h"
 
-static ssc_str from(ssc_str text, const char *at)
-{
-    return (ssc_str){at, (size_t)(text.at + text.size - at)};
-}
-
 /* What follows `marker`; empty if that is absent. */
 static ssc_str after(ssc_str text, const char *marker)
 {
     const char *at = ssc_str_find(text, marker);
-    return at ? from(text, at + strlen(marker)) : ssc_str_of("");
+    return at ? ssc_str_from(text, at + strlen(marker)) : ssc_str_of("");
 }
 
 /* Takes text up to the first of `stops` that is outside all brackets. */
@@ -26,16 +21,8 @@ static ssc_str take_until(ssc_str *text, const char *stops)
         depth += (c == '(' || c == '[' || c == '{') - (c == ')' || c == ']' || c == '}');
     }
     ssc_str taken = {text->at, size};
-    *text = from(*text, text->at + size + (size < text->size));
+    *text = ssc_str_from(*text, text->at + size + (size < text->size));
     return taken;
-}
-
-static bool drop_suffix(ssc_str *text, const char *suffix)
-{
-    size_t size = strlen(suffix);
-    bool has_it = text->size >= size && memcmp(text->at + text->size - size, suffix, size) == 0;
-    text->size -= has_it ? size : 0;
-    return has_it;
 }
 
 ssc_hlo_op ssc_hlo_from_opcode(ssc_str opcode)
@@ -71,9 +58,9 @@ ssc_hlo_op ssc_hlo_from_opcode(ssc_str opcode)
         {"outfeed", SSC_HLO_COPY, SSC_OP_UNKNOWN},
     };
     ssc_hlo_op op = {.size_bytes = SSC_UNKNOWN, .groups = {"", 0}, .start_name = {"", 0}};
-    op.stage = drop_suffix(&opcode, "-start")  ? SSC_HLO_START
-               : drop_suffix(&opcode, "-done") ? SSC_HLO_DONE
-                                               : SSC_HLO_WHOLE;
+    op.stage = ssc_str_drop_end(&opcode, "-start")  ? SSC_HLO_START
+               : ssc_str_drop_end(&opcode, "-done") ? SSC_HLO_DONE
+                                                    : SSC_HLO_WHOLE;
     for (size_t i = 0; i < SSC_COUNT(known); i++) {
         if (ssc_str_is(opcode, known[i].opcode)) {
             op.kind = known[i].kind;
@@ -81,7 +68,7 @@ ssc_hlo_op ssc_hlo_from_opcode(ssc_str opcode)
         }
     }
     bool moves_data =
-        ssc_str_is(opcode, "copy") || drop_suffix(&opcode, "slice"); /* dynamic ones too */
+        ssc_str_is(opcode, "copy") || ssc_str_drop_end(&opcode, "slice"); /* dynamic ones too */
     if (op.stage != SSC_HLO_WHOLE && moves_data)
         op.kind = SSC_HLO_COPY;
     if (op.stage == SSC_HLO_WHOLE && ssc_op_is_one_way(op.op))
@@ -93,7 +80,7 @@ ssc_str ssc_hlo_short_name(ssc_str text)
 {
     if (!ssc_str_starts(text, "%"))
         return text;
-    text = from(text, text.at + 1);
+    text = ssc_str_skip(text, 1);
     return take_until(&text, " ");
 }
 
@@ -113,7 +100,7 @@ static int64_t shape_bytes(ssc_str shapes)
     int64_t total_bits = SSC_UNKNOWN;
     for (const char *open; (open = memchr(shapes.at, '[', shapes.size));) {
         int64_t bits = element_bits(shapes.at, open);
-        shapes = from(shapes, open + 1);
+        shapes = ssc_str_from(shapes, open + 1);
         ssc_str sizes = take_until(&shapes, "]");
         for (int64_t size; (size = ssc_take_digits(&sizes)) != SSC_UNKNOWN;)
             bits = ssc_multiply_capped(bits, size);
@@ -158,7 +145,7 @@ ssc_hlo_op ssc_hlo_describe(ssc_str name, ssc_str text, ssc_str category)
     ssc_hlo_op op = ssc_hlo_from_opcode(opcode);
     /* These opcodes say only that something is wrapped. */
     if (opcode.size == 0 || ssc_str_is(opcode, "fusion") || ssc_str_starts(opcode, "async-")) {
-        drop_suffix(&category, " fusion");
+        ssc_str_drop_end(&category, " fusion");
         op = ssc_hlo_from_opcode(category);
         if (op.kind == SSC_HLO_COMPUTE)
             op = ssc_hlo_from_opcode(take_until(&name, "."));

@@ -20,7 +20,7 @@ static void complain(ssc_field_reader *reader, ssc_voice *who, ssc_key key, ssc_
         who->is_cut = true;
         return;
     }
-    word.size = word.size < MOST_QUOTED_BYTES ? word.size : MOST_QUOTED_BYTES;
+    word = ssc_str_first(word, MOST_QUOTED_BYTES);
     if (!reader->first_fault)
         reader->first_fault =
             ssc_format(reader->reading->scratch, "line %" PRId64 ": '%s' is no value for %s",
@@ -99,7 +99,7 @@ static void read_percentiles(ssc_field_reader *reader, ssc_voice *who, ssc_str *
         }
         if (!ssc_str_starts(*text, ";"))
             return;
-        *text = ssc_without_blanks(ssc_str_from(*text, text->at + 1));
+        *text = ssc_without_blanks(ssc_str_skip(*text, 1));
     }
 }
 

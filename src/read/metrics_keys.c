@@ -84,7 +84,7 @@ static inline bool ends_in_word(ssc_str text)
 bool ssc_find_key(ssc_str text, ssc_keyed *found)
 {
     for (const char *at = text.at, *end = at + text.size; (at = next_colon(at, end)) < end;) {
-        if (!ends_with_any_key((ssc_str){text.at, (size_t)(at - text.at)}, found))
+        if (!ends_with_any_key(ssc_str_before(text, at), found))
             continue;
         found->after = ssc_without_blanks(ssc_str_from(text, at + 1));
         found->follows_word = ends_in_word(found->before);

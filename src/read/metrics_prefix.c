@@ -19,7 +19,7 @@ static void add_mark(ssc_speaker *speaker, mark_kind kind, const char *word, ssc
         speaker->size = 0;
         speaker->rank = ssc_parse_integer(rest);
         while (rest.size > 1 && rest.at[0] == '0')
-            rest = ssc_str_from(rest, rest.at + 1);
+            rest = ssc_str_skip(rest, 1);
     }
     speaker->is_local = kind == LOCAL_MARK && (speaker->size == 0 || speaker->is_local);
     if (speaker->size)
@@ -46,10 +46,10 @@ static inline bool is_word_character(char c)
 /* Open MPI's "[1,3]<stdout>:" and MPICH's "[3] ". */
 static ssc_str mpi_rank(ssc_str prefix)
 {
-    ssc_str rank = digits_at(ssc_str_from(prefix, prefix.at + 1));
+    ssc_str rank = digits_at(ssc_str_skip(prefix, 1));
     ssc_str rest = ssc_str_from(prefix, rank.at + rank.size);
     if (rank.size && ssc_str_starts(rest, ",")) {
-        rank = digits_at(ssc_str_from(rest, rest.at + 1));
+        rank = digits_at(ssc_str_skip(rest, 1));
         rest = ssc_str_from(rest, rank.at + rank.size);
     }
     /* A long number in brackets is a time or a process. */
@@ -68,7 +68,7 @@ static ssc_str host_name(ssc_str prefix)
         has_digit |= ssc_is_digit(c);
         dot_count += c == '.';
     }
-    ssc_str rest = ssc_str_from(prefix, prefix.at + size);
+    ssc_str rest = ssc_str_skip(prefix, size);
     bool is_name = has_digit && (ssc_is_letter(prefix.at[0]) || dot_count == 3);
     bool is_set_off =
         is_name && (ssc_str_starts(rest, ": ") || ssc_str_starts(ssc_str_trim(rest), "|"));
@@ -142,7 +142,7 @@ static ssc_str number_after_word(ssc_str rest)
         gap++;
     while (gap < rest.size && rest.at[gap] == ' ')
         gap++;
-    ssc_str number = digits_at(ssc_str_from(rest, rest.at + gap));
+    ssc_str number = digits_at(ssc_str_skip(rest, gap));
     ssc_str after = ssc_str_from(rest, number.at + number.size);
     /* Not the date or the time that follows a logger's name. */
     bool goes_on =

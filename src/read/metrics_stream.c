@@ -158,7 +158,7 @@ static ssc_name take_name(ssc_streams *all, ssc_name previous, ssc_str *text)
     if (all->names.count) {
         ssc_name likely = all->names.at[previous].next;
         if (ssc_str_equal(all->printed.entries.at[likely].key, *text)) {
-            *text = ssc_str_from(*text, text->at + text->size);
+            *text = ssc_str_skip(*text, text->size);
             return likely;
         }
     }

@@ -23,7 +23,7 @@ bool ssc_ends_in_unit(ssc_str text, ssc_metric_unit unit);
 static inline ssc_str ssc_without_blanks(ssc_str text)
 {
     while (text.size && ssc_is_space(text.at[0]))
-        text = ssc_str_from(text, text.at + 1);
+        text = ssc_str_skip(text, 1);
     return text;
 }
 

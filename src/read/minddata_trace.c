@@ -46,7 +46,7 @@ static bool split(ssc_str line, int64_t fields[FIELD_COUNT])
         fields[count] = ssc_parse_integer((ssc_str){line.at, size});
         if (fields[count] < 0)
             return false;
-        line = ssc_str_trim((ssc_str){line.at + size, line.size - size});
+        line = ssc_str_trim(ssc_str_skip(line, size));
     }
     return count > VALUE;
 }

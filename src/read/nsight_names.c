@@ -19,7 +19,7 @@ static bool is_variant(ssc_str word)
 ssc_str ssc_nsight_call_name(ssc_str name)
 {
     for (size_t i = 0; i < name.size; i++)
-        if (name.at[i] == '_' && is_variant((ssc_str){name.at + i + 1, name.size - i - 1}))
+        if (name.at[i] == '_' && is_variant(ssc_str_skip(name, i + 1)))
             return (ssc_str){name.at, i};
     return name;
 }
@@ -47,21 +47,17 @@ static const char *find_suffix(ssc_str label)
         ", seq =", ", seq=", ", op_id =", ", sizes =", ", stashed seq"};
     for (size_t i = 0; i < label.size; i++)
         for (size_t k = 0; label.at[i] == ',' && k < SSC_COUNT(keys); k++)
-            if (ssc_str_starts((ssc_str){label.at + i, label.size - i}, keys[k]))
+            if (ssc_str_starts(ssc_str_skip(label, i), keys[k]))
                 return label.at + i;
     return NULL;
-}
-
-static bool is_upper(char c)
-{
-    return c >= 'A' && c <= 'Z';
 }
 
 /* emit_nvtx marks operators and annotations alike. An operator has a sequence number from autograd,
  * or a namespace in lower case: "aten::mm", but not "FSDP::pre_forward". */
 static bool is_operator(ssc_str name, ssc_str suffix)
 {
-    return ssc_str_starts(suffix, ", seq") || (ssc_str_find(name, "::") && !is_upper(name.at[0]));
+    return ssc_str_starts(suffix, ", seq") ||
+           (ssc_str_find(name, "::") && !ssc_is_upper(name.at[0]));
 }
 
 bool ssc_nsight_range(ssc_str *label, ssc_role *role)
@@ -69,11 +65,11 @@ bool ssc_nsight_range(ssc_str *label, ssc_role *role)
     *role = SSC_ROLE_LABEL;
     const char *suffix = find_suffix(*label);
     if (suffix) {
-        ssc_str name = {label->at, (size_t)(suffix - label->at)};
-        if (is_operator(name, (ssc_str){suffix, label->size - name.size}))
+        ssc_str name = ssc_str_before(*label, suffix);
+        if (is_operator(name, ssc_str_from(*label, suffix)))
             *role = SSC_ROLE_COMPUTE;
         *label = name;
-    } else if (label->size > 4 && ssc_str_starts(*label, "nccl") && is_upper(label->at[4])) {
+    } else if (label->size > 4 && ssc_str_starts(*label, "nccl") && ssc_is_upper(label->at[4])) {
         /* NCCL's own ranges. ncclGroupEnd and its like would only hide the operator around them. */
         *role = SSC_ROLE_COMM_LAUNCH;
         return ssc_op_in_name(*label) != SSC_OP_UNKNOWN;

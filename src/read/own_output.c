@@ -7,7 +7,7 @@ static bool is_own_database(ssc_str head)
 {
     size_t at = SSC_DATABASE_SIGNATURE_AT;
     return ssc_is_database(head) && head.size > at &&
-           ssc_str_starts((ssc_str){head.at + at, head.size - at}, SSC_DATABASE_SIGNATURE);
+           ssc_str_starts(ssc_str_skip(head, at), SSC_DATABASE_SIGNATURE);
 }
 
 static int sniff_own_output(const char *path, ssc_str head)

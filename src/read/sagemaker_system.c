@@ -248,7 +248,7 @@ static int sniff_samples(const char *path, ssc_str head)
     static const char *const keys[] = {"\"Type\"", "\"Dimension\"", "\"Value\"", "\"NodeId\"",
                                        "\"Timestamp\""};
     enum { FIRST_LINES_BYTES = 512 };
-    ssc_str start = {head.at, head.size < FIRST_LINES_BYTES ? head.size : FIRST_LINES_BYTES};
+    ssc_str start = ssc_str_first(head, FIRST_LINES_BYTES);
     size_t found = 0;
     for (size_t i = 0; i < SSC_COUNT(keys); i++)
         found += ssc_str_find(start, keys[i]) != NULL;

@@ -1,5 +1,6 @@
 /* One GPU or TPU: its steps, and the kernels of a GPU, which has a line for each stream. */
 #include "read/xla_device.h"
+
 #include "base/number.h"
 #include "base/words.h"
 
