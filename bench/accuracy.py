@@ -16,7 +16,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parent.parent
+from driver import parser_of
+from measure import ROOT
+
 sys.path.insert(0, str(ROOT / "tests"))
 
 import jobgen  # noqa: E402
@@ -173,7 +175,7 @@ def run_case(case: Case, binary: Path, cache: Path | None) -> Score:
 
 def run_cases(cases: list[Case], args: argparse.Namespace) -> Iterator[tuple[Case, Score]]:
     with ProcessPoolExecutor(args.jobs) as pool:
-        run = partial(run_case, binary=args.binary, cache=args.cache)
+        run = partial(run_case, binary=args.stepscope, cache=args.cache)
         yield from zip(cases, pool.map(run, cases), strict=True)
 
 
@@ -215,9 +217,7 @@ def sweep(seeds: range, args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    binary = ROOT / os.environ.get("STEPSCOPE", "build/stepscope")
-    parser.add_argument("--binary", type=Path, default=binary)
+    parser = parser_of(__doc__)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("-n", "--count", type=int, help="seeds (240; in a sweep, 20)")
     parser.add_argument("--max-ranks", type=int, help="the largest job (512; in a sweep, 32)")
@@ -225,8 +225,8 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, help="keep the generated jobs here, and reuse them")
     parser.add_argument("--sweep", action="store_true", help="find the smallest detectable faults")
     args = parser.parse_args()
-    if not args.binary.is_file():
-        parser.error(f"{args.binary} does not exist")
+    if not args.stepscope.is_file():
+        parser.error(f"{args.stepscope} does not exist")
     args.max_ranks = args.max_ranks or (32 if args.sweep else 512)
     seeds = range(args.first_seed, args.first_seed + (args.count or (20 if args.sweep else 240)))
     (sweep if args.sweep else report)(seeds, args)

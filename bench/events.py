@@ -1,22 +1,18 @@
 #!/usr/bin/env python3
 """Times `sql` over all events, and `timeline`, beside the summary of the same 271 MB trace."""
 
-import argparse
 import tempfile
 from pathlib import Path
 
+from driver import parser_of
 from kineto import make_trace
-from measure import CACHE, ROOT, Command, compare
+from measure import Command, compare
 
 QUERY = "SELECT name, sum(duration_ns) FROM events GROUP BY name"
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--stepscope", type=Path, default=ROOT / "build/stepscope")
-    parser.add_argument("--runs", type=int, default=5, help="the best of this many counts")
-    parser.add_argument("--cache", type=Path, default=CACHE, help="keeps the trace")
-    options = parser.parse_args()
+    options = parser_of(__doc__, runs=5, keeps="the trace").parse_args()
 
     stepscope, trace = options.stepscope, make_trace(options.cache)
     with tempfile.TemporaryDirectory() as folder:

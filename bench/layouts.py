@@ -3,7 +3,6 @@
 python bench/layouts.py [--binary build/stepscope] [SOURCE...]
 """
 
-import argparse
 import csv
 import json
 import subprocess
@@ -15,6 +14,7 @@ from pathlib import Path
 from statistics import StatisticsError, correlation, fmean
 from typing import Any
 
+from driver import parser_of
 from measure import ROOT, best_of
 
 LAYOUTS = ROOT.parent / "shared/data/layouts"
@@ -145,17 +145,16 @@ def report_speed(binary: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=ROOT / "build/stepscope")
+    parser = parser_of(__doc__)
     parser.add_argument("sources", nargs="*", metavar="SOURCE")
     arguments = parser.parse_args()
     print("| Table | Constants | Rows | Time | Rank | Regret | Memory | Fit |")
     print("|---|---|---|---|---|---|---|---|")
     for path in sorted(LAYOUTS.glob("*/runs.csv")):
         if not arguments.sources or path.parent.name in arguments.sources:
-            report_source(arguments.binary, path.parent)
+            report_source(arguments.stepscope, path.parent)
     if not arguments.sources:
-        report_speed(arguments.binary)
+        report_speed(arguments.stepscope)
 
 
 if __name__ == "__main__":

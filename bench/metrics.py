@@ -2,7 +2,6 @@
 """Times `stepscope metrics` on logs of 1 GB beside `grep -c`, which only finds the reports' lines.
 Exits with 1 if Stepscope misses its target."""
 
-import argparse
 import gzip
 import itertools
 import random
@@ -11,7 +10,8 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from measure import CACHE, ROOT, compare
+from driver import parser_of, verdict
+from measure import ROOT, compare
 
 LOG_BYTES = 1_000_000_000
 LEAST_MB_PER_S = 500
@@ -71,11 +71,7 @@ def make_log(cache: Path, name: str) -> Path:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--stepscope", type=Path, default=ROOT / "build/stepscope")
-    parser.add_argument("--runs", type=int, default=5, help="the best of this many counts")
-    parser.add_argument("--cache", type=Path, default=CACHE, help="keeps the logs")
-    options = parser.parse_args()
+    options = parser_of(__doc__, runs=5, keeps="the logs").parse_args()
 
     met = True
     print(f"{'':22}{'CPU s':>8}{'MB/s':>8}{'x grep':>8}{'peak MB':>10}")
@@ -94,8 +90,7 @@ def main() -> int:
             f"{ours.cpu_s / costs['grep'].cpu_s:8.1f}{ours.peak_mb:10.0f}"
         )
         met &= mb_per_s >= LEAST_MB_PER_S and ours.peak_mb <= MOST_PEAK_MB
-    print(f"Target of {LEAST_MB_PER_S} MB/s and {MOST_PEAK_MB} MB: {'met' if met else 'MISSED'}")
-    return 0 if met else 1
+    return verdict(f"{LEAST_MB_PER_S} MB/s and {MOST_PEAK_MB} MB", met)
 
 
 if __name__ == "__main__":

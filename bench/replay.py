@@ -6,7 +6,6 @@ if Stepscope misses its target."""
 import argparse
 import gzip
 import json
-import os
 import random
 import re
 import statistics
@@ -17,7 +16,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from measure import CACHE, ROOT, measure
+from driver import parser_of
+from measure import ROOT, measure
 
 sys.path.insert(0, str(ROOT / "tests"))
 
@@ -163,11 +163,8 @@ def speed(args: argparse.Namespace) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_of(__doc__, keeps="the timed jobs")
     parser.add_argument("subject", choices=["accuracy", "speed"])
-    binary = ROOT / os.environ.get("STEPSCOPE", "build/stepscope")
-    parser.add_argument("--stepscope", type=Path, default=binary)
-    parser.add_argument("--cache", type=Path, default=CACHE)
     parser.add_argument("--keep", action="store_true", help="keep the jobs in the cache")
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("-n", "--count", type=int, default=240, help="how many jobs")

@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Measures the HTML report of simulated 1,000-rank jobs: its size, and how soon it opens."""
 
-import argparse
 import random
 import sys
 import tempfile
@@ -10,7 +9,8 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
 
-from measure import CACHE, ROOT, compare
+from driver import parser_of, verdict
+from measure import ROOT, compare
 
 sys.path.insert(0, str(ROOT / "tests"))
 
@@ -65,12 +65,9 @@ def open_seconds(chromium: Browser, path: Path) -> tuple[float, float, float]:
     return opened, metrics["ProcessTime"], drawn
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=ROOT / "build/stepscope")
-    parser.add_argument("--cache", type=Path, default=CACHE)
+def main() -> int:
+    parser = parser_of(__doc__, runs=3, keeps="the simulated jobs")
     parser.add_argument("--steps", type=int, nargs="+", default=[6, 100])
-    parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
 
     print(
@@ -83,8 +80,8 @@ def main() -> None:
         for steps in args.steps:
             folder = job_folder(args.cache, steps)
             commands = {
-                "report": [args.binary, "report", folder, "-o", page],
-                "summary": [args.binary, folder],
+                "report": [args.stepscope, "report", folder, "-o", page],
+                "summary": [args.stepscope, folder],
             }
             costs = compare(args.runs, commands)
             opened, cpu_s, drawn = min(open_seconds(chromium, page) for _ in range(args.runs))
@@ -94,9 +91,8 @@ def main() -> None:
                 f"| {steps} | {size_bytes / 1e6:.1f} MB | {opened:.2f} s | {cpu_s:.2f} s "
                 f"| {drawn:.2f} s | {costs['report'].cpu_s / costs['summary'].cpu_s:.2f} times |"
             )
-    if not is_met:
-        raise SystemExit("A page is over 5 MB, or takes over 2 s to open")
+    return verdict("a page under 5 MB that opens in 2 s", is_met)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

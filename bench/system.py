@@ -2,14 +2,14 @@
 """Times `stepscope system` on 10 million system samples beside pandas, which makes only the table
 of utilisation. Exits with 1 if Stepscope misses its target."""
 
-import argparse
 import json
 import random
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import CACHE, ROOT, best_of, measure, python_with
+from driver import parser_of, verdict
+from measure import best_of, measure, python_with
 
 SAMPLES = 10_000_000
 MOST_CPU_S = 10
@@ -90,10 +90,7 @@ def make_output(folder: Path, nodes: int, cores: int, gpus: int) -> None:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--stepscope", type=Path, default=ROOT / "build/stepscope")
-    parser.add_argument("--runs", type=int, default=3, help="the best of this many counts")
-    parser.add_argument("--cache", type=Path, default=CACHE, help="keeps the files and the peer")
+    parser = parser_of(__doc__, runs=3, keeps="the files and the peer")
     parser.add_argument("--shape", choices=SHAPES, default="large", help="of the cluster")
     parser.add_argument("--no-pandas", action="store_true", help="leave out the slow peer")
     options = parser.parse_args()
@@ -111,8 +108,7 @@ def main() -> int:
     for name, cost in costs.items():
         print(f"{name:12}{cost.cpu_s:8.2f}{cost.cpu_s / ours.cpu_s:13.1f}{cost.peak_mb:10.0f}")
     met = ours.cpu_s <= MOST_CPU_S and ours.peak_mb <= MOST_PEAK_MB
-    print(f"Target of {MOST_CPU_S} s and {MOST_PEAK_MB} MB: {'met' if met else 'MISSED'}")
-    return 0 if met else 1
+    return verdict(f"{MOST_CPU_S} s and {MOST_PEAK_MB} MB", met)
 
 
 if __name__ == "__main__":

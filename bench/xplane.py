@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from multiprocessing import Process
 from pathlib import Path
 
+from driver import parser_of
 from measure import CACHE, ROOT, Cost, best_of, measure, python_with
 
 DATA = ROOT.parent / "shared/data"
@@ -201,10 +202,8 @@ def run_case(case: str, options: argparse.Namespace) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_of(__doc__, runs=3)
     parser.add_argument("--case", action="append", choices=CASES, help="repeatable; default: all")
-    parser.add_argument("--stepscope", type=Path, default=ROOT / "build/stepscope")
-    parser.add_argument("--runs", type=int, default=3, help="the best of this many counts")
     parser.add_argument("--size-mb", type=int, default=200)
     parser.add_argument("--venv", type=Path, default=CACHE / "xprof", help="has, or gets, xprof")
     parser.add_argument("--no-xprof", action="store_true", help="check only the memory")

@@ -1,0 +1,27 @@
+"""The command line and the verdict that the benchmarks share."""
+
+import argparse
+import os
+from pathlib import Path
+
+from measure import CACHE, ROOT
+
+
+def parser_of(
+    description: str | None, *, runs: int | None = None, keeps: str | None = None
+) -> argparse.ArgumentParser:
+    """`runs` is how often a command is timed, and `keeps` what the cache holds, if either apply."""
+    parser = argparse.ArgumentParser(description=description)
+    binary = ROOT / os.environ.get("STEPSCOPE", "build/stepscope")
+    parser.add_argument("--stepscope", "--binary", type=Path, default=binary, help="the command")
+    if runs:
+        parser.add_argument("--runs", type=int, default=runs, help="the best of this many counts")
+    if keeps:
+        parser.add_argument("--cache", type=Path, default=CACHE, help=f"keeps {keeps}")
+    return parser
+
+
+def verdict(target: str, is_met: bool) -> int:
+    """Prints it, and gives the exit status."""
+    print(f"Target of {target}: {'met' if is_met else 'MISSED'}")
+    return 0 if is_met else 1
