@@ -4,7 +4,9 @@ import csv
 import gzip
 import io
 import json
+import lzma
 import re
+import tarfile
 from pathlib import PurePath
 
 import pytest
@@ -43,6 +45,34 @@ EDITORS = {
 def test_encoding_and_line_ends(tmp_path, kind, editor):
     sample = SAMPLES[kind]
     assert sample.read(tmp_path, EDITORS[editor](sample.text)) == clean_result(kind)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("kind", ["trace", "rules", "runs", "log"])
+def test_utf16_without_its_mark(tmp_path, kind, encoding):
+    sample = SAMPLES[kind]
+    assert sample.read(tmp_path, sample.text.encode(encoding)) == clean_result(kind)
+
+
+def archived(content):
+    buffer, entry = io.BytesIO(), tarfile.TarInfo("rank0.json")
+    entry.size = len(content)
+    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+        archive.addfile(entry, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("kind", "wrap", "said"),
+    [
+        ("trace", archived, "unpack it"),
+        ("trace", lzma.compress, "xz are not read"),
+        ("trace", lambda _: b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+        *((k, lambda text: text.decode().encode("utf-32"), "UTF-32") for k in ("trace", "runs")),
+    ],
+)
+def test_a_form_that_is_not_read_is_named(tmp_path, kind, wrap, said):
+    assert said in refusal(tmp_path, kind, wrap(SAMPLES[kind].content))
 
 
 @pytest.mark.parametrize("kind", DOCUMENTS)

@@ -59,6 +59,20 @@ static bool starts_zstd(ssc_str start)
             memcmp(start.at + 1, "\x2A\x4D\x18", 3) == 0);
 }
 
+/* Of text in UTF-16 without its mark, as iconv writes it: ASCII in every other byte, and zeros. */
+static bool alternates(ssc_str start, size_t low)
+{
+    enum { TELLING_BYTES = 32 };
+    if (start.size < TELLING_BYTES)
+        return false;
+    for (size_t i = 0; i < TELLING_BYTES; i += 2) {
+        char c = start.at[i + low];
+        if (start.at[i + 1 - low] || !(ssc_is_space(c) || (c > ' ' && c <= '~')))
+            return false;
+    }
+    return true;
+}
+
 ssc_status ssc_source_open(ssc_arena *arena, const char *path, const ssc_meter *meter,
                            ssc_source **source, ssc_error *error)
 {
@@ -76,6 +90,10 @@ ssc_status ssc_source_open(ssc_arena *arena, const char *path, const ssc_meter *
         opened->inflater = ssc_gzip_inflater(arena);
     else if (starts_zstd(start))
         opened->inflater = ssc_zstd_inflater(arena);
+    else if (alternates(start, 0) || alternates(start, 1))
+        opened->encoding = start.at[0] ? UTF16_LE : UTF16_BE;
+    else if (start.size >= 4 && memcmp(start.at, "\xFF\xFE\0\0", 4) == 0)
+        opened->damage = "the text is UTF-32, and needs saving as UTF-8";
     return SSC_OK;
 }
 
@@ -144,12 +162,14 @@ static size_t read_bytes(ssc_source *source, uint8_t *target, size_t size_bytes)
 
 static void find_encoding(ssc_source *source)
 {
+    source->text.arena = source->arena;
+    if (source->encoding != AS_IT_IS)
+        return;
     char bytes[2];
     ssc_str start = {bytes, read_bytes(source, (uint8_t *)bytes, sizeof bytes)};
     source->encoding = ssc_str_is(start, "\xFF\xFE")   ? UTF16_LE
                        : ssc_str_is(start, "\xFE\xFF") ? UTF16_BE
                                                        : AS_IT_IS;
-    source->text.arena = source->arena;
     if (source->encoding == AS_IT_IS)
         ssc_text_add(&source->text, start);
     source->unread_text = (ssc_str){source->text.at, source->text.count};

@@ -1,5 +1,5 @@
-/* A file's bytes in order, inflated if its first bytes say gzip or zstd. Text that starts
- * with UTF-16's byte-order mark, as PowerShell saves it, arrives as UTF-8 without the mark. */
+/* A file's bytes in order, inflated if its first bytes say gzip or zstd. Text in
+ * UTF-16, as PowerShell saves it, arrives as UTF-8 without a byte-order mark. */
 #ifndef SSC_SOURCE_H
 #define SSC_SOURCE_H
 

@@ -66,6 +66,21 @@ static bool is_named_like_a_profile(const char *path)
     return false;
 }
 
+/* What users give in place of a profile. */
+static const char *say_what_it_is(ssc_str head)
+{
+    enum { TAR_MAGIC_AT = 257 };
+    bool is_tar = head.size > TAR_MAGIC_AT &&
+                  ssc_str_starts(ssc_str_from(head, head.at + TAR_MAGIC_AT), "ustar");
+    if (is_tar || ssc_str_starts(head, "PK\3\4") || ssc_str_starts(head, "7z\xBC\xAF"))
+        return "this is an archive; unpack it, and give the folder";
+    if (ssc_str_starts(head, "BZh") || ssc_str_starts(head, "\3757zXZ"))
+        return "bzip2 and xz are not read; decompress it, or use gzip or zstd";
+    if (ssc_str_starts(head, "version https://git-lfs."))
+        return "this is only a pointer of Git LFS; fetch the file with git lfs pull";
+    return head.size ? "not a profile in any known format" : "the file is empty";
+}
+
 static ssc_status refuse(ssc_reading *reading, ssc_str head, const char *damage, ssc_error *error)
 {
     bool is_empty_json = head.size == 0 && ssc_glob("*.json", reading->path);
@@ -74,9 +89,7 @@ static ssc_status refuse(ssc_reading *reading, ssc_str head, const char *damage,
         return SSC_OK;
     }
     return ssc_fail(error, SSC_EINPUT, "%s: byte %zu: %s", reading->path, damage ? head.size : 0,
-                    damage           ? damage
-                    : head.size == 0 ? "the file is empty"
-                                     : "not a profile in any known format");
+                    damage ? damage : say_what_it_is(head));
 }
 
 ssc_status ssc_read_file(ssc_reading *reading, ssc_error *error)
