@@ -179,6 +179,15 @@ def test_times_add_up_and_are_never_negative(tmp_path, seed, rng):
 # ---- Order, clocks and threads change nothing ----
 
 
+@seeds(6)
+def test_shuffling_events(tmp_path, seed, rng):
+    traces = tangled_run(rng, seed)
+    expected = results(write_ranks(tmp_path, traces), "--by", "op")
+    for trace in traces:
+        rng.shuffle(trace.events)
+    assert_same(results(write_ranks(tmp_path, traces), "--by", "op"), expected)
+
+
 def rewrite(path, change):
     """`change` gets and may alter the list of events, in which times are exact decimals."""
     document = json.loads(path.read_text(), parse_float=Decimal)
@@ -206,6 +215,30 @@ def test_shifting_all_clocks_and_shuffling_a_job(tmp_path, seed, rng):
     for rank in truth["ranks"]:
         rewrite(tmp_path / rank["file"], lambda events: (shift(events), rng.shuffle(events)))
     assert_same(results(tmp_path), expected)
+
+
+@seeds(3)
+def test_shifting_the_clock_of_each_host(tmp_path, seed, rng):
+    """An offset below a millisecond is left as it is, so only larger ones give the very same."""
+    ranks = jobgen.generate(small_job(seed), tmp_path, compress=False)["ranks"]
+    offsets_ns = Counter()
+
+    def shifted():
+        for place, host in enumerate(dict.fromkeys(column(ranks, "host"))):
+            by_ns = place * 10**12 + rng.randrange(10**11)
+            offsets_ns[host] += by_ns
+            for rank in (rank for rank in ranks if rank["host"] == host):
+                rewrite(tmp_path / rank["file"], shifter(by_ns))
+        result = results(tmp_path)
+        for row, rank in zip(result["ranks"], ranks, strict=True):
+            row["clock_offset_ns"] -= offsets_ns[rank["host"]] - offsets_ns[ranks[0]["host"]]
+        result["diagnostics"] = [{"id": row["id"]} for row in result["diagnostics"]]
+        return result
+
+    original, once, twice = results(tmp_path), shifted(), shifted()
+    assert_same(twice, once)
+    assert once["steps"] == original["steps"]
+    assert verdicts(once) == verdicts(original)
 
 
 @seeds(2)

@@ -45,9 +45,9 @@ static void normalise(ssc_timeline *timeline)
     classify(timeline, &capture->calls, SSC_ON_HOST, timeline->host_rule);
     classify(timeline, &capture->work, SSC_ON_DEVICE, timeline->device_rule);
     drop_labels(capture);
-    SSC_SORT_BY_TIME(timeline->scratch, capture->host);
-    SSC_SORT_BY_TIME(timeline->scratch, capture->calls);
-    SSC_SORT_BY_TIME(timeline->scratch, capture->work);
+    ssc_sort_spans(timeline, &capture->host);
+    ssc_sort_spans(timeline, &capture->calls);
+    ssc_sort_spans(timeline, &capture->work);
     SSC_SORT_BY_TIME(timeline->scratch, capture->markers);
     ssc_set_bad_times_aside(timeline);
 }

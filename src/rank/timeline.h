@@ -49,6 +49,8 @@ struct ssc_timeline {
     SSC_VEC(ssc_interval) leg_times;
 };
 
+/* Sorts one of the capture's three lists by time, and ties whatever their order in the file. */
+void ssc_sort_spans(ssc_timeline *timeline, ssc_spans *spans);
 void ssc_set_bad_times_aside(ssc_timeline *timeline);
 void ssc_link_work_to_calls(ssc_timeline *timeline);
 void ssc_link_host_comms(ssc_timeline *timeline);

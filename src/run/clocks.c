@@ -42,7 +42,7 @@ static int64_t likeliest_offset_ns(const ssc_fit *out, const ssc_fit *back)
     return back->error_ns > FAR_TIGHTER * out->error_ns ? out->offset_ns
            : out->error_ns > FAR_TIGHTER * back->error_ns
                ? -back->offset_ns
-               : out->offset_ns / 2 - back->offset_ns / 2;
+               : out->offset_ns - ssc_add_capped(out->offset_ns, back->offset_ns) / 2;
 }
 
 /* A send and its receive need not end together, so causality gives the error. With traffic both
