@@ -1,17 +1,12 @@
 /* Numbers as spreadsheets show them, whatever the locale of this process. */
 #include "io/sheet.h"
 
+#include "base/decimal.h"
 #include "base/number.h"
 
-#include <math.h>
-
-/* Digits beyond these change no double. */
-#define FULL_MANTISSA UINT64_C(1000000000000000000)
-
 typedef struct {
-    const char *at;
-    uint64_t mantissa;
-    int64_t exponent;
+    const char *at, *end;
+    ssc_decimal value;
 } reading;
 
 static bool take(reading *number, const char *text)
@@ -25,12 +20,7 @@ static bool take(reading *number, const char *text)
 static size_t take_digits(reading *number, bool is_fraction)
 {
     const char *first = number->at;
-    for (; ssc_is_digit(*number->at); number->at++) {
-        bool has_room = number->mantissa < FULL_MANTISSA;
-        if (has_room)
-            number->mantissa = number->mantissa * 10 + (uint64_t)(*number->at - '0');
-        number->exponent += !has_room - is_fraction;
-    }
+    number->at = ssc_decimal_append(&number->value, first, number->end, is_fraction);
     return (size_t)(number->at - first);
 }
 
@@ -50,18 +40,18 @@ static bool take_exponent(reading *number)
     int64_t power = ssc_parse_integer(ssc_str_of(number->at));
     if (number->at[strspn(number->at, "+-0123456789")] || power == SSC_UNKNOWN)
         return false;
-    number->exponent = ssc_add_capped(number->exponent, power);
+    number->value.exponent = ssc_add_capped(number->value.exponent, power);
     return true;
 }
 
 /* NAN if it is no number with this mark. */
 static double parse(const char *text, char decimal_mark)
 {
-    reading number = {.at = text};
+    reading number = {.at = text, .end = text + strlen(text)};
     take(&number, "'"); /* what Excel puts before a number that it keeps as text */
     bool is_negative = !take(&number, "+") && (take(&number, "-") || take(&number, "\u2212"));
     size_t digits = take_digits(&number, false);
-    bool may_be_grouped = digits <= 3 && number.mantissa;
+    bool may_be_grouped = digits <= 3 && number.value.digits;
     while (may_be_grouped && take_thousands_mark(&number, decimal_mark))
         if (take_digits(&number, false) != 3)
             return NAN;
@@ -69,8 +59,7 @@ static double parse(const char *text, char decimal_mark)
         digits += take_digits(&number, true);
     if (digits == 0 || !take_exponent(&number))
         return NAN;
-    double scale = pow(10, fabs((double)number.exponent)), mantissa = (double)number.mantissa;
-    double value = number.exponent < 0 ? mantissa / scale : mantissa * scale;
+    double value = ssc_decimal_times(number.value, 1);
     return is_negative ? -value : value;
 }
 

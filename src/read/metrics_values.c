@@ -1,12 +1,6 @@
 #include "read/metrics_values.h"
 
-#include <math.h>
-
-/* digits x 10^exponent */
-typedef struct {
-    uint64_t digits;
-    int exponent;
-} decimal;
+#include "base/decimal.h"
 
 typedef struct {
     const char *at, *end;
@@ -22,53 +16,25 @@ static inline char ahead(const cursor *text, size_t offset)
     return (char)((size_t)(text->end - text->at) > offset ? text->at[offset] : '\0');
 }
 
-/* Digits that no longer fit still count for their place. */
-static inline void take_digits(cursor *text, decimal *number, int step)
-{
-    for (; text->at < text->end && ssc_is_digit(*text->at); text->at++) {
-        if (SSC_LIKELY(number->digits < UINT64_MAX / 10 - 1)) {
-            number->digits = number->digits * 10 + (uint64_t)(*text->at - '0');
-            number->exponent += step;
-        } else {
-            number->exponent += step + 1;
-        }
-    }
-}
-
-static inline bool take_decimal(cursor *text, decimal *number)
+static inline bool take_decimal(cursor *text, ssc_decimal *number)
 {
     const char *start = text->at;
-    *number = (decimal){0};
-    take_digits(text, number, 0);
-    if (text->at > start && ahead(text, 0) == '.' && ssc_is_digit(ahead(text, 1))) {
-        text->at++;
-        take_digits(text, number, -1);
-    }
+    *number = (ssc_decimal){0};
+    text->at = ssc_decimal_append(number, text->at, text->end, false);
+    if (text->at > start && ahead(text, 0) == '.' && ssc_is_digit(ahead(text, 1)))
+        text->at = ssc_decimal_append(number, text->at + 1, text->end, true);
     return text->at > start;
 }
 
-static inline void take_exponent(cursor *text, decimal *number)
+static inline void take_exponent(cursor *text, ssc_decimal *number)
 {
     char sign = ahead(text, 1);
     size_t sign_bytes = sign == '+' || sign == '-';
     if (ssc_lower(ahead(text, 0)) != 'e' || !ssc_is_digit(ahead(text, 1 + sign_bytes)))
         return;
-    text->at += 1 + sign_bytes;
-    decimal power = {0};
-    take_digits(text, &power, 0);
-    number->exponent += (sign == '-' ? -1 : 1) * (int)(power.digits < 999 ? power.digits : 999);
-}
-
-/* Both factors of a usual value are exact, so the result is rounded once. */
-static inline double scaled(decimal number, double unit)
-{
-    static const double powers[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
-    double value = (double)number.digits * unit;
-    if (number.exponent == 0)
-        return value;
-    unsigned places = (unsigned)(number.exponent < 0 ? -number.exponent : number.exponent);
-    double power = places < SSC_COUNT(powers) ? powers[places] : pow(10, places);
-    return number.exponent < 0 ? value / power : value * power;
+    ssc_decimal power = {0};
+    text->at = ssc_decimal_append(&power, text->at + 1 + sign_bytes, text->end, false);
+    number->exponent += (sign == '-' ? -1 : 1) * (int64_t)(power.digits < 999 ? power.digits : 999);
 }
 
 /* ---- Times ---- */
@@ -97,7 +63,7 @@ static inline time_part take_part(cursor *text)
 /* The writer rounds each part to the nearest, but passes on the remainder as if it had rounded
  * down: 2.687511 ms is printed as 003ms687.511us. So where the parts to the right come to more than
  * half a unit, the part is one too high. Without microseconds, a person wrote it, and meant it. */
-static bool take_time(cursor *text, decimal number, time_part part, double *total_ns)
+static bool take_time(cursor *text, ssc_decimal number, time_part part, double *total_ns)
 {
     double printed_ns[PART_COUNT];
     time_part parts[PART_COUNT];
@@ -105,7 +71,7 @@ static bool take_time(cursor *text, decimal number, time_part part, double *tota
     do {
         if (part == PART_COUNT || (count && part <= parts[count - 1]))
             return false;
-        printed_ns[count] = scaled(number, part_ns[part]);
+        printed_ns[count] = ssc_decimal_times(number, part_ns[part]);
         parts[count++] = part;
     } while (take_decimal(text, &number) && (part = take_part(text), true));
 
@@ -134,14 +100,14 @@ static inline double take_byte_unit(cursor *text)
     return prefix ? (double)(INT64_C(1024) << (10 * (prefix - prefixes))) : 1;
 }
 
-static inline ssc_measure take_size_or_number(cursor *text, decimal number)
+static inline ssc_measure take_size_or_number(cursor *text, ssc_decimal number)
 {
     double unit_bytes = take_byte_unit(text);
-    return unit_bytes > 0 ? (ssc_measure){scaled(number, unit_bytes), SSC_METRIC_BYTES}
-                          : (ssc_measure){scaled(number, 1), SSC_METRIC_NUMBER};
+    return unit_bytes > 0 ? (ssc_measure){ssc_decimal_times(number, unit_bytes), SSC_METRIC_BYTES}
+                          : (ssc_measure){ssc_decimal_times(number, 1), SSC_METRIC_NUMBER};
 }
 
-static bool take_known(cursor *text, decimal number, ssc_measure *measure)
+static bool take_known(cursor *text, ssc_decimal number, ssc_measure *measure)
 {
     time_part part = take_part(text);
     if (part != PART_COUNT) {
@@ -179,7 +145,7 @@ __attribute__((noinline)) static bool take_any(ssc_str *text, ssc_measure *measu
     cursor rest = cursor_on(*text);
     bool is_negative = ahead(&rest, 0) == '-';
     rest.at += is_negative;
-    decimal number;
+    ssc_decimal number;
     bool is_taken = take_decimal(&rest, &number) ? take_known(&rest, number, measure)
                                                  : take_unknown(&rest, measure);
     if (!is_taken || !ends_value(&rest))
@@ -222,7 +188,7 @@ static inline bool take_short_time(cursor *text, ssc_measure *measure)
 __attribute__((always_inline)) static inline bool take_measure(ssc_str *text, ssc_measure *measure)
 {
     cursor rest = cursor_on(*text);
-    decimal number;
+    ssc_decimal number;
     if (!take_short_time(&rest, measure)) {
         if (!take_decimal(&rest, &number) || number.exponent > 0)
             return take_any(text, measure);
@@ -245,10 +211,10 @@ bool ssc_take_measure(ssc_str *text, ssc_measure *measure)
 static inline bool take_label(ssc_str *text, double *percentile)
 {
     cursor rest = cursor_on(*text);
-    decimal number;
+    ssc_decimal number;
     if (!take_decimal(&rest, &number) || rest.end - rest.at < 2 || memcmp(rest.at, "%=", 2) != 0)
         return false;
-    *percentile = scaled(number, 1);
+    *percentile = ssc_decimal_times(number, 1);
     if (!(*percentile <= 100))
         return false;
     *text = ssc_str_from(*text, rest.at + 2);
