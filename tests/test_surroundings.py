@@ -33,10 +33,15 @@ def test_the_host_programs_locale_changes_nothing(tmp_path, monkeypatch):
         runs = [
             stepscope.load(CLEAN),
             stepscope.load(ROOT / "tests/data/xla-metrics/composed-slow"),
-            stepscope.predict(PLANNER / "runs.csv", models=PLANNER / "models"),
+            stepscope.load(ROOT / "tests/data/input/minddata", threads=4),
+            stepscope.calibrate(PLANNER / "runs.csv", models=PLANNER / "models", output=fitted),
+            stepscope.predict(PLANNER / "runs.csv", models=PLANNER / "models", calibration=fitted),
         ]
-        return [run.render(style) for run in runs for style in ("text", "json", "html")]
+        assert runs[0].sql("select 0.5 + '0.25' as sum").column("sum") == [0.75]
+        styles = ("text", "json", "csv", "html")
+        return [fitted.read_text(), *(run.render(style) for run in runs for style in styles)]
 
+    fitted = tmp_path / "fitted.json"
     compile_locale(tmp_path, "comma", ",")
     monkeypatch.setenv("LOCPATH", str(tmp_path))
     usual = results()
@@ -46,6 +51,16 @@ def test_the_host_programs_locale_changes_nothing(tmp_path, monkeypatch):
         assert locale.str(0.5) == "0,5"
     finally:
         locale.setlocale(locale.LC_NUMERIC, "C")
+
+
+def test_the_users_locale_changes_nothing(tmp_path):
+    def output(name):
+        command = [BINARY, CLEAN, "--set", "patience=0.5", "--plot", tmp_path / "plot.svg"]
+        text = subprocess.check_output(command, env={"LOCPATH": str(tmp_path), "LC_NUMERIC": name})
+        return text, (tmp_path / "plot.svg").read_bytes()
+
+    compile_locale(tmp_path, "comma", ",")
+    assert output("comma") == output("C")
 
 
 @pytest.mark.parametrize("command", [["report"], ["timeline"], ["sql", ".tables"]])
