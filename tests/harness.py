@@ -9,7 +9,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 BINARY = ROOT / os.environ.get("STEPSCOPE", "build/stepscope")
-SHARED = ROOT.parent / "shared"
+SHARED = Path(os.environ.get("STEPSCOPE_SHARED", ROOT.parent / "shared"))
 # More rounds try the seeded tests on other random input.
 ROUNDS = int(os.environ.get("STEPSCOPE_ROUNDS", "1"))
 
