@@ -188,6 +188,36 @@ def test_shuffling_events(tmp_path, seed, rng):
     assert_same(results(write_ranks(tmp_path, traces), "--by", "op"), expected)
 
 
+def shuffled_records(sample, rng):
+    if sample.name.endswith(".csv") or sample.text.startswith('{"'):
+        first, *lines = sample.text.splitlines()
+        return "\n".join([first, *rng.sample(lines, len(lines))])
+    document = json.loads(sample.text)
+    if isinstance(document, list):
+        rng.shuffle(document)
+    else:
+        for records in document["rocprofiler-sdk-tool"][0]["buffer_records"].values():
+            rng.shuffle(records)
+    return json.dumps(document)
+
+
+@seeds(2)
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "ascend timeline",
+        "ascend kernels",
+        "rocprof",
+        "operations",
+        "system samples",
+        "debugger timeline",
+    ],
+)
+def test_shuffling_the_records_of_other_formats(tmp_path, kind, rng):
+    sample = SAMPLES[kind]
+    assert sample.read(tmp_path, shuffled_records(sample, rng)) == clean_result(kind)
+
+
 def rewrite(path, change):
     """`change` gets and may alter the list of events, in which times are exact decimals."""
     document = json.loads(path.read_text(), parse_float=Decimal)

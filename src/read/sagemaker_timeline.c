@@ -13,6 +13,7 @@ typedef struct {
     ssc_reading *reading;
     ssc_event_log log;
     int64_t base_ns;
+    size_t early_count; /* of events that came before the base */
     ssc_map categories; /* by pid */
 } timeline;
 
@@ -94,15 +95,9 @@ static ssc_name metric_of(timeline *reader, ssc_chrome *chrome, const ssc_chrome
 static ssc_interval time_of(timeline *reader, const ssc_chrome_event *event)
 {
     int64_t start_ns = ssc_parse_us_as_ns(ssc_json_raw(event->ts));
-    if (reader->base_ns == SSC_UNKNOWN) {
-        ssc_warn(reader->reading->notes, "base_time_missing", 1,
-                 "the time at which this file starts is not recorded, so its events cannot be "
-                 "placed among the others");
-        reader->base_ns = 0;
-    }
     if (start_ns == SSC_UNKNOWN)
         return SSC_NO_TIME;
-    return ssc_checked_interval(ssc_add_capped(start_ns, reader->base_ns),
+    return ssc_checked_interval(ssc_add_capped(start_ns, ssc_known_or(reader->base_ns, 0)),
                                 event->phase == 'X' ? event->duration_ns : 0);
 }
 
@@ -122,12 +117,37 @@ static void take_event(timeline *reader, ssc_chrome *chrome, const ssc_chrome_ev
         return;
     }
     event.category = ssc_map_get(&reader->categories, event.track);
-    if (event.category == SSC_NONE)
-        event.category = ssc_intern(&log->names, ssc_str_of("Unknown"));
-    classify(&log->names, &event);
-    if (event.role >= SSC_EVENT_LOADER_START || event.edge == SSC_EVENT_ENDS)
+    if (event.category != SSC_NONE)
+        classify(&log->names, &event);
+    if (event.category == SSC_NONE || event.role >= SSC_EVENT_LOADER_START ||
+        event.edge == SSC_EVENT_ENDS)
         event.loader = loader_details(reader->reading->arena, source->args);
+    reader->early_count += reader->base_ns == SSC_UNKNOWN;
     *SSC_PUSH(log->names.arena, log->events) = event;
+}
+
+/* In a file that was sorted or filtered, events may come before the records that describe them. */
+static void complete_early_events(timeline *reader)
+{
+    ssc_event_log *log = &reader->log;
+    for (size_t i = 0; i < reader->early_count; i++) {
+        ssc_interval *time = &log->events.at[i].time;
+        ssc_interval moved = ssc_checked_interval(
+            ssc_add_capped(time->start_ns, ssc_known_or(reader->base_ns, 0)), ssc_length_ns(*time));
+        *time = ssc_has_time(moved) ? moved : *time;
+    }
+    ssc_warn(reader->reading->notes, "base_time_missing",
+             reader->early_count && reader->base_ns == SSC_UNKNOWN,
+             "the time at which this file starts is not recorded, so its events cannot be placed "
+             "among the others");
+    SSC_EACH(event, log->events) {
+        if (event->category != SSC_NONE)
+            continue;
+        event->category = ssc_map_get(&reader->categories, event->track);
+        if (event->category == SSC_NONE)
+            event->category = ssc_intern(&log->names, ssc_str_of("Unknown"));
+        classify(&log->names, event);
+    }
 }
 
 static void on_event(ssc_chrome *chrome, const ssc_chrome_event *event)
@@ -228,6 +248,7 @@ static ssc_status read_timeline(ssc_reading *reading, ssc_error *error)
     if (reading->passed_over && is_named_as_timeline(ssc_base_name(reading->path)))
         return ssc_fail(error, SSC_EINPUT, "%s: line 1: expected an array of trace events",
                         reading->path);
+    complete_early_events(&reader);
     reading->facts.system.format = SSC_SAGEMAKER_FORMAT;
     *SSC_PUSH(reading->arena, reading->facts.system.logs) = reader.log;
     return SSC_OK;
