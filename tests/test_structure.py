@@ -5,7 +5,7 @@ import subprocess
 
 from harness import BINARY, ROOT
 
-LAYERS = "base io table model facts rank read run analysis render events command api".split()  # noqa: SIM905
+LAYERS = "base io table model facts rank read store run analysis render events command api".split()  # noqa: SIM905
 
 
 def may_include(folder):

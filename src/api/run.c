@@ -3,6 +3,7 @@
 
 #include "analysis/report/overview.h"
 #include "command/sql.h"
+#include "run/workers.h"
 
 typedef struct {
     ssc_task task;
@@ -33,6 +34,8 @@ static ssc_status open_run(opening open, ssc_run **run, ssc_error *error)
         open.task.options = &defaults;
     open.task.arena = ssc_arena_new();
     ssc_status status = ssc_guard(open.task.arena, open_guarded, &open, error);
+    if (status == SSC_ENOMEM && open.task.arena)
+        ssc_explain_refusal(open.task.arena, error);
     if (status != SSC_OK)
         ssc_arena_free(open.task.arena);
     *run = open.run;

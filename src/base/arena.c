@@ -17,6 +17,9 @@ enum { SMALL_BYTES = 0 }; /* a block for every allocation, so that overruns are 
 enum { SMALL_BYTES = 1024 };
 #endif
 enum { CHUNK_BYTES = 8192 };
+/* From here on an array grows by a quarter: its spare room counts against the budget, and the
+ * system moves such blocks without copying. */
+enum { LARGE_BYTES = 8 << 20 };
 
 /* Heads every malloc'd piece. The ring is doubly linked so that realloc may move a member. */
 typedef struct block {
@@ -36,8 +39,53 @@ struct ssc_arena {
     size_t room_bytes;
     deferred *latest;
     ssc_arena *root, *first_child, *next_sibling, **link_to_self;
+    size_t held_bytes;
+
+    /* Of a root. */
     jmp_buf *guard;
+    ssc_account account;
 };
+
+/* ---- Accounts ---- */
+
+void ssc_arena_join_budget(ssc_arena *arena, ssc_budget *budget)
+{
+    ssc_account *account = &arena->root->account;
+    assert(!account->budget);
+    account->budget = budget;
+    budget->held_bytes += account->held_bytes;
+}
+
+ssc_account ssc_arena_account(const ssc_arena *arena)
+{
+    return arena->root->account;
+}
+
+static void refund(ssc_arena *arena, size_t size_bytes)
+{
+    ssc_account *account = &arena->root->account;
+    arena->held_bytes -= size_bytes;
+    account->held_bytes -= size_bytes;
+    if (account->budget)
+        account->budget->held_bytes -= size_bytes;
+}
+
+static void charge(ssc_arena *arena, size_t size_bytes)
+{
+    ssc_account *account = &arena->root->account;
+    ssc_budget *budget = account->budget;
+    arena->held_bytes += size_bytes;
+    account->held_bytes += size_bytes;
+    if (account->held_bytes > account->peak_bytes)
+        account->peak_bytes = account->held_bytes;
+    if (budget && (budget->held_bytes += size_bytes) > budget->limit_bytes) {
+        refund(arena, size_bytes);
+        account->was_refused = true;
+        ssc_out_of_memory(arena);
+    }
+}
+
+/* ---- Lives ---- */
 
 ssc_arena *ssc_arena_new(void)
 {
@@ -73,6 +121,7 @@ void ssc_arena_free(ssc_arena *arena)
     }
     for (deferred *task = arena->latest; task; task = task->earlier)
         task->release(task->resource);
+    refund(arena, arena->held_bytes);
     for (block *piece = arena->blocks.next, *next; piece != &arena->blocks; piece = next) {
         next = piece->next;
         free(piece);
@@ -117,6 +166,8 @@ void ssc_out_of_memory(ssc_arena *arena)
     longjmp(*arena->root->guard, 1);
 }
 
+/* ---- Memory ---- */
+
 static void *adopt(ssc_arena *arena, block *piece)
 {
     *piece = (block){&arena->blocks, arena->blocks.next};
@@ -126,6 +177,7 @@ static void *adopt(ssc_arena *arena, block *piece)
 
 static void *new_block(ssc_arena *arena, size_t size_bytes)
 {
+    charge(arena, sizeof(block) + size_bytes);
     block *piece = calloc(1, sizeof *piece + size_bytes);
     if (!piece)
         ssc_out_of_memory(arena);
@@ -147,8 +199,10 @@ void *ssc_alloc(ssc_arena *arena, size_t count, size_t size_bytes)
         return new_block(arena, total);
     total += -total % alignof(max_align_t);
     if (total > arena->room_bytes) {
-        arena->room = new_block(arena, CHUNK_BYTES);
-        arena->room_bytes = CHUNK_BYTES;
+        /* Each of ten thousand files has an arena, so those that hold little take little. */
+        size_t chunk_bytes = arena->held_bytes < CHUNK_BYTES / 2 ? SMALL_BYTES : CHUNK_BYTES;
+        arena->room = new_block(arena, chunk_bytes);
+        arena->room_bytes = chunk_bytes;
     }
     arena->room += total;
     arena->room_bytes -= total;
@@ -157,9 +211,12 @@ void *ssc_alloc(ssc_arena *arena, size_t count, size_t size_bytes)
 
 void *ssc_grow(ssc_arena *arena, void *items, size_t *capacity, size_t needed, size_t size_bytes)
 {
-    size_t count = needed > 2 * *capacity + 4 ? needed : 2 * *capacity + 4;
-    block *piece = realloc(items ? (block *)items - 1 : NULL,
-                           sizeof *piece + array_bytes(arena, count, size_bytes));
+    size_t old_bytes = *capacity * size_bytes;
+    size_t roomier = *capacity + (old_bytes < LARGE_BYTES ? *capacity + 4 : *capacity / 4);
+    size_t count = needed > roomier ? needed : roomier;
+    size_t new_bytes = array_bytes(arena, count, size_bytes);
+    charge(arena, new_bytes - old_bytes + (items ? 0 : sizeof(block)));
+    block *piece = realloc(items ? (block *)items - 1 : NULL, sizeof *piece + new_bytes);
     if (!piece)
         ssc_out_of_memory(arena);
     *capacity = count;

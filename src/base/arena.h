@@ -10,6 +10,8 @@
 
 #include "base/base.h"
 
+#include <stdatomic.h>
+
 typedef struct ssc_arena ssc_arena;
 
 /* A root arena, or NULL when out of memory. */
@@ -29,6 +31,24 @@ SSC_CHECKED ssc_status ssc_guard(ssc_arena *root, ssc_work_fn *work, void *conte
                                  ssc_error *error);
 /* Unwinds as a failed allocation does: for libraries that report being out of memory. */
 _Noreturn void ssc_out_of_memory(ssc_arena *arena);
+
+/* A limit on what several root arenas, on any threads, hold together. */
+typedef struct {
+    size_t limit_bytes;
+    atomic_size_t held_bytes;
+} ssc_budget;
+
+/* What a root arena and its children hold. */
+typedef struct {
+    ssc_budget *budget; /* or NULL */
+    size_t held_bytes, peak_bytes;
+    bool was_refused; /* it ran out of its budget, not of the system's memory */
+} ssc_account;
+
+/* From now on, to go beyond the budget is to run out of memory. The budget must last until the
+ * arena is freed, and may lie in it. */
+void ssc_arena_join_budget(ssc_arena *arena, ssc_budget *budget);
+ssc_account ssc_arena_account(const ssc_arena *arena);
 
 /* Zeroed memory for `count` items. */
 __attribute__((returns_nonnull)) void *ssc_alloc(ssc_arena *arena, size_t count, size_t size_bytes);

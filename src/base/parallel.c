@@ -2,10 +2,8 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <unistd.h>
 
-/* Each thread holds a rank's events, so the default is bounded by memory, not by cores. */
-enum { MOST_BY_DEFAULT = 16, MOST_THREADS = 256 };
+enum { MOST_THREADS = 256 };
 
 typedef struct {
     atomic_size_t next;
@@ -24,8 +22,6 @@ static void *drain(void *argument)
 
 void ssc_parallel_for(size_t job_count, size_t thread_count, ssc_job_fn *job, void *context)
 {
-    if (thread_count == 0)
-        thread_count = (size_t)ssc_max(1, ssc_min(sysconf(_SC_NPROCESSORS_ONLN), MOST_BY_DEFAULT));
     job_queue queue = {0, job_count, job, context};
     pthread_t helpers[MOST_THREADS];
     size_t started = 0;

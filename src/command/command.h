@@ -26,6 +26,7 @@ typedef struct {
     const char *examples;      /* lines that each start with "stepscope " */
     const ssc_option *options; /* ended by one without a name; or NULL */
     bool reads_profiles;       /* and so takes the options about them */
+    bool only_reads;           /* and so takes none about their analysis */
     ssc_contents contents;
     /* Fills task->result, and writes the files that were asked for. */
     ssc_status (*run)(ssc_task *task, ssc_error *error);
@@ -38,6 +39,8 @@ SSC_CHECKED ssc_status ssc_find_command(const char *name, const ssc_command **co
                                         ssc_error *error);
 /* NULL unless it is one of the command's own. */
 const ssc_option *ssc_find_option(const ssc_command *command, const char *name);
+/* `option` may be NULL. */
+bool ssc_command_shares(const ssc_command *command, const ssc_profile_option *option);
 /* Fills the tables `commands` and `options`. */
 void ssc_describe_commands(ssc_tables *tables);
 

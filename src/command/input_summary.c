@@ -3,10 +3,10 @@
 #include "command/input_summary.h"
 
 #include "analysis/input/input.h"
+#include "io/folder.h"
 #include "render/json.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
 
 typedef struct {
     const char *key;
@@ -173,14 +173,6 @@ static ssc_status write_file(ssc_task *task, const char *path, const summary *al
     return ssc_sink_close(sink, error);
 }
 
-/* Where this fails, writing the first file says why. */
-static void make_folders(ssc_arena *arena, const char *folder)
-{
-    for (size_t length = 1; length <= strlen(folder); length++)
-        if (folder[length] == '/' || folder[length] == '\0')
-            mkdir(ssc_format(arena, "%.*s", (int)length, folder), 0777);
-}
-
 static ssc_status check_devices(const ssc_input_verdicts *verdicts, ssc_error *error)
 {
     if (verdicts->count == 0)
@@ -199,7 +191,7 @@ ssc_status ssc_write_minddata_summaries(ssc_task *task, const char *folder, ssc_
     ssc_arena *arena = task->arena;
     ssc_input_verdicts verdicts = ssc_judge_sampled(task->result);
     SSC_TRY(check_devices(&verdicts, error));
-    make_folders(arena, folder);
+    SSC_TRY(ssc_make_folders(arena, folder, error));
     SSC_EACH(verdict, verdicts) {
         summary all = summarise(arena, verdict);
         const char *stem =

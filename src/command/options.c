@@ -1,12 +1,34 @@
 /* The options of every command that reads profiles. */
 #include "command/options.h"
 
+#include "base/number.h"
+
 static ssc_status set_threads(ssc_options *options, ssc_setting asked, ssc_error *error)
 {
     int64_t count = 0;
     SSC_TRY(ssc_read_whole(asked, 1, INT32_MAX, &count, error));
     options->settings.thread_count = (size_t)count;
     return SSC_OK;
+}
+
+static ssc_status set_memory(ssc_options *options, ssc_setting asked, ssc_error *error)
+{
+    /* A bare letter is binary, as Slurm and Docker read it. */
+    static const char *const suffixes[] = {"", "iB", "B"};
+    static const int64_t bases[] = {1024, 1024, 1000};
+    ssc_str number = {asked.value, strspn(asked.value, "0123456789.")};
+    const char *unit = ssc_str_trim(ssc_str_of(asked.value + number.size)).at;
+    const char *letters = "kmgt", *letter = *unit ? strchr(letters, ssc_lower(*unit)) : NULL;
+    int64_t thousandths = ssc_parse_scaled(number, 3);
+    for (size_t i = 0; i < SSC_COUNT(suffixes) && thousandths > 0; i++) {
+        if (!ssc_glob(suffixes[i], letter ? unit + 1 : unit))
+            continue;
+        for (const char *power = letters; letter && power <= letter; power++)
+            thousandths = ssc_multiply_capped(thousandths, bases[i]);
+        options->settings.memory_bytes = ssc_max(1, thousandths / 1000);
+        return SSC_OK;
+    }
+    return ssc_reject(asked, "a size such as 512M or 4G", error);
 }
 
 static ssc_status set_max_steps(ssc_options *options, ssc_setting asked, ssc_error *error)
@@ -105,15 +127,17 @@ static ssc_status set_layout(ssc_options *options, ssc_setting asked, ssc_error 
 }
 
 const ssc_profile_option ssc_profile_options[] = {
-    {"by", "KEY", "group step_stats by part (default), phase, op, process, rank or host", set_by},
-    {"step-marker", "PATTERN", "the annotation that marks a step", set_step_marker},
-    {"rules", "FILE", "your rules for classifying names; repeatable", set_rules},
-    {"layout", "SIZES", "the parallel layout, as in tp=4,pp=2", set_layout},
-    {"align", "METHOD", "pair steps by auto (default), overlap or number", set_align},
-    {"max-steps", "N", "align at most N steps", set_max_steps},
-    {"set", "NAME=VALUE", "change a finding's threshold; repeatable", set_threshold},
-    {"fail-on", "FINDING", "exit with 3 if it is found; repeatable", set_fail_on},
-    {"threads", "N", "read N files at once", set_threads},
+    {"by", "KEY", "group step_stats by part (default), phase, op, process, rank or host", set_by,
+     false},
+    {"step-marker", "PATTERN", "the annotation that marks a step", set_step_marker, true},
+    {"rules", "FILE", "your rules for classifying names; repeatable", set_rules, true},
+    {"layout", "SIZES", "the parallel layout, as in tp=4,pp=2", set_layout, false},
+    {"align", "METHOD", "pair steps by auto (default), overlap or number", set_align, false},
+    {"max-steps", "N", "align at most N steps", set_max_steps, false},
+    {"set", "NAME=VALUE", "change a finding's threshold; repeatable", set_threshold, false},
+    {"fail-on", "FINDING", "exit with 3 if it is found; repeatable", set_fail_on, false},
+    {"threads", "N", "use N threads; by default one for each usable processor", set_threads, true},
+    {"memory", "SIZE", "stay within it, as in 4G; by default the cgroup's limit", set_memory, true},
     {0},
 };
 

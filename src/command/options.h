@@ -30,6 +30,7 @@ struct ssc_options {
 typedef struct {
     const char *name, *value, *purpose;
     ssc_status (*set)(ssc_options *options, ssc_setting asked, ssc_error *error);
+    bool is_about_reading; /* and not about the analysis of what was read */
 } ssc_profile_option;
 
 /* Ended by one without a name. */

@@ -18,26 +18,14 @@ extern const ssc_command ssc_measure_command;
 extern const ssc_command ssc_report_command;
 extern const ssc_command ssc_timeline_command;
 extern const ssc_command ssc_sql_command;
+extern const ssc_command ssc_ingest_command;
 
-const ssc_command *const ssc_commands[] = {&ssc_summary_command,
-                                           &ssc_steps_command,
-                                           &ssc_kernels_command,
-                                           &ssc_comm_command,
-                                           &ssc_stragglers_command,
-                                           &ssc_input_command,
-                                           &ssc_system_command,
-                                           &ssc_metrics_command,
-                                           &ssc_what_if_command,
-                                           &ssc_diff_command,
-                                           &ssc_plan_command,
-                                           &ssc_predict_command,
-                                           &ssc_calibrate_command,
-                                           &ssc_validate_command,
-                                           &ssc_measure_command,
-                                           &ssc_report_command,
-                                           &ssc_timeline_command,
-                                           &ssc_sql_command,
-                                           NULL};
+const ssc_command *const ssc_commands[] = {
+    &ssc_summary_command,    &ssc_steps_command,    &ssc_kernels_command, &ssc_comm_command,
+    &ssc_stragglers_command, &ssc_input_command,    &ssc_system_command,  &ssc_metrics_command,
+    &ssc_what_if_command,    &ssc_diff_command,     &ssc_plan_command,    &ssc_predict_command,
+    &ssc_calibrate_command,  &ssc_validate_command, &ssc_measure_command, &ssc_report_command,
+    &ssc_timeline_command,   &ssc_sql_command,      &ssc_ingest_command,  NULL};
 
 ssc_status ssc_find_command(const char *name, const ssc_command **command, ssc_error *error)
 {
@@ -58,16 +46,20 @@ const ssc_option *ssc_find_option(const ssc_command *command, const char *name)
     return NULL;
 }
 
+bool ssc_command_shares(const ssc_command *command, const ssc_profile_option *option)
+{
+    return option && command->reads_profiles && (option->is_about_reading || !command->only_reads);
+}
+
 static void describe_options(ssc_table *table, const ssc_command *command)
 {
     for (const ssc_option *own = command->options; own && own->name; own++)
         SSC_ROW(table, ssc_string(command->name), ssc_string(own->name), ssc_string(own->value),
                 ssc_string(own->purpose));
-    if (!command->reads_profiles)
-        return;
     for (const ssc_profile_option *shared = ssc_profile_options; shared->name; shared++)
-        SSC_ROW(table, ssc_string(command->name), ssc_string(shared->name),
-                ssc_string(shared->value), ssc_string(shared->purpose));
+        if (ssc_command_shares(command, shared))
+            SSC_ROW(table, ssc_string(command->name), ssc_string(shared->name),
+                    ssc_string(shared->value), ssc_string(shared->purpose));
 }
 
 void ssc_describe_commands(ssc_tables *tables)

@@ -1,5 +1,6 @@
 /* What all commands do before and after their own work, and the services that they share. */
 #include "command/command.h"
+#include "run/workers.h"
 
 #include <sys/stat.h>
 
@@ -31,7 +32,7 @@ static ssc_status check_options(const ssc_task *task, ssc_error *error)
     const ssc_command *command = task->command;
     SSC_EACH(given, task->options->given)
         if (!ssc_find_option(command, given->name) &&
-            !(command->reads_profiles && ssc_find_profile_option(given->name)))
+            !ssc_command_shares(command, ssc_find_profile_option(given->name)))
             return ssc_fail(error, SSC_EUSAGE, "--%s does not go with the command %s", given->name,
                             command->name);
     for (const ssc_option *option = command->options; option && option->name; option++)
@@ -60,6 +61,8 @@ ssc_status ssc_task_run(ssc_task *task, ssc_error *error)
 {
     SSC_TRY(check_options(task, error));
     add_inputs(task);
+    if (task->command->reads_profiles)
+        ssc_set_budget(task->arena, &task->settings);
     task->settings.is_interrupted = &task->options->is_interrupted;
     SSC_TRY(task->command->run(task, error));
     ssc_task_conclude(task); /* it may run out of memory, and then no file must appear */

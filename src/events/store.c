@@ -181,8 +181,10 @@ static ssc_status read_again(ssc_event_store *store, ssc_arena *arena, const ssc
                              const entry *wanted, ssc_error *error)
 {
     const ssc_settings *settings = store->job->settings;
-    ssc_digest_options options = {.rules = &settings->rules,
-                                  .step_marker = settings->step_marker,
+    ssc_recipe recipe =
+        file->stored ? file->stored->recipe : (ssc_recipe){settings->rules, settings->step_marker};
+    ssc_digest_options options = {.rules = &recipe.rules,
+                                  .step_marker = recipe.step_marker,
                                   .share_name = borrow_name,
                                   .on_timeline = take_timeline,
                                   .context = &(rereading){store, wanted, 0}};
@@ -198,9 +200,23 @@ static ssc_status read_again(ssc_event_store *store, ssc_arena *arena, const ssc
     return ssc_read_file(&reading, error);
 }
 
+/* The profile itself, in place of a digest of it. */
+static ssc_status find_profile(ssc_event_store *store, ssc_file *file, ssc_error *error)
+{
+    if (!file->stored)
+        return SSC_OK;
+    const ssc_origin *origin = &file->stored->origin;
+    SSC_TRY(ssc_require_origin(store->arena, origin, file->path, "this", error));
+    file->path = origin->file.path;
+    file->size_bytes = (uint64_t)origin->file.size_bytes;
+    file->is_named = origin->is_named;
+    return SSC_OK;
+}
+
 static ssc_status fetch(ssc_event_store *store, const entry *wanted, ssc_error *error)
 {
-    const ssc_file *file = &store->job->files.at[wanted->digest->file];
+    ssc_file profile = store->job->files.at[wanted->digest->file], *file = &profile;
+    SSC_TRY(find_profile(store, file, error));
     struct stat facts;
     if (stat(file->path, &facts) != 0)
         return ssc_fail_errno(error, file->path);

@@ -3,6 +3,7 @@
 #include "base/stats.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <sys/stat.h>
 
 static void close_folder(void *folder)
@@ -64,6 +65,20 @@ const char *ssc_folder_holding(ssc_arena *arena, const char *path)
 {
     int size = (int)(ssc_base_name(path) - path);
     return size ? ssc_format(arena, "%.*s", size > 1 ? size - 1 : size, path) : ".";
+}
+
+ssc_status ssc_make_folders(ssc_arena *arena, const char *path, ssc_error *error)
+{
+    for (size_t length = 1; length <= strlen(path); length++)
+        if (path[length] == '/' || path[length] == '\0')
+            mkdir(ssc_format(arena, "%.*s", (int)length, path), 0777);
+    int fault = errno == EEXIST ? ENOTDIR : errno;
+    struct stat facts;
+    if (stat(path, &facts) == 0 && S_ISDIR(facts.st_mode))
+        return SSC_OK;
+    char cause[128] = "unknown cause";
+    strerror_r(fault, cause, sizeof cause);
+    return ssc_fail(error, SSC_EOUTPUT, "%s: cannot be made a folder: %s", path, cause);
 }
 
 bool ssc_is_regular_file(const char *path)

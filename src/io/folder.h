@@ -17,6 +17,9 @@ ssc_path_list ssc_files_beside(ssc_arena *arena, const char *path, const char *p
 /* "." for a bare name. */
 const char *ssc_folder_holding(ssc_arena *arena, const char *path);
 
+/* Makes it, and those above it, unless they are there. */
+SSC_CHECKED ssc_status ssc_make_folders(ssc_arena *arena, const char *path, ssc_error *error);
+
 bool ssc_is_regular_file(const char *path);
 
 #endif

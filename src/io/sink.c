@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 struct ssc_sink {
     const char *name;       /* as the user gave it */
@@ -37,11 +36,11 @@ static ssc_status fail(const ssc_sink *sink, int fault, ssc_error *error)
 static void open_draft(ssc_arena *arena, ssc_sink *sink)
 {
     int folder_length = (int)(ssc_base_name(sink->path) - sink->path);
-    /* Many drafts may wait in one folder, so each starts at a number of its own. */
-    unsigned attempt = XXH32(sink->path, strlen(sink->path), 0);
+    unsigned attempt = 0;
     do {
-        const char *path = ssc_format(arena, "%.*s.stepscope-%ld-%u", folder_length, sink->path,
-                                      (long)getpid(), attempt++);
+        const char *path =
+            ssc_format(arena, "%.*s.stepscope-%ld-%u-%.160s", folder_length, sink->path,
+                       (long)getpid(), attempt++, ssc_base_name(sink->path));
         sink->descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         sink->draft_path = sink->descriptor >= 0 ? path : NULL;
     } while (sink->descriptor < 0 && errno == EEXIST);

@@ -7,6 +7,9 @@
 
 typedef struct ssc_sink ssc_sink;
 
+/* The hidden names, which only a killed process leaves behind. Each ends in the file's own. */
+#define SSC_DRAFT_PATTERN ".stepscope-*"
+
 /* Freeing `arena` removes the file unless it was finished. */
 SSC_CHECKED ssc_status ssc_sink_open(ssc_arena *arena, const char *path, ssc_sink **sink,
                                      ssc_error *error);

@@ -160,6 +160,7 @@ typedef struct ssc_digest {
     SSC_VEC(ssc_extent) extents;
     ssc_input_facts input;
 } ssc_digest;
+typedef SSC_VEC(ssc_digest *) ssc_digests;
 
 typedef enum { SSC_EXTENTS_NONE, SSC_EXTENTS_BY_NAME, SSC_EXTENTS_BY_KIND } ssc_extent_key;
 

@@ -23,7 +23,7 @@ typedef struct {
 
     ssc_arena *arena; /* holds the digests and the facts */
     const ssc_digest_options *options;
-    SSC_VEC(ssc_digest *) digests;
+    ssc_digests digests;
     ssc_facts facts;
     ssc_path_list companions;
 } ssc_reading;

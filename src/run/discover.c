@@ -40,7 +40,7 @@ static ssc_status visit(search *found, const char *path, bool is_named, ssc_erro
                        "command line to read what it holds");
         else if (is_named || S_ISREG(facts.st_mode))
             *SSC_PUSH(job->arena, *found->files) = (ssc_file){
-                ssc_format(job->arena, "%s", path), (uint64_t)facts.st_size, is_named, false};
+                ssc_format(job->arena, "%s", path), (uint64_t)facts.st_size, .is_named = is_named};
         return SSC_OK;
     }
     ssc_path_list entries = {0};

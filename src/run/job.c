@@ -56,15 +56,13 @@ static ssc_status read_ranks(ssc_job *job, const char *const *paths, size_t path
 {
     ssc_digests digests = {0};
     SSC_TRY(ssc_discover(job, paths, path_count, &job->files, error));
-    SSC_TRY(ssc_read_files(job, &job->files, &digests, error));
+    SSC_TRY(ssc_read_files(job, &digests, error));
     SSC_TRY(ssc_join_system(job, &digests, error));
     if (digests.count)
         return ssc_identify_ranks(job, &digests, error);
     if (ssc_facts_format(&job->facts))
         return SSC_OK;
-    return ssc_fail(error, SSC_EINPUT, "%s%s: no profile among %s", paths[0],
-                    path_count > 1 ? " and the other paths" : "",
-                    ssc_say_count(job->arena, (int64_t)job->files.count, "file"));
+    return ssc_fail_without_profile(job, paths, path_count, error);
 }
 
 ssc_status ssc_job_load(ssc_job *job, const char *const *paths, size_t path_count, ssc_error *error)

@@ -8,13 +8,15 @@
 #include "rank/digest.h"
 #include "run/align.h"
 #include "run/lane.h"
+#include "store/record.h"
 
 #include <stdatomic.h>
 
 typedef enum { SSC_ALIGN_AUTO, SSC_ALIGN_OVERLAP, SSC_ALIGN_NUMBER } ssc_align_method;
 
 typedef struct {
-    size_t thread_count; /* 0: as many as make sense */
+    size_t thread_count;  /* 0: one for each processor that may be used */
+    int64_t memory_bytes; /* 0: most of what may be used */
     ssc_align_method align;
     uint32_t max_steps;
     ssc_rules rules;
@@ -30,8 +32,9 @@ typedef struct {
 typedef struct {
     const char *path;
     uint64_t size_bytes;
-    bool is_named;   /* given by the user, not found in a folder */
-    bool is_foreign; /* turned out to be no part of a profile */
+    bool is_named;            /* given by the user, not found in a folder */
+    bool is_foreign;          /* turned out to be no part of a profile */
+    const ssc_record *stored; /* if it turned out to be a digest */
 } ssc_file;
 typedef SSC_VEC(ssc_file) ssc_files;
 

@@ -1,193 +1,157 @@
-/* Reads files on several threads. Each has an arena of its own, and results are gathered in the
- * files' order, so the outcome does not depend on the number of threads. */
-#include "base/parallel.h"
-#include "read/reader.h"
-#include "run/stages.h"
+/* Reads the job's files, each a profile or a digest of one, and gathers what they give. */
+#include "run/load.h"
+#include "run/workers.h"
 
-#include <pthread.h>
-
-typedef struct loader loader;
-
-typedef struct {
-    loader *shared;
-    ssc_file *file;
-    ssc_notes notes;
-    ssc_reading reading;
-    uint64_t reported_bytes;
-    ssc_status status;
-    ssc_error fault;
-} file_task;
-
-struct loader {
-    const ssc_settings *settings;
-    ssc_digest_options digest_options;
-    file_task *tasks;
-
-    pthread_mutex_t lock; /* guards the rest */
-    ssc_names names;
-    uint64_t done_bytes, total_bytes;
-};
-
-typedef struct {
-    ssc_names *names;
-    const char *name;
-} name_request;
-
-static ssc_status intern_name(void *context, ssc_error *error)
+static bool has_timeline(const ssc_record *record)
 {
-    (void)error;
-    name_request *request = context;
-    ssc_name name = ssc_intern(request->names, ssc_str_of(request->name));
-    request->name = ssc_name_text(request->names, name);
+    return record->digests.count > 0;
+}
+
+/* The option that a digest cannot answer; or NULL. */
+static const char *unmet_need(const ssc_settings *settings, const ssc_record *record,
+                              const ssc_recipe *wanted)
+{
+    if (!has_timeline(record))
+        return NULL;
+    if (!ssc_same_text(wanted->step_marker, record->recipe.step_marker))
+        return "another --step-marker";
+    if (!ssc_digests_alike(wanted, &record->recipe))
+        return "another set of --rules";
+    if (settings->extents != SSC_EXTENTS_NONE)
+        return "--by op or process";
+    return settings->speedups.count ? "--faster-kernels" : NULL;
+}
+
+static ssc_status load_digest(ssc_file_task *task, const ssc_settings *settings, ssc_loaded *loaded,
+                              ssc_error *error)
+{
+    ssc_record *record = loaded->contents.record;
+    const ssc_origin *origin = &record->origin;
+    *SSC_PUSH(task->arena, loaded->companions) = origin->file.path;
+    SSC_EACH(companion, origin->companions)
+        *SSC_PUSH(task->arena, loaded->companions) = companion->path;
+    task->file->stored = record;
+    loaded->has_changed = ssc_origin_freshness(task->arena, origin) == SSC_CHANGED;
+
+    ssc_recipe wanted = {settings->rules.count ? settings->rules : record->recipe.rules,
+                         settings->step_marker ? settings->step_marker
+                                               : record->recipe.step_marker};
+    const char *need = unmet_need(settings, record, &wanted);
+    record->recipe = wanted;
+    if (!need)
+        return SSC_OK;
+    SSC_TRY(ssc_require_origin(task->arena, origin, task->file->path, need, error));
+    return ssc_task_read(task, task->arena, origin->file.path, NULL, record, &(ssc_reading){0},
+                         error);
+}
+
+static ssc_status load_profile(ssc_file_task *task, const ssc_settings *settings,
+                               ssc_source *source, ssc_loaded *loaded, ssc_error *error)
+{
+    ssc_file *file = task->file;
+    ssc_record *record = loaded->contents.record = SSC_NEW(task->arena, ssc_record, 1);
+    record->origin = (ssc_origin){.given_path = file->path, .is_named = file->is_named};
+    record->recipe = (ssc_recipe){settings->rules, settings->step_marker};
+    ssc_reading reading;
+    SSC_TRY(ssc_task_read(task, task->arena, file->path, source, record, &reading, error));
+    file->is_foreign = reading.is_foreign;
+    loaded->companions = reading.companions;
+    if (reading.passed_over)
+        loaded->contents.record = NULL;
     return SSC_OK;
 }
 
-/* Ranks run the same kernels, whose names would otherwise be most of a digest. */
-static const char *share_name(void *context, const char *name)
+static ssc_status load_file(ssc_file_task *task, void *context, ssc_error *error)
 {
-    loader *shared = context;
-    name_request request = {&shared->names, name};
-    pthread_mutex_lock(&shared->lock);
-    ssc_status status = ssc_guard(shared->names.arena, intern_name, &request, NULL);
-    pthread_mutex_unlock(&shared->lock);
-    return status == SSC_OK ? request.name : NULL;
-}
-
-static void report_progress(file_task *task, size_t size_bytes)
-{
-    loader *shared = task->shared;
-    uint64_t left_bytes = task->file->size_bytes - task->reported_bytes;
-    uint64_t new_bytes = size_bytes < left_bytes ? size_bytes : left_bytes;
-    if (!shared->settings->on_progress || new_bytes == 0)
-        return;
-    task->reported_bytes += new_bytes;
-    pthread_mutex_lock(&shared->lock);
-    shared->done_bytes += new_bytes;
-    shared->settings->on_progress(shared->settings->progress_context, shared->done_bytes,
-                                  shared->total_bytes);
-    pthread_mutex_unlock(&shared->lock);
-}
-
-static bool is_interrupted(const ssc_settings *settings)
-{
-    return settings->is_interrupted && *settings->is_interrupted;
-}
-
-static bool advance(void *context, size_t size_bytes)
-{
-    file_task *task = context;
-    report_progress(task, size_bytes);
-    return !is_interrupted(task->shared->settings);
-}
-
-static ssc_status read_guarded(void *context, ssc_error *error)
-{
-    file_task *task = context;
-    ssc_reading *reading = &task->reading;
-    task->notes.source = ssc_keep(reading->arena, reading->path);
-    reading->scratch = ssc_arena_child(reading->arena);
-    ssc_meter meter = {advance, task};
-    SSC_TRY(ssc_source_open(reading->scratch, reading->path, &meter, &reading->source, error));
-    return ssc_read_file(reading, error);
-}
-
-static void run_task(void *context, size_t index)
-{
-    file_task *task = &((loader *)context)->tasks[index];
-    if (is_interrupted(task->shared->settings))
-        return;
-    task->status = ssc_guard(task->reading.arena, read_guarded, task, &task->fault);
-    ssc_arena_free(task->reading.scratch);
-    report_progress(task, SIZE_MAX);
-}
-
-static void free_arena(void *arena)
-{
-    ssc_arena_free(arena);
-}
-
-/* An arena that another thread may use, and that lives as long as `owner`. */
-static ssc_arena *separate_arena(ssc_arena *owner)
-{
-    ssc_arena *arena = ssc_arena_new();
-    if (!arena)
-        ssc_out_of_memory(owner);
-    ssc_arena_defer(owner, free_arena, arena);
-    return arena;
-}
-
-static void prepare_task(ssc_job *job, loader *shared, file_task *task, ssc_file *file)
-{
-    task->shared = shared;
-    task->file = file;
-    task->notes.arena = separate_arena(job->arena);
-    task->reading = (ssc_reading){.path = file->path,
-                                  .notes = &task->notes,
-                                  .is_named = file->is_named,
-                                  .arena = task->notes.arena,
-                                  .options = &shared->digest_options};
-    shared->total_bytes += file->size_bytes;
-}
-
-static void gather(ssc_job *job, const file_task *task, ssc_digests *digests)
-{
-    task->file->is_foreign = task->reading.is_foreign;
-    SSC_EACH(path, task->reading.companions)
-        *SSC_PUSH(job->arena, job->companions) = ssc_format(job->arena, "%s", *path);
-    if (task->status != SSC_OK) {
-        job->notes.source = task->notes.source;
-        ssc_warn(&job->notes, "file_unusable", 1, "left out: %s", task->fault.message);
-        job->notes.source = NULL;
-    } else if (!task->reading.passed_over) {
-        SSC_EACH(entry, task->notes.entries)
-            *SSC_PUSH(job->arena, job->notes.entries) = *entry;
-        SSC_EACH(digest, task->reading.digests) {
-            (*digest)->file = (uint32_t)(task - task->shared->tasks);
-            (*digest)->position = (uint32_t)(digest - task->reading.digests.at);
-            *SSC_PUSH(job->arena, *digests) = *digest;
-        }
-        ssc_facts_merge(job->arena, &job->facts, &task->reading.facts);
+    const ssc_settings *settings = ((const ssc_job *)context)->settings;
+    const char *path = task->file->path;
+    ssc_loaded *loaded = SSC_NEW(task->arena, ssc_loaded, 1);
+    loaded->file = task->file;
+    ssc_arena *scratch = ssc_arena_child(task->arena);
+    ssc_source *source = NULL;
+    /* If it does not open, the profile's reading tries again and tells why. */
+    if (ssc_task_open(task, scratch, path, &source, NULL) != SSC_OK)
+        source = NULL;
+    if (source && ssc_is_stored(path, ssc_source_head(source))) {
+        ssc_digest_options options = ssc_task_digest_options(task, &(ssc_recipe){0});
+        SSC_TRY(ssc_unpack(task->arena, path, source, &options, &loaded->contents, error));
+        if (loaded->contents.record)
+            SSC_TRY(load_digest(task, settings, loaded, error));
+    } else {
+        SSC_TRY(load_profile(task, settings, source, loaded, error));
     }
-}
-
-ssc_status ssc_read_files(ssc_job *job, ssc_files *files, ssc_digests *digests, ssc_error *error)
-{
-    const ssc_settings *settings = job->settings;
-    ssc_arena *scratch = ssc_arena_child(job->arena);
-    loader shared = {
-        .settings = settings,
-        .digest_options = {.rules = &settings->rules,
-                           .step_marker = settings->step_marker,
-                           .extents = settings->extents,
-                           .speedups = settings->speedups,
-                           .share_name = share_name,
-                           .context = &shared},
-        .tasks = SSC_NEW(scratch, file_task, files->count),
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .names = {.arena = separate_arena(job->arena)},
-    };
-    for (size_t i = 0; i < files->count; i++)
-        prepare_task(job, &shared, &shared.tasks[i], &files->at[i]);
-    ssc_parallel_for(files->count, settings->thread_count, run_task, &shared);
-    if (is_interrupted(settings))
-        return ssc_fail(error, SSC_EINTERRUPTED, "interrupted");
-
-    const file_task *first_failed = NULL;
-    int64_t failed_count = 0;
-    for (const file_task *task = shared.tasks; task < shared.tasks + files->count; task++) {
-        if (task->status == SSC_ENOMEM)
-            return ssc_fail(error, SSC_ENOMEM, "%s: out of memory; try fewer --threads",
-                            task->file->path);
-        if (task->status != SSC_OK && failed_count++ == 0)
-            first_failed = task;
-        gather(job, task, digests);
-    }
-    if (digests->count == 0 && !ssc_facts_format(&job->facts) && first_failed)
-        return ssc_fail(error, SSC_EINPUT, "%s%s", first_failed->fault.message,
-                        failed_count == 1
-                            ? ""
-                            : ssc_format(scratch, " (and %s like it)",
-                                         ssc_say_count(scratch, failed_count - 1, "more file")));
     ssc_arena_free(scratch);
+    if (loaded->contents.record || loaded->contents.manifest || loaded->companions.count)
+        task->result = loaded;
+    return SSC_OK;
+}
+
+static void gather(ssc_job *job, const ssc_loaded *loaded, ssc_digests *digests)
+{
+    const ssc_record *record = loaded->contents.record;
+    if (record->failure) {
+        job->notes.source = ssc_keep(job->arena, record->origin.given_path);
+        ssc_warn(&job->notes, "file_unusable", 1, "left out: %s", record->failure);
+        job->notes.source = NULL;
+        return;
+    }
+    SSC_EACH(entry, record->notes.entries)
+        *SSC_PUSH(job->arena, job->notes.entries) = *entry;
+    SSC_EACH(digest, record->digests) {
+        (*digest)->file = (uint32_t)(loaded->file - job->files.at);
+        (*digest)->position = (uint32_t)(digest - record->digests.at);
+        *SSC_PUSH(job->arena, *digests) = *digest;
+    }
+    ssc_facts_merge(job->arena, &job->facts, &record->facts);
+}
+
+ssc_status ssc_fail_unusable(ssc_arena *arena, const char *first_failure, int64_t failure_count,
+                             ssc_error *error)
+{
+    if (failure_count == 1)
+        return ssc_fail(error, SSC_EINPUT, "%s", first_failure);
+    return ssc_fail(error, SSC_EINPUT, "%s (and %s like it)", first_failure,
+                    ssc_say_count(arena, failure_count - 1, "more file"));
+}
+
+ssc_status ssc_fail_without_profile(const ssc_job *job, const char *const *paths, size_t path_count,
+                                    ssc_error *error)
+{
+    SSC_EACH(entry, job->notes.entries)
+        if (strcmp(entry->id, "parts_missing") == 0 || strcmp(entry->id, "digest_missing") == 0)
+            return ssc_fail(error, SSC_EINPUT,
+                            "%s: no digest is there; run `stepscope ingest` again", paths[0]);
+    return ssc_fail(error, SSC_EINPUT, "%s%s: no profile among %s", paths[0],
+                    path_count > 1 ? " and the other paths" : "",
+                    ssc_say_count(job->arena, (int64_t)job->files.count, "file"));
+}
+
+ssc_status ssc_read_files(ssc_job *job, ssc_digests *digests, ssc_error *error)
+{
+    ssc_file_task *tasks;
+    SSC_TRY(ssc_work_on_files(job, &job->files, (ssc_file_work){.work = load_file, .context = job},
+                              &tasks, error));
+    ssc_loaded_files files = {0};
+    for (size_t i = 0; i < job->files.count; i++) {
+        ssc_loaded *loaded = tasks[i].result;
+        if (!loaded)
+            continue;
+        SSC_EACH(path, loaded->companions)
+            *SSC_PUSH(job->arena, job->companions) = *path;
+        if (loaded->contents.record || loaded->contents.manifest)
+            *SSC_PUSH(job->arena, files) = loaded;
+    }
+    ssc_review_digests(job, &files);
+
+    const char *first_failure = NULL;
+    int64_t failure_count = 0;
+    SSC_EACH(loaded, files) {
+        const char *failure = (*loaded)->contents.record->failure;
+        if (failure && failure_count++ == 0)
+            first_failure = failure;
+        gather(job, *loaded, digests);
+    }
+    if (digests->count == 0 && !ssc_facts_format(&job->facts) && first_failure)
+        return ssc_fail_unusable(job->arena, first_failure, failure_count, error);
     return SSC_OK;
 }

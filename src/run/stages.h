@@ -4,14 +4,17 @@
 
 #include "run/job.h"
 
-typedef SSC_VEC(ssc_digest *) ssc_digests;
-
 /* Each file once, in an order that does not depend on the file system. */
 SSC_CHECKED ssc_status ssc_discover(ssc_job *job, const char *const *paths, size_t path_count,
                                     ssc_files *files, ssc_error *error);
-/* Reads in parallel. A file that cannot be used is a warning, unless none can. */
-SSC_CHECKED ssc_status ssc_read_files(ssc_job *job, ssc_files *files, ssc_digests *digests,
-                                      ssc_error *error);
+/* Reads profiles and digests in parallel. A profile that cannot be used is a warning, unless none
+ * can. */
+SSC_CHECKED ssc_status ssc_read_files(ssc_job *job, ssc_digests *digests, ssc_error *error);
+/* The errors for input that gave nothing. */
+ssc_status ssc_fail_unusable(ssc_arena *arena, const char *first_failure, int64_t failure_count,
+                             ssc_error *error);
+ssc_status ssc_fail_without_profile(const ssc_job *job, const char *const *paths, size_t path_count,
+                                    ssc_error *error);
 /* Joins the system facts, and adds a digest for each worker whose steps they record. */
 SSC_CHECKED ssc_status ssc_join_system(ssc_job *job, ssc_digests *digests, ssc_error *error);
 /* Numbers the ranks, joins the recordings of each, and refuses two runs mixed. */

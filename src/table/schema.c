@@ -61,16 +61,10 @@ static const ssc_schema common_schemas[] = {
     {0},
 };
 
-const ssc_schema *const ssc_schemas[] = {ssc_step_schemas,
-                                         ssc_input_schemas,
-                                         ssc_system_schemas,
-                                         ssc_metrics_schemas,
-                                         ssc_replay_schemas,
-                                         ssc_diff_schemas,
-                                         ssc_plan_schemas,
-                                         ssc_validation_schemas,
-                                         ssc_chart_schemas,
-                                         ssc_report_schemas,
-                                         ssc_sql_schemas,
-                                         common_schemas,
-                                         NULL};
+const ssc_schema *const ssc_schemas[] = {ssc_step_schemas,   ssc_input_schemas,
+                                         ssc_system_schemas, ssc_metrics_schemas,
+                                         ssc_replay_schemas, ssc_diff_schemas,
+                                         ssc_plan_schemas,   ssc_validation_schemas,
+                                         ssc_chart_schemas,  ssc_report_schemas,
+                                         ssc_sql_schemas,    ssc_ingest_schemas,
+                                         common_schemas,     NULL};

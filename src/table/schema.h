@@ -44,6 +44,7 @@ extern const ssc_schema ssc_validation_schemas[];
 extern const ssc_schema ssc_chart_schemas[];
 extern const ssc_schema ssc_report_schemas[];
 extern const ssc_schema ssc_sql_schemas[];
+extern const ssc_schema ssc_ingest_schemas[];
 
 /* Only SQL has this table, so it is in no list. */
 extern const ssc_schema ssc_events_schema;

@@ -1,0 +1,93 @@
+#include "run/ingest.h"
+#include "base/number.h"
+#include "command/command.h"
+#include "io/folder.h"
+#include "render/terminal.h"
+
+static ssc_status read_part(ssc_setting asked, ssc_launch *launch, ssc_error *error)
+{
+    if (!asked.value)
+        return ssc_find_launch(launch, error);
+    ssc_str rest = ssc_str_of(asked.value);
+    bool starts_well = ssc_is_digit(*rest.at);
+    ssc_place place = {ssc_take_digits(&rest), SSC_UNKNOWN};
+    if (starts_well && ssc_str_starts(rest, "/") && ssc_is_digit(rest.at[1]))
+        place.count = ssc_take_digits(&rest);
+    if (rest.size || !ssc_is_place(place))
+        return ssc_reject(asked, "I/N with I from 0 to N - 1, as in 0/4, and N up to 1048576",
+                          error);
+    *launch = (ssc_launch){.in_job = place};
+    return SSC_OK;
+}
+
+static ssc_status run(ssc_task *task, ssc_error *error)
+{
+    ssc_ingest_request request = {task->operands, task->operand_count,
+                                  .folder = ssc_given(task, "output")};
+    if (task->operand_count == 0)
+        return ssc_fail(error, SSC_EUSAGE, "no file or folder was given");
+    if (!*request.folder)
+        return ssc_reject(ssc_asked(task, "output"), "a folder", error);
+    SSC_TRY(read_part(ssc_asked(task, "part"), &request.launch, error));
+    ssc_ingested_list done = {0};
+    SSC_TRY(ssc_ingest(task->result->job, &request, &done, error));
+    ssc_table *table = ssc_table_in(task->result->tables, "digests");
+    SSC_EACH(each, done) {
+        const ssc_ingested *file = *each;
+        const char *status = file->failure ? "unusable" : file->was_kept ? "kept" : "written";
+        SSC_ROW(table, ssc_string(file->source), ssc_string(file->file), ssc_string(status),
+                ssc_int(request.launch.in_job.index), ssc_int(request.launch.in_job.count),
+                ssc_int(file->source_bytes), ssc_int(file->size_bytes));
+    }
+    return SSC_OK;
+}
+
+static double sum_of(const ssc_table *table, const char *column)
+{
+    double sum = 0;
+    for (size_t row = 0; row < table->row_count; row++)
+        sum += ssc_number_at(table, row, column);
+    return sum;
+}
+
+static void put_summary(ssc_output *out, const ssc_tables *tables)
+{
+    ssc_arena *arena = out->arena;
+    const ssc_table *table = ssc_table_in(tables, "digests");
+    if (table->row_count == 0) {
+        ssc_put(out, "No profile fell to this part.\n");
+        return;
+    }
+    ssc_text text = {.arena = arena};
+    if (ssc_number_at(table, 0, "parts") > 1)
+        ssc_text_printf(&text, "Part %.0f/%.0f: ", ssc_number_at(table, 0, "part"),
+                        ssc_number_at(table, 0, "parts"));
+    ssc_text_printf(&text, "%s in %s", ssc_say_count(arena, (int64_t)table->row_count, "digest"),
+                    ssc_folder_holding(arena, ssc_text_at(table, 0, "file")));
+    int64_t kept_count = ssc_count_rows(table, "status", "kept");
+    if (kept_count)
+        ssc_text_printf(&text, " (%.0f up to date already)", (double)kept_count);
+    ssc_text_printf(&text, ", %s for %s of profiles.", ssc_say_bytes(arena, sum_of(table, "bytes")),
+                    ssc_say_bytes(arena, sum_of(table, "source_bytes")));
+    ssc_put_wrapped(out, SSC_PLAIN, 0, ssc_text_string(&text));
+}
+
+static const ssc_option options[] = {
+    {"output", "DIR", "the folder of digests, which other commands take as a PATH", true},
+    {"part", "I/N", "do part I, from 0, of N; by default as srun or mpirun says", false},
+    {0},
+};
+
+const ssc_command ssc_ingest_command = {
+    .name = "ingest",
+    .operands = "PATH...",
+    .purpose = "small digests that other commands read in place of the profiles",
+    .examples = "stepscope ingest traces/ -o digests/\n"
+                "stepscope ingest traces/ -o digests/ --part 0/4\n"
+                "stepscope ingest traces/ -o digests/ --memory 4G --threads 8\n",
+    .options = options,
+    .reads_profiles = true,
+    .only_reads = true,
+    .contents = {.shown = {"digests"}, .put_text = put_summary},
+    .run = run,
+};

@@ -1,0 +1,57 @@
+/* Writes a digest for each profile among this process's part of the files. */
+#ifndef SSC_INGEST_H
+#define SSC_INGEST_H
+
+#include "run/job.h"
+#include "run/launcher.h"
+
+typedef struct {
+    const char *source, *file;
+    int64_t key; /* ssc_origin_key() */
+    int64_t source_bytes, size_bytes;
+    bool was_kept;
+    const char *failure; /* why the source is unusable; or NULL */
+    ssc_notes notes;
+} ssc_ingested;
+typedef SSC_VEC(const ssc_ingested *) ssc_ingested_list;
+
+typedef struct {
+    const char *const *paths;
+    size_t path_count;
+    const char *folder;
+    ssc_launch launch;
+} ssc_ingest_request;
+
+/* `job` needs its arena, settings and notes.arena; it gets the notes and no ranks. */
+SSC_CHECKED ssc_status ssc_ingest(ssc_job *job, const ssc_ingest_request *request,
+                                  ssc_ingested_list *done, ssc_error *error);
+
+/* ---- Parts of that ---- */
+
+/* This process's files, and how its manifest is told from others. */
+typedef struct {
+    ssc_files files;
+    ssc_map all_keys;   /* of the files of every part that sees the same ones */
+    int64_t series_key; /* as in ssc_manifest */
+    int64_t view_key;   /* of the paths, and of the node if files lie on its own disk */
+    bool is_by_node;    /* each node's processes divide what lies on that node */
+} ssc_share;
+
+SSC_CHECKED ssc_status ssc_find_share(ssc_job *job, const ssc_ingest_request *request,
+                                      ssc_share *share, ssc_error *error);
+
+/* Makes the folder, and writes this part's manifest as unfinished unless it is there. */
+SSC_CHECKED ssc_status ssc_begin_part(ssc_job *job, const ssc_ingest_request *request,
+                                      const ssc_share *share, ssc_error *error);
+/* Writes it as finished, and clears up after killed runs. */
+SSC_CHECKED ssc_status ssc_finish_part(ssc_job *job, const ssc_ingest_request *request,
+                                       const ssc_share *share, const ssc_ingested_list *done,
+                                       ssc_error *error);
+
+/* All zeros if there is none, or it cannot be read. */
+ssc_stored ssc_read_stored(ssc_arena *arena, const char *path);
+/* Puts it in place whole, or not at all. */
+SSC_CHECKED ssc_status ssc_write_stored(ssc_arena *arena, const char *path, ssc_str bytes,
+                                        ssc_error *error);
+
+#endif

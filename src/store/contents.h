@@ -1,0 +1,20 @@
+/* The stored form of what a file gives. The order of the fields and the values of the enums are the
+ * format: a change to either takes a new version, beside which the old must still be read. */
+#ifndef SSC_CONTENTS_H
+#define SSC_CONTENTS_H
+
+#include "facts/facts.h"
+#include "rank/digest.h"
+#include "store/codec.h"
+
+void ssc_code_notes(ssc_codec *codec, ssc_notes *notes);
+void ssc_code_input(ssc_codec *codec, ssc_input_facts *input);
+void ssc_code_facts(ssc_codec *codec, ssc_facts *facts);
+
+/* As a reader left it: without what the join adds, and without extents or speedups. */
+void ssc_code_digest(ssc_codec *codec, ssc_digest *digest);
+/* What the analyses take for granted, and a file from a stranger may not keep to. Returns the fault
+ * as a clause, or NULL. */
+const char *ssc_find_contradiction(ssc_arena *scratch, const ssc_digest *digest);
+
+#endif
