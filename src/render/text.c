@@ -1,6 +1,5 @@
 /* A page for the terminal. Findings and diagnostics are prose; every other table is a grid. */
 #include "base/names.h"
-#include "base/words.h"
 #include "render/terminal.h"
 
 enum { MOST_ROWS = 16 };

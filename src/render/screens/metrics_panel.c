@@ -1,7 +1,7 @@
 #include "render/screens/metrics_panel.h"
 
 #include "facts/metrics.h"
-#include "render/screens/screens.h"
+#include "render/terminal.h"
 
 enum { GAP = 2, WIDEST_NAME = 34, WIDEST_CELL = 20 };
 

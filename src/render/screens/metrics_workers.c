@@ -3,7 +3,7 @@
 #include "base/stats.h"
 #include "facts/metrics.h"
 #include "render/screens/metrics_panel.h"
-#include "render/screens/screens.h"
+#include "render/terminal.h"
 
 enum {
     MOST_METRICS = 8,

@@ -18,7 +18,7 @@ export function sayTime(ns) {
 }
 
 /** @param {number} bytes */
-export function sayBytes(bytes) {
+function sayBytes(bytes) {
   return sayScaled(bytes, ["B", "kB", "MB", "GB", "TB"]);
 }
 
