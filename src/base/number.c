@@ -77,15 +77,12 @@ __attribute__((noinline)) static int64_t parse_any(ssc_str text, int shift)
     return negative && value != SSC_UNKNOWN ? -value : value;
 }
 
-/* If the next eight bytes are digits, joins them pairwise into tens, hundreds and ten thousands. */
 static bool take_eight_digits(const char *at, uint64_t *value)
 {
     uint64_t digits = ssc_digit_values(at);
     if (ssc_non_digits(digits))
         return false;
-    digits = (digits * 10 + (digits >> 8)) & UINT64_C(0x00FF00FF00FF00FF);
-    digits = (digits * 100 + (digits >> 16)) & UINT64_C(0x0000FFFF0000FFFF);
-    *value = *value * 100000000 + (uint32_t)(digits * 10000 + (digits >> 32));
+    *value = *value * 100000000 + ssc_join_digits(digits);
     return true;
 }
 
@@ -107,6 +104,21 @@ int64_t ssc_parse_scaled(ssc_str text, int shift)
         value = value * 10 + (has_digit ? (uint64_t)(text.at[i++] - '0') : 0);
     }
     return i == text.size && value <= INT64_MAX ? (int64_t)value : parse_any(text, shift);
+}
+
+int64_t ssc_parse_padded_us_as_ns(ssc_str text)
+{
+    /* Profilers write whole microseconds, or three decimals. */
+    ssc_str whole = text;
+    int64_t fraction_ns = 0;
+    if (text.size > 4 && text.at[text.size - 4] == '.') {
+        whole.size -= 4;
+        fraction_ns = ssc_padded_digits((ssc_str){whole.at + whole.size + 1, 3});
+    }
+    int64_t whole_us = ssc_padded_digits(whole);
+    return whole_us >= 0 && whole_us < INT64_MAX / SSC_US && fraction_ns >= 0
+               ? whole_us * SSC_US + fraction_ns
+               : ssc_parse_us_as_ns(text);
 }
 
 int64_t ssc_take_digits(ssc_str *text)

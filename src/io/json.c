@@ -110,12 +110,22 @@ const ssc_json_node *ssc_json_parse(ssc_json *json, int kept_depth, ssc_json_clo
     json->closer = closer;
     size_t end;
     do
-        end = ssc_json_parse_in_window(json);
+        end = ssc_json_parse_at(json, json->at, 0);
     while (near_window_end(json, end ? end : json->failed_at) && slide(json));
     if (!end)
         return NULL;
     json->at = end;
+    json->failed_at = 0;
     return json->nodes.at;
+}
+
+const char *ssc_json_copy_padded(ssc_text *copy, ssc_str text)
+{
+    SSC_RESERVE(copy->arena, *copy, copy->count + text.size + SSC_PADDING_BYTES);
+    char *start = copy->at + copy->count;
+    ssc_text_add(copy, text);
+    memset(copy->at + copy->count, 0, SSC_PADDING_BYTES);
+    return start;
 }
 
 bool ssc_json_hit_end(const ssc_json *json)

@@ -31,7 +31,8 @@ typedef enum {
     SSC_JSON_REPAIR_COUNT,
 } ssc_json_repair;
 
-/* A value. A container's members follow it in memory. Valid until the reader next moves. */
+/* A value. A container's members follow it in memory. Valid until the reader next moves.
+ * Its text is padded, in the sense of number.h. */
 typedef struct {
     ssc_str key;
     ssc_str text;        /* as written; a string's without its quotes, and still escaped */
@@ -130,15 +131,26 @@ static inline ssc_str ssc_json_raw(const ssc_json_node *node)
 /* A number, or a string that holds one; else SSC_UNKNOWN. */
 static inline int64_t ssc_json_integer(const ssc_json_node *node)
 {
-    return node ? ssc_parse_integer(node->text) : SSC_UNKNOWN;
+    return node ? ssc_parse_padded_integer(node->text) : SSC_UNKNOWN;
+}
+
+/* Likewise, from microseconds. */
+static inline int64_t ssc_json_us_as_ns(const ssc_json_node *node)
+{
+    return node && node->type != SSC_JSON_NULL ? ssc_parse_padded_us_as_ns(node->text)
+                                               : SSC_UNKNOWN;
 }
 
 /* Like ssc_json_raw(), with a string's escapes resolved. Valid until the next call. */
 ssc_str ssc_json_text(ssc_json *json, const ssc_json_node *node);
 
-/* ---- Between json.c and json_parse.c ---- */
+/* Appends `text` to `copy` so that nodes may point into it, and returns where it starts. */
+const char *ssc_json_copy_padded(ssc_text *copy, ssc_str text);
 
-/* Parses the value at json->at. Returns where it ends, or 0 with json->failed_at set. */
-size_t ssc_json_parse_in_window(ssc_json *json);
+/* ---- Within the reader ---- */
+
+/* Parses the value at a place in the window, `depth` levels down in a record. Returns where it
+ * ends, or 0 with json->failed_at set. */
+size_t ssc_json_parse_at(ssc_json *json, size_t at, int depth);
 
 #endif

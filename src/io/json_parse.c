@@ -1,4 +1,4 @@
-/* Parses one JSON value that lies in the window. This is where reading a trace spends its time.
+/* Parses one JSON value that lies in the window.
  *
  * Functions take a position and return the one after what they parsed, or FAILED. None checks for
  * the end of the window on its fast path: the zeros after the text fail every test. */
@@ -159,15 +159,6 @@ ssc_str ssc_json_text(ssc_json *json, const ssc_json_node *node)
 
 /* ---- Numbers and words ---- */
 
-HOT size_t skip_digits(const char *text, size_t at)
-{
-    for (;; at += 8) {
-        uint64_t others = ssc_non_digits(ssc_digit_values(text + at));
-        if (others)
-            return at + (unsigned)__builtin_ctzll(others) / 8;
-    }
-}
-
 HOT bool ends_word(char c)
 {
     return c == ',' || (unsigned char)c <= ' ' || c == '}' || c == ']';
@@ -176,15 +167,13 @@ HOT bool ends_word(char c)
 /* Where the number at `at` ends; `at` itself if there is none. */
 static size_t skip_number(const char *text, size_t at)
 {
-    size_t digits = at + (text[at] == '-'), end = skip_digits(text, digits);
-    if (end == digits)
+    size_t end = ssc_skip_decimal(text, at);
+    if (end == at)
         return at;
-    if (text[end] == '.' && ssc_is_digit(text[end + 1]))
-        end = skip_digits(text, end + 1);
     if (ssc_lower(text[end]) == 'e') {
-        digits = end + 1 + (text[end + 1] == '-' || text[end + 1] == '+');
+        size_t digits = end + 1 + (text[end + 1] == '-' || text[end + 1] == '+');
         if (ssc_is_digit(text[digits]))
-            end = skip_digits(text, digits);
+            end = ssc_skip_digits(text, digits);
     }
     return end;
 }
@@ -214,10 +203,10 @@ static size_t parse_word(ssc_json *json, size_t at, ssc_json_node *node)
 /* `at` is a digit. */
 HOT size_t parse_number(ssc_json *json, const char *text, size_t at, ssc_json_node *node)
 {
-    size_t end = skip_digits(text, at + 1);
+    size_t end = ssc_skip_digits(text, at + 1);
     if (text[end] != ',') {
         if (text[end] == '.' && ssc_is_digit(text[end + 1]))
-            end = skip_digits(text, end + 1);
+            end = ssc_skip_digits(text, end + 1);
         if (SSC_UNLIKELY(!ends_word(text[end])))
             return parse_word(json, at, node);
     }
@@ -319,11 +308,11 @@ static size_t parse_container(ssc_json *json, size_t at, int depth)
     return close + 1;
 }
 
-size_t ssc_json_parse_in_window(ssc_json *json)
+size_t ssc_json_parse_at(ssc_json *json, size_t at, int depth)
 {
     json->nodes.count = 0;
     json->repairs = 0;
     ssc_json_node *node = add_node(json);
     node->key = (ssc_str){json->window.at, 0};
-    return parse_value(json, json->window.at, json->at, node, 0);
+    return parse_value(json, json->window.at, at, node, depth);
 }

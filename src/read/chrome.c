@@ -1,5 +1,6 @@
 #include "read/chrome.h"
 
+#include "io/json_shape.h"
 #include "io/line_numbers.h"
 #include "read/chrome_pairs.h"
 #include "read/chrome_repair.h"
@@ -11,10 +12,18 @@ enum { EVENT_DEPTH = 2, VALUE_DEPTH = 16 };
 
 typedef enum { AT_KEY, AT_EVENT, AFTER_DOCUMENT, FINISHED } place;
 
+/* Records of one shape have their fields in the same nodes, so those are looked for only once. */
+typedef struct {
+    ssc_chrome_event event;
+    const ssc_json_node *record;
+} shaped_event;
+
 typedef struct {
     ssc_chrome *chrome;
     ssc_json *json;
     ssc_notes *notes;
+    ssc_shapes *shapes;
+    shaped_event *event_of_shape;
     ssc_chrome_pairs pairs;
     size_t span_count;
     bool is_bare_array, is_trace;
@@ -35,11 +44,10 @@ char ssc_json_opener(ssc_str head)
     return 0;
 }
 
-int64_t ssc_chrome_id(const ssc_json_node *id)
+int64_t ssc_chrome_hashed_id(const ssc_json_node *id)
 {
     ssc_str text = ssc_json_raw(id);
-    int64_t number = ssc_parse_integer(text);
-    return number != SSC_UNKNOWN ? number : -1 - (int64_t)(XXH3_64bits(text.at, text.size) >> 2);
+    return -1 - (int64_t)(XXH3_64bits(text.at, text.size) >> 2);
 }
 
 /* ---- One event ---- */
@@ -71,9 +79,18 @@ static ssc_chrome_event fields_of(const ssc_json_node *record)
     return event;
 }
 
-static int64_t time_ns(const ssc_json_node *microseconds)
+static void find_args(const ssc_chrome *chrome, ssc_chrome_event *event)
 {
-    return ssc_parse_us_as_ns(ssc_json_raw(microseconds));
+    for (size_t i = 0; i < SSC_MOST_ARG_KEYS && chrome->arg_keys[i]; i++)
+        event->arg[i] = ssc_json_get(event->args, chrome->arg_keys[i]);
+}
+
+static ssc_chrome_event event_of(const walker *walk, const ssc_json_node *record)
+{
+    ssc_chrome_event event = fields_of(record);
+    if (event.phase == 'X')
+        find_args(walk->chrome, &event);
+    return event;
 }
 
 static void report_unpaired(walker *walk, int64_t count)
@@ -81,47 +98,81 @@ static void report_unpaired(walker *walk, int64_t count)
     ssc_warn(walk->notes, "event_unpaired", count, "B or E events without a partner were left out");
 }
 
-/* Turns an E into the X that it and its B make. */
-static bool complete_pair(walker *walk, ssc_chrome_event *event)
+static void hand_over(walker *walk, const ssc_chrome_event *event)
 {
-    const ssc_json_node *record = ssc_pairs_end(&walk->pairs, event);
+    walk->is_trace = true;
+    walk->span_count += event->phase == 'X';
+    walk->chrome->event_count++;
+    if (event->phase == 'X' || !walk->chrome->wants_spans_only)
+        walk->chrome->on_event(walk->chrome, event);
+}
+
+/* Hands over the X that an E and its B make. */
+static void complete_pair(walker *walk, const ssc_chrome_event *end)
+{
+    const ssc_json_node *record = ssc_pairs_end(&walk->pairs, end);
     if (!record) {
         report_unpaired(walk, 1);
-        return false;
+        return;
     }
     ssc_chrome_event pair = fields_of(record);
     pair.phase = 'X';
-    pair.args = pair.args ? pair.args : event->args;
-    pair.start_ns = time_ns(pair.ts);
-    int64_t end_ns = time_ns(event->ts);
+    pair.args = pair.args ? pair.args : end->args;
+    find_args(walk->chrome, &pair);
+    pair.start_ns = ssc_json_us_as_ns(pair.ts);
+    int64_t end_ns = ssc_json_us_as_ns(end->ts);
     pair.duration_ns = pair.start_ns != SSC_UNKNOWN && end_ns != SSC_UNKNOWN
                            ? ssc_add_capped(end_ns, -pair.start_ns)
                            : SSC_UNKNOWN;
-    *event = pair;
-    return true;
+    hand_over(walk, &pair);
 }
 
-static void deliver(walker *walk, const ssc_json_node *record)
+static bool is_edge(const ssc_chrome_event *event)
 {
-    ssc_chrome_event event = fields_of(record);
-    bool is_edge = event.phase == 'B' || event.phase == 'E';
-    if (is_edge && walk->chrome->is_one_of_a_series) {
-        walk->span_count++;
-    } else if (event.phase == 'X') {
-        event.start_ns = time_ns(event.ts);
-        event.duration_ns = time_ns(event.dur);
-    } else if (event.phase == 'B') {
-        ssc_pairs_begin(&walk->pairs, &event, record);
-        return;
-    } else if (event.phase == 0 || (event.phase == 'E' && !complete_pair(walk, &event))) {
-        ssc_warn(walk->notes, "event_without_phase", event.phase == 0 && event.ts,
+    return event->phase == 'B' || event->phase == 'E';
+}
+
+static void deliver(walker *walk, ssc_chrome_event *event, const ssc_json_node *record)
+{
+    if (event->phase == 'X') {
+        event->start_ns = ssc_json_us_as_ns(event->ts);
+        event->duration_ns = ssc_json_us_as_ns(event->dur);
+        hand_over(walk, event);
+    } else if (event->phase == 0) {
+        ssc_warn(walk->notes, "event_without_phase", event->ts != NULL,
                  "events without a phase were left out");
-        return;
+    } else if (!is_edge(event) || walk->chrome->is_one_of_a_series) {
+        walk->span_count += is_edge(event);
+        hand_over(walk, event);
+    } else if (event->phase == 'B') {
+        ssc_pairs_begin(&walk->pairs, event, record);
+    } else {
+        complete_pair(walk, event);
     }
-    walk->is_trace = true;
-    walk->span_count += event.phase == 'X';
-    walk->chrome->event_count++;
-    walk->chrome->on_event(walk->chrome, &event);
+}
+
+/* The fast path. Returns whether there was an event of a known shape. */
+static bool read_known_shapes(walker *walk)
+{
+    ssc_chrome *chrome = walk->chrome;
+    size_t earlier_count = chrome->matched_count;
+    for (uint32_t number; (number = ssc_shapes_match(walk->shapes)) != SSC_NONE;) {
+        shaped_event *known = &walk->event_of_shape[number];
+        if (known->event.phase == 'X' || is_edge(&known->event) || !chrome->wants_spans_only)
+            ssc_shapes_fill(walk->shapes);
+        deliver(walk, &known->event, known->record);
+        chrome->matched_count++;
+    }
+    return chrome->matched_count > earlier_count;
+}
+
+static void learn_shape(walker *walk, const ssc_json_node *record)
+{
+    uint32_t number = ssc_shapes_learn(walk->shapes, record);
+    if (number == SSC_NONE)
+        return;
+    const ssc_json_node *nodes = ssc_shape_record(walk->shapes, number);
+    walk->event_of_shape[number] = (shaped_event){event_of(walk, nodes), nodes};
 }
 
 /* ---- The document ---- */
@@ -195,6 +246,8 @@ static place read_events(walker *walk)
 {
     ssc_json *json = walk->json;
     for (bool after_comma = false;; after_comma = ssc_json_accept(json, ',')) {
+        ssc_json_peek(json);
+        after_comma |= read_known_shapes(walk);
         int next = ssc_json_peek(json);
         uint64_t offset = ssc_json_offset(json);
         if (next == ']') {
@@ -216,7 +269,10 @@ static place read_events(walker *walk)
             return skip_damaged_event(walk, offset, hit_end);
         if (json->repairs)
             ssc_chrome_report_repairs(walk->notes, json->repairs, offset);
-        deliver(walk, record);
+        if (!walk->chrome->takes_plain_path)
+            learn_shape(walk, record);
+        ssc_chrome_event event = event_of(walk, record);
+        deliver(walk, &event, record);
     }
 }
 
@@ -308,6 +364,8 @@ ssc_status ssc_chrome_read(ssc_chrome *chrome, ssc_reading *reading, ssc_error *
     walker walk = {.chrome = chrome,
                    .json = json,
                    .notes = reading->notes,
+                   .shapes = ssc_shapes_new(json, EVENT_DEPTH, "ph"),
+                   .event_of_shape = SSC_NEW(reading->scratch, shaped_event, SSC_MOST_SHAPES),
                    .pairs = {.threads = {.arena = reading->scratch}},
                    .is_bare_array = ssc_json_accept(json, '['),
                    .damage_offset = UINT64_MAX,

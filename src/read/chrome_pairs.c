@@ -1,7 +1,7 @@
 #include "read/chrome_pairs.h"
 
 typedef struct {
-    SSC_VEC(char) text;
+    ssc_text text;
     SSC_VEC(ssc_json_node) nodes;
 } saved_record;
 
@@ -21,9 +21,21 @@ static ssc_open_events *stack_of(ssc_chrome_pairs *pairs, const ssc_chrome_event
     return pairs->stacks.at[thread];
 }
 
-static ssc_str moved(ssc_str slice, const char *from, const char *to)
+/* Nodes need not point into the record's own text, so each is copied apart. */
+static void save(saved_record *saved, const ssc_json_node *record)
 {
-    return (ssc_str){slice.size ? to + (slice.at - from) : to, slice.size};
+    size_t size_bytes = SSC_PADDING_BYTES;
+    for (size_t i = 0; i < record->node_count; i++)
+        size_bytes += record[i].key.size + record[i].text.size;
+    saved->text.count = 0;
+    SSC_RESERVE(saved->text.arena, saved->text, size_bytes);
+    SSC_RESERVE(saved->text.arena, saved->nodes, record->node_count);
+    for (size_t i = 0; i < record->node_count; i++) {
+        ssc_json_node *node = &saved->nodes.at[i];
+        *node = record[i];
+        node->key.at = ssc_json_copy_padded(&saved->text, node->key);
+        node->text.at = ssc_json_copy_padded(&saved->text, node->text);
+    }
 }
 
 void ssc_pairs_begin(ssc_chrome_pairs *pairs, const ssc_chrome_event *event,
@@ -32,19 +44,9 @@ void ssc_pairs_begin(ssc_chrome_pairs *pairs, const ssc_chrome_event *event,
     ssc_arena *arena = pairs->threads.arena;
     ssc_open_events *stack = stack_of(pairs, event);
     if (stack->depth == stack->records.count)
-        *SSC_PUSH(arena, stack->records) = (saved_record){0};
-    saved_record *saved = &stack->records.at[stack->depth++];
+        *SSC_PUSH(arena, stack->records) = (saved_record){.text.arena = arena};
+    save(&stack->records.at[stack->depth++], record);
     pairs->open_count++;
-
-    SSC_RESERVE(arena, saved->text, record->text.size);
-    SSC_RESERVE(arena, saved->nodes, record->node_count);
-    memcpy(saved->text.at, record->text.at, record->text.size);
-    for (size_t i = 0; i < record->node_count; i++) {
-        ssc_json_node *node = &saved->nodes.at[i];
-        *node = record[i];
-        node->key = moved(node->key, record->text.at, saved->text.at);
-        node->text = moved(node->text, record->text.at, saved->text.at);
-    }
 }
 
 const ssc_json_node *ssc_pairs_end(ssc_chrome_pairs *pairs, const ssc_chrome_event *event)

@@ -52,6 +52,9 @@ static category look_up_category(const char *name)
     return UNKNOWN_CATEGORY;
 }
 
+/* Places in ssc_chrome_event.arg. */
+enum { CORRELATION, DEVICE, STREAM, COLLECTIVE_NAME, GROUP_NAME };
+
 typedef struct {
     int64_t index;
     const char *name;
@@ -125,7 +128,7 @@ static void add_host_span(kineto *reader, const ssc_chrome_event *event, ssc_rol
 
 static int64_t link_of(const ssc_chrome_event *event)
 {
-    return ssc_json_integer(ssc_json_get(event->args, "correlation"));
+    return ssc_json_integer(event->arg[CORRELATION]);
 }
 
 static void add_call(kineto *reader, const ssc_chrome_event *event)
@@ -135,28 +138,29 @@ static void add_call(kineto *reader, const ssc_chrome_event *event)
         span->link = link_of(event);
 }
 
-static int64_t arg_or(const ssc_chrome_event *event, const char *key, const ssc_json_node *fallback)
+static int64_t arg_or(const ssc_json_node *arg, const ssc_json_node *fallback)
 {
-    int64_t value = ssc_json_integer(ssc_json_get(event->args, key));
+    int64_t value = ssc_json_integer(arg);
     return value != SSC_UNKNOWN ? value : ssc_chrome_id(fallback);
 }
 
 static void add_work(kineto *reader, const ssc_chrome_event *event, ssc_role role)
 {
     ssc_capture *capture = reader->capture;
-    int64_t device = arg_or(event, "device", event->pid);
+    int64_t device = arg_or(event->arg[DEVICE], event->pid);
     if (capture->who.device_index == SSC_UNKNOWN)
         capture->who.device_index = device;
     reader->has_several_devices |= device != capture->who.device_index;
     reader->is_past_work = false;
     /* Flipping the bits keeps device 1 apart from process 1. */
     uint32_t track =
-        track_of(capture, &reader->stream, ~device, arg_or(event, "stream", event->tid));
+        track_of(capture, &reader->stream, ~device, arg_or(event->arg[STREAM], event->tid));
     ssc_span *span = add_span(reader, &capture->work, event, track, role);
-    if (span) {
-        span->link = link_of(event);
+    if (!span)
+        return;
+    span->link = link_of(event);
+    if (event->arg[COLLECTIVE_NAME] || event->arg[GROUP_NAME])
         span->comm = ssc_kineto_collective(capture, reader->json, event->args);
-    }
 }
 
 /* MTIA files all device records under one category. event_wait and event_record are no work. */
@@ -173,7 +177,7 @@ static void add_mtia_record(kineto *reader, const ssc_chrome_event *event)
 
 static void report_unknown(kineto *reader, const ssc_chrome_event *event, const char *name)
 {
-    if (ssc_json_get(event->args, "stream"))
+    if (event->arg[STREAM])
         ssc_warn(reader->capture->notes, "device_category_unknown", 1,
                  "device records of an unknown category were not counted as work (first: %s)",
                  name);
@@ -184,8 +188,6 @@ static void report_unknown(kineto *reader, const ssc_chrome_event *event, const 
 
 static void on_event(ssc_chrome *chrome, const ssc_chrome_event *event)
 {
-    if (event->phase != 'X')
-        return;
     kineto *reader = chrome->context;
     reader->json = chrome->json;
     const char *category_name;
@@ -266,8 +268,16 @@ static ssc_status read_kineto(ssc_reading *reading, ssc_error *error)
                      .category_names = {.arena = capture->arena},
                      .thread.track = SSC_NONE,
                      .stream.track = SSC_NONE};
-    ssc_chrome chrome = {
-        .on_event = on_event, .on_value = on_value, .keys = keys, .context = &reader};
+    ssc_chrome chrome = {.on_event = on_event,
+                         .on_value = on_value,
+                         .keys = keys,
+                         .arg_keys = {[CORRELATION] = "correlation",
+                                      [DEVICE] = "device",
+                                      [STREAM] = "stream",
+                                      [COLLECTIVE_NAME] = "Collective name",
+                                      [GROUP_NAME] = "Process Group Name"},
+                         .wants_spans_only = true,
+                         .context = &reader};
     SSC_TRY(ssc_chrome_read(&chrome, reading, error));
     if (reading->passed_over)
         return SSC_OK;

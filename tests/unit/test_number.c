@@ -11,6 +11,13 @@ static void expect(ssc_arena *arena, const char *text, int shift, int64_t expect
     int64_t value = ssc_parse_scaled(copy, shift);
     if (value != expected)
         fail_msg("'%s' x 10^%d gave %" PRId64, text, shift, value);
+
+    /* Digits are the padding that would do the most harm. */
+    char *padded =
+        memset(SSC_NEW(arena, char, size + SSC_PADDING_BYTES), '7', size + SSC_PADDING_BYTES);
+    copy.at = memcpy(padded, copy.at, size);
+    assert_int_equal(shift ? ssc_parse_padded_us_as_ns(copy) : ssc_parse_padded_integer(copy),
+                     expected);
 }
 
 static void microseconds_become_exact_nanoseconds(void **state)
