@@ -13,31 +13,41 @@ enum {
     DEEPEST_SKIP = 200,
 };
 
-/* Drops what is consumed and reads on. Returns whether there is more text than before. */
+_Static_assert((int)PADDING_BYTES <= SSC_LOAN_SPARE_BYTES, "a lent window is padded in place");
+
+/* Makes a window in the reader's own memory, with `kept` first. */
+static void copy_into_window(ssc_json *json, ssc_str kept)
+{
+    bool was_own = json->window.at == json->buffer.at;
+    while (2 * kept.size > json->window_bytes)
+        json->window_bytes *= 2;
+    SSC_RESERVE(json->arena, json->buffer, json->window_bytes + PADDING_BYTES);
+    char *text = json->buffer.at;
+    memmove(text, was_own ? text + json->at : kept.at, kept.size);
+
+    size_t wanted = json->window_bytes - kept.size;
+    size_t got = ssc_source_read(json->source, text + kept.size, wanted);
+    json->source_ended = got < wanted;
+    json->window = (ssc_loan){text, kept.size + got};
+}
+
+/* Drops what is consumed and reads on. Returns whether there may be more text than before. */
 __attribute__((noinline)) static bool slide(ssc_json *json)
 {
-    size_t kept = json->window.count - json->at;
-    if (json->source_ended || kept >= LARGEST_RECORD_BYTES)
+    ssc_str kept = {json->window.at + json->at, json->window.count - json->at};
+    if (json->source_ended || kept.size >= LARGEST_RECORD_BYTES)
         return false;
-    if (2 * kept > json->window_bytes)
-        json->window_bytes *= 2;
-    SSC_RESERVE(json->arena, json->window, json->window_bytes + PADDING_BYTES);
-    char *text = json->window.at;
-    memmove(text, text + json->at, kept);
+    if (!ssc_source_lend(json->source, kept, &json->window))
+        copy_into_window(json, kept);
     json->passed_bytes += json->at;
     json->at = 0;
 
-    size_t wanted = json->window_bytes - kept;
-    size_t got = ssc_source_read(json->source, text + kept, wanted);
-    json->source_ended = got < wanted;
-    json->window.count = kept + got;
-
     /* A zero is both a stop and ink, so every search ends at the padding. */
-    memset(text + json->window.count, 0, PADDING_BYTES);
+    memset(json->window.at + json->window.count, 0, PADDING_BYTES);
     size_t blocks = (json->window.count + PADDING_BYTES) / SSC_SCAN_BLOCK_BYTES;
     SSC_RESERVE(json->arena, json->stops, blocks);
     SSC_RESERVE(json->arena, json->ink, blocks);
-    json->scan(text, blocks, json->stops.at, json->ink.at);
+    json->scan(json->window.at, blocks, json->stops.at, json->ink.at);
     return true;
 }
 
@@ -50,6 +60,8 @@ ssc_json *ssc_json_open_with(ssc_arena *arena, ssc_source *source, ssc_scan_fn *
                        .scan = scan,
                        .window_bytes = window_bytes,
                        .unescaped = {.arena = arena}};
+    SSC_RESERVE(arena, json->buffer, window_bytes + PADDING_BYTES);
+    json->window.at = json->buffer.at;
     if (ssc_str_starts(ssc_json_ahead(json, 3), "\xEF\xBB\xBF"))
         json->at += 3;
     return json;

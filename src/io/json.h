@@ -49,10 +49,11 @@ typedef struct {
     ssc_arena *arena;
     ssc_source *source;
     ssc_scan_fn *scan;
-    SSC_VEC(char) window; /* zeros follow the text */
+    ssc_loan window; /* in `buffer`, unless the source lent it; zeros follow the text */
+    SSC_VEC(char) buffer;
     SSC_VEC(uint64_t) stops, ink;
     size_t at;             /* the next byte of the window */
-    size_t window_bytes;   /* how much to hold; grows for a larger record */
+    size_t window_bytes;   /* what `buffer` holds; grows for a larger record */
     uint64_t passed_bytes; /* before the window */
     bool source_ended;
     /* How records begin after their brace, or NULL. One that turns up deep inside another shows a

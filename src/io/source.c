@@ -1,62 +1,40 @@
 #include "io/source.h"
 
-#include "io/inflate.h"
+#include "io/unpack_ahead.h"
 
-#include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-enum { INPUT_BYTES = 64 << 10, HEAD_BYTES = 64 << 10, MOST_AT_ONCE_BYTES = 1 << 30 };
+enum {
+    HEAD_BYTES = 64 << 10,
+    /* A shorter file is done before a thread would have paid for itself. */
+    CHUNKS_BEFORE_THREAD = 8,
+};
 
 struct ssc_source {
     ssc_arena *arena;
     int descriptor;
     ssc_meter meter;
-    ssc_inflater inflater; /* all zeros for a plain file */
-    ssc_flow flow;
-    bool between_frames, ended;
+    bool is_compressed, ended;
     const char *damage;
+
+    ssc_chunk chunk; /* the latest */
+    ssc_str unread_chunk;
+    uint64_t chunk_count;
+    bool may_start_thread;
+    ssc_unpacker *unpacker; /* has `input` to itself; or NULL */
+
     enum { AS_IT_IS, UTF16_LE, UTF16_BE } encoding;
     uint32_t previous_unit; /* of UTF-16 */
     ssc_text text;          /* the first two bytes or, of UTF-16, the latest piece as UTF-8 */
     ssc_str unread_text, unread_head;
-    uint8_t input[INPUT_BYTES];
+    ssc_input input;
 };
-
-static size_t read_file(ssc_source *source, uint8_t *target, size_t size_bytes)
-{
-    size_t done = 0;
-    while (done < size_bytes) {
-        ssize_t got = read(source->descriptor, target + done, size_bytes - done);
-        if (got < 0 && errno == EINTR)
-            continue;
-        if (got < 0)
-            source->damage = "the system could not read the rest";
-        if (got <= 0)
-            break;
-        done += (size_t)got;
-    }
-    bool goes_on = !source->meter.advance || source->meter.advance(source->meter.context, done);
-    return goes_on ? done : 0;
-}
-
-static void refill(ssc_source *source)
-{
-    source->flow.input = source->input;
-    source->flow.input_bytes = read_file(source, source->input, INPUT_BYTES);
-}
 
 static void close_source(void *source)
 {
     close(((ssc_source *)source)->descriptor);
-}
-
-static bool starts_zstd(ssc_str start)
-{
-    /* pzstd and others open with a skippable frame, which has any of sixteen numbers. */
-    return ssc_str_starts(start, "\x28\xB5\x2F\xFD") ||
-           (start.size >= 4 && (start.at[0] & 0xF0) == 0x50 &&
-            memcmp(start.at + 1, "\x2A\x4D\x18", 3) == 0);
 }
 
 /* Of text in UTF-16 without its mark, as iconv writes it: ASCII in every other byte, and zeros. */
@@ -73,6 +51,16 @@ static bool alternates(ssc_str start, size_t low)
     return true;
 }
 
+static void judge_plain_start(ssc_source *source)
+{
+    ssc_str start = {(const char *)source->input.input, source->input.flow.input_bytes};
+    if (alternates(start, 0) || alternates(start, 1))
+        source->encoding = start.at[0] ? UTF16_LE : UTF16_BE;
+    else if (start.size >= 4 && memcmp(start.at, "\xFF\xFE\0\0", 4) == 0)
+        source->input.damage = "the text is UTF-32, and needs saving as UTF-8";
+    source->damage = source->input.damage;
+}
+
 ssc_status ssc_source_open(ssc_arena *arena, const char *path, const ssc_meter *meter,
                            ssc_source **source, ssc_error *error)
 {
@@ -84,81 +72,84 @@ ssc_status ssc_source_open(ssc_arena *arena, const char *path, const ssc_meter *
     ssc_arena_defer(arena, close_source, opened);
     if (meter)
         opened->meter = *meter;
-    refill(opened);
-    ssc_str start = {(const char *)opened->input, opened->flow.input_bytes};
-    if (ssc_str_starts(start, "\x1F\x8B"))
-        opened->inflater = ssc_gzip_inflater(arena);
-    else if (starts_zstd(start))
-        opened->inflater = ssc_zstd_inflater(arena);
-    else if (alternates(start, 0) || alternates(start, 1))
-        opened->encoding = start.at[0] ? UTF16_LE : UTF16_BE;
-    else if (start.size >= 4 && memcmp(start.at, "\xFF\xFE\0\0", 4) == 0)
-        opened->damage = "the text is UTF-32, and needs saving as UTF-8";
+    ssc_input_start(arena, &opened->input, opened->descriptor);
+    opened->is_compressed = opened->input.inflater.step != NULL;
+    if (opened->is_compressed)
+        opened->chunk = ssc_chunk_new(arena);
+    else
+        judge_plain_start(opened);
     return SSC_OK;
+}
+
+void ssc_source_allow_thread(ssc_source *source)
+{
+    struct stat file;
+    source->may_start_thread = fstat(source->descriptor, &file) == 0 && S_ISREG(file.st_mode);
+}
+
+/* ---- Bytes ---- */
+
+static void tell_meter(ssc_source *source, size_t size_bytes)
+{
+    if (source->meter.advance && !source->meter.advance(source->meter.context, size_bytes))
+        source->ended = true;
+}
+
+static size_t take(ssc_str *unread, uint8_t *target, size_t size_bytes)
+{
+    size_t done = size_bytes < unread->size ? size_bytes : unread->size;
+    if (done) {
+        memcpy(target, unread->at, done);
+        *unread = (ssc_str){unread->at + done, unread->size - done};
+    }
+    return done;
 }
 
 static size_t read_plain(ssc_source *source, uint8_t *target, size_t size_bytes)
 {
-    ssc_flow *flow = &source->flow;
-    size_t buffered = size_bytes < flow->input_bytes ? size_bytes : flow->input_bytes;
-    memcpy(target, flow->input, buffered);
-    flow->input += buffered;
-    flow->input_bytes -= buffered;
-    return buffered + read_file(source, target + buffered, size_bytes - buffered);
+    if (source->ended)
+        return 0;
+    size_t done = ssc_input_read(&source->input, target, size_bytes);
+    source->damage = source->input.damage;
+    tell_meter(source, source->input.untold_bytes);
+    source->input.untold_bytes = 0;
+    return done;
 }
 
-static void end_early(ssc_source *source, const char *damage)
+/* Moves on to the next chunk, and carries `kept` over to just before its text. */
+static void next_chunk(ssc_source *source, ssc_str kept)
 {
-    source->ended = true;
-    if (!source->damage)
-        source->damage = damage;
-}
-
-/* Tape archivers and some file systems pad with zeros. */
-static void skip_padding(ssc_flow *flow)
-{
-    for (; flow->input_bytes && *flow->input == 0; flow->input_bytes--)
-        flow->input++;
-}
-
-static void inflate_some(ssc_source *source)
-{
-    ssc_flow *flow = &source->flow;
-    if (flow->input_bytes == 0)
-        refill(source);
-    bool file_ended = flow->input_bytes == 0, was_between = source->between_frames;
-    if (was_between && (file_ended || *flow->input == 0)) {
-        skip_padding(flow);
-        source->ended = file_ended;
-        return;
-    }
-    size_t room_bytes = flow->output_bytes;
-    ssc_inflate_result result = source->inflater.step(source->inflater.state, flow);
-    source->between_frames = result == SSC_INFLATE_FRAME_END;
-    if (result == SSC_INFLATE_DAMAGED)
-        end_early(source, was_between ? "other bytes follow the compressed data"
-                                      : "the compressed data is damaged");
-    else if (result == SSC_INFLATE_MORE && file_ended && flow->output_bytes == room_bytes)
-        end_early(source, "the compressed data stops early");
+    if (source->chunk_count++ == CHUNKS_BEFORE_THREAD && source->may_start_thread)
+        source->unpacker = ssc_unpacker_start(source->arena, &source->input);
+    ssc_chunk *chunk = &source->chunk;
+    if (source->unpacker)
+        *chunk = ssc_unpacker_next(source->unpacker);
+    memmove(chunk->text - kept.size, kept.at, kept.size);
+    if (!source->unpacker)
+        ssc_unpack(&source->input, chunk);
+    source->unread_chunk = (ssc_str){chunk->text, chunk->size_bytes};
+    source->ended = chunk->is_last;
+    source->damage = chunk->damage;
+    tell_meter(source, chunk->input_bytes);
 }
 
 static size_t read_inflated(ssc_source *source, uint8_t *target, size_t size_bytes)
 {
-    ssc_flow *flow = &source->flow;
-    flow->output = target;
-    for (size_t left = size_bytes; left && !source->ended;
-         left = size_bytes - (size_t)(flow->output - target)) {
-        flow->output_bytes = left < MOST_AT_ONCE_BYTES ? left : MOST_AT_ONCE_BYTES;
-        inflate_some(source);
+    size_t done = take(&source->unread_chunk, target, size_bytes);
+    while (done < size_bytes && !source->ended) {
+        next_chunk(source, ssc_str_of(""));
+        done += take(&source->unread_chunk, target + done, size_bytes - done);
     }
-    return (size_t)(flow->output - target);
+    return done;
 }
 
 static size_t read_bytes(ssc_source *source, uint8_t *target, size_t size_bytes)
 {
-    return ssc_source_is_compressed(source) ? read_inflated(source, target, size_bytes)
-                                            : read_plain(source, target, size_bytes);
+    return source->is_compressed ? read_inflated(source, target, size_bytes)
+                                 : read_plain(source, target, size_bytes);
 }
+
+/* ---- Text ---- */
 
 static void find_encoding(ssc_source *source)
 {
@@ -195,16 +186,6 @@ static bool decode_utf16(ssc_source *source)
     return size_bytes > 0;
 }
 
-static size_t take(ssc_str *unread, uint8_t *target, size_t size_bytes)
-{
-    size_t done = size_bytes < unread->size ? size_bytes : unread->size;
-    if (done) {
-        memcpy(target, unread->at, done);
-        *unread = (ssc_str){unread->at + done, unread->size - done};
-    }
-    return done;
-}
-
 size_t ssc_source_read(ssc_source *source, void *target, size_t size_bytes)
 {
     uint8_t *bytes = target;
@@ -218,6 +199,26 @@ size_t ssc_source_read(ssc_source *source, void *target, size_t size_bytes)
                                         : done;
 }
 
+bool ssc_source_lend(ssc_source *source, ssc_str kept, ssc_loan *loan)
+{
+    if (!source->is_compressed || !source->text.arena || source->encoding != AS_IT_IS ||
+        source->unread_head.size || source->unread_text.size)
+        return false;
+    ssc_chunk *chunk = &source->chunk;
+    size_t used_bytes = chunk->size_bytes - source->unread_chunk.size;
+    if (source->unread_chunk.size == 0 && !source->ended && kept.size <= SSC_HEADROOM_BYTES) {
+        next_chunk(source, kept);
+        used_bytes = 0;
+    } else if (source->unread_chunk.size && kept.size <= SSC_HEADROOM_BYTES + used_bytes) {
+        memmove(chunk->text + used_bytes - kept.size, kept.at, kept.size);
+    } else {
+        return false;
+    }
+    *loan = (ssc_loan){chunk->text + used_bytes - kept.size, kept.size + source->unread_chunk.size};
+    source->unread_chunk.size = 0;
+    return true;
+}
+
 ssc_str ssc_source_head(ssc_source *source)
 {
     if (!source->unread_head.at) {
@@ -229,10 +230,10 @@ ssc_str ssc_source_head(ssc_source *source)
 
 const char *ssc_source_damage(const ssc_source *source)
 {
-    return source->damage;
+    return source->unread_chunk.size ? NULL : source->damage;
 }
 
 bool ssc_source_is_compressed(const ssc_source *source)
 {
-    return source->inflater.step != NULL;
+    return source->is_compressed;
 }

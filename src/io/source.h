@@ -17,11 +17,28 @@ typedef struct {
 SSC_CHECKED ssc_status ssc_source_open(ssc_arena *arena, const char *path, const ssc_meter *meter,
                                        ssc_source **source, ssc_error *error);
 
+/* Says that a processor is spare, on which a large file may be inflated ahead of its reader. The
+ * bytes are the same, and the meter is still called by the reader's thread. Call it before reading.
+ */
+void ssc_source_allow_thread(ssc_source *source);
+
 /* The first 64 KiB, or all if there is less, without consuming them. Call it before reading. */
 ssc_str ssc_source_head(ssc_source *source);
 
 /* Fills `target`. Returns less than `size_bytes` only at the end, which may be an early one. */
 size_t ssc_source_read(ssc_source *source, void *target, size_t size_bytes);
+
+/* Text in the source's own memory, until it is next read. SSC_LOAN_SPARE_BYTES after it may be
+ * written. */
+typedef struct {
+    char *at;
+    size_t count;
+} ssc_loan;
+enum { SSC_LOAN_SPARE_BYTES = 128 };
+
+/* Reads on without copying: lends `kept`, which may be part of the previous loan, followed by
+ * whatever bytes are at hand. If that is not possible now, it does nothing and returns false. */
+bool ssc_source_lend(ssc_source *source, ssc_str kept, ssc_loan *loan);
 
 /* Why the bytes ended early or cannot be trusted, as a clause; NULL if all is well so far. */
 const char *ssc_source_damage(const ssc_source *source);
