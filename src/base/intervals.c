@@ -8,40 +8,104 @@ static bool comes_before(const void *a_record, const void *b_record)
     return a->start_ns != b->start_ns ? a->start_ns < b->start_ns : a->end_ns > b->end_ns;
 }
 
-/* Merges [left, middle) and [middle, end) in place, through a copy of what must move. */
-static void merge(char *left, char *middle, const char *end, size_t size, char *spare)
+/* ---- Sorting. Events come as a few long runs, with a little disorder among neighbours ---- */
+
+typedef struct {
+    ssc_arena *arena;
+    char *records;
+    size_t count, size;
+    SSC_VEC(char) spare;
+} sorter;
+
+static char *record_at(const sorter *self, size_t index)
 {
-    while (!comes_before(middle, left))
-        left += size;
-    const char *spare_end = spare + (middle - left);
-    memcpy(spare, left, (size_t)(middle - left));
-    for (; spare < spare_end && middle < end; left += size) {
-        char **first = comes_before(middle, spare) ? &middle : &spare;
-        memcpy(left, *first, size);
-        *first += size;
-    }
-    memcpy(left, spare, (size_t)(spare_end - spare));
+    return self->records + index * self->size;
 }
 
-static void merge_sort(char *records, size_t count, size_t size, char *spare)
+/* The first place in [low, high) whose record must come after `record`. */
+static size_t place_for(const sorter *self, size_t low, size_t high, const void *record)
 {
-    if (count < 2)
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (comes_before(record, record_at(self, middle)))
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+static void set_aside(sorter *self, size_t first, size_t end)
+{
+    SSC_RESERVE(self->arena, self->spare, (end - first) * self->size);
+    memcpy(self->spare.at, record_at(self, first), (end - first) * self->size);
+}
+
+/* Where the run that begins at `first` ends. A record that is only a little late is moved back. */
+static size_t take_run(sorter *self, size_t first)
+{
+    enum { FURTHEST_MOVE = 16 };
+    size_t end = first + 1;
+    for (; end < self->count; end++) {
+        const char *record = record_at(self, end);
+        size_t place = end;
+        for (; place > first && comes_before(record, record_at(self, place - 1)); place--)
+            if (end - place == FURTHEST_MOVE)
+                return end;
+        if (place == end)
+            continue;
+        set_aside(self, end, end + 1);
+        memmove(record_at(self, place + 1), record_at(self, place), (end - place) * self->size);
+        memcpy(record_at(self, place), self->spare.at, self->size);
+    }
+    return end;
+}
+
+/* Merges the runs [first, middle) and [middle, end), a stretch of either at a time. */
+static void merge(sorter *self, size_t first, size_t middle, size_t end)
+{
+    first = place_for(self, first, middle, record_at(self, middle));
+    if (first == middle)
         return;
-    char *middle = records + count / 2 * size;
-    merge_sort(records, count / 2, size, spare);
-    merge_sort(middle, count - count / 2, size, spare);
-    if (comes_before(middle, middle - size))
-        merge(records, middle, records + count * size, size, spare);
+    set_aside(self, first, middle);
+    size_t size = self->size;
+    const char *left = self->spare.at, *left_end = left + (middle - first) * size;
+    const char *right = record_at(self, middle), *right_end = record_at(self, end);
+    for (char *out = record_at(self, first); left < left_end;) {
+        const char *from = right;
+        while (right < right_end && comes_before(right, left))
+            right += size;
+        out = (char *)memmove(out, from, (size_t)(right - from)) + (right - from);
+        for (from = left; left < left_end && (right == right_end || !comes_before(right, left));)
+            left += size;
+        out = (char *)memcpy(out, from, (size_t)(left - from)) + (left - from);
+    }
+}
+
+/* Merges the latest runs while they are of like length. Those left halve, so few ever wait. */
+static void merge_runs(sorter *self)
+{
+    size_t starts[64], depth = 0;
+    for (size_t first = 0, end; first < self->count; first = end) {
+        end = take_run(self, first);
+        while (depth && (end == self->count || first - starts[depth - 1] <= 2 * (end - first))) {
+            merge(self, starts[depth - 1], first, end);
+            first = starts[--depth];
+        }
+        starts[depth++] = first;
+    }
 }
 
 void ssc_sort_by_time(ssc_arena *arena, void *records, size_t count, size_t size_bytes)
 {
     if (count < 2)
         return;
-    ssc_arena *scratch = ssc_arena_child(arena);
-    merge_sort(records, count, size_bytes, ssc_alloc(scratch, count / 2, size_bytes));
-    ssc_arena_free(scratch);
+    sorter self = {ssc_arena_child(arena), records, count, size_bytes, {0}};
+    merge_runs(&self);
+    ssc_arena_free(self.arena);
 }
+
+/* ---- Sets ---- */
 
 void ssc_timeset_add(ssc_arena *arena, ssc_timeset *set, ssc_interval interval)
 {
@@ -103,11 +167,26 @@ static int64_t length_before_ns(const ssc_timeset *set, size_t index, int64_t ti
            ssc_length_ns(ssc_clip(piece->time, (ssc_interval){INT64_MIN, time_ns}));
 }
 
-int64_t ssc_timeset_within_ns(const ssc_timeset *set, ssc_interval window)
+/* `first` is what seeking the window's start gives. */
+static int64_t within_ns(const ssc_timeset *set, size_t first, ssc_interval window)
 {
-    if (set->count == 0 || window.end_ns <= window.start_ns)
+    if (first == set->count || set->at[first].time.start_ns >= window.end_ns ||
+        window.end_ns <= window.start_ns)
         return 0;
-    size_t first = ssc_timeset_seek(set, window.start_ns);
     return length_before_ns(set, seek_from(set, first, window.end_ns), window.end_ns) -
            length_before_ns(set, first, window.start_ns);
+}
+
+int64_t ssc_timeset_within_ns(const ssc_timeset *set, ssc_interval window)
+{
+    return within_ns(set, ssc_timeset_seek(set, window.start_ns), window);
+}
+
+int64_t ssc_cursor_within_ns(ssc_timeset_cursor *cursor, ssc_interval window)
+{
+    const ssc_timeset *set = cursor->set;
+    bool is_behind = cursor->piece && set->at[cursor->piece - 1].time.end_ns > window.start_ns;
+    cursor->piece = is_behind ? seek_between(set, 0, cursor->piece, window.start_ns)
+                              : seek_from(set, cursor->piece, window.start_ns);
+    return within_ns(set, cursor->piece, window);
 }

@@ -60,4 +60,14 @@ size_t ssc_timeset_seek(const ssc_timeset *set, int64_t time_ns);
 /* How much of `window` is in the set. */
 int64_t ssc_timeset_within_ns(const ssc_timeset *set, ssc_interval window);
 
+/* For asking about many windows in order of start, each in constant time. Start it as {.set = set}.
+ */
+typedef struct {
+    const ssc_timeset *set;
+    size_t piece;
+} ssc_timeset_cursor;
+
+/* Like ssc_timeset_within_ns(). A window out of order is only slower. */
+int64_t ssc_cursor_within_ns(ssc_timeset_cursor *cursor, ssc_interval window);
+
 #endif

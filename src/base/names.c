@@ -3,6 +3,9 @@
 #define XXH_INLINE_ALL /* most keys are short, so a call would cost as much as the hash */
 #include <xxhash.h>
 
+/* Multiplying by it spreads any change in a number over the high bits. */
+#define GOLDEN_RATIO UINT64_C(0x9E3779B97F4A7C15)
+
 static uint32_t *find_slot(const ssc_names *names, ssc_str key, uint64_t hash)
 {
     size_t mask = names->slots.count - 1;
@@ -49,10 +52,32 @@ ssc_name ssc_intern(ssc_names *names, ssc_str key)
     return *slot - 1;
 }
 
+static uint32_t four_bytes(const char *at)
+{
+    uint32_t bytes;
+    memcpy(&bytes, at, sizeof bytes);
+    return bytes;
+}
+
+ssc_name ssc_intern_cached(ssc_name_cache *cache, ssc_str key)
+{
+    const ssc_names *names = cache->names;
+    if (key.size < 4 || names->entries.count == 0)
+        return ssc_intern(cache->names, key);
+    /* Names share their beginnings more than their middles and ends. */
+    uint64_t sketch =
+        (uint64_t)four_bytes(key.at + (key.size - 4) / 2) << 32 | four_bytes(key.at + key.size - 4);
+    ssc_name *slot =
+        &cache->slots[(sketch + key.size) * GOLDEN_RATIO >> (64 - SSC_NAME_CACHE_BITS)];
+    if (!ssc_str_equal(names->entries.at[*slot].key, key))
+        *slot = ssc_intern(cache->names, key);
+    return *slot;
+}
+
 static ssc_map_slot *find_key(const ssc_map *map, int64_t key)
 {
     size_t mask = map->slot_count - 1;
-    size_t i = (size_t)((uint64_t)key * UINT64_C(0x9E3779B97F4A7C15) >> 32) & mask;
+    size_t i = (size_t)((uint64_t)key * GOLDEN_RATIO >> 32) & mask;
     while (map->slots[i].used && map->slots[i].key != key)
         i = (i + 1) & mask;
     return &map->slots[i];

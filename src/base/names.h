@@ -22,6 +22,16 @@ typedef struct {
 /* A key is new if the result equals the count of entries before the call. */
 ssc_name ssc_intern(ssc_names *names, ssc_str key);
 
+/* Spares hashing all of a name that comes again and again. Start it as {.names = names}. */
+enum { SSC_NAME_CACHE_BITS = 10 };
+typedef struct {
+    ssc_names *names;
+    ssc_name slots[1 << SSC_NAME_CACHE_BITS];
+} ssc_name_cache;
+
+/* The same as ssc_intern(). */
+ssc_name ssc_intern_cached(ssc_name_cache *cache, ssc_str key);
+
 /* Numbers tuples of integers: SSC_INTERN_TUPLE(&lanes, group, sender, receiver). */
 #define SSC_INTERN_TUPLE(names, ...)                                    \
     ssc_intern(names, (ssc_str){(const char *)(int64_t[]){__VA_ARGS__}, \

@@ -120,14 +120,17 @@ typedef struct {
     const ssc_spans *calls;
     uint32_t *slots; /* open addressing; a call's index plus one, or 0 */
     size_t slot_count;
+    bool has_repeats;
 } call_index;
 
+/* Links are counters, and are looked up nearly in order. So neighbours get neighbouring slots, and
+ * take the same leap if theirs are full, which keeps the search in the processor's cache. */
 static uint32_t *slot_of(const call_index *index, int64_t link)
 {
-    size_t mask = index->slot_count - 1;
-    size_t i = (size_t)((uint64_t)link * UINT64_C(0x9E3779B97F4A7C15) >> 32) & mask;
+    size_t mask = index->slot_count - 1, i = (size_t)link & mask;
+    size_t leap = (size_t)(((uint64_t)link >> 8) * UINT64_C(0x9E3779B97F4A7C15) >> 32) | 257;
     while (index->slots[i] && index->calls->at[index->slots[i] - 1].link != link)
-        i = (i + 1) & mask;
+        i = (i + leap) & mask;
     return &index->slots[i];
 }
 
@@ -140,15 +143,18 @@ static uint32_t first_call(const call_index *index, int64_t link)
 static call_index index_calls(ssc_timeline *timeline, ssc_arena *arena)
 {
     const ssc_spans *calls = &timeline->capture->calls;
-    call_index index = {calls, NULL, 1};
+    call_index index = {.calls = calls, .slot_count = 1};
     while (index.slot_count <= 2 * calls->count)
         index.slot_count *= 2;
     index.slots = SSC_NEW(arena, uint32_t, index.slot_count);
     for (uint32_t i = 0; i < calls->count; i++) {
         timeline->call_facts[i] = (ssc_call_facts){
             .step = SSC_NONE, .caller = SSC_NONE, .ready_ns = calls->at[i].time.end_ns};
+        if (calls->at[i].link == SSC_UNKNOWN)
+            continue;
         uint32_t *slot = slot_of(&index, calls->at[i].link);
-        if (*slot == 0 && calls->at[i].link != SSC_UNKNOWN)
+        index.has_repeats |= *slot != 0;
+        if (*slot == 0)
             *slot = i + 1;
     }
     return index;
@@ -201,7 +207,8 @@ void ssc_link_work_to_calls(ssc_timeline *timeline)
     SSC_EACH(link, timeline->lost_links)
         if (first_call(&by_link, *link) != SSC_NONE)
             timeline->call_facts[first_call(&by_link, *link)].has_lost_work = true;
-    join_later_calls(timeline, &by_link);
+    if (by_link.has_repeats)
+        join_later_calls(timeline, &by_link);
 
     find_callers(timeline, launches_comm);
     for (size_t i = 0; i < capture->work.count; i++)

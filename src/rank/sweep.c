@@ -23,19 +23,20 @@ static void gather_sets(ssc_timeline *timeline)
     }
 }
 
-static int64_t exposed_ns(const ssc_timeline *timeline, ssc_interval time)
+static int64_t exposed_ns(ssc_timeset_cursor *compute, ssc_interval time)
 {
-    return ssc_length_ns(time) - ssc_timeset_within_ns(&timeline->compute, time);
+    return ssc_length_ns(time) - ssc_cursor_within_ns(compute, time);
 }
 
 /* Compute has a piece for nearly every kernel, so it is never copied into a union. */
 int64_t ssc_computing_or_ns(const ssc_timeline *timeline, const ssc_timeset *others,
                             ssc_interval window)
 {
-    int64_t total_ns = ssc_timeset_within_ns(&timeline->compute, window);
+    ssc_timeset_cursor compute = {.set = &timeline->compute};
+    int64_t total_ns = ssc_cursor_within_ns(&compute, window);
     for (size_t i = ssc_timeset_seek(others, window.start_ns);
          i < others->count && others->at[i].time.start_ns < window.end_ns; i++)
-        total_ns += exposed_ns(timeline, ssc_clip(others->at[i].time, window));
+        total_ns += exposed_ns(&compute, ssc_clip(others->at[i].time, window));
     return total_ns;
 }
 
@@ -87,12 +88,13 @@ static float progress_at(const ssc_timeline *timeline, const ssc_comm *comm)
 static void split_comm(ssc_timeline *timeline)
 {
     const ssc_digest *digest = timeline->digest;
+    ssc_timeset_cursor compute = {.set = &timeline->compute};
     int64_t reached_ns = INT64_MIN;
     SSC_EACH(comm, digest->comms) {
         ssc_interval own = ssc_clip(comm->time, (ssc_interval){reached_ns, INT64_MAX});
         reached_ns = own.end_ns;
-        comm->hidden_ns = ssc_timeset_within_ns(&timeline->compute, comm->time);
-        comm->exposed_ns = exposed_ns(timeline, own);
+        comm->hidden_ns = ssc_cursor_within_ns(&compute, comm->time);
+        comm->exposed_ns = exposed_ns(&compute, own);
         comm->progress = progress_at(timeline, comm);
         for (uint32_t step = ssc_first_step_after(timeline, own.start_ns);
              step < digest->steps.count && digest->steps.at[step].window.start_ns < own.end_ns;
@@ -100,7 +102,7 @@ static void split_comm(ssc_timeline *timeline)
             charge(timeline,
                    (ssc_channel_time){
                        step, comm->channel,
-                       exposed_ns(timeline, ssc_clip(own, digest->steps.at[step].window))});
+                       exposed_ns(&compute, ssc_clip(own, digest->steps.at[step].window))});
     }
 }
 

@@ -70,6 +70,7 @@ typedef struct {
     ssc_capture *capture;
     ssc_json *json;
     ssc_names category_names;
+    ssc_name_cache name_cache, category_cache;
     SSC_VEC(category) categories;
     SSC_VEC(device_listing) devices;
     recent_track thread, stream;
@@ -79,7 +80,7 @@ typedef struct {
 
 static category category_of(kineto *reader, const ssc_chrome_event *event, const char **text)
 {
-    ssc_name name = ssc_intern(&reader->category_names, ssc_json_raw(event->category));
+    ssc_name name = ssc_intern_cached(&reader->category_cache, ssc_json_raw(event->category));
     *text = ssc_name_text(&reader->category_names, name);
     if (name == reader->categories.count)
         *SSC_PUSH(reader->capture->arena, reader->categories) = look_up_category(*text);
@@ -96,7 +97,8 @@ static uint32_t track_of(ssc_capture *capture, recent_track *recent, int64_t own
 static ssc_span *add_span(kineto *reader, ssc_spans *spans, const ssc_chrome_event *event,
                           uint32_t track, ssc_role role)
 {
-    ssc_name name = ssc_capture_name(reader->capture, ssc_json_text(reader->json, event->name));
+    ssc_name name =
+        ssc_intern_cached(&reader->name_cache, ssc_json_text(reader->json, event->name));
     return ssc_capture_span(reader->capture, spans, name, track, role, event->start_ns,
                             event->duration_ns);
 }
@@ -266,6 +268,8 @@ static ssc_status read_kineto(ssc_reading *reading, ssc_error *error)
     ssc_capture *capture = ssc_reading_begin(reading, "PyTorch");
     kineto reader = {.capture = capture,
                      .category_names = {.arena = capture->arena},
+                     .name_cache.names = &capture->names,
+                     .category_cache.names = &reader.category_names,
                      .thread.track = SSC_NONE,
                      .stream.track = SSC_NONE};
     ssc_chrome chrome = {.on_event = on_event,

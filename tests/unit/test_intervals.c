@@ -29,6 +29,7 @@ static ssc_timeset random_set(ssc_arena *arena, uint64_t *seed, uint64_t *bits)
 static void check_set(const ssc_timeset *set, uint64_t bits)
 {
     assert_int_equal(set->count, __builtin_popcountll(bits & ~(bits << 1)));
+    ssc_timeset_cursor cursor = {.set = set};
     for (int64_t start = -ORIGIN - 2; start < INSTANTS - ORIGIN + 2; start++) {
         size_t ended = 0;
         SSC_EACH(piece, *set)
@@ -37,6 +38,10 @@ static void check_set(const ssc_timeset *set, uint64_t bits)
         for (int64_t end = start - 1; end < INSTANTS - ORIGIN + 2; end++) {
             ssc_interval window = {start, end};
             assert_int_equal(ssc_timeset_within_ns(set, window),
+                             __builtin_popcountll(bits & bits_of(window)));
+            /* Mostly forward, and now and then far back. */
+            window.start_ns -= end % 16 ? 0 : end;
+            assert_int_equal(ssc_cursor_within_ns(&cursor, window),
                              __builtin_popcountll(bits & bits_of(window)));
         }
     }
@@ -84,9 +89,10 @@ static void sorting_is_stable_and_puts_outer_spans_first(void **state)
     for (size_t count = 1; count < 300; count++) {
         record *ours = SSC_NEW(*state, record, count), *theirs = SSC_NEW(*state, record, count);
         for (size_t i = 0; i < count; i++) {
-            /* Shuffled, in a few sorted runs, or reversed. */
-            size_t starts[] = {random_below(&seed, 20), i % 50, count - i};
-            int64_t start = (int64_t)starts[count % 3];
+            /* Shuffled, in a few sorted runs, reversed, or nearly sorted. */
+            size_t starts[] = {random_below(&seed, 20), i % 50, count - i,
+                               i + random_below(&seed, 24)};
+            int64_t start = (int64_t)starts[count % SSC_COUNT(starts)];
             ours[i] = theirs[i] = (record){{start, start + random_below(&seed, 3)}, i};
         }
         ssc_sort_by_time(*state, ours, count, sizeof *ours);
