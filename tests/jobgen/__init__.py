@@ -6,10 +6,21 @@ It shares no code with the analyser. `python -m jobgen --help`, with tests/ on P
 """
 
 from .draw import draw
-from .faults import KINDS
+from .faults import KINDS, plant
 from .job import Fault, Job, Recording
 from .layout import AXES, Layout
 from .output import generate
 from .simulate import simulate
 
-__all__ = ["AXES", "KINDS", "Fault", "Job", "Layout", "Recording", "draw", "generate", "simulate"]
+__all__ = [
+    "AXES",
+    "KINDS",
+    "Fault",
+    "Job",
+    "Layout",
+    "Recording",
+    "draw",
+    "generate",
+    "plant",
+    "simulate",
+]

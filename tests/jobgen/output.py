@@ -93,14 +93,15 @@ def _clock_ties(job: Job, ranks: list[list[Step]]) -> dict[int, str]:
     recorded = job.recorded_ranks
     ties = {recorded[0]: "collective"}
     for tie in ("collective", "send_recv"):
-        frontier = list(ties)
+        frontier, seen = list(ties), set[str]()
         while frontier:
             kernels = ranks[frontier.pop()][0].kernels
             groups = {k.group.name: k.group for k in kernels if k.group and k.peer is None}
-            others = {rank for group in groups.values() for rank in group.ranks}
+            others = {rank for name in groups.keys() - seen for rank in groups[name].ranks}
+            seen.update(groups)
             if tie == "send_recv":
                 others.update(k.peer for k in kernels if k.peer is not None)
-            found = others.difference(ties, job.recording.missing)
+            found = {rank for rank in others if rank not in ties} - job.recording.missing
             ties |= dict.fromkeys(found, tie)
             frontier += found
     return ties
