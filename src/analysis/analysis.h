@@ -74,7 +74,9 @@ static inline double ssc_recorded_steps(const ssc_rank *rank)
     return (double)rank->real_step_count;
 }
 
-double ssc_wait_each_step_ns(const ssc_analysis *analysis, const ssc_wait *wait);
+/* The job's waits that take more than `least_ns` of a step. */
+typedef SSC_VEC(ssc_wait) ssc_waits;
+ssc_waits ssc_waits_over(const ssc_analysis *analysis, ssc_arena *arena, double least_ns);
 
 static inline int64_t ssc_stage_of(const ssc_rank *rank)
 {

@@ -11,27 +11,42 @@ typedef struct {
 
 typedef enum { DIRECT, FURTHER, DISTANCE_COUNT } distance;
 
+/* For each rank, those that wait for it. */
+static const ssc_indices *find_waiters(const ssc_analysis *analysis, ssc_arena *scratch,
+                                       double cost_ns)
+{
+    /* When a culprit's whole TP group comes late, its members take turns at being last. */
+    ssc_waits waits = ssc_waits_over(analysis, scratch, LEAST_SHARE * cost_ns / 4);
+    ssc_indices *waiters = SSC_NEW(scratch, ssc_indices, analysis->job->ranks.count);
+    SSC_EACH(wait, waits)
+        *SSC_PUSH(scratch, waiters[wait->late_rank]) = wait->rank;
+    return waiters;
+}
+
 /* How many waits lie between each rank and a culprit; SSC_NONE if none leads there. */
 static uint32_t *count_hops(const ssc_analysis *analysis, const ssc_indices *culprits,
                             double cost_ns)
 {
-    const ssc_job *job = analysis->job;
-    uint32_t *hops = SSC_NEW(analysis->arena, uint32_t, job->ranks.count);
-    memset(hops, 0xFF, job->ranks.count * sizeof *hops);
-    SSC_EACH(culprit, *culprits)
+    size_t rank_count = analysis->job->ranks.count;
+    uint32_t *hops = SSC_NEW(analysis->arena, uint32_t, rank_count);
+    memset(hops, 0xFF, rank_count * sizeof *hops);
+    ssc_arena *scratch = ssc_arena_child(analysis->arena);
+    const ssc_indices *waiters = find_waiters(analysis, scratch, cost_ns);
+    ssc_indices reached = {0};
+    SSC_EACH(culprit, *culprits) {
         hops[*culprit] = 0;
-    bool has_grown = true;
-    for (uint32_t reached = 0; has_grown; reached++) {
-        has_grown = false;
-        SSC_EACH(wait, job->waits) {
-            /* When a culprit's whole TP group comes late, its members take turns at being last. */
-            if (hops[wait->late_rank] == reached && hops[wait->rank] == SSC_NONE &&
-                ssc_wait_each_step_ns(analysis, wait) > LEAST_SHARE * cost_ns / 4) {
-                hops[wait->rank] = reached + 1;
-                has_grown = true;
+        *SSC_PUSH(scratch, reached) = *culprit;
+    }
+    for (size_t i = 0; i < reached.count; i++) {
+        uint32_t late = reached.at[i];
+        SSC_EACH(waiter, waiters[late]) {
+            if (hops[*waiter] == SSC_NONE) {
+                hops[*waiter] = hops[late] + 1;
+                *SSC_PUSH(scratch, reached) = *waiter;
             }
         }
     }
+    ssc_arena_free(scratch);
     return hops;
 }
 

@@ -92,7 +92,7 @@ void ssc_list_collectives(ssc_analysis *analysis)
     ssc_arena_free(scratch);
 }
 
-double ssc_wait_each_step_ns(const ssc_analysis *analysis, const ssc_wait *wait)
+static double wait_each_step_ns(const ssc_analysis *analysis, const ssc_wait *wait)
 {
     return (double)wait->wait_ns / ssc_recorded_steps(&analysis->job->ranks.at[wait->rank]);
 }
@@ -106,17 +106,29 @@ static int compare_waits(const void *a, const void *b)
     return order ? order : SSC_COMPARE(x->group, y->group);
 }
 
+ssc_waits ssc_waits_over(const ssc_analysis *analysis, ssc_arena *arena, double least_ns)
+{
+    ssc_waits found = {0};
+    SSC_EACH(wait, analysis->job->waits)
+        if (wait_each_step_ns(analysis, wait) > least_ns)
+            *SSC_PUSH(arena, found) = *wait;
+    return found;
+}
+
 void ssc_list_waits(ssc_analysis *analysis)
 {
-    ssc_job *job = analysis->job;
-    SSC_SORT(job->waits, compare_waits);
-    SSC_EACH(wait, job->waits) {
+    const ssc_job *job = analysis->job;
+    ssc_arena *scratch = ssc_arena_child(analysis->arena);
+    ssc_table *table = ssc_table_in(analysis->tables, "waits");
+    ssc_waits waits =
+        ssc_waits_over(analysis, scratch, LEAST_WAIT_SHARE * analysis->mean.duration_ns);
+    SSC_SORT(waits, compare_waits);
+    SSC_EACH(wait, waits) {
         const ssc_group *group = &job->groups.at[wait->group];
-        double wait_ns = ssc_wait_each_step_ns(analysis, wait);
-        if (wait_ns > LEAST_WAIT_SHARE * analysis->mean.duration_ns)
-            SSC_ROW(ssc_table_in(analysis->tables, "waits"),
-                    ssc_int(job->ranks.at[wait->rank].rank),
-                    ssc_int(job->ranks.at[wait->late_rank].rank), ssc_string(group->info.name),
-                    ssc_string(ssc_axis_names[group->axis]), ssc_rounded(wait_ns));
+        SSC_ROW(table, ssc_int(job->ranks.at[wait->rank].rank),
+                ssc_int(job->ranks.at[wait->late_rank].rank), ssc_string(group->info.name),
+                ssc_string(ssc_axis_names[group->axis]),
+                ssc_rounded(wait_each_step_ns(analysis, wait)));
     }
+    ssc_arena_free(scratch);
 }

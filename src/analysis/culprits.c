@@ -135,53 +135,22 @@ static bool is_guilty(survey *view, ssc_culprit *suspect)
            8 * count_moves(view, suspect, noise_ns) <= suspect->steps.count;
 }
 
-/* A rank is blamed once, for its largest cause. */
-static void accuse(ssc_analysis *analysis, ssc_culprits *found, ssc_culprit suspect)
+/* A rank is blamed once, for its largest cause. `places` has each rank's among those found. */
+static void accuse(ssc_analysis *analysis, ssc_culprits *found, size_t *places, ssc_culprit suspect)
 {
-    if (!analysis->peers->is_culprit[suspect.rank])
+    if (!analysis->peers->is_culprit[suspect.rank]) {
+        analysis->peers->is_culprit[suspect.rank] = true;
+        places[suspect.rank] = found->count;
         *SSC_PUSH(analysis->arena, *found) = suspect;
-    analysis->peers->is_culprit[suspect.rank] = true;
-    SSC_EACH(known, *found)
-        if (known->rank == suspect.rank && known->excess_ns < suspect.excess_ns)
-            *known = suspect;
-}
-
-/* A rank can also wait without a trace, and then it stands idle for as long as its partner is slow.
- */
-static bool is_victim(const ssc_job *job, const ssc_culprits *found, const ssc_culprit *idler)
-{
-    SSC_EACH(other, *found)
-        if (idler->cause == SSC_OWN_HOST && other->cause != SSC_OWN_HOST &&
-            other->excess_ns > FELT_SHARE * idler->excess_ns &&
-            ssc_replica_of(&job->ranks.at[other->rank]) ==
-                ssc_replica_of(&job->ranks.at[idler->rank]))
-            return true;
-    return false;
-}
-
-/* If the ranks that get the same data are slow with it, the data is the likelier cause. */
-static bool is_shared_by_replica(const ssc_analysis *analysis, const ssc_culprit *suspect)
-{
-    const ssc_peers *peers = analysis->peers;
-    const ssc_job *job = analysis->job;
-    ssc_sample mates = {0}, steps = {0};
-    for (uint32_t rank = 0; rank < job->ranks.count && suspect->cause == SSC_OWN_COMPUTE; rank++) {
-        if (rank == suspect->rank ||
-            ssc_replica_of(&job->ranks.at[rank]) != ssc_replica_of(&job->ranks.at[suspect->rank]))
-            continue;
-        ssc_known_values(analysis->arena, &steps, ssc_excess_of(peers, SSC_OWN_COMPUTE, rank),
-                         peers->steps.count);
-        if (steps.count)
-            ssc_sample_add(analysis->arena, &mates,
-                           ssc_mean(&steps) / ssc_cohort_of(peers, rank)->own_ns);
+    } else if (found->at[places[suspect.rank]].excess_ns < suspect.excess_ns) {
+        found->at[places[suspect.rank]] = suspect;
     }
-    return ssc_low_median(&mates) >
-           0.5 * suspect->excess_ns / ssc_cohort_of(peers, suspect->rank)->own_ns;
 }
 
 static ssc_culprits find_suspects(ssc_analysis *analysis)
 {
     ssc_culprits found = {0};
+    size_t *places = SSC_NEW(analysis->arena, size_t, analysis->job->ranks.count);
     for (ssc_own cause = 0; cause < SSC_OWN_CAUSE_COUNT; cause++) {
         survey view = {.analysis = analysis, .cause = cause};
         survey_job(&view);
@@ -190,11 +159,76 @@ static ssc_culprits find_suspects(ssc_analysis *analysis)
             SSC_EACH(rank, cohort->ranks) {
                 ssc_culprit suspect = {.rank = *rank, .cause = cause};
                 if (is_guilty(&view, &suspect))
-                    accuse(analysis, &found, suspect);
+                    accuse(analysis, &found, places, suspect);
             }
         }
     }
     return found;
+}
+
+/* The ranks that get the same data. */
+typedef struct {
+    ssc_sample shares; /* ascending: each rank's excess compute, of its cohort's own time */
+    double worst_ns;   /* the largest excess of a suspect that is not held up by its host */
+} replica;
+
+/* NAN if unknown. */
+static double compute_share(const ssc_analysis *analysis, ssc_sample *steps, uint32_t rank)
+{
+    const ssc_peers *peers = analysis->peers;
+    ssc_known_values(analysis->arena, steps, ssc_excess_of(peers, SSC_OWN_COMPUTE, rank),
+                     peers->steps.count);
+    return ssc_mean(steps) / ssc_cohort_of(peers, rank)->own_ns;
+}
+
+/* A rank among those of its replica. */
+typedef struct {
+    replica *mates;
+    double share;
+} member;
+
+static const member *gather_replicas(const ssc_analysis *analysis, ssc_arena *scratch,
+                                     const ssc_culprits *suspects)
+{
+    const ssc_job *job = analysis->job;
+    replica *replicas = SSC_NEW(scratch, replica, job->ranks.count);
+    member *members = SSC_NEW(scratch, member, job->ranks.count);
+    ssc_names keys = {.arena = scratch};
+    ssc_sample steps = {0};
+    for (uint32_t i = 0; i < job->ranks.count; i++) {
+        members[i].mates = &replicas[SSC_INTERN_TUPLE(&keys, ssc_replica_of(&job->ranks.at[i]))];
+        members[i].share = compute_share(analysis, &steps, i);
+        if (!isnan(members[i].share))
+            ssc_sample_add(scratch, &members[i].mates->shares, members[i].share);
+    }
+    for (size_t i = 0; i < keys.entries.count; i++)
+        SSC_SORT(replicas[i].shares, ssc_compare_double);
+    SSC_EACH(suspect, *suspects) {
+        replica *mates = members[suspect->rank].mates;
+        if (suspect->cause != SSC_OWN_HOST)
+            mates->worst_ns = fmax(mates->worst_ns, suspect->excess_ns);
+    }
+    return members;
+}
+
+/* A rank can also wait without a trace, and then it stands idle for as long as its partner is slow.
+ */
+static bool is_victim(const member *own, const ssc_culprit *idler)
+{
+    return idler->cause == SSC_OWN_HOST && own->mates->worst_ns > FELT_SHARE * idler->excess_ns;
+}
+
+/* If the ranks that get the same data are slow with it, the data is the likelier cause. */
+static bool is_shared_by_replica(const ssc_peers *peers, const member *own,
+                                 const ssc_culprit *suspect)
+{
+    const ssc_sample *shares = &own->mates->shares;
+    if (suspect->cause != SSC_OWN_COMPUTE || shares->count < 2)
+        return false;
+    /* The low median of all but its own. */
+    const double *middle = &shares->at[(shares->count - 2) / 2];
+    return middle[own->share <= *middle] >
+           0.5 * suspect->excess_ns / ssc_cohort_of(peers, suspect->rank)->own_ns;
 }
 
 static int compare_culprits(const void *a, const void *b)
@@ -212,14 +246,17 @@ void ssc_find_culprits(ssc_analysis *analysis)
         return;
     ssc_culprits found = find_suspects(analysis);
     SSC_SORT(found, compare_culprits);
+    ssc_arena *scratch = ssc_arena_child(analysis->arena);
+    const member *members = gather_replicas(analysis, scratch, &found);
     SSC_EACH(each, found) {
-        if (is_shared_by_replica(analysis, each)) {
+        if (is_shared_by_replica(peers, &members[each->rank], each)) {
             peers->is_culprit[each->rank] = false;
             *SSC_PUSH(analysis->arena, peers->laden) = *each;
-        } else if (is_victim(analysis->job, &found, each)) {
+        } else if (is_victim(&members[each->rank], each)) {
             peers->has_idle_victim = true;
         } else {
             *SSC_PUSH(analysis->arena, peers->culprits) = *each;
         }
     }
+    ssc_arena_free(scratch);
 }

@@ -3,16 +3,17 @@
 
 #include <inttypes.h>
 
-/* What most ranks of a stage wait. In a pipeline only some stages load data. */
-static double usual_wait_ns(const ssc_analysis *analysis, ssc_sample *waits, int64_t stage)
+/* For each stage, what its ranks wait. In a pipeline only some stages load data. */
+static ssc_sample *gather_waits(const ssc_analysis *analysis, int64_t stage_count)
 {
-    waits->count = 0;
+    ssc_sample *waits = SSC_NEW(analysis->arena, ssc_sample, (size_t)stage_count);
     SSC_EACH(rank, analysis->job->ranks) {
         const ssc_mean_step *mean = &analysis->means[ssc_rank_index(analysis->job, rank)];
-        if (ssc_known_or(ssc_stage_of(rank), 0) == stage && mean->step_count && ssc_may_load(rank))
-            ssc_sample_add(analysis->arena, waits, mean->input_ns);
+        int64_t stage = ssc_known_or(ssc_stage_of(rank), 0);
+        if (stage < stage_count && mean->step_count && ssc_may_load(rank))
+            ssc_sample_add(analysis->arena, &waits[stage], mean->input_ns);
     }
-    return ssc_low_median(waits);
+    return waits;
 }
 
 static const char *describe_waits(const ssc_analysis *analysis, int64_t stage)
@@ -36,11 +37,12 @@ static const char *describe_waits(const ssc_analysis *analysis, int64_t stage)
 void ssc_find_input_bound(ssc_analysis *analysis)
 {
     const ssc_job *job = analysis->job;
-    ssc_sample waits = {0};
+    int64_t stage_count = ssc_max(1, job->axis_size[SSC_AXIS_PP]);
+    ssc_sample *waits = gather_waits(analysis, stage_count);
     double cost_ns = 0, least_ns = INFINITY;
     int64_t stage = 0;
-    for (int64_t each = 0; each < ssc_max(1, job->axis_size[SSC_AXIS_PP]); each++) {
-        double wait_ns = usual_wait_ns(analysis, &waits, each);
+    for (int64_t each = 0; each < stage_count; each++) {
+        double wait_ns = ssc_low_median(&waits[each]);
         least_ns = fmin(least_ns, wait_ns);
         if (wait_ns > cost_ns) {
             cost_ns = wait_ns;

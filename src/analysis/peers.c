@@ -131,34 +131,41 @@ static double own_time_ns(const ssc_analysis *analysis, uint32_t index, size_t a
     return (double)times_ns[own];
 }
 
-static double usual_ns(const ssc_analysis *analysis, ssc_sample *sample, const ssc_indices *ranks,
-                       size_t aligned, ssc_own own)
+/* For each step, the median rank's. */
+static double *find_usual_ns(const ssc_analysis *analysis, ssc_sample *sample,
+                             const ssc_indices *ranks, ssc_own own)
 {
-    sample->count = 0;
-    SSC_EACH(rank, *ranks) {
-        double time_ns = own_time_ns(analysis, *rank, aligned, own);
-        if (!isnan(time_ns))
-            ssc_sample_add(analysis->arena, sample, time_ns);
+    const ssc_numbers *steps = &analysis->peers->steps;
+    double *usual_ns = SSC_NEW(analysis->arena, double, steps->count);
+    for (size_t i = 0; i < steps->count; i++) {
+        sample->count = 0;
+        SSC_EACH(rank, *ranks) {
+            double time_ns = own_time_ns(analysis, *rank, (size_t)steps->at[i], own);
+            if (!isnan(time_ns))
+                ssc_sample_add(analysis->arena, sample, time_ns);
+        }
+        usual_ns[i] = ssc_low_median(sample);
     }
-    return ssc_low_median(sample);
+    return usual_ns;
 }
 
+/* `everyone` has its usual times worked out when they are first needed. */
 static void compare_cohort(const ssc_analysis *analysis, ssc_peers *peers, ssc_cohort *cohort,
-                           const ssc_indices *everyone, ssc_sample *sample)
+                           ssc_cohort *everyone, ssc_sample *sample)
 {
     size_t step_count = peers->steps.count;
     for (ssc_own own = 0; own < SSC_OWN_COUNT; own++) {
         /* Stages differ in compute and input by design, but none has reason to stand idle. */
         bool borrows = cohort->ranks.count == 1 && (own == SSC_OWN_HOST || own == SSC_OWN_HASTE);
-        cohort->usual_ns[own] = SSC_NEW(analysis->arena, double, step_count);
-        for (size_t i = 0; i < step_count; i++) {
-            size_t aligned = (size_t)peers->steps.at[i];
-            cohort->usual_ns[own][i] =
-                usual_ns(analysis, sample, borrows ? everyone : &cohort->ranks, aligned, own);
-            SSC_EACH(rank, cohort->ranks)
+        ssc_cohort *model = borrows ? everyone : cohort;
+        if (!model->usual_ns[own])
+            model->usual_ns[own] = find_usual_ns(analysis, sample, &model->ranks, own);
+        cohort->usual_ns[own] = model->usual_ns[own];
+        SSC_EACH(rank, cohort->ranks)
+            for (size_t i = 0; i < step_count; i++)
                 ssc_excess_of(peers, own, *rank)[i] =
-                    own_time_ns(analysis, *rank, aligned, own) - cohort->usual_ns[own][i];
-        }
+                    own_time_ns(analysis, *rank, (size_t)peers->steps.at[i], own) -
+                    cohort->usual_ns[own][i];
     }
     ssc_arena *arena = analysis->arena;
     cohort->compute_ns =
@@ -211,11 +218,11 @@ void ssc_compare_peers(ssc_analysis *analysis)
     form_cohorts(analysis, peers);
     for (ssc_own own = 0; own < SSC_OWN_COUNT; own++)
         peers->excess_ns[own] = SSC_NEW(arena, double, job->ranks.count * peers->steps.count);
-    ssc_indices everyone = {0};
+    ssc_cohort everyone = {.stage = SSC_UNKNOWN};
     for (uint32_t i = 0; i < job->ranks.count; i++)
-        *SSC_PUSH(arena, everyone) = i;
+        *SSC_PUSH(arena, everyone.ranks) = i;
     ssc_sample sample = {0};
-    const int64_t *job_ends_ns = find_work_ends(analysis, &everyone);
+    const int64_t *job_ends_ns = find_work_ends(analysis, &everyone.ranks);
     SSC_EACH(cohort, peers->cohorts)
         cohort->work_ends_ns =
             cohort->ranks.count > 1 ? find_work_ends(analysis, &cohort->ranks) : job_ends_ns;

@@ -40,47 +40,72 @@ static bool can_follow(const ssc_digest *earlier, const ssc_digest *later)
 
 /* ---- Recordings that are no rank ---- */
 
-static bool has_original(const ssc_digests *digests, const ssc_digest *export)
+/* What the recordings are judged against. */
+typedef struct {
+    ssc_names originals; /* the recordings that were read from their own files come first */
+    size_t original_count;
+    bool any_device;
+} company;
+
+static company survey_company(ssc_arena *scratch, const ssc_digests *digests)
 {
-    SSC_EACH(digest, *digests)
-        if (!(*digest)->who.is_export && export->who.recording &&
-            ssc_same_text((*digest)->who.recording, export->who.recording))
-            return true;
-    return false;
+    company all = {.originals = {.arena = scratch}};
+    SSC_EACH(digest, *digests) {
+        all.any_device |= (*digest)->has_device_work;
+        if (!(*digest)->who.is_export && (*digest)->who.recording)
+            ssc_intern(&all.originals, ssc_str_of((*digest)->who.recording));
+    }
+    all.original_count = all.originals.entries.count;
+    return all;
+}
+
+static bool has_original(company *all, const ssc_digest *digest)
+{
+    return digest->who.is_export && digest->who.recording &&
+           ssc_intern(&all->originals, ssc_str_of(digest->who.recording)) < all->original_count;
 }
 
 /* What was amiss in a file that is not used no longer matters. */
-static void leave_out(ssc_job *job, const ssc_digest *digest)
+static void forget_notes(ssc_notes *notes, const ssc_map *sources)
 {
     size_t kept = 0;
-    SSC_EACH(entry, job->notes.entries)
-        if (entry->source != digest->source)
-            job->notes.entries.at[kept++] = *entry;
-    job->notes.entries.count = kept;
+    SSC_EACH(entry, notes->entries)
+        if (!ssc_map_find(sources, (intptr_t)entry->source))
+            notes->entries.at[kept++] = *entry;
+    notes->entries.count = kept;
+}
+
+static void report_bystander(ssc_job *job, company *all, const ssc_digest *digest)
+{
     job->notes.source = digest->source;
+    if (has_original(all, digest))
+        ssc_note(&job->notes, "export_ignored", 1,
+                 "the file that this was exported from was read instead");
+    else
+        ssc_note(&job->notes, "coordinator_ignored", 1,
+                 "this host has no accelerator while others have; it was taken for a "
+                 "coordinator and left out");
+    job->notes.source = NULL;
 }
 
 static ssc_digests without_bystanders(ssc_job *job, const ssc_digests *digests)
 {
-    bool any_device = false;
-    SSC_EACH(digest, *digests)
-        any_device |= (*digest)->has_device_work;
+    ssc_arena *scratch = ssc_arena_child(job->arena);
+    company all = survey_company(scratch, digests);
+    ssc_map left_out = {.arena = scratch}; /* by source: one of its digests */
     ssc_digests kept = {0};
-    SSC_EACH(digest, *digests) {
-        if ((*digest)->who.is_export && has_original(digests, *digest)) {
-            leave_out(job, *digest);
-            ssc_note(&job->notes, "export_ignored", 1,
-                     "the file that this was exported from was read instead");
-        } else if ((*digest)->who.lacks_accelerator && any_device) {
-            leave_out(job, *digest);
-            ssc_note(&job->notes, "coordinator_ignored", 1,
-                     "this host has no accelerator while others have; it was taken for a "
-                     "coordinator and left out");
-        } else {
-            *SSC_PUSH(job->arena, kept) = *digest;
-        }
+    for (uint32_t i = 0; i < digests->count; i++) {
+        ssc_digest *digest = digests->at[i];
+        if (has_original(&all, digest) || (digest->who.lacks_accelerator && all.any_device))
+            *ssc_map_at(&left_out, (intptr_t)digest->source) = i;
+        else
+            *SSC_PUSH(job->arena, kept) = digest;
     }
-    job->notes.source = NULL;
+    forget_notes(&job->notes, &left_out);
+    for (uint32_t i = 0; i < digests->count; i++)
+        if (ssc_map_get(&left_out, (intptr_t)digests->at[i]->source) == i)
+            report_bystander(job, &all, digests->at[i]);
+    ssc_arena_free(scratch);
     return kept;
 }
 
@@ -120,32 +145,64 @@ static int compare_starts(const void *a, const void *b)
     return order ? order : ssc_natural_compare(x->source, y->source);
 }
 
-static bool belongs_to(const process *known, const ssc_digest *digest, int64_t named_rank)
+static bool belongs_to(const process *known, const ssc_digest *digest)
 {
     const ssc_digest *latest = known->latest;
     bool on_other_device = latest->who.device_index != digest->who.device_index &&
                            latest->who.device_index != SSC_UNKNOWN &&
                            digest->who.device_index != SSC_UNKNOWN;
-    if (known->named_rank != named_rank || !is_same_process(latest, digest) || on_other_device ||
-        latest->source == digest->source)
+    if (on_other_device || latest->source == digest->source)
         return false;
     return is_same_recording(latest, digest) || can_follow(latest, digest);
+}
+
+/* Processes of one host, process id and rank in the file's name. Where containers hide the first
+ * two, that can be all of them. */
+typedef struct {
+    ssc_indices processes;
+    const ssc_digest *last_begun, *first_ended; /* of all their recordings so far */
+} namesakes;
+
+static process *find_process(const process_list *processes, const namesakes *alike,
+                             const ssc_digest *digest)
+{
+    bool runs_beside_all = alike->processes.count &&
+                           first_mark_ns(alike->last_begun) != first_mark_ns(digest) &&
+                           !can_follow(alike->first_ended, digest);
+    for (size_t i = 0; i < alike->processes.count && !runs_beside_all; i++)
+        if (belongs_to(&processes->at[alike->processes.at[i]], digest))
+            return &processes->at[alike->processes.at[i]];
+    return NULL;
+}
+
+static void add_recording(ssc_arena *arena, process_list *processes, namesakes *alike,
+                          ssc_digest *digest)
+{
+    process *owner = find_process(processes, alike, digest);
+    if (!owner) {
+        *SSC_PUSH(arena, alike->processes) = (uint32_t)processes->count;
+        owner = SSC_PUSH(arena, *processes);
+        *owner = (process){.first = digest, .named_rank = rank_in_path(digest->source)};
+    }
+    owner->latest = alike->last_begun = digest;
+    *SSC_PUSH(arena, owner->recordings) = digest;
+    if (!alike->first_ended || time_of(digest).end_ns < time_of(alike->first_ended).end_ns)
+        alike->first_ended = digest;
 }
 
 static process_list gather_processes(ssc_arena *arena, const ssc_digests *by_start)
 {
     process_list processes = {0};
+    ssc_names hosts = {.arena = arena}, keys = {.arena = arena};
+    namesakes *by_key = SSC_NEW(arena, namesakes, by_start->count);
     SSC_EACH(digest, *by_start) {
-        if ((*digest)->who.rank != SSC_UNKNOWN)
+        const ssc_identity *who = &(*digest)->who;
+        if (who->rank != SSC_UNKNOWN)
             continue;
-        int64_t named_rank = rank_in_path((*digest)->source);
-        size_t i = 0;
-        while (i < processes.count && !belongs_to(&processes.at[i], *digest, named_rank))
-            i++;
-        if (i == processes.count)
-            *SSC_PUSH(arena, processes) = (process){.first = *digest, .named_rank = named_rank};
-        processes.at[i].latest = *digest;
-        *SSC_PUSH(arena, processes.at[i].recordings) = *digest;
+        ssc_name host = who->host ? ssc_intern(&hosts, ssc_str_of(who->host)) : SSC_NONE;
+        ssc_name key =
+            SSC_INTERN_TUPLE(&keys, host, who->process_id, rank_in_path((*digest)->source));
+        add_recording(arena, &processes, &by_key[key], *digest);
     }
     return processes;
 }

@@ -133,12 +133,13 @@ static families gather_families(const ssc_job *job, ssc_arena *scratch, const tr
     return list;
 }
 
-static bool is_declared(const ssc_job *job, ssc_axis axis)
+/* For each axis, whether the profile declares a group of it. */
+static const bool *find_declared(const ssc_job *job, ssc_arena *scratch)
 {
+    bool *is_declared = SSC_NEW(scratch, bool, SSC_AXIS_COUNT);
     SSC_EACH(group, job->groups)
-        if (group->axis == axis && group->basis == SSC_BASIS_DECLARED && !group->is_auxiliary)
-            return true;
-    return false;
+        is_declared[group->axis] |= group->basis == SSC_BASIS_DECLARED && !group->is_auxiliary;
+    return is_declared;
 }
 
 static void infer(ssc_group *group, ssc_axis axis, bool is_auxiliary)
@@ -148,23 +149,23 @@ static void infer(ssc_group *group, ssc_axis axis, bool is_auxiliary)
     group->is_auxiliary = is_auxiliary;
 }
 
-static void infer_family(ssc_job *job, const family *kin, ssc_axis axis)
+static void infer_family(ssc_job *job, const bool *is_declared, const family *kin, ssc_axis axis)
 {
-    bool is_auxiliary = is_declared(job, axis);
     SSC_EACH(index, kin->groups)
-        infer(&job->groups.at[*index], axis, is_auxiliary);
+        infer(&job->groups.at[*index], axis, is_declared[axis]);
 }
 
 /* The outermost family that is no ring is the pipeline. */
-static void infer_from_messages(ssc_job *job, families *list)
+static void infer_from_messages(ssc_job *job, const bool *is_declared, families *list)
 {
-    bool has_pipeline = is_declared(job, SSC_AXIS_PP);
+    bool has_pipeline = is_declared[SSC_AXIS_PP];
     for (size_t i = list->count; i-- > 0;) {
         const traffic *sum = &list->at[i].sum;
         bool is_ring = sum->ring_steps > 0.9 * sum->steps_with_messages;
         /* Groups of unknown members form no families, so one may be the pipeline's sibling. */
         bool is_inner = has_pipeline && list->at[i].size > 0;
-        infer_family(job, &list->at[i], is_ring || is_inner ? SSC_AXIS_CP : SSC_AXIS_PP);
+        infer_family(job, is_declared, &list->at[i],
+                     is_ring || is_inner ? SSC_AXIS_CP : SSC_AXIS_PP);
         has_pipeline |= !is_ring;
     }
 }
@@ -219,21 +220,21 @@ static void drop_uninformative(const ssc_job *job, families *list)
 
 /* TP is innermost and reduces all through the step. DP is outermost. Between them, gathering that
  * holds up compute is CP; otherwise it is a level of sharding. */
-static void infer_from_reductions(ssc_job *job, families *list)
+static void infer_from_reductions(ssc_job *job, const bool *is_declared, families *list)
 {
     drop_uninformative(job, list);
-    bool has_tp = is_declared(job, SSC_AXIS_TP), has_dp = is_declared(job, SSC_AXIS_DP);
+    bool has_tp = is_declared[SSC_AXIS_TP], has_dp = is_declared[SSC_AXIS_DP];
     SSC_EACH(kin, *list) {
         bool is_outermost = kin == &SSC_LAST(*list) && !has_dp;
         if (kin == list->at && kin->stride <= 1 && !has_tp && reduces_in_forward(&kin->sum) &&
             is_blocking(&kin->sum) && kin->sum.gathers < 1.75 * kin->sum.reductions) {
-            infer_family(job, kin, SSC_AXIS_TP);
+            infer_family(job, is_declared, kin, SSC_AXIS_TP);
             has_tp = kin->size != job->world_size;
         } else if (!is_outermost && kin->sum.gathers > 0 && is_blocking(&kin->sum)) {
-            infer_family(job, kin, SSC_AXIS_CP);
+            infer_family(job, is_declared, kin, SSC_AXIS_CP);
         } else if (job->ranks.at[0].digest->has_steps && kin->sum.reductions > 0 &&
                    !(kin->size == job->world_size && has_tp && !has_dp)) {
-            infer_family(job, kin, SSC_AXIS_DP);
+            infer_family(job, is_declared, kin, SSC_AXIS_DP);
         }
     }
 }
@@ -267,15 +268,16 @@ void ssc_infer_axes(ssc_job *job)
 {
     ssc_arena *scratch = ssc_arena_child(job->arena);
     const traffic *sums = measure_traffic(job, scratch);
+    const bool *is_declared = find_declared(job, scratch);
     infer_default(job, sums);
     families messages = gather_families(job, scratch, sums, MESSAGES);
-    infer_from_messages(job, &messages);
+    infer_from_messages(job, is_declared, &messages);
     infer_across_stages(job, scratch);
     families exchanges = gather_families(job, scratch, sums, EXCHANGES);
     SSC_EACH(kin, exchanges)
-        infer_family(job, kin, SSC_AXIS_EP);
+        infer_family(job, is_declared, kin, SSC_AXIS_EP);
     families dense = gather_families(job, scratch, sums, DENSE);
-    infer_from_reductions(job, &dense);
+    infer_from_reductions(job, is_declared, &dense);
     infer_default(job, sums);
 
     int64_t inferred = 0;

@@ -1,6 +1,7 @@
 /* Finds each operation on all its members, and splits it. The member that comes last waits for no
  * one, so its time is the transfer and the others' excess is waiting. That needs no clocks. */
 #include "run/stages.h"
+#include "run/waits.h"
 
 /* Ends of one operation may differ by this much whatever the clocks. */
 #define LEAST_TOLERANCE_NS (20 * SSC_US)
@@ -13,7 +14,7 @@ typedef struct {
 
 typedef struct {
     ssc_job *job;
-    ssc_names wait_keys;
+    ssc_wait_log *waits;
     bool knows_transfers; /* of the lane at hand */
 } matcher;
 
@@ -41,15 +42,6 @@ static ssc_comm *comm_of(const side *member, size_t operation)
 {
     uint32_t index = member->partners ? member->partners[operation] : (uint32_t)operation;
     return index != SSC_NONE ? member->party->comms.at[index] : NULL;
-}
-
-static void add_wait(matcher *match, ssc_wait wait)
-{
-    uint32_t index = SSC_INTERN_TUPLE(&match->wait_keys, wait.rank, wait.late_rank, wait.group);
-    if (index == match->job->waits.count)
-        *SSC_PUSH(match->job->arena, match->job->waits) = wait;
-    else
-        match->job->waits.at[index].wait_ns += wait.wait_ns;
 }
 
 /* A send or receive may stay open long after the message has passed; the clocks show that. */
@@ -97,8 +89,8 @@ static void split(matcher *match, const ssc_lane *lane, const side *sides, size_
             continue;
         comm->transfer_ns = transfer_ns;
         if (member != late && comm->step != SSC_NONE && comm->exposed_ns > transfer_ns)
-            add_wait(match, (ssc_wait){member->party->rank, late->party->rank, lane->group,
-                                       comm->exposed_ns - transfer_ns});
+            ssc_log_wait(match->waits, (ssc_wait){member->party->rank, late->party->rank,
+                                                  lane->group, comm->exposed_ns - transfer_ns});
     }
 }
 
@@ -191,7 +183,7 @@ static void match_chain(matcher *match, ssc_lane chain)
 
 void ssc_match_lanes(ssc_job *job)
 {
-    matcher match = {.job = job, .wait_keys = {.arena = ssc_arena_child(job->arena)}};
+    matcher match = {.job = job, .waits = ssc_wait_log_new(job)};
     for (size_t i = 0, count = job->lanes.count; i < count; i++) {
         const ssc_lane *lane = &job->lanes.at[i];
         if (lane->chain_stride)
@@ -199,5 +191,5 @@ void ssc_match_lanes(ssc_job *job)
         else if (lane->parties.count > 1)
             match_lane(&match, lane);
     }
-    ssc_arena_free(match.wait_keys.arena);
+    ssc_sum_waits(job, match.waits);
 }

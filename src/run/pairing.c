@@ -19,12 +19,16 @@ static uint32_t *no_partners(ssc_arena *arena, size_t count)
     return memset(SSC_NEW(arena, uint32_t, count), 0xFF, count * sizeof(uint32_t));
 }
 
-uint32_t *ssc_pair_by_sequence(ssc_arena *arena, const ssc_party *a, const ssc_party *b)
+static uint32_t *look_up_sequences(ssc_arena *arena, ssc_arena *scratch, const ssc_party *a,
+                                   const ssc_party *b)
 {
-    ssc_map places = {.arena = arena};
-    for (uint32_t j = 0; j < b->comms.count; j++)
-        if (b->comms.at[j]->info.sequence != SSC_UNKNOWN)
-            *ssc_map_at(&places, b->comms.at[j]->info.sequence) = j;
+    ssc_map places = {.arena = scratch};
+    for (uint32_t j = 0; j < b->comms.count; j++) {
+        if (b->comms.at[j]->info.sequence == SSC_UNKNOWN)
+            continue;
+        ssc_map_reserve(&places, b->comms.count);
+        *ssc_map_at(&places, b->comms.at[j]->info.sequence) = j;
+    }
     /* Fewer keys mean that the numbers are mostly absent, or repeat. */
     if (2 * places.count <= b->comms.count)
         return NULL;
@@ -39,6 +43,14 @@ uint32_t *ssc_pair_by_sequence(ssc_arena *arena, const ssc_party *a, const ssc_p
         }
     }
     return shared ? partners : NULL;
+}
+
+uint32_t *ssc_pair_by_sequence(ssc_arena *arena, const ssc_party *a, const ssc_party *b)
+{
+    ssc_arena *scratch = ssc_arena_child(arena);
+    uint32_t *partners = look_up_sequences(arena, scratch, a, b);
+    ssc_arena_free(scratch);
+    return partners;
 }
 
 typedef struct {

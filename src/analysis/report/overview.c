@@ -71,7 +71,7 @@ static void choose_culprits_and_waiters(ssc_arena *arena, const ssc_analysis *an
     SSC_EACH(finding, analysis->findings)
         if (finding->rank != SSC_UNKNOWN)
             choose(choice, ssc_job_find_rank(job, finding->rank), MOST_CULPRITS);
-    SSC_VEC(ssc_wait) waits = {0};
+    ssc_waits waits = {0};
     SSC_EACH(wait, job->waits)
         if (choice->is_chosen[wait->late_rank])
             *SSC_PUSH(arena, waits) = *wait;
