@@ -51,24 +51,26 @@ typedef struct {
 static beats beats_of(ssc_arena *arena, const ssc_party *party, bool only_synchronising)
 {
     beats list = {0};
-    SSC_EACH(comm, party->comms)
-        if (!only_synchronising || ssc_op_synchronises((*comm)->info.op))
-            *SSC_PUSH(arena, list) = (beat){(*comm)->time.end_ns, *comm};
-    SSC_SORT(list, ssc_compare_int64);
+    bool is_in_order = true;
+    SSC_RESERVE(arena, list, party->comms.count);
+    SSC_EACH(comm, party->comms) {
+        if (only_synchronising && !ssc_op_synchronises((*comm)->info.op))
+            continue;
+        is_in_order &= list.count == 0 || SSC_LAST(list).end_ns <= (*comm)->time.end_ns;
+        *SSC_PUSH(arena, list) = (beat){(*comm)->time.end_ns, *comm};
+    }
+    if (!is_in_order)
+        SSC_SORT(list, ssc_compare_int64);
     return list;
 }
 
+/* Without branches, since the search for offsets spends most of its time here. */
 static size_t first_from(const beats *list, int64_t time_ns)
 {
-    size_t low = 0, high = list->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (list->at[middle].end_ns < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t low = 0, count = list->count;
+    for (; count > 1; count -= count / 2)
+        low += list->at[low + count / 2 - 1].end_ns < time_ns ? count / 2 : 0;
+    return low + (count && list->at[low].end_ns < time_ns);
 }
 
 /* The nearest end of an operation that could be `comm`, or NULL if none is close by. */
@@ -216,6 +218,7 @@ static ssc_sample misses_ns(ssc_arena *arena, const anchors *list, int64_t cente
                             double reach_ns)
 {
     ssc_sample misses = {0};
+    SSC_RESERVE(arena, misses, list->count);
     SSC_EACH(each, *list) {
         double miss_ns = (double)ssc_add_capped(each->difference_ns, -center_ns);
         if (fabs(miss_ns) <= reach_ns)

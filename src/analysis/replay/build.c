@@ -22,8 +22,11 @@ static void add_stints(ssc_graph_builder *self, uint32_t index)
                              .step = replay->steps.at[i],
                              .first_task = replay->leg_count,
                              .legs = leg};
-        for (; leg < end && leg->step == step; leg++)
+        for (; leg < end && leg->step == step; leg++) {
             stint->leg_count++;
+            for (ssc_work_kind work = 0; work < SSC_WORK_COUNT; work++)
+                replay->has_work[work] |= leg->work_ns[work] != 0;
+        }
         replay->leg_count += stint->leg_count;
         self->stint_of[index][step] = stint;
     }

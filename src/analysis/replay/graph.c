@@ -13,8 +13,7 @@ static void file_edges(ssc_graph *graph, const ssc_edges *edges)
 enum { UNSEEN, OPEN, PLACED };
 
 typedef struct {
-    uint32_t task;
-    size_t next_edge;
+    uint32_t task, next_edge;
 } visit;
 
 typedef struct {
@@ -54,7 +53,9 @@ static void place(sorter *self, uint32_t task)
 
 ssc_graph ssc_graph_of(ssc_arena *arena, size_t count, const ssc_edges *edges)
 {
-    ssc_graph graph = {count, SSC_NEW(arena, size_t, count + 1),
+    if (edges->count >= SSC_NONE)
+        ssc_out_of_memory(arena);
+    ssc_graph graph = {count, SSC_NEW(arena, uint32_t, count + 1),
                        SSC_NEW(arena, uint32_t, edges->count), SSC_NEW(arena, uint32_t, count)};
     file_edges(&graph, edges);
     sorter self = {.graph = &graph, .scratch = ssc_arena_child(arena)};

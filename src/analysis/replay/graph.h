@@ -12,8 +12,8 @@ typedef SSC_VEC(ssc_edge) ssc_edges;
 
 typedef struct {
     size_t count;
-    size_t *first_edge; /* for each task, and one more: where its part of `earlier` begins */
-    uint32_t *earlier;  /* SSC_NONE where an edge was dropped because it closed a circle */
+    uint32_t *first_edge; /* for each task, and one more: where its part of `earlier` begins */
+    uint32_t *earlier;    /* SSC_NONE where an edge was dropped because it closed a circle */
     uint32_t *order;
 } ssc_graph;
 

@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     ssc_scenario *scenario;
-    ssc_work_kind work;
+    double *work_ns; /* of one kind, for each leg */
     ssc_names keys;
     SSC_VEC(pool *) pools;
 } leveller;
@@ -23,8 +23,9 @@ typedef struct {
 
 static leveller leveller_of(ssc_scenario *scenario, ssc_work_kind work)
 {
-    return (leveller){
-        .scenario = scenario, .work = work, .keys = {.arena = ssc_arena_child(scenario->arena)}};
+    return (leveller){.scenario = scenario,
+                      .work_ns = ssc_work_to_change(scenario, work),
+                      .keys = {.arena = ssc_arena_child(scenario->arena)}};
 }
 
 static pool *pool_of(leveller *self, int64_t cohort, int64_t step, int64_t replica,
@@ -58,7 +59,7 @@ static uint32_t slot_in(const leveller *self, const pool *pooled, uint32_t task)
 static void add_stint(leveller *self, pool *pooled, const ssc_stint *stint)
 {
     for (uint32_t task = stint->first_task; task < stint->first_task + stint->leg_count; task++)
-        pooled->sums_ns[slot_in(self, pooled, task)] += self->scenario->work_ns[self->work][task];
+        pooled->sums_ns[slot_in(self, pooled, task)] += self->work_ns[task];
     pooled->stint_count++;
 }
 
@@ -79,7 +80,7 @@ static double mean_ns(const pool *pooled, uint32_t first_slot, uint32_t end_slot
  * `to`. A slot in which the stint has no leg goes with the next one in which it has. */
 static void reshape(leveller *self, const ssc_stint *stint, const pool *from, const pool *to)
 {
-    double *work_ns = self->scenario->work_ns[self->work];
+    double *work_ns = self->work_ns;
     uint32_t last = stint->first_task + stint->leg_count, slot = 0;
     for (uint32_t first = stint->first_task, end = first; first < last; first = end) {
         while (end < last && slot_in(self, to, end) == slot_in(self, to, first))
@@ -111,6 +112,8 @@ static bool has_lapse(const ssc_map *lapses, const ssc_stint *stint)
 void ssc_match_peers(ssc_scenario *scenario, const ssc_lapses *lapses, ssc_work_kind work)
 {
     const ssc_replay *replay = scenario->replay;
+    if (!replay->has_work[work])
+        return;
     leveller self = leveller_of(scenario, work);
     ssc_map slow = {.arena = self.keys.arena};
     SSC_EACH(lapse, *lapses)
@@ -246,8 +249,11 @@ static void balance_transfers(ssc_scenario *scenario)
 void ssc_balance(ssc_scenario *scenario)
 {
     for (ssc_work_kind work = 0; work < SSC_WORK_COUNT; work++) {
+        if (!scenario->replay->has_work[work])
+            continue;
         balance_steps(scenario, work);
         balance_gaps(scenario, work);
+        ssc_merge_work(scenario, work);
     }
     balance_transfers(scenario);
 }

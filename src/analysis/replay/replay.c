@@ -35,7 +35,7 @@ double ssc_add_scenario(ssc_scenario *scenario, const char *name, const char *ch
     if (!replay->withheld) {
         double period_ns = replay->measured_ns + ssc_delay_ns(replay, ssc_play(scenario));
         row.gain_ns = round(replay->replayed_ns - period_ns);
-        row.step_ns = fmax(0, period_ns + replay->between_ns - ssc_between_ns(scenario));
+        row.step_ns = fmax(0, period_ns + replay->between_ns - scenario->between_ns);
     }
     add_row(replay, row);
     ssc_arena_free(scenario->arena);
@@ -70,9 +70,8 @@ static bool has_unseen_wait(const ssc_scenario *measured)
     return false;
 }
 
-static const char *say_doubt(const ssc_scenario *measured)
+static const char *say_doubt(const ssc_replay *replay, bool is_wait_unseen)
 {
-    const ssc_replay *replay = measured->replay;
     const ssc_analysis *analysis = replay->analysis;
     ssc_arena *arena = analysis->arena;
     const char *missing = ssc_say_missing_member(replay);
@@ -88,7 +87,7 @@ static const char *say_doubt(const ssc_scenario *measured)
                           "the replay misses the measured step by more than %s, so the ranks' "
                           "records do not fit together",
                           ssc_say_share(arena, ssc_threshold(analysis, "replay_error")));
-    if (has_unseen_wait(measured))
+    if (is_wait_unseen)
         return "ranks stand idle while a slow one is late, perhaps at a barrier that the profile "
                "does not show";
     return NULL;
@@ -98,11 +97,12 @@ static void replay_as_measured(ssc_replay *replay)
 {
     ssc_build_graph(replay);
     ssc_scenario measured = ssc_scenario_new(replay);
+    bool is_wait_unseen = has_unseen_wait(&measured);
     const double *ends_ns = ssc_play(&measured);
     replay->replayed_ns = replay->measured_ns + ssc_delay_ns(replay, ends_ns);
-    replay->between_ns = ssc_between_ns(&measured);
+    replay->between_ns = measured.between_ns;
     replay->error = fabs(replay->replayed_ns / replay->measured_ns - 1);
-    replay->withheld = say_doubt(&measured);
+    replay->withheld = say_doubt(replay, is_wait_unseen);
     if (!replay->withheld)
         ssc_list_critical_path(replay, ends_ns);
     ssc_arena_free(measured.arena);

@@ -52,6 +52,7 @@ typedef struct ssc_replay {
     SSC_VEC(ssc_stint) stints; /* by rank, then by step */
 
     uint32_t leg_count, first_transfer;
+    bool has_work[SSC_WORK_COUNT]; /* in any leg */
     uint32_t *slot_of_leg;
     uint32_t *team_of_rank;
     double *recorded_ns; /* for each start and end, after the first start of its series */

@@ -4,33 +4,65 @@
 ssc_scenario ssc_scenario_new(const ssc_replay *replay)
 {
     ssc_scenario scenario = {.arena = ssc_arena_child(replay->analysis->arena), .replay = replay};
-    for (ssc_work_kind work = 0; work < SSC_WORK_COUNT; work++)
-        scenario.work_ns[work] = SSC_NEW(scenario.arena, double, replay->leg_count);
-    SSC_EACH(stint, replay->stints)
-        for (uint32_t i = 0; i < stint->leg_count; i++)
-            for (ssc_work_kind work = 0; work < SSC_WORK_COUNT; work++)
-                scenario.work_ns[work][stint->first_task + i] =
-                    (double)stint->legs[i].work_ns[work];
     scenario.transfers_ns = SSC_NEW(scenario.arena, double, replay->transfers.count);
     for (size_t i = 0; i < replay->transfers.count; i++)
         scenario.transfers_ns[i] = replay->transfers.at[i].time_ns;
     return scenario;
 }
 
-static double leg_ns(const ssc_scenario *scenario, uint32_t task)
+double *ssc_work_to_change(ssc_scenario *scenario, ssc_work_kind work)
 {
-    double sum_ns = 0;
-    for (ssc_work_kind work = 0; work < SSC_WORK_COUNT; work++)
-        sum_ns += scenario->work_ns[work][task];
-    return sum_ns;
+    if (scenario->work[work].legs_ns)
+        return scenario->work[work].legs_ns;
+    const ssc_replay *replay = scenario->replay;
+    ssc_arena *arena = scenario->work[work].arena = ssc_arena_child(scenario->arena);
+    /* The first kind is played in place, so it has room for all tasks. */
+    double *legs_ns = SSC_NEW(arena, double, work == 0 ? replay->graph.count : replay->leg_count);
+    SSC_EACH(stint, replay->stints)
+        for (uint32_t i = 0; i < stint->leg_count; i++)
+            legs_ns[stint->first_task + i] = (double)stint->legs[i].work_ns[work];
+    return scenario->work[work].legs_ns = legs_ns;
 }
 
-const double *ssc_play(const ssc_scenario *scenario)
+static double leg_work_ns(const ssc_scenario *scenario, const ssc_stint *stint, uint32_t leg,
+                          ssc_work_kind work)
+{
+    const double *legs_ns = scenario->work[work].legs_ns;
+    return legs_ns ? legs_ns[stint->first_task + leg] : (double)stint->legs[leg].work_ns[work];
+}
+
+void ssc_merge_work(ssc_scenario *scenario, ssc_work_kind last)
+{
+    double *sums_ns = ssc_work_to_change(scenario, 0);
+    if (last == scenario->last_merged)
+        return;
+    SSC_EACH(stint, scenario->replay->stints)
+        for (uint32_t i = 0; i < stint->leg_count; i++)
+            for (ssc_work_kind work = scenario->last_merged + 1; work <= last; work++)
+                sums_ns[stint->first_task + i] += leg_work_ns(scenario, stint, i, work);
+    while (scenario->last_merged < last) {
+        ssc_arena_free(scenario->work[++scenario->last_merged].arena);
+        scenario->work[scenario->last_merged].legs_ns = NULL;
+    }
+}
+
+static double mean_between_ns(const ssc_replay *replay, const double *legs_ns)
+{
+    double sum_ns = 0;
+    SSC_EACH(stint, replay->stints) {
+        ssc_stint gap = ssc_gap_before(stint);
+        for (uint32_t i = 0; i < gap.leg_count; i++)
+            sum_ns += legs_ns[gap.first_task + i];
+    }
+    return sum_ns / (double)replay->stints.count;
+}
+
+const double *ssc_play(ssc_scenario *scenario)
 {
     const ssc_replay *replay = scenario->replay;
-    double *times_ns = SSC_NEW(scenario->arena, double, replay->graph.count);
-    for (uint32_t task = 0; task < replay->leg_count; task++)
-        times_ns[task] = leg_ns(scenario, task);
+    ssc_merge_work(scenario, SSC_WORK_COUNT - 1);
+    double *times_ns = ssc_work_to_change(scenario, 0);
+    scenario->between_ns = mean_between_ns(replay, times_ns);
     for (size_t series = 0; series < replay->series.count; series++) {
         uint32_t first = ssc_start_task(replay, series, 0);
         memcpy(times_ns + first, ssc_recorded_ns(replay, first),
@@ -40,17 +72,6 @@ const double *ssc_play(const ssc_scenario *scenario)
            replay->transfers.count * sizeof(double));
     ssc_graph_time(&replay->graph, times_ns);
     return times_ns;
-}
-
-double ssc_between_ns(const ssc_scenario *scenario)
-{
-    double sum_ns = 0;
-    SSC_EACH(stint, scenario->replay->stints) {
-        ssc_stint gap = ssc_gap_before(stint);
-        for (uint32_t i = 0; i < gap.leg_count; i++)
-            sum_ns += leg_ns(scenario, gap.first_task + i);
-    }
-    return sum_ns / (double)scenario->replay->stints.count;
 }
 
 /* The pace of a team is that of its last rank. How long before it the others finish is no gain. */
@@ -70,15 +91,16 @@ double ssc_stint_work_ns(const ssc_scenario *scenario, const ssc_stint *stint, s
 {
     double sum_ns = 0;
     for (uint32_t i = 0; i < stint->leg_count; i++)
-        sum_ns += scenario->work_ns[work][stint->first_task + i];
+        sum_ns += leg_work_ns(scenario, stint, i, work);
     return sum_ns;
 }
 
 void ssc_scale_stint(ssc_scenario *scenario, const ssc_stint *stint, ssc_work_kind work,
                      double factor)
 {
+    double *legs_ns = ssc_work_to_change(scenario, work);
     for (uint32_t i = 0; i < stint->leg_count; i++)
-        scenario->work_ns[work][stint->first_task + i] *= factor;
+        legs_ns[stint->first_task + i] *= factor;
 }
 
 void ssc_remove_work(ssc_scenario *scenario, ssc_work_kind work)
@@ -97,8 +119,8 @@ void ssc_scale_axis(ssc_scenario *scenario, ssc_axis axis, double factor)
 
 void ssc_apply_speedups(ssc_scenario *scenario)
 {
+    double *compute_ns = ssc_work_to_change(scenario, SSC_WORK_COMPUTE);
     SSC_EACH(stint, scenario->replay->stints)
         for (uint32_t i = 0; i < stint->leg_count; i++)
-            scenario->work_ns[SSC_WORK_COMPUTE][stint->first_task + i] -=
-                (double)stint->legs[i].saved_ns;
+            compute_ns[stint->first_task + i] -= (double)stint->legs[i].saved_ns;
 }

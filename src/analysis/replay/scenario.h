@@ -8,17 +8,21 @@
 typedef struct {
     ssc_arena *arena; /* its own */
     const ssc_replay *replay;
-    double *work_ns[SSC_WORK_COUNT]; /* for each leg */
+    /* A large job has millions of legs, so a kind of work is copied only when it is changed. */
+    struct {
+        ssc_arena *arena;
+        double *legs_ns; /* NULL while it is as measured */
+    } work[SSC_WORK_COUNT];
+    ssc_work_kind last_merged; /* the kinds up to this one are summed in the first */
     double *transfers_ns;
+    double between_ns; /* once it is played: the mean of the work between steps */
 } ssc_scenario;
 
 /* With the measured durations. */
 ssc_scenario ssc_scenario_new(const ssc_replay *replay);
 
-/* When each task ends. */
-const double *ssc_play(const ssc_scenario *scenario);
-/* The mean of the work between steps. */
-double ssc_between_ns(const ssc_scenario *scenario);
+/* When each task ends. The scenario cannot be changed or played again. */
+const double *ssc_play(ssc_scenario *scenario);
 /* From the start of one step to the start of the next, less the same as it was measured. */
 double ssc_delay_ns(const ssc_replay *replay, const double *ends_ns);
 
@@ -28,6 +32,11 @@ double ssc_add_scenario(ssc_scenario *scenario, const char *name, const char *ch
                         const ssc_finding *finding);
 
 /* ---- Changes ---- */
+
+/* For each leg. */
+double *ssc_work_to_change(ssc_scenario *scenario, ssc_work_kind work);
+/* Frees the kinds of work up to `last`, which can then be neither read nor changed. */
+void ssc_merge_work(ssc_scenario *scenario, ssc_work_kind last);
 
 void ssc_scale_stint(ssc_scenario *scenario, const ssc_stint *stint, ssc_work_kind work,
                      double factor);
@@ -40,7 +49,8 @@ void ssc_apply_speedups(ssc_scenario *scenario);
 void ssc_match_peers(ssc_scenario *scenario, const ssc_lapses *lapses, ssc_work_kind work);
 /* In each step, the DP replicas of a stage, or else its ranks, compute as long as their mean. */
 void ssc_level_data(ssc_scenario *scenario, bool by_replica);
-/* Work gets its mean over ranks, steps and stages, and like transfers get their median. */
+/* Work gets its mean over ranks, steps and stages, and like transfers get their median. No
+ * change of work can follow. */
 void ssc_balance(ssc_scenario *scenario);
 
 double ssc_stint_work_ns(const ssc_scenario *scenario, const ssc_stint *stint, ssc_work_kind work);
