@@ -103,6 +103,22 @@ static void check_json(const trial *given, ssc_str text)
     json_decref(document);
 }
 
+/* What an unknown value looks like when it is printed as if it were known. */
+static void check_unknowns(const trial *given, ssc_str text)
+{
+    static const char *const signs[] = {"(null)", "nan", "inf", "-9223372036854775808",
+                                        "-9,223,372,036"};
+    for (size_t i = 0; i < SSC_COUNT(signs); i++) {
+        ssc_str rest = text;
+        for (const char *at; (at = ssc_str_find(rest, signs[i]));) {
+            rest = ssc_str_from(rest, at + strlen(signs[i]));
+            bool is_in_word = (at > text.at && ssc_is_letter(at[-1])) || ssc_is_letter(*rest.at);
+            if (!is_in_word && !ssc_str_find(given->input, signs[i]))
+                fail(given, "no unknown value is printed", text.at);
+        }
+    }
+}
+
 static void check_parts(const trial *given, const ssc_table *steps)
 {
     size_t duration = ssc_table_find_column(steps, "duration_ns");
@@ -126,6 +142,10 @@ static void check_column(const trial *given, const ssc_table *table, size_t colu
 {
     const ssc_column *kind = &table->schema->columns[column];
     SSC_EACH(cell, table->columns[column]) {
+        if (getenv("SURVEY") && (kind->type == SSC_REAL ? cell->real < 0 : kind->type == SSC_INTEGER && cell->integer < 0 && cell->integer != SSC_UNKNOWN))
+            printf("NEG %s.%s\n", table->schema->name, kind->name), fflush(stdout);
+        if (kind->type == SSC_TEXT && cell->text)
+            check_unknowns(given, ssc_str_of(cell->text));
         bool is_wrong = kind->type == SSC_TEXT
                             ? cell->text && !is_utf8(ssc_str_of(cell->text), NULL)
                             : kind->type == SSC_REAL && isinf(cell->real);
@@ -185,6 +205,8 @@ static const char *render(const trial *given, const request *asked, const ssc_ru
         check_json(given, output);
     else if (strcmp(format, "html") != 0 && !is_utf8(output, controls))
         fail(given, "output is printable", output.at);
+    if (strcmp(format, "html") != 0)
+        check_unknowns(given, output);
     return output.at;
 }
 

@@ -8,6 +8,7 @@
 typedef struct {
     ssc_arena *arena;
     const char *command_line; /* without "stepscope"; single quotes keep words together */
+    ssc_str input;            /* the whole bundle */
     const char *first_path;
     const char *const *formats; /* unless the command line chooses one */
     size_t format_count;

@@ -41,10 +41,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                           "text", "json",     "text", "openmetrics", "text", "json",
                                           "text", "markdown", "text", "html",        "text"};
     ssc_arena *arena = ssc_arena_new();
-    bundle files = bundle_parse(arena, (ssc_str){(const char *)data, size});
+    ssc_str input = {(const char *)data, size};
+    bundle files = bundle_parse(arena, input);
     if (files.members.count)
         exercise(&(trial){.arena = arena,
                           .command_line = chosen->command_lines[size % command_count],
+                          .input = input,
                           .first_path = unpack(arena, &files),
                           .formats = &formats[size % SSC_COUNT(formats)],
                           .format_count = 1,

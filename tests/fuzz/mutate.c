@@ -11,7 +11,7 @@
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most_size);
 
-enum { MOST_GROWTH_BYTES = 256 };
+enum { MOST_GROWTH_BYTES = 256, LONGEST_KEY_BYTES = 8 };
 
 typedef struct {
     ssc_arena *arena;
@@ -84,10 +84,9 @@ static bool is_of_line(char c)
     return c != '\n';
 }
 
-/* A random run of bytes that pass the test; empty if none follows the place that was drawn. */
-static ssc_str pick(mutator *state, ssc_str text, byte_test *belongs)
+/* The bytes that pass the test, around `start` or else after it. Empty if there are none. */
+static ssc_str run_at(ssc_str text, size_t start, byte_test *belongs)
 {
-    size_t start = below(state, text.size);
     while (start < text.size && !belongs(text.at[start]))
         start++;
     size_t end = start;
@@ -96,6 +95,11 @@ static ssc_str pick(mutator *state, ssc_str text, byte_test *belongs)
     while (end < text.size && belongs(text.at[end]))
         end++;
     return (ssc_str){text.at + start, end - start};
+}
+
+static ssc_str pick(mutator *state, ssc_str text, byte_test *belongs)
+{
+    return run_at(text, below(state, text.size), belongs);
 }
 
 static ssc_str other_number(mutator *state, ssc_str number)
@@ -108,26 +112,39 @@ static ssc_str other_number(mutator *state, ssc_str number)
     return ssc_str_of(ssc_format(state->arena, "%" PRId64, (int64_t)value));
 }
 
-/* Sums overflow, and most rules fire, only when many records agree. */
-static ssc_str replace_all(mutator *state, ssc_str text, ssc_str part, ssc_str other)
+/* What precedes a number in its line, up to the previous number: in most formats, its key. */
+static ssc_str key_of(ssc_str text, ssc_str number)
 {
-    const char *needle = ssc_copy_text(state->arena, part);
+    const char *start = number.at;
+    while (start > text.at && !is_of_number(start[-1]) && start[-1] != '\n' &&
+           number.at - start < LONGEST_KEY_BYTES)
+        start--;
+    return (ssc_str){start, (size_t)(number.at - start)};
+}
+
+/* Sums overflow, and most rules fire, only when many records agree. So this changes all numbers
+ * that have the value of `model`, or all that have its key. */
+static ssc_str mutate_alike(mutator *state, ssc_str text, ssc_str model)
+{
+    bool is_by_key = one_in(state, 2);
     ssc_text result = {.arena = state->arena};
-    for (const char *at; part.size && (at = ssc_str_find(text, needle));) {
-        ssc_text_add(&result, (ssc_str){text.at, (size_t)(at - text.at)});
-        ssc_text_add(&result, other);
-        text = ssc_str_from(text, at + strlen(needle));
+    for (ssc_str rest = text; rest.size;) {
+        ssc_str number = run_at(rest, 0, is_of_number);
+        bool is_alike = is_by_key ? ssc_str_equal(key_of(text, number), key_of(text, model))
+                                  : ssc_str_equal(number, model);
+        mutator same_choices = *state;
+        ssc_text_add(&result, (ssc_str){rest.at, (size_t)(number.at - rest.at)});
+        ssc_text_add(&result, is_alike && number.size ? other_number(&same_choices, number) : number);
+        rest = ssc_str_from(rest, number.at + number.size);
     }
-    ssc_text_add(&result, text);
     return (ssc_str){ssc_text_string(&result), result.count};
 }
 
 static ssc_str mutate_number(mutator *state, ssc_str text)
 {
     ssc_str number = pick(state, text, is_of_number);
-    bool is_everywhere = number.size > 1 && one_in(state, 4);
-    return (is_everywhere ? replace_all : replace)(state, text, number,
-                                                   other_number(state, number));
+    return one_in(state, 3) ? mutate_alike(state, text, number)
+                            : replace(state, text, number, other_number(state, number));
 }
 
 /* Drops a line, or puts a few copies of another before it. */
@@ -220,6 +237,21 @@ static void add_mutated_field(mutator *state, ssc_text *bytes, ssc_pb_field fiel
     }
 }
 
+/* Makes the same choices for all the fields that have this number. */
+static ssc_str mutate_repeated(mutator *state, ssc_str message, uint64_t number)
+{
+    ssc_text bytes = {.arena = state->arena};
+    ssc_pb_field field;
+    for (const char *start = message.at; ssc_pb_next(&message, &field); start = message.at) {
+        mutator same_choices = *state;
+        if (field.number == number)
+            add_mutated_field(&same_choices, &bytes, field, *start);
+        else
+            ssc_text_add(&bytes, (ssc_str){start, (size_t)(message.at - start)});
+    }
+    return (ssc_str){bytes.at, bytes.count};
+}
+
 static ssc_str mutate_message(mutator *state, ssc_str message)
 {
     size_t count = count_fields(message);
@@ -233,6 +265,8 @@ static ssc_str mutate_message(mutator *state, ssc_str message)
         return mutate_text(state, message);
     ssc_pb_field field;
     ssc_str old = pick_field(state, message, count, &field);
+    if (one_in(state, 6))
+        return mutate_repeated(state, message, field.number);
     if (one_in(state, 10))
         ssc_text_add(&bytes, old);
     if (!one_in(state, 15))

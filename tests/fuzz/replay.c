@@ -30,9 +30,11 @@ static void replay(const target *kind, const char *path)
 {
     fprintf(stderr, "%s\n", path);
     ssc_arena *arena = ssc_arena_new();
-    bundle files = bundle_parse(arena, read_whole(arena, path));
+    ssc_str input = read_whole(arena, path);
+    bundle files = bundle_parse(arena, input);
     trial given = {.arena = arena,
                    .command_line = "",
+                   .input = ssc_str_from(input, input.at + files.preamble.size),
                    .first_path = unpack(arena, &files),
                    .formats = all_formats,
                    .format_count = SSC_COUNT(all_formats),
