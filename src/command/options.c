@@ -2,6 +2,7 @@
 #include "command/options.h"
 
 #include "base/number.h"
+#include "rank/pattern.h"
 
 static ssc_status set_threads(ssc_options *options, ssc_setting asked, ssc_error *error)
 {
@@ -72,6 +73,10 @@ static ssc_status set_step_marker(ssc_options *options, ssc_setting asked, ssc_e
 {
     if (!*asked.value)
         return ssc_reject(asked, "a name or a pattern", error);
+    if (!ssc_is_pattern_within_limits(asked.value))
+        return ssc_fail(error, SSC_EUSAGE,
+                        "--step-marker passes the limits of %d bytes and %d repetitions",
+                        SSC_LONGEST_PATTERN_BYTES, SSC_MOST_PATTERN_COPIES);
     options->settings.step_marker = ssc_keep(options->arena, asked.value);
     return SSC_OK;
 }

@@ -1,8 +1,8 @@
 #include "io/document.h"
 
-#include "io/source.h"
+#include "io/whole_file.h"
 
-enum { MOST_MIB = 64 };
+#include <errno.h>
 
 static void release(void *value)
 {
@@ -84,6 +84,8 @@ static const char *remedy_for(ssc_arena *arena, ssc_str text, const json_error_t
     };
     if (json_error_code(fault) == json_error_invalid_utf8 || memchr(text.at, 0, text.size))
         return "; the file is not text in UTF-8";
+    if (json_error_code(fault) == json_error_stack_overflow)
+        return ssc_format(arena, "; the limit is %d levels", JSON_PARSER_MAX_DEPTH);
     if (json_error_code(fault) == json_error_premature_end_of_input)
         return "";
     text.size = (size_t)ssc_min(ssc_max(fault->position, 0), (int64_t)text.size);
@@ -97,6 +99,14 @@ static const char *remedy_for(ssc_arena *arena, ssc_str text, const json_error_t
 
 /* ---- Documents ---- */
 
+json_t *ssc_try_json(ssc_arena *arena, ssc_str text, size_t flags, json_error_t *fault)
+{
+    /* jansson gives most failed allocations no code of their own, and some that of bad syntax. */
+    errno = 0;
+    json_t *document = json_loadb(text.at, text.size, flags, fault);
+    return document || errno == ENOMEM ? ssc_own_json(arena, document) : NULL;
+}
+
 ssc_status ssc_parse_document(ssc_arena *arena, const char *path, ssc_str text, size_t flags,
                               json_t **document, ssc_error *error)
 {
@@ -106,11 +116,10 @@ ssc_status ssc_parse_document(ssc_arena *arena, const char *path, ssc_str text, 
     if (ssc_str_find(text, "NaN") || ssc_str_find(text, "Infinity"))
         text = quote_non_finite(arena, text);
     json_error_t fault;
-    *document = json_loadb(text.at, text.size, flags, &fault);
-    if (!*document && json_error_code(&fault) != json_error_out_of_memory)
+    *document = ssc_try_json(arena, text, flags, &fault);
+    if (!*document)
         return ssc_fail(error, SSC_EINPUT, "%s: line %d, column %d: not valid JSON: %s%s", path,
                         fault.line, fault.column, fault.text, remedy_for(arena, text, &fault));
-    ssc_own_json(arena, *document);
     return SSC_OK;
 }
 
@@ -119,18 +128,12 @@ ssc_status ssc_read_document(ssc_arena *arena, const char *path, size_t flags, j
 {
     ssc_source *source;
     SSC_TRY(ssc_source_open(arena, path, NULL, &source, error));
-    ssc_text text = {.arena = arena};
-    char block[4096];
-    for (size_t size; (size = ssc_source_read(source, block, sizeof block));) {
-        if (text.count + size > (size_t)MOST_MIB << 20)
-            return ssc_fail(error, SSC_EINPUT, "%s: is larger than the limit of %d MiB", path,
-                            MOST_MIB);
-        ssc_text_add(&text, (ssc_str){block, size});
-    }
+    ssc_str text;
+    if (!ssc_read_whole_file(arena, source, SSC_LARGEST_DOCUMENT_BYTES, &text))
+        return ssc_fail_too_large(error, path, SSC_LARGEST_DOCUMENT_BYTES);
     if (ssc_source_damage(source))
         return ssc_fail(error, SSC_EINPUT, "%s: %s", path, ssc_source_damage(source));
-    return ssc_parse_document(arena, path, (ssc_str){ssc_text_string(&text), text.count}, flags,
-                              document, error);
+    return ssc_parse_document(arena, path, text, flags, document, error);
 }
 
 ssc_status ssc_check_version(const char *path, const json_t *document, int latest, ssc_error *error)

@@ -6,6 +6,8 @@
 
 #include <jansson.h>
 
+enum { SSC_LARGEST_DOCUMENT_BYTES = 64 << 20 };
+
 /* `flags` are jansson's. The document belongs to `arena`. Python's NaN, Infinity and -Infinity
  * arrive as strings. An error names the line, the column and, for the usual slips, the remedy. */
 SSC_CHECKED ssc_status ssc_read_document(ssc_arena *arena, const char *path, size_t flags,
@@ -13,6 +15,8 @@ SSC_CHECKED ssc_status ssc_read_document(ssc_arena *arena, const char *path, siz
 /* The same for the text of `path`. */
 SSC_CHECKED ssc_status ssc_parse_document(ssc_arena *arena, const char *path, ssc_str text,
                                           size_t flags, json_t **document, ssc_error *error);
+/* Strict JSON, for a caller with a message of its own: NULL, and `fault`, if it is none. */
+json_t *ssc_try_json(ssc_arena *arena, ssc_str text, size_t flags, json_error_t *fault);
 
 /* Fails unless the document's "version" is from 1 to `latest`. */
 SSC_CHECKED ssc_status ssc_check_version(const char *path, const json_t *document, int latest,

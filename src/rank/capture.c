@@ -88,22 +88,22 @@ uint32_t ssc_capture_group(ssc_capture *capture, ssc_str name)
 ssc_members ssc_members_regular(int64_t first, int64_t stride, int64_t size)
 {
     if (size < 1 || size > SSC_MOST_RANKS)
-        return (ssc_members){0};
+        return (ssc_members){.passes_limit = size > 0};
     if (size == 1)
         stride = 1;
     if (!ssc_is_rank(first) || !ssc_is_rank(stride) || stride == 0 ||
         !ssc_is_rank(first + (size - 1) * stride))
-        return (ssc_members){.size = (uint32_t)size};
-    return (ssc_members){(uint32_t)size, (int32_t)first, (int32_t)stride, NULL, true};
+        return (ssc_members){.size = (uint32_t)size, .passes_limit = first >= 0 && stride > 0};
+    return (ssc_members){(uint32_t)size, (int32_t)first, (int32_t)stride, NULL, .known = true};
 }
 
 ssc_members ssc_members_of(ssc_arena *arena, const int64_t *ranks, size_t count)
 {
     if (count == 0 || count > SSC_MOST_RANKS)
-        return (ssc_members){0};
+        return (ssc_members){.passes_limit = count > 0};
     for (size_t i = 0; i < count; i++)
         if (!ssc_is_rank(ranks[i]))
-            return (ssc_members){.size = (uint32_t)count};
+            return (ssc_members){.size = (uint32_t)count, .passes_limit = ranks[i] > 0};
     int64_t stride = count > 1 ? ranks[1] - ranks[0] : 1;
     bool regular = stride > 0;
     for (size_t i = 1; i < count; i++)
@@ -113,7 +113,7 @@ ssc_members ssc_members_of(ssc_arena *arena, const int64_t *ranks, size_t count)
     int32_t *listed = SSC_NEW(arena, int32_t, count);
     for (size_t i = 0; i < count; i++)
         listed[i] = (int32_t)ranks[i];
-    return (ssc_members){(uint32_t)count, listed[0], 0, listed, true};
+    return (ssc_members){(uint32_t)count, listed[0], 0, listed, .known = true};
 }
 
 int64_t ssc_member_at(const ssc_members *members, int64_t position)

@@ -68,6 +68,7 @@ typedef struct {
     int32_t first, stride;
     const int32_t *listed;
     bool known;
+    bool passes_limit; /* its size or a member is past SSC_MOST_RANKS, and so unknown */
 } ssc_members;
 
 /* A communicator that this rank belongs to. Ranks mean the same one if name and members agree. */

@@ -135,6 +135,17 @@ static void add_base(ssc_digest *digest, int64_t base_ns)
         extent->time = ssc_shift(extent->time, base_ns);
 }
 
+static void report_absurd_sizes(const ssc_capture *capture)
+{
+    int64_t count = capture->who.rank >= SSC_MOST_RANKS;
+    count += capture->who.world_size > SSC_MOST_RANKS;
+    SSC_EACH(group, capture->groups)
+        count += group->members.passes_limit;
+    ssc_warn(capture->notes, "limit_passed", count,
+             "a rank, world size or group is past the limit of %d ranks, and was taken as unknown",
+             SSC_MOST_RANKS);
+}
+
 static void keep_identity(ssc_arena *arena, const ssc_capture *capture, ssc_digest *digest)
 {
     ssc_identity *who = &digest->who;
@@ -142,6 +153,7 @@ static void keep_identity(ssc_arena *arena, const ssc_capture *capture, ssc_dige
     who->host = ssc_keep(arena, who->host && *who->host ? who->host : NULL);
     who->device = ssc_keep(arena, who->device && *who->device ? who->device : NULL);
     who->recording = ssc_keep(arena, who->recording);
+    report_absurd_sizes(capture);
     if (!ssc_is_rank(who->rank))
         who->rank = SSC_UNKNOWN;
     if (who->world_size < 1 || who->world_size > SSC_MOST_RANKS)

@@ -1,5 +1,7 @@
 #include "rank/pattern.h"
 
+#include "base/number.h"
+
 #include <regex.h>
 
 static void release_regex(void *regex)
@@ -20,6 +22,31 @@ static const char *posix_form(ssc_arena *arena, const char *pattern)
                      ssc_str_is(piece, "\\d") ? ssc_str_of(is_in_set ? "0-9" : "[0-9]") : piece);
     }
     return ssc_text_string(&form);
+}
+
+/* The largest number in the braces that `text` starts with. */
+static int64_t most_repeats(const char *text)
+{
+    ssc_str bounds = {text, strspn(text, "{,0123456789")};
+    int64_t most = 1;
+    for (int64_t bound; (bound = ssc_take_digits(&bounds)) != SSC_UNKNOWN;)
+        most = ssc_max(most, bound);
+    return most;
+}
+
+/* A repetition of one character multiplies nothing else. Any other may multiply all before it. */
+bool ssc_is_pattern_within_limits(const char *pattern)
+{
+    if (strlen(pattern) > SSC_LONGEST_PATTERN_BYTES)
+        return false;
+    int64_t copies = 0;
+    for (const char *at = pattern; (at = strpbrk(at, "+{")); at++) {
+        int64_t repeats = *at == '+' ? 2 : most_repeats(at);
+        bool may_nest = at > pattern && strchr(")}+*?", at[-1]);
+        copies = may_nest ? ssc_multiply_capped(ssc_max(copies, 1), repeats)
+                          : ssc_add_capped(copies, repeats);
+    }
+    return copies <= SSC_MOST_PATTERN_COPIES;
 }
 
 bool *ssc_select_names(ssc_arena *arena, const ssc_names *names, const bool *is_eligible,

@@ -2,7 +2,8 @@
 #include "io/document.h"
 #include "rank/rules.h"
 
-enum { FORMAT_VERSION = 1 };
+/* Each distinct name of a profile is tried against every rule. */
+enum { FORMAT_VERSION = 1, MOST_RULES = 10000 };
 
 typedef struct {
     ssc_arena *arena;
@@ -74,6 +75,9 @@ static ssc_status read_rules(ssc_arena *arena, const char *path, json_t *documen
     if (json_number_value(version) != FORMAT_VERSION || !json_is_array(list))
         return ssc_fail(error, SSC_EINPUT, "%s: expected {\"version\": %d, \"rules\": [...]}", path,
                         FORMAT_VERSION);
+    if (json_array_size(list) > MOST_RULES)
+        return ssc_fail(error, SSC_EINPUT, "%s: has more rules than the limit of %d", path,
+                        MOST_RULES);
     for (size_t i = 0; i < json_array_size(list); i++) {
         rule_reader reader = {arena, ssc_format(arena, "%s: rule %zu", path, i + 1),
                               json_array_get(list, i), error};

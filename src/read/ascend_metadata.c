@@ -2,6 +2,7 @@
  * hold environment variables too, so no message quotes their text. */
 #include "base/number.h"
 #include "io/document.h"
+#include "io/whole_file.h"
 #include "read/ascend_rank.h"
 
 #include <inttypes.h>
@@ -23,11 +24,8 @@ uint64_t ssc_ascend_hash(const char *id)
 static json_t *parse(ssc_ascend_rank *rank, const char *title, ssc_str text)
 {
     json_error_t fault;
-    text = ssc_str_without_bom(text);
-    json_t *json = json_loadb(text.at, text.size, 0, &fault);
-    if (json)
-        ssc_own_json(rank->capture->arena, json);
-    else
+    json_t *json = ssc_try_json(rank->capture->arena, ssc_str_without_bom(text), 0, &fault);
+    if (!json)
         ssc_warn(rank->capture->notes, "companion_unusable", 1,
                  "%s: byte %d: not valid JSON; it was ignored", title, fault.position);
     return json;
@@ -38,11 +36,13 @@ static json_t *load(ssc_ascend_rank *rank, const char *path)
     ssc_source *source = ssc_ascend_open(rank->capture->arena, path);
     if (!source)
         return NULL;
-    ssc_text text = {.arena = rank->capture->arena};
-    char block[4096];
-    for (size_t size; (size = ssc_source_read(source, block, sizeof block));)
-        ssc_text_add(&text, (ssc_str){block, size});
-    return parse(rank, ssc_base_name(path), (ssc_str){ssc_text_string(&text), text.count});
+    ssc_str text;
+    if (ssc_read_whole_file(rank->capture->arena, source, SSC_LARGEST_DOCUMENT_BYTES, &text))
+        return parse(rank, ssc_base_name(path), text);
+    ssc_warn(rank->capture->notes, "companion_unusable", 1,
+             "%s is larger than the limit of %d MiB; it was ignored", ssc_base_name(path),
+             SSC_LARGEST_DOCUMENT_BYTES >> 20);
+    return NULL;
 }
 
 /* Scripts write 3 as "3" too, when they take it from the environment, or as 3.0. */
@@ -67,6 +67,8 @@ static ssc_members members_of(ssc_arena *arena, const json_t *list)
  * refer to a group, are added: "tp_035". */
 static void declare_group(ssc_ascend_rank *rank, const char *id, const json_t *entry)
 {
+    if (!ssc_ascend_admits_group(rank, rank->declared.count))
+        return;
     ssc_capture *capture = rank->capture;
     uint64_t hash = ssc_ascend_hash(id);
     const char *purpose = json_string_value(json_object_get(entry, "group_name"));

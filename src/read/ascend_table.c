@@ -41,7 +41,9 @@ bool ssc_ascend_table_next(ssc_ascend_table *table)
         table->is_dropped = false;
         if (!table->csv->is_ragged)
             return true;
-        drop_row(table, "the row is cut short, or has not the header's number of fields");
+        drop_row(table, table->csv->is_overlong
+                            ? ssc_csv_damage(table->csv)
+                            : "the row is cut short, or has not the header's number of fields");
     }
     return false;
 }

@@ -3,17 +3,22 @@
 #include "base/number.h"
 #include "base/stats.h"
 #include "io/document.h"
+#include "io/whole_file.h"
 #include "read/minddata.h"
 
 #include <inttypes.h>
 
 /* ---- JSON ---- */
 
+enum { LARGEST_BYTES = 256 << 20 };
+
+/* Stops once it is past the limit. */
 static ssc_str whole_text(const ssc_minddata_file *file)
 {
     ssc_text text = {.arena = file->scratch};
     int64_t number = 1;
-    for (ssc_str line; (line = ssc_lines_next(file->lines)).at; number = file->lines->number) {
+    for (ssc_str line; text.count <= LARGEST_BYTES && (line = ssc_lines_next(file->lines)).at;
+         number = file->lines->number) {
         if (file->lines->number > number)
             ssc_text_add(&text, ssc_str_of("\n"));
         ssc_text_add(&text, line);
@@ -24,17 +29,20 @@ static ssc_str whole_text(const ssc_minddata_file *file)
 /* Both files keep what matters in a list `op_info`. */
 static ssc_status parse(const ssc_minddata_file *file, const json_t **ops, ssc_error *error)
 {
+    ssc_str text = whole_text(file);
+    if (text.size > LARGEST_BYTES)
+        return ssc_fail_too_large(error, file->path, LARGEST_BYTES);
     json_t *document;
     /* The writer's counters are unsigned, and may not fit an integer. */
-    SSC_TRY(ssc_parse_document(file->scratch, file->path, whole_text(file), JSON_DECODE_INT_AS_REAL,
-                               &document, error));
+    SSC_TRY(ssc_parse_document(file->scratch, file->path, text, JSON_DECODE_INT_AS_REAL, &document,
+                               error));
     *ops = json_object_get(document, "op_info");
     if (json_array_size(*ops) == 0)
         return ssc_fail(error, SSC_EINPUT, "%s: line 1: no op is listed under \"op_info\"",
                         file->path);
     if (json_array_size(*ops) > SSC_MOST_STAGES)
-        return ssc_fail(error, SSC_EINPUT, "%s: line 1: more than %d ops are listed", file->path,
-                        SSC_MOST_STAGES);
+        return ssc_fail(error, SSC_EINPUT, "%s: line 1: more ops are listed than the limit of %d",
+                        file->path, SSC_MOST_STAGES);
     return SSC_OK;
 }
 
@@ -139,17 +147,21 @@ static ssc_status list_stages(const ssc_minddata_file *file, const json_t *ops, 
     return SSC_OK;
 }
 
-/* Why the link would not leave a tree, or NULL. */
-static const char *fault_of_link(const ssc_input_pipeline *pipeline, uint32_t parent,
-                                 uint32_t child)
+static uint32_t root_above(const ssc_input_pipeline *pipeline, uint32_t stage)
+{
+    while (pipeline->stages.at[stage].parent != SSC_NONE)
+        stage = pipeline->stages.at[stage].parent;
+    return stage;
+}
+
+/* Why a link to `child`, from the tree of `root`, would not leave a tree; or NULL. */
+static const char *fault_of_link(const ssc_input_pipeline *pipeline, uint32_t root, uint32_t child)
 {
     if (child == SSC_NONE)
         return "is not in the file";
     if (pipeline->stages.at[child].parent != SSC_NONE)
         return "already feeds an op";
-    while (parent != SSC_NONE && parent != child)
-        parent = pipeline->stages.at[parent].parent;
-    return parent == child ? "is fed by it" : NULL;
+    return root == child ? "is fed by it" : NULL;
 }
 
 static void link_children(const ssc_minddata_file *file, const ssc_map *index_of_id,
@@ -157,9 +169,10 @@ static void link_children(const ssc_minddata_file *file, const ssc_map *index_of
 {
     const json_t *children = json_object_get(op, "children");
     uint32_t parent = ssc_map_get(index_of_id, id_of(op));
+    uint32_t root = root_above(file->pipeline, parent);
     for (size_t i = 0; i < json_array_size(children); i++) {
         uint32_t child = ssc_map_get(index_of_id, whole_amount(json_array_get(children, i)));
-        const char *fault = fault_of_link(file->pipeline, parent, child);
+        const char *fault = fault_of_link(file->pipeline, root, child);
         if (fault)
             ssc_warn(&file->pipeline->notes, "input_link_dropped", 1,
                      "links between ops were left out (first: child %zu of op %" PRId64 " %s)",

@@ -5,6 +5,8 @@
 
 #include <sys/stat.h>
 
+enum { DEEPEST_FOLDER = 100 };
+
 typedef struct {
     ssc_job *job;
     ssc_files *files;
@@ -23,8 +25,9 @@ static void warn_about(ssc_job *job, const char *path, const char *id, const cha
     job->notes.source = NULL;
 }
 
-static ssc_status visit(search *found, const char *path, bool is_named, ssc_error *error)
+static ssc_status visit(search *found, const char *path, int depth, ssc_error *error)
 {
+    bool is_named = depth == 0;
     ssc_job *job = found->job;
     struct stat facts;
     if (stat(path, &facts) != 0)
@@ -43,12 +46,15 @@ static ssc_status visit(search *found, const char *path, bool is_named, ssc_erro
                 ssc_format(job->arena, "%s", path), (uint64_t)facts.st_size, .is_named = is_named};
         return SSC_OK;
     }
+    if (depth > DEEPEST_FOLDER)
+        return ssc_fail(error, SSC_EINPUT, "folders nest deeper than the limit of %d",
+                        DEEPEST_FOLDER);
     ssc_path_list entries = {0};
     SSC_TRY(ssc_list_folder(job->arena, path, &entries, error));
     SSC_SORT(entries, compare_paths);
     SSC_EACH(entry, entries) {
         ssc_error fault;
-        if (visit(found, *entry, false, &fault) != SSC_OK)
+        if (visit(found, *entry, depth + 1, &fault) != SSC_OK)
             warn_about(job, *entry, "file_unusable", fault.message);
     }
     return SSC_OK;
@@ -64,7 +70,7 @@ ssc_status ssc_discover(ssc_job *job, const char *const *paths, size_t path_coun
 {
     search found = {job, files, {.arena = job->arena}};
     for (size_t i = 0; i < path_count; i++)
-        SSC_TRY(visit(&found, paths[i], true, error));
+        SSC_TRY(visit(&found, paths[i], 0, error));
     SSC_SORT(*files, compare_files);
     if (files->count == 0 && job->notes.entries.count)
         return ssc_fail(error, SSC_EINPUT, "%s: %s", job->notes.entries.at[0].source,

@@ -6,6 +6,8 @@
 #include "run/stages.h"
 
 enum { MOST_VOTERS = 16, MOST_PEERS = 3 };
+/* Of one rank. Each channel is fitted to each channel of each group's members. */
+enum { MOST_CHANNELS = 64, MOST_GROUPS = 256 };
 
 /* In units of misfit. */
 #define NO_FIT 25.0
@@ -44,6 +46,14 @@ static void look_at(recovery *work, const ssc_rank *rank, rank_view *view)
         worker_channel channel = {.worker_id = digest->channels.at[i].worker_id, .channel = i};
         if (channel.worker_id == SSC_UNKNOWN || rank->group_of_channel[i] != SSC_NONE)
             continue;
+        if (view->channels.count == MOST_CHANNELS || view->groups.count > MOST_GROUPS) {
+            ssc_warn(&work->job->notes, "limit_passed", 1,
+                     "Gloo's threads were not matched to groups on ranks past the limits of %d "
+                     "channels and %d groups",
+                     MOST_CHANNELS, MOST_GROUPS);
+            view->channels.count = 0;
+            break;
+        }
         SSC_EACH(comm, digest->comms)
             if (comm->channel == i)
                 *SSC_PUSH(work->scratch, channel.party.comms) = comm;

@@ -348,14 +348,18 @@ static void report_missing_ranks(ssc_job *job, bool are_numbers_stated)
         return;
     }
     ssc_arena *scratch = ssc_arena_child(job->arena);
+    int64_t world_size = ssc_known_or(job->world_size, SSC_LAST(job->ranks).rank + 1);
+    int64_t count = world_size - (int64_t)job->ranks.count;
+    /* One number in a file can claim millions. */
+    enum { MOST_LISTED = 1 << 18 };
     ssc_numbers missing = {0};
-    for (int64_t rank = 0; rank < ssc_known_or(job->world_size, SSC_LAST(job->ranks).rank); rank++)
+    for (int64_t rank = 0; are_numbers_stated && count <= MOST_LISTED && rank < world_size; rank++)
         if (ssc_job_find_rank(job, rank) == SSC_NONE)
             *SSC_PUSH(scratch, missing) = rank;
-    ssc_warn(&job->notes, "ranks_missing", (int64_t)missing.count,
+    ssc_warn(&job->notes, "ranks_missing", count,
              "no profile for %s; a culprit there cannot be seen",
-             are_numbers_stated ? ssc_say_list(scratch, "rank", &missing)
-                                : ssc_say_count(scratch, (int64_t)missing.count, "more rank"));
+             missing.count ? ssc_say_list(scratch, "rank", &missing)
+                           : ssc_say_count(scratch, count, "more rank"));
     ssc_arena_free(scratch);
 }
 

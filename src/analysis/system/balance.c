@@ -1,7 +1,7 @@
 /* Whether the GPUs are loaded alike, going by their histograms of use. */
 #include "analysis/system/system.h"
 
-enum { BIN_COUNT = 50, BIN_PERCENT = 2, MOST_FULLY_LISTED = 64 };
+enum { BIN_COUNT = 50, BIN_PERCENT = 2, MOST_FULLY_LISTED = 64, MOST_PEERS = 512 };
 
 static const ssc_system_rule rule = {
     SSC_LOAD_BALANCING, "is loaded unlike other GPUs", "GPUs are loaded unlike the others",
@@ -19,6 +19,7 @@ struct gpu {
     double distance;     /* to that one */
 };
 typedef SSC_VEC(gpu) gpus;
+typedef SSC_VEC(const gpu *) peer_list;
 
 static gpu describe_gpu(ssc_system *system, const ssc_load_series *use)
 {
@@ -52,6 +53,28 @@ static double jensen_shannon_distance(const gpu *a, const gpu *b)
     return sqrt(fmax(0, sum / 2));
 }
 
+/* Those that each GPU is compared with: all that are judged, or an even sample of very many. */
+static peer_list choose_peers(ssc_system *system, const gpus *all)
+{
+    peer_list peers = {0};
+    SSC_EACH(each, *all)
+        if (each->is_judged)
+            *SSC_PUSH(system->scratch, peers) = each;
+    size_t count = peers.count;
+    if (count <= MOST_PEERS)
+        return peers;
+    /* One from each stretch, at a place that moves on, so that no index within a node is favoured.
+     */
+    size_t stretch = count / MOST_PEERS;
+    for (size_t i = 0; i < MOST_PEERS; i++)
+        peers.at[i] = peers.at[i * count / MOST_PEERS + i % stretch];
+    peers.count = MOST_PEERS;
+    ssc_note(&system->analysis->job->notes, "load_peers_sampled", 1,
+             "the load of each of %zu GPUs was compared with that of %d, which is the limit", count,
+             MOST_PEERS);
+    return peers;
+}
+
 static void note_distance(gpu *own, const gpu *other, double distance, double threshold)
 {
     own->unlike_count += distance > threshold;
@@ -61,18 +84,18 @@ static void note_distance(gpu *own, const gpu *other, double distance, double th
     }
 }
 
-static void compare_pairs(ssc_system *system, gpus *all, double threshold)
+static void compare_pairs(ssc_system *system, gpus *all, const peer_list *peers, double threshold)
 {
     ssc_table *table = ssc_system_table(system, "load_distances");
     bool lists_all = all->count <= MOST_FULLY_LISTED;
     SSC_EACH(a, *all) {
-        for (gpu *b = a + 1; a->is_judged && b < all->at + all->count; b++) {
-            if (!b->is_judged)
+        for (size_t i = 0; a->is_judged && i < peers->count; i++) {
+            const gpu *b = peers->at[i];
+            if (b == a)
                 continue;
             double distance = jensen_shannon_distance(a, b);
             note_distance(a, b, distance, threshold);
-            note_distance(b, a, distance, threshold);
-            if (lists_all)
+            if (lists_all && b > a)
                 SSC_ROW(table, ssc_string(a->name), ssc_string(b->name), ssc_real(distance));
         }
         if (!lists_all && a->farthest)
@@ -89,13 +112,12 @@ static bool is_odder(const gpu *own, const gpu *other)
 }
 
 /* The distances are computed again, since keeping them would take memory for every pair. */
-static bool is_odd(const gpu *own, const gpus *all, double threshold)
+static bool is_odd(const gpu *own, const peer_list *peers, double threshold)
 {
     if (own->unlike_count == 0)
         return false;
-    SSC_EACH(other, *all)
-        if (other->unlike_count && is_odder(own, other) &&
-            jensen_shannon_distance(own, other) > threshold)
+    SSC_EACH(other, *peers)
+        if (is_odder(own, *other) && jensen_shannon_distance(own, *other) > threshold)
             return true;
     return false;
 }
@@ -119,13 +141,14 @@ void ssc_judge_load_balance(ssc_system *system)
     if (all.count < 2)
         return;
     double threshold = ssc_threshold(system->analysis, "load_balancing");
-    compare_pairs(system, &all, threshold);
+    peer_list peers = choose_peers(system, &all);
+    compare_pairs(system, &all, &peers, threshold);
     ssc_rule_verdicts verdicts = {0};
     SSC_EACH(each, all) {
         ssc_rule_verdict *verdict =
             ssc_add_verdict(system, &verdicts, each->name, each->sample_count, threshold);
         verdict->value = each->farthest ? each->distance : NAN;
-        if (is_odd(each, &all, threshold))
+        if (is_odd(each, &peers, threshold))
             verdict->evidence = describe_difference(system->analysis->arena, each);
     }
     ssc_report_verdicts(system, &rule, &verdicts);
