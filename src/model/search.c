@@ -7,8 +7,8 @@
 /* Past these, unless the user asks: more chunks only add sends, and shorter slices only latency. */
 enum { USUAL_MOST_VPP = 16, USUAL_LEAST_SLICE_TOKENS = 512 };
 
-/* What costing takes, roughly, beside trying one value of a dimension. */
-enum { STEPS_A_LAYOUT = 64, STEPS_A_CHUNK = 4 };
+/* What costing a layout counts for, beside a step for each of its chunks of layers. */
+enum { STEPS_A_LAYOUT = 16 };
 
 typedef struct {
     ssc_arena *arena;
@@ -86,8 +86,7 @@ static void evaluate(search *state)
 static void try_layout(search *state)
 {
     ssc_search_budget *budget = state->budget;
-    budget->steps_left -=
-        STEPS_A_LAYOUT + state->setup.layout.pp * state->setup.layout.vpp * STEPS_A_CHUNK;
+    budget->steps_left -= STEPS_A_LAYOUT + state->setup.layout.pp * state->setup.layout.vpp;
     if (*budget->is_interrupted)
         budget->steps_left = -1;
     else if (!state->only_counts)
@@ -103,19 +102,29 @@ static void try_recompute(search *state)
             try_layout(state);
 }
 
+static void try_this_op(search *state, int64_t op, bool is_usual)
+{
+    state->setup.layout.op = op;
+    if (allows(state, &state->limits->op, op, is_usual))
+        try_recompute(state);
+}
+
 /* State is sharded over all replicas; or, with ZeRO 3, also over those of one node. */
 static void try_op(search *state)
 {
-    ssc_layout *layout = &state->setup.layout;
-    int64_t replicas = layout->dp * layout->cp;
-    SSC_EACH(op, state->gpu_divisors) {
-        bool fills_node = *op > 1 && *op * layout->tp == state->setup.workload.gpus_per_node;
-        bool is_usual = layout->zero == 0 || *op == replicas || (layout->zero == 3 && fills_node);
-        layout->op = *op;
-        if (allows(state, &state->limits->op, *op, is_usual) &&
-            (layout->zero ? replicas : 1) % *op == 0)
-            try_recompute(state);
+    const ssc_layout *layout = &state->setup.layout;
+    int64_t replicas = layout->zero ? layout->dp * layout->cp : 1;
+    if (state->limits->op.count) {
+        SSC_EACH(op, state->gpu_divisors)
+            if (*op < replicas && replicas % *op == 0)
+                try_this_op(state, *op, false);
+        state->budget->steps_left -= (int64_t)state->gpu_divisors.count;
+    } else if (layout->zero == 3) {
+        int64_t node = state->setup.workload.gpus_per_node, op = node / layout->tp;
+        if (op > 1 && op < replicas && op * layout->tp == node && replicas % op == 0)
+            try_this_op(state, op, true);
     }
+    try_this_op(state, replicas, true);
 }
 
 /* In a pipeline, frameworks keep weights and gradients whole from one micro-batch to the next. */
@@ -143,8 +152,9 @@ static void try_vpp(search *state)
 {
     ssc_layout *layout = &state->setup.layout;
     int64_t most = layout->pp > 1 ? state->setup.model->layers / layout->pp : 1;
+    most = state->limits->vpp.count ? most : ssc_min(most, USUAL_MOST_VPP);
     for (layout->vpp = 1; layout->vpp <= most; layout->vpp++)
-        if (allows(state, &state->limits->vpp, layout->vpp, layout->vpp <= USUAL_MOST_VPP))
+        if (allows(state, &state->limits->vpp, layout->vpp, true))
             try_sp(state);
 }
 

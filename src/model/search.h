@@ -29,7 +29,7 @@ typedef struct {
     ssc_candidate smallest;      /* of all valid ones, by memory */
 } ssc_shortlist;
 
-/* A step is one value of a dimension that is tried. Costing a layout counts as a hundred or so. */
+/* A step is one value of a dimension that is tried, or one chunk of layers that is costed. */
 enum { SSC_MOST_SEARCH_STEPS = 2000000000 };
 
 typedef struct {
