@@ -8,5 +8,14 @@ foreach(source ${test_sources})
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 
+target_sources(test_out_of_memory PRIVATE ../fuzz/bundle.c ../fuzz/unpack.c)
 target_link_options(test_out_of_memory PRIVATE
-                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free)
+                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=free)
+# --wrap reaches a library only if it is linked statically.
+foreach(library jansson sqlite3 yaml zstd)
+  find_library(STATIC_${library} lib${library}.a)
+  if(STATIC_${library})
+    target_link_options(test_out_of_memory PRIVATE
+                        LINKER:--whole-archive,${STATIC_${library}},--no-whole-archive)
+  endif()
+endforeach()

@@ -1,15 +1,36 @@
-/* Fails the Nth allocation, for every N. The linker sends the library's calls here (--wrap). */
+/* Fails the Nth allocation. The linker sends the library's calls here (--wrap), and those of
+ * jansson, SQLite, libyaml and zstd too where they can be linked statically.
+ *
+ * Trying every N takes the square of their number, so most commands try each N that is reached by a
+ * new chain of calls. With STEPSCOPE_EVERY_ALLOCATION set, all try every N. */
+#include "../fuzz/unpack.h"
+#include "base/names.h"
 #include "stepscope.h"
 #include "support.h"
 
+#include <dirent.h>
+#include <errno.h>
+#include <execinfo.h>
 #include <fcntl.h>
 #include <stdatomic.h>
+#include <xxhash.h>
 
-static atomic_long allocations_left = -1, live_blocks;
+enum { MOST_ALLOCATIONS = 1 << 18, CHAIN_CALLS = 10 };
+
+static atomic_long allocation_count, doomed = -1, live_blocks;
+static int64_t *chains; /* a hash for each allocation, while they are recorded; or NULL */
 
 static bool must_fail(void)
 {
-    return atomic_fetch_sub(&allocations_left, 1) == 0;
+    long n = allocation_count++;
+    if (chains && n < MOST_ALLOCATIONS) {
+        void *callers[CHAIN_CALLS];
+        size_t count = (size_t)backtrace(callers, CHAIN_CALLS);
+        chains[n] = (int64_t)XXH3_64bits(callers, count * sizeof *callers);
+    }
+    if (n == doomed)
+        errno = ENOMEM;
+    return n == doomed;
 }
 
 static void *counted(void *block)
@@ -23,6 +44,7 @@ void *__real_malloc(size_t size), *__wrap_malloc(size_t size);
 void *__real_calloc(size_t count, size_t size), *__wrap_calloc(size_t count, size_t size);
 void *__real_realloc(void *block, size_t size), *__wrap_realloc(void *block, size_t size);
 void __real_free(void *block), __wrap_free(void *block);
+char *__wrap_strdup(const char *text);
 
 void *__wrap_malloc(size_t size)
 {
@@ -46,36 +68,72 @@ void __wrap_free(void *block)
     live_blocks -= block != NULL;
     __real_free(block);
 }
+
+char *__wrap_strdup(const char *text)
+{
+    char *copy = __wrap_malloc(strlen(text) + 1);
+    return copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
+}
 // NOLINTEND(bugprone-reserved-identifier)
 
+/* ---- One try ---- */
+
 typedef struct {
-    const char *command, *operands[2], *format;
-    const char *option, *value;
+    const char *input; /* a fuzzer's corpus, or a file in the tree; either goes in `bundle` */
+    const char *format;
+    const char *words[16]; /* the command, its operands, and pairs of an option and its value */
+    bool tries_all;
 } scenario;
 
-static bool discard(void *context, const char *bytes, size_t size_bytes)
+/* The name of whatever file a command writes. */
+#define OUTPUT "out"
+
+typedef struct {
+    ssc_status status;
+    ssc_error error;
+    bool has_run; /* though rendering may have failed */
+    uint64_t printed_hash;
+} outcome;
+
+static bool add_to_hash(void *hash, const char *bytes, size_t size_bytes)
 {
-    (void)context, (void)bytes, (void)size_bytes;
+    *(uint64_t *)hash = XXH3_64bits_withSeed(bytes, size_bytes, *(uint64_t *)hash);
     return true;
 }
 
-static ssc_status play(const scenario *scene, ssc_error *error)
+static ssc_status open_run(const scenario *scene, ssc_options *options, ssc_run **run,
+                           ssc_error *error)
 {
-    ssc_options *options = ssc_options_new();
-    if (!options)
-        return ssc_fail(error, SSC_ENOMEM, "out of memory");
+    const char *const *operands = scene->words + 1, *const *word = operands;
+    while (*word && **word != '-')
+        word++;
+    size_t operand_count = (size_t)(word - operands);
+    for (; *word; word += 2)
+        SSC_TRY(ssc_options_set(options, word[0] + strlen("--"), word[1], error));
+    return ssc_run_command(scene->words[0], operands, operand_count, options, run, error);
+}
+
+/* `n` is -1 for a try in which nothing fails. */
+static outcome play(const scenario *scene, long n)
+{
+    outcome result = {SSC_ENOMEM, {"out of memory"}, false, 0};
+    allocation_count = 0;
+    doomed = n;
     ssc_run *run = NULL;
+    ssc_options *options = ssc_options_new();
+    if (options)
+        result.status = open_run(scene, options, &run, &result.error);
+    result.has_run = result.status == SSC_OK;
     ssc_view view = {.struct_size = sizeof view, .format = scene->format};
-    ssc_status status = ssc_options_set(options, scene->option, scene->value, error);
-    if (status == SSC_OK)
-        status = ssc_run_command(scene->command, scene->operands, scene->operands[1] ? 2 : 1,
-                                 options, &run, error);
-    if (status == SSC_OK)
-        status = ssc_render(run, &view, discard, NULL, error);
+    if (result.has_run)
+        result.status = ssc_render(run, &view, add_to_hash, &result.printed_hash, &result.error);
     ssc_run_close(run);
     ssc_options_free(options);
-    return status;
+    doomed = -1;
+    return result;
 }
+
+/* ---- What it leaves ---- */
 
 static int open_descriptors(void)
 {
@@ -85,65 +143,155 @@ static int open_descriptors(void)
     return count;
 }
 
-static void fail_each_allocation(const scenario *scene)
+/* Of the files in `path`, hidden ones too. */
+static int remove_files(const char *path)
+{
+    int count = 0;
+    DIR *folder = opendir(path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        count += unlinkat(dirfd(folder), entry->d_name, 0) == 0;
+    if (folder)
+        closedir(folder);
+    return count;
+}
+
+static int remove_output(void)
+{
+    return remove_files(".") + remove_files(OUTPUT);
+}
+
+/* A library may do without the memory. Then nothing must differ from the usual outcome. */
+static const char *fault_of_try(const scenario *scene, long n, const outcome *usual,
+                                int usual_file_count)
 {
     long blocks = live_blocks;
     int descriptors = open_descriptors();
-    /* The other commands allocate too often to try every N in good time. */
-    bool tries_all = strcmp(scene->command, "summary") == 0;
-    for (long n = 0;; n += tries_all ? 1 : 1 + n / 20) {
-        ssc_error error = {""};
-        allocations_left = n;
-        ssc_status status = play(scene, &error);
-        bool has_failed = atomic_exchange(&allocations_left, -1) < 0;
-        assert_int_equal(status, has_failed ? SSC_ENOMEM : SSC_OK);
-        assert_int_equal(live_blocks, blocks);
-        assert_int_equal(open_descriptors(), descriptors);
-        if (!has_failed) {
-            assert_true(n > 50);
-            return;
-        }
-        assert_non_null(strstr(error.message, "out of memory"));
+    outcome result = play(scene, n);
+    int file_count = remove_output();
+    if (result.status != SSC_OK &&
+        (result.status != SSC_ENOMEM || !strstr(result.error.message, "out of memory"))) {
+        print_error("%s\n", result.error.message);
+        return "another cause was given";
     }
+    if (result.status == SSC_OK && result.printed_hash != usual->printed_hash)
+        return "the result changed";
+    if (file_count != (result.has_run ? usual_file_count : 0))
+        return "the wrong files were left";
+    if (live_blocks != blocks)
+        return "memory leaked";
+    return open_descriptors() != descriptors ? "a descriptor leaked" : NULL;
 }
 
-static void any_failed_allocation_is_reported_and_leaks_nothing(void **state)
+/* ---- Every try ---- */
+
+static void enter_bundle(ssc_arena *arena, const char *input)
 {
-    const char *rules = temporary_file(
-        *state, ssc_str_of("{\"version\": 1, \"rules\": "
-                           "[{\"on\": \"device\", \"match\": \"gemm*\", \"role\": \"copy\"}]}"));
-    const char *output = temporary_file(*state, ssc_str_of(""));
-#define CASES "tests/data/odd-traces/"
-    const scenario scenes[] = {
-        {"summary", {CASES "dir_clock_offset"}, "text", "threads", "2"},
-        {"summary", {CASES "dir_same_rank_copy"}, "json", "rules", rules},
-        {"summary", {CASES "dir_same_rank_two_windows"}, "csv", "by", "op"},
-        {"summary", {CASES "ok_zstd.json.zst"}, "markdown", "step-marker", "Step#[0-9]"},
-        {"summary", {CASES "ok_begin_end.json"}, "json", "by", "process"},
-        {"summary", {CASES "bad_quote_dict_in_name.json"}, "text", "set", "launch_bound=0"},
-        {"diff", {CASES "clean.json", CASES "dir_clock_offset"}, "markdown", "max-regression", "1"},
-        {"what-if", {CASES "dir_clock_offset"}, "text", "threads", "1"},
-        {"report", {CASES "clean.json"}, "text", "output", output},
-        {"timeline", {CASES "dir_clock_offset"}, "text", "output", output},
-        {"sql",
-         {"SELECT name, median(duration_ns) FROM events GROUP BY 1", CASES "clean.json"},
-         "csv",
-         "threads",
-         "1"},
-        {"input", {"tests/data/input/minddata-composed/map-cpu-bound"}, "text", "threads", "1"},
-        {"metrics",
-         {"tests/data/xla-metrics/composed-xrt-two-workers"},
-         "openmetrics",
-         "threads",
-         "1"},
-        {"validate", {"examples/planner/runs.csv"}, "text", "models", "examples/planner/models"},
-    };
-    for (size_t i = 0; i < SSC_COUNT(scenes); i++)
-        fail_each_allocation(&scenes[i]);
+    member file = {ssc_str_of(ssc_base_name(input)), {0}};
+    bundle files = {.members = {&file, 1, 1}};
+    if (strchr(input, '/'))
+        file.content = read_whole(arena, input);
+    else
+        files = bundle_parse(
+            arena, read_whole(arena, ssc_format(arena, "tests/fuzz/corpus/%s/sound", input)));
+    unpack(arena, &files);
+}
+
+/* Returns the number of faults. `tried` holds the chains that other scenarios have had. */
+static int fail_allocations(ssc_arena *arena, const scenario *scene, ssc_map *tried)
+{
+    enter_bundle(arena, scene->input);
+    outcome usual = play(scene, -1); /* also lets libraries make what they keep for good */
+    if (usual.status != SSC_OK)
+        fail_msg("%s", usual.error.message);
+    int file_count = remove_output(), fault_count = 0;
+
+    int64_t *own_chains = chains = SSC_NEW(arena, int64_t, MOST_ALLOCATIONS);
+    play(scene, -1);
+    long count = allocation_count;
+    chains = NULL;
+    remove_output();
+    assert_in_range(count, 50, MOST_ALLOCATIONS);
+
+    bool tries_all = scene->tries_all || getenv("STEPSCOPE_EVERY_ALLOCATION");
+    long try_count = 0;
+    for (long n = 0; n < count; n++) {
+        if (!tries_all && ssc_map_find(tried, own_chains[n]))
+            continue;
+        ssc_map_at(tried, own_chains[n]);
+        try_count++;
+        const char *fault = fault_of_try(scene, n, &usual, file_count);
+        if (fault && fault_count++ < 5)
+            print_error("allocation %ld: %s\n", n, fault);
+    }
+    print_message("%s on %s: %ld of %ld allocations, %d faults\n", scene->words[0], scene->input,
+                  try_count, count, fault_count);
+    return fault_count;
+}
+
+#define READ "bundle", "--threads", "1"
+#define ODD "tests/data/odd-traces/"
+#define MODEL "bundle/model.json"
+
+static const scenario scenes[] = {
+    /* With threads, an allocation has no fixed number. */
+    {"trace", "text", .words = {"summary", "bundle", "--threads", "2"}, .tries_all = true},
+    {"trace", "json", .words = {"steps", READ, "--by", "op", "--step-marker", "Step#[0-9]"}},
+    {"trace", "csv", .words = {"kernels", READ}},
+    {"trace", "markdown", .words = {"comm", READ}},
+    {"trace", "text", .words = {"stragglers", READ}},
+    {"trace", "text", .words = {"what-if", READ, "--fix-rank", "0"}},
+    {"trace", "markdown", .words = {"diff", "bundle/rank0.json", READ, "--max-regression", "1"}},
+    {"trace", "text", .words = {"report", READ, "--output", OUTPUT}},
+    {"trace", "text", .words = {"timeline", READ, "--output", OUTPUT ".gz"}},
+    {"trace", "text", .words = {"measure", READ, "--output", OUTPUT}},
+    {"wrappers", "json",
+     .words = {"sql", "SELECT name, median(duration_ns) FROM events GROUP BY 1", READ}},
+    {"wrappers", "text",
+     .words = {"sql", ".tables", READ, "--output", OUTPUT, "--with-events", ""}},
+    {ODD "ok_zstd.json.zst", "json", .words = {"summary", READ}},
+    {ODD "bad_quote_dict_in_name.json", "json", .words = {"summary", READ}},
+    {ODD "ok_begin_end.json", "json", {"summary", READ, "--by", "process"}},
+    {"rules", "json",
+     .words = {"summary", "bundle/trace.json", "--rules", "bundle/rules.json", "--threads", "1"}},
+    {"xplane", "json", .words = {"summary", READ}},
+    {"vendors", "json", .words = {"summary", READ}},
+    {"tables", "json", .words = {"summary", READ}},
+    {"sqlite", "json", .words = {"summary", READ}},
+    {"optimeline", "json", .words = {"summary", READ}},
+    {"minddata", "json", .words = {"input", READ, "--minddata-summary", OUTPUT}},
+    {"smdebug", "text", .words = {"system", READ, "--set", "patience=2", "--set", "window=2"}},
+    {"metrics", "text", .words = {"metrics", READ, "--baseline", "bundle/rank0.txt"}},
+    {"xrt", "openmetrics", .words = {"metrics", READ}},
+    {"runs", "json",
+     .words = {"validate", "bundle/runs.csv", "--estimates", "bundle/estimates.csv", "--against",
+               "bundle/before.json"}},
+    {"settings", "json",
+     .words = {"predict", "bundle/runs.csv", "--models", MODEL, "--device", "bundle/device.json",
+               "--calibration", "bundle/calibration.json"}},
+    {"settings", "text",
+     .words = {"calibrate", "bundle/runs.csv", "--models", MODEL, "--device", "H100", "--output",
+               OUTPUT}},
+    {"settings", "text",
+     .words = {"plan", "--model", MODEL, "--device", "H100", "--gpus", "2", "--global-batch", "1",
+               "--seq-len", "512", "--debug-csv", OUTPUT}},
+};
+
+static void any_failed_allocation_is_reported_and_leaves_nothing(void **state)
+{
+    ssc_map tried = {.arena = *state};
+    int fault_count = 0;
+    for (size_t i = 0; i < SSC_COUNT(scenes); i++) {
+        if (getenv("ONLY") && atoi(getenv("ONLY")) != (int)i)
+            continue;
+        ssc_arena *arena = ssc_arena_child(*state);
+        fault_count += fail_allocations(arena, &scenes[i], &tried);
+        ssc_arena_free(arena);
+    }
+    assert_int_equal(fault_count, 0);
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {TEST(any_failed_allocation_is_reported_and_leaks_nothing)};
+    const struct CMUnitTest tests[] = {TEST(any_failed_allocation_is_reported_and_leaves_nothing)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
