@@ -19,7 +19,7 @@ ssc_stored ssc_read_stored(ssc_arena *arena, const char *path)
     ssc_source *source;
     bool is_sound = ssc_is_regular_file(path) &&
                     ssc_source_open(scratch, path, NULL, &source, NULL) == SSC_OK &&
-                    ssc_unpack(arena, path, source, &options, &stored, NULL) == SSC_OK;
+                    ssc_unpack_stored(arena, path, source, &options, &stored, NULL) == SSC_OK;
     ssc_arena_free(scratch);
     return is_sound ? stored : (ssc_stored){0};
 }
@@ -69,10 +69,10 @@ static ssc_status write_manifest(ssc_job *job, const ssc_ingest_request *request
         *SSC_PUSH(scratch, manifest.entries) =
             (ssc_manifest_entry){done->at[i]->key, done->at[i]->source};
     ssc_str bytes, old_bytes = {0};
-    SSC_TRY(ssc_pack(scratch, path, (ssc_stored){.manifest = &manifest}, &bytes, error));
+    SSC_TRY(ssc_pack_stored(scratch, path, (ssc_stored){.manifest = &manifest}, &bytes, error));
     ssc_stored old = ssc_read_stored(scratch, path);
     if (old.manifest)
-        SSC_TRY(ssc_pack(scratch, path, old, &old_bytes, error));
+        SSC_TRY(ssc_pack_stored(scratch, path, old, &old_bytes, error));
     if (!old.manifest || (done && !ssc_str_equal(bytes, old_bytes)))
         SSC_TRY(ssc_write_stored(scratch, path, bytes, error));
     ssc_arena_free(scratch);

@@ -50,8 +50,8 @@ static const char *note_keys(ssc_job *job, ssc_share *share)
         ssc_arena *scratch = ssc_arena_child(job->arena);
         ssc_origin origin = ssc_origin_of(scratch, file->path, file->is_named);
         ssc_map_at(&share->all_keys, ssc_origin_key(&origin));
-        share->series_key =
-            ssc_key_with(ssc_key_with(share->series_key, origin.host), origin.file.path);
+        /* Not the host: containers see one disk under several names. */
+        share->series_key = ssc_key_with(share->series_key, origin.file.path);
         host = host ? host : ssc_keep(job->arena, origin.host);
         ssc_arena_free(scratch);
     }

@@ -74,7 +74,7 @@ static ssc_status load_file(ssc_file_task *task, void *context, ssc_error *error
         source = NULL;
     if (source && ssc_is_stored(path, ssc_source_head(source))) {
         ssc_digest_options options = ssc_task_digest_options(task, &(ssc_recipe){0});
-        SSC_TRY(ssc_unpack(task->arena, path, source, &options, &loaded->contents, error));
+        SSC_TRY(ssc_unpack_stored(task->arena, path, source, &options, &loaded->contents, error));
         if (loaded->contents.record)
             SSC_TRY(load_digest(task, settings, loaded, error));
     } else {

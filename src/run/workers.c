@@ -175,7 +175,10 @@ ssc_status ssc_task_open(ssc_file_task *task, ssc_arena *arena, const char *path
                          ssc_source **source, ssc_error *error)
 {
     ssc_meter meter = {advance, task};
-    return ssc_source_open(arena, path, &meter, source, error);
+    SSC_TRY(ssc_source_open(arena, path, &meter, source, error));
+    if (task->pool->thread_count >= 2 * task->pool->task_count)
+        ssc_source_allow_thread(*source);
+    return SSC_OK;
 }
 
 ssc_status ssc_task_read(ssc_file_task *task, ssc_arena *arena, const char *path,

@@ -72,8 +72,8 @@ static void code_stored(ssc_codec *codec, ssc_stored stored)
         code_manifest(codec, stored.manifest);
 }
 
-ssc_status ssc_pack(ssc_arena *arena, const char *path, ssc_stored stored, ssc_str *file,
-                    ssc_error *error)
+ssc_status ssc_pack_stored(ssc_arena *arena, const char *path, ssc_stored stored, ssc_str *file,
+                           ssc_error *error)
 {
     ssc_codec codec = {.scratch = ssc_arena_child(arena)};
     code_stored(&codec, stored);
@@ -88,8 +88,9 @@ ssc_status ssc_pack(ssc_arena *arena, const char *path, ssc_stored stored, ssc_s
     return SSC_OK;
 }
 
-ssc_status ssc_unpack(ssc_arena *arena, const char *path, ssc_source *source,
-                      const ssc_digest_options *options, ssc_stored *stored, ssc_error *error)
+ssc_status ssc_unpack_stored(ssc_arena *arena, const char *path, ssc_source *source,
+                             const ssc_digest_options *options, ssc_stored *stored,
+                             ssc_error *error)
 {
     ssc_codec codec = {.scratch = ssc_arena_child(arena),
                        .arena = arena,

@@ -48,12 +48,12 @@ typedef struct {
 } ssc_stored;
 
 /* Gives the bytes of the file. `path` is for messages. */
-SSC_CHECKED ssc_status ssc_pack(ssc_arena *arena, const char *path, ssc_stored stored,
-                                ssc_str *file, ssc_error *error);
+SSC_CHECKED ssc_status ssc_pack_stored(ssc_arena *arena, const char *path, ssc_stored stored,
+                                       ssc_str *file, ssc_error *error);
 /* Of `options`, only share_name and its context are used. */
-SSC_CHECKED ssc_status ssc_unpack(ssc_arena *arena, const char *path, ssc_source *source,
-                                  const ssc_digest_options *options, ssc_stored *stored,
-                                  ssc_error *error);
+SSC_CHECKED ssc_status ssc_unpack_stored(ssc_arena *arena, const char *path, ssc_source *source,
+                                         const ssc_digest_options *options, ssc_stored *stored,
+                                         ssc_error *error);
 
 /* Whether the two give the same digests. Rules on groups apply only when ranks are joined. */
 bool ssc_digests_alike(const ssc_recipe *a, const ssc_recipe *b);
