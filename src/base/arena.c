@@ -78,7 +78,8 @@ static void charge(ssc_arena *arena, size_t size_bytes)
     account->held_bytes += size_bytes;
     if (account->held_bytes > account->peak_bytes)
         account->peak_bytes = account->held_bytes;
-    if (budget && (budget->held_bytes += size_bytes) > budget->limit_bytes) {
+    if (budget &&
+        atomic_fetch_add(&budget->held_bytes, size_bytes) + size_bytes > budget->limit_bytes) {
         refund(arena, size_bytes);
         account->was_refused = true;
         ssc_out_of_memory(arena);
