@@ -63,6 +63,7 @@ def test_recorded_run(name):
 
 def test_the_example_run():
     check_against_truth(EXAMPLE)
+    check_against_truth(ROOT / "examples/healthy")
 
 
 def test_gloo_waits_land_on_their_axis():

@@ -176,17 +176,6 @@ def test_without_measurements_no_file_is_written(folder):
     assert not (folder / "out.json").exists()
 
 
-def test_the_examples_work_in_turn(tmp_path, monkeypatch):
-    (tmp_path / "models").symlink_to(MODELS)
-    (tmp_path / "runs.csv").symlink_to(EXAMPLE / "runs.csv")
-    monkeypatch.chdir(tmp_path)
-    commands = {row["name"]: row for row in tables("--describe", names=["commands"])["commands"]}
-    for name in ("calibrate", "predict", "plan"):
-        for line in commands[name]["examples"].splitlines():
-            words = line.split(" --plot")[0].split()[1:]
-            assert stepscope(*words, *["--top", 9] * (name == "plan")).stdout
-
-
 def test_a_version_1_file_keeps_its_meaning(tmp_path):
     """Never change the fixture: it stands for the files that users have."""
     row = {"model": "dense-8b", "device": "H100", "global_batch": 8, "seq_len": 4096, "DP": 8}

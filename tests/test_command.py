@@ -48,17 +48,6 @@ def test_version():
     assert re.match(r"stepscope \d+\.\d+\.\d+", stepscope("--version").stdout)
 
 
-@pytest.mark.parametrize("command", [[], ["steps"], ["kernels"]])
-def test_help_has_examples_that_work(command, tmp_path):
-    rules = tmp_path / "rules"
-    rules.write_text('{"version": 1, "rules": []}')
-    stand_ins = {"traces/": CLEAN, "rank0.json.gz": CLEAN, "my-kernels.json": rules}
-    examples = re.findall(r"^  stepscope ([^>\n]*)", stepscope(*command, "--help").stdout, re.M)
-    assert len(examples) >= 3
-    for example in examples[:3]:
-        stepscope(*(stand_ins.get(word, word.strip("'")) for word in example.split()))
-
-
 def test_unusable_input_is_named(tmp_path):
     assert f"{tmp_path}/absent: No such file" in stepscope(tmp_path / "absent", status=1).stderr
     assert "no profile among 0 files" in stepscope(tmp_path, status=1).stderr

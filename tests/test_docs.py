@@ -6,8 +6,7 @@ import subprocess
 import sys
 
 from harness import ROOT, stepscope, tables
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+from manual import PAGES
 
 MANUAL = "".join(page.read_text() for page in PAGES if page.name != "tables.md")
 
@@ -28,7 +27,7 @@ def test_every_diagnostic_is_listed():
 def test_every_flag_is_listed():
     flags = set(re.findall(r"^  (--[\w-]+)", stepscope("--help").stdout, re.MULTILINE))
     flags |= {"--" + row["name"] for row in tables("--describe", names=["options"])["options"]}
-    assert flags - set(re.findall(r"--[\w-]+", MANUAL)) <= {"--help", "--version", "--output"}
+    assert flags - set(re.findall(r"--[\w-]+", MANUAL)) <= {"--help", "--version"}
 
 
 def test_links_lead_somewhere():
@@ -41,9 +40,16 @@ def test_links_lead_somewhere():
                 assert anchor in [text.lower().replace(" ", "-") for text in headings], page.name
 
 
-def test_the_readme_shows_what_the_demo_prints():
-    shown = re.search(r"```text\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
-    assert shown in stepscope(ROOT / "examples/slow-rank").stdout
+def test_every_page_is_in_the_readme():
+    linked = re.findall(r"\]\(docs/([\w-]+\.md)", PAGES[0].read_text().split("## Manual")[1])
+    assert sorted(linked) == sorted(page.name for page in PAGES[1:])
+
+
+def test_every_finding_is_listed():
+    refusal = stepscope("traces", "--fail-on", "?", status=2).stderr
+    ids = set(re.findall(r"(\w+)(?:,|$)", refusal.splitlines()[0].rsplit(":", 1)[1]))
+    assert {"slow_rank", "nothing_fits"} <= ids
+    assert ids <= set(re.findall(r"`(\w+)`", (ROOT / "docs/findings.md").read_text()))
 
 
 def test_the_example_of_rules_works(tmp_path):

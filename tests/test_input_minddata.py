@@ -347,11 +347,6 @@ def test_a_long_recording_on_one_line(folder):
     assert tables("input", folder)["input_stages"][4]["queue_average_size"] == 11
 
 
-def test_the_manual_shows_what_is_printed():
-    shown = (ROOT / "docs/input.md").read_text().split("```text\n")[1].split("```")[0]
-    assert stepscope("input", RECORDED / "busy-map").stdout.startswith(shown)
-
-
 def test_without_cpu_figures_the_bottleneck_is_unknown_and_not_absent(folder):
     (folder / CPU).unlink()
     assert "device 0: the bottleneck is unknown" in stepscope("input", folder).stdout

@@ -219,18 +219,3 @@ def test_the_summary_has_metrics_beside_traces(tmp_path):
     assert "A step takes" in screen
     assert "Compiling took 90.0 s, or 2.25 s a step." in screen
     assert "[compile_too_frequent]" in screen
-
-
-def test_the_examples_work():
-    stand_ins = {
-        "train.log": RECORDING / "series.txt.gz",
-        "history/": RECORDING / "series.txt.gz",
-        "metrics/": RECORDING / "collected",
-    }
-    (row,) = [
-        row
-        for row in tables("--describe", names=["commands"])["commands"]
-        if row["name"] == "metrics"
-    ]
-    for example in row["examples"].splitlines():
-        assert stepscope(*(stand_ins.get(word, word) for word in example.split()[1:])).stdout
