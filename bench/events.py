@@ -5,7 +5,8 @@ import tempfile
 from pathlib import Path
 
 from driver import parser_of
-from kineto import make_trace
+from kineto import COPIES
+from long_traces import repeated_trace
 from measure import Command, compare
 
 QUERY = "SELECT name, sum(duration_ns) FROM events GROUP BY name"
@@ -14,7 +15,7 @@ QUERY = "SELECT name, sum(duration_ns) FROM events GROUP BY name"
 def main() -> None:
     options = parser_of(__doc__, runs=5, keeps="the trace").parse_args()
 
-    stepscope, trace = options.stepscope, make_trace(options.cache)
+    stepscope, trace = options.stepscope, repeated_trace(options.cache, COPIES)
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "merged.json.gz")
         commands: dict[str, Command] = {

@@ -1,18 +1,24 @@
 #!/usr/bin/env python3
-"""Times the whole summary of a 271 MB PyTorch trace beside `igzip -t`, which only inflates it,
-and HolisticTraceAnalysis. Exits with 1 if Stepscope misses its target."""
+"""Times the whole summary of PyTorch traces beside `igzip -t`, which only inflates them: one of
+271 MB, with HolisticTraceAnalysis too; each large public one; one of 10 GB; and 8 ranks on one
+thread and on two. Exits with 1 if Stepscope misses a target."""
 
 import argparse
-import subprocess
+import gzip
+import os
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
-from measure import CACHE, ROOT, Command, compare, measure, python_with
+from driver import parser_of, verdict
+from long_traces import PROFILES, repeated_trace, several_ranks
+from measure import Command, Cost, compare, measure, python_with
 
-SHARED = ROOT.parent / "shared"
-COPIES = 5
-MOST_TIMES_IGZIP = 6.5
-MOST_PEAK_MB = 100
+COPIES, HUGE_COPIES, RANKS = 5, 185, 8
+MOST_TIMES_IGZIP, MOST_PEAK_MB = 3.3, 64
+LEAST_PUBLIC_MB, MOST_PUBLIC_SLOWDOWN = 10, 1.5
+MOST_HUGE_SLOWDOWN, MOST_HUGE_PEAK_MB = 1.2, 1_500
+LEAST_SPEEDUP = 1.8
 
 HTA_RELEASE = "HolisticTraceAnalysis==0.5.0"
 # The nearest that it has to the summary.
@@ -27,51 +33,112 @@ analysis.get_gpu_kernel_breakdown(visualize=False)
 """
 
 
-def make_trace(cache: Path) -> Path:
-    """The trace, alone in its folder because HolisticTraceAnalysis reads folders."""
-    trace = cache / "kineto" / "trace.json.gz"
-    if not trace.exists():
-        sources = sorted((SHARED / "data/profiles/kineto/ddp-unbucketed").glob("*.json.gz"))
-        if not sources:
-            sys.exit(f"The trace is made from a public profile in {SHARED}, which is absent")
-        print(f"Making {trace}", file=sys.stderr)
-        trace.parent.mkdir(parents=True, exist_ok=True)
-        partial = cache / "kineto.partial"
-        repeat = SHARED / "tools/repeat_trace.py"
-        subprocess.run([sys.executable, repeat, sources[0], str(COPIES), partial], check=True)
-        partial.rename(trace)
-    return trace
+@dataclass(frozen=True)
+class Timing:
+    size_mb: float  # of the JSON
+    ours: Cost
+    igzip: Cost
+
+    @property
+    def times_igzip(self) -> float:
+        return self.ours.cpu_s / self.igzip.cpu_s
+
+    @property
+    def mb_per_s(self) -> float:
+        return self.size_mb / self.ours.cpu_s
+
+
+def inflated_mb(trace: Path) -> float:
+    with gzip.open(trace) as file:
+        return file.seek(0, os.SEEK_END) / 1e6
+
+
+def summary(options: argparse.Namespace, path: Path, threads: int = 1) -> Command:
+    return [options.stepscope, path, "--threads", str(threads)]
+
+
+def time_traces(options: argparse.Namespace, sizes_mb: dict[Path, float], runs: int) -> list[Timing]:
+    """All take turns, so that their rates can be compared."""
+    commands: dict[str, Command] = {}
+    for trace in sizes_mb:
+        commands[f"igzip {trace}"] = ["igzip", "-t", trace]
+        commands[str(trace)] = summary(options, trace)
+    costs = compare(runs, commands)
+    return [Timing(mb, costs[str(path)], costs[f"igzip {path}"]) for path, mb in sizes_mb.items()]
+
+
+def show(name: str, timing: Timing, reference: Timing) -> float:
+    """Returns how many times slower it reads than the reference."""
+    slowdown = reference.mb_per_s / timing.mb_per_s
+    print(
+        f"{name:26}{timing.size_mb:8.0f}{timing.ours.cpu_s:8.3f}{timing.times_igzip:9.2f}"
+        f"{timing.mb_per_s:7.0f}{slowdown:10.2f}{timing.ours.peak_mb:9.0f}",
+        flush=True,
+    )
+    return slowdown
+
+
+def bench_public(options: argparse.Namespace, trace: Path) -> int:
+    sizes_mb = {path: inflated_mb(path) for path in [trace, *sorted(PROFILES.glob("*/*.json.gz"))]}
+    large = {path: mb for path, mb in sizes_mb.items() if mb > LEAST_PUBLIC_MB}
+    main_timing, *others = time_traces(options, large, options.runs)
+    print(f"{'':26}{'MB':>8}{'CPU s':>8}{'x igzip':>9}{'MB/s':>7}{'slowdown':>10}{'peak MB':>9}")
+    show("benchmark", main_timing, main_timing)
+    names = [path.parent.name for path in list(large)[1:]]
+    slowest = max(show(name, each, main_timing) for name, each in zip(names, others, strict=True))
+    is_met = main_timing.times_igzip <= MOST_TIMES_IGZIP and main_timing.ours.peak_mb <= MOST_PEAK_MB
+    return verdict(f"{MOST_TIMES_IGZIP} times igzip and {MOST_PEAK_MB} MB", is_met) | verdict(
+        f"public traces within {MOST_PUBLIC_SLOWDOWN} times", slowest <= MOST_PUBLIC_SLOWDOWN
+    )
+
+
+def bench_huge(options: argparse.Namespace, trace: Path) -> int:
+    huge = repeated_trace(options.cache, HUGE_COPIES)
+    reference, timing = time_traces(options, {path: inflated_mb(path) for path in (trace, huge)}, 3)
+    slowdown = show("huge", timing, reference)
+    return verdict(
+        f"10 GB within {MOST_HUGE_SLOWDOWN} times and {MOST_HUGE_PEAK_MB:,} MB",
+        slowdown <= MOST_HUGE_SLOWDOWN and timing.ours.peak_mb < MOST_HUGE_PEAK_MB,
+    )
+
+
+def show_speedup(options: argparse.Namespace, name: str, path: Path) -> float:
+    costs = compare(options.runs, {str(count): summary(options, path, count) for count in (1, 2)})
+    one, two = costs["1"], costs["2"]
+    print(
+        f"{name}: {one.wall_s:.3f} s on one thread, {two.wall_s:.3f} s on two, which is "
+        f"{one.wall_s / two.wall_s:.2f} times as fast, for {two.cpu_s / one.cpu_s:.2f} times the "
+        f"CPU time and {two.peak_mb:.0f} MB"
+    )
+    return one.wall_s / two.wall_s
+
+
+def bench_threads(options: argparse.Namespace, trace: Path) -> int:
+    show_speedup(options, "One trace", trace)
+    speedup = show_speedup(options, f"{RANKS} ranks", several_ranks(options.cache, COPIES, RANKS))
+    return verdict(f"{LEAST_SPEEDUP} times on two threads", speedup >= LEAST_SPEEDUP)
+
+
+def bench_hta(options: argparse.Namespace, trace: Path) -> int:
+    python = python_with(options.cache / "hta", "hta", HTA_RELEASE)
+    theirs = measure([python, "-c", HTA_SUMMARY, trace.parent])
+    [timing] = time_traces(options, {trace: inflated_mb(trace)}, options.runs)
+    print(
+        f"HolisticTraceAnalysis: {theirs.cpu_s:.1f} CPU s, {theirs.cpu_s / timing.ours.cpu_s:.0f} "
+        f"times Stepscope's, and {theirs.peak_mb:,.0f} MB"
+    )
+    return 0
+
+
+PARTS = {"public": bench_public, "huge": bench_huge, "threads": bench_threads, "hta": bench_hta}
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--stepscope", type=Path, default=ROOT / "build/stepscope")
-    parser.add_argument("--runs", type=int, default=10, help="the best of this many counts")
-    parser.add_argument("--cache", type=Path, default=CACHE, help="keeps the trace and the peer")
-    parser.add_argument("--no-hta", action="store_true", help="leave out the slow peer")
+    parser = parser_of(__doc__, runs=15, keeps="the traces and the peer")
+    parser.add_argument("--only", choices=PARTS, nargs="+", default=list(PARTS))
     options = parser.parse_args()
-
-    trace = make_trace(options.cache)
-    commands: dict[str, Command] = {
-        "igzip -t": ["igzip", "-t", trace],
-        "stepscope": [options.stepscope, trace],
-    }
-    costs = compare(options.runs, commands)
-    if not options.no_hta:
-        python = python_with(options.cache / "hta", "hta", HTA_RELEASE)
-        costs["HolisticTraceAnalysis"] = measure([python, "-c", HTA_SUMMARY, trace.parent])
-
-    ours, floor = costs["stepscope"], costs["igzip -t"]
-    print(f"{'':22}{'CPU s':>8}{'x igzip':>10}{'x stepscope':>13}{'peak MB':>10}")
-    for name, cost in costs.items():
-        print(
-            f"{name:22}{cost.cpu_s:8.3f}{cost.cpu_s / floor.cpu_s:10.1f}"
-            f"{cost.cpu_s / ours.cpu_s:13.1f}{cost.peak_mb:10.0f}"
-        )
-    met = ours.cpu_s <= MOST_TIMES_IGZIP * floor.cpu_s and ours.peak_mb <= MOST_PEAK_MB
-    verdict = "met" if met else "MISSED"
-    print(f"Target of {MOST_TIMES_IGZIP} times igzip and {MOST_PEAK_MB} MB: {verdict}")
-    return 0 if met else 1
+    trace = repeated_trace(options.cache, COPIES)
+    return max(PARTS[part](options, trace) for part in options.only)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,13 +20,16 @@ Command = Sequence[str | Path]
 class Cost:
     cpu_s: float  # user and system, of all threads and of the children that it waited for
     peak_mb: float  # Linux starts a child at its parent's peak, so keep the caller small
+    wall_s: float
 
 
 def measure(command: Command) -> Cost:
     """Runs the command once and discards its output. Stops the benchmark if it fails."""
     with tempfile.TemporaryFile() as errors:
+        began_s = time.monotonic()
         child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors)
         _, status, usage = os.wait4(child.pid, 0)
+        wall_s = time.monotonic() - began_s
         child.returncode = os.waitstatus_to_exitcode(status)
         if child.returncode != 0:
             errors.seek(0)
@@ -33,7 +37,7 @@ def measure(command: Command) -> Cost:
                 f"{shlex.join(map(str, command))} exited with {child.returncode}\n"
                 + errors.read().decode(errors="replace")
             )
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6, wall_s)
 
 
 def best(costs: Sequence[Cost]) -> Cost:
@@ -41,6 +45,7 @@ def best(costs: Sequence[Cost]) -> Cost:
     return Cost(
         min(cost.cpu_s for cost in costs),
         max(cost.peak_mb for cost in costs),
+        min(cost.wall_s for cost in costs),
     )
 
 

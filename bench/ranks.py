@@ -11,13 +11,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from measure import CACHE, ROOT, Cost, compare, measure
+from driver import parser_of
+from measure import ROOT, Cost, compare, measure
 
 sys.path.insert(0, str(ROOT / "tests"))
 
@@ -118,15 +118,13 @@ def measure_largest(options: argparse.Namespace, shape: str) -> Iterator[Row]:
     with tempfile.TemporaryDirectory(dir=options.cache) as scratch:
         digests = Path(scratch, "digests")
         measure([binary, "ingest", job, "-o", digests])
-        began_s = time.monotonic()
         cost = measure([binary, digests])
-        took_s = time.monotonic() - began_s
         yield Row(
             "  from digests",
             cost,
             blames_culprit(binary, digests, job),
-            f"{took_s:.1f} s on the clock, of {MOST_DIGESTS_S}; {most_mb:,} MB",
-            took_s <= MOST_DIGESTS_S and cost.peak_mb < most_mb,
+            f"{cost.wall_s:.1f} s on the clock, of {MOST_DIGESTS_S}; {most_mb:,} MB",
+            cost.wall_s <= MOST_DIGESTS_S and cost.peak_mb < most_mb,
         )
 
 
@@ -138,10 +136,7 @@ def measure_all(options: argparse.Namespace) -> Iterator[Row]:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--stepscope", type=Path, default=ROOT / "build/stepscope")
-    parser.add_argument("--runs", type=int, default=3, help="the best of this many gives growth")
-    parser.add_argument("--cache", type=Path, default=CACHE, help="keeps the jobs")
+    parser = parser_of(__doc__, runs=3, keeps="the jobs")
     parser.add_argument("--shape", choices=SHAPES, help="only this one")
     parser.add_argument("--quick", action="store_true", help=f"leave out {MOST:,} ranks")
     options = parser.parse_args()
