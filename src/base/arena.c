@@ -1,11 +1,15 @@
+#define _DEFAULT_SOURCE // NOLINT(bugprone-reserved-identifier): for madvise
 #include "base/arena.h"
 
 #include <assert.h>
 #include <locale.h>
+#include <malloc.h>
 #include <setjmp.h>
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #ifndef __has_feature
 #define __has_feature(feature) 0 // NOLINT(bugprone-reserved-identifier): Clang's, which GCC lacks
@@ -20,6 +24,7 @@ enum { CHUNK_BYTES = 8192 };
 /* From here on an array grows by a quarter: its spare room counts against the budget, and the
  * system moves such blocks without copying. */
 enum { LARGE_BYTES = 8 << 20 };
+enum { HUGE_PAGE_BYTES = 2 << 20, MALLOC_OVERHEAD_BYTES = 64 };
 
 /* Heads every malloc'd piece. The ring is doubly linked so that realloc may move a member. */
 typedef struct block {
@@ -169,6 +174,16 @@ void ssc_out_of_memory(ssc_arena *arena)
 
 /* ---- Memory ---- */
 
+/* Faulting fresh memory in 4 KiB at a time costs a sixth of reading a trace. The advice covers the
+ * whole mapping, since realloc() cannot move one that has been split. */
+static void ask_for_huge_pages(block *piece, size_t size_bytes)
+{
+    if (size_bytes < HUGE_PAGE_BYTES / 2)
+        return;
+    size_t lead_bytes = (uintptr_t)piece % (size_t)sysconf(_SC_PAGESIZE);
+    madvise((char *)piece - lead_bytes, lead_bytes + malloc_usable_size(piece), MADV_HUGEPAGE);
+}
+
 static void *adopt(ssc_arena *arena, block *piece)
 {
     *piece = (block){&arena->blocks, arena->blocks.next};
@@ -182,6 +197,7 @@ static void *new_block(ssc_arena *arena, size_t size_bytes)
     block *piece = calloc(1, sizeof *piece + size_bytes);
     if (!piece)
         ssc_out_of_memory(arena);
+    ask_for_huge_pages(piece, size_bytes);
     return adopt(arena, piece);
 }
 
@@ -214,12 +230,17 @@ void *ssc_grow(ssc_arena *arena, void *items, size_t *capacity, size_t needed, s
 {
     size_t old_bytes = *capacity * size_bytes;
     size_t roomier = *capacity + (old_bytes < LARGE_BYTES ? *capacity + 4 : *capacity / 4);
+    /* The system aligns a mapping for huge pages only if it consists of whole ones. */
+    if (roomier * size_bytes > HUGE_PAGE_BYTES / 2)
+        roomier =
+            (((roomier * size_bytes) | (HUGE_PAGE_BYTES - 1)) - MALLOC_OVERHEAD_BYTES) / size_bytes;
     size_t count = needed > roomier ? needed : roomier;
     size_t new_bytes = array_bytes(arena, count, size_bytes);
     charge(arena, new_bytes - old_bytes + (items ? 0 : sizeof(block)));
     block *piece = realloc(items ? (block *)items - 1 : NULL, sizeof *piece + new_bytes);
     if (!piece)
         ssc_out_of_memory(arena);
+    ask_for_huge_pages(piece, new_bytes);
     *capacity = count;
     if (!items)
         return adopt(arena, piece);

@@ -21,6 +21,14 @@ int ssc_word_index(const char *word, const char *const *words, size_t count)
     return -1;
 }
 
+/* The first place in `text` where `pattern` may begin. Kernels' names run to kilobytes. */
+static const char *first_chance(const char *pattern, const char *text)
+{
+    char lower = ssc_lower(*pattern);
+    char cases[] = {lower, (char)(ssc_is_letter(lower) ? lower - 'a' + 'A' : lower), '\0'};
+    return *pattern == '?' ? text : text + strcspn(text, cases);
+}
+
 bool ssc_glob(const char *pattern, const char *text)
 {
     const char *after_star = NULL, *star_text = NULL;
@@ -33,7 +41,7 @@ bool ssc_glob(const char *pattern, const char *text)
             text++;
         } else if (after_star) {
             pattern = after_star;
-            text = ++star_text;
+            text = star_text = first_chance(pattern, star_text + 1);
         } else {
             return false;
         }
