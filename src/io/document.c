@@ -99,12 +99,29 @@ static const char *remedy_for(ssc_arena *arena, ssc_str text, const json_error_t
 
 /* ---- Documents ---- */
 
+/* jansson 2.14 overlooks a failure to make room for a token, and reads on with bytes missing. Only
+ * errno shows it, until the next number clears that, so it is looked at before each byte. */
+static size_t give_byte(void *target, size_t room_bytes, void *context)
+{
+    (void)room_bytes;
+    ssc_str *rest = context;
+    if (rest->size == 0 || errno == ENOMEM)
+        return 0;
+    *(char *)target = *rest->at++;
+    rest->size--;
+    return 1;
+}
+
 json_t *ssc_try_json(ssc_arena *arena, ssc_str text, size_t flags, json_error_t *fault)
 {
     /* jansson gives most failed allocations no code of their own, and some that of bad syntax. */
     errno = 0;
-    json_t *document = json_loadb(text.at, text.size, flags, fault);
-    return document || errno == ENOMEM ? ssc_own_json(arena, document) : NULL;
+    json_t *document = json_load_callback(give_byte, &text, flags, fault);
+    if (errno == ENOMEM) {
+        json_decref(document);
+        ssc_out_of_memory(arena);
+    }
+    return document ? ssc_own_json(arena, document) : NULL;
 }
 
 ssc_status ssc_parse_document(ssc_arena *arena, const char *path, ssc_str text, size_t flags,

@@ -1,6 +1,8 @@
 #include "io/inflate.h"
 
+#include <pthread.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 static void advance(ssc_flow *flow, size_t input_left, size_t output_left)
 {
@@ -75,12 +77,23 @@ ssc_inflater ssc_gzip_inflater(ssc_arena *arena)
 }
 #endif
 
+typedef struct {
+    ZSTD_DCtx *context;
+    ssc_arena *arena;
+    pthread_t owner; /* of the arena; only it can unwind */
+} zstd_stream;
+
 static ssc_inflate_result zstd_step(void *state, ssc_flow *flow)
 {
+    const zstd_stream *stream = state;
     ZSTD_inBuffer input = {flow->input, flow->input_bytes, 0};
     ZSTD_outBuffer output = {flow->output, flow->output_bytes, 0};
-    size_t result = ZSTD_decompressStream(state, &output, &input);
+    size_t result = ZSTD_decompressStream(stream->context, &output, &input);
     advance(flow, input.size - input.pos, output.size - output.pos);
+    /* A frame's header asks for a window of up to 2 GiB. */
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation &&
+        pthread_equal(stream->owner, pthread_self()))
+        ssc_out_of_memory(stream->arena);
     if (ZSTD_isError(result))
         return SSC_INFLATE_DAMAGED;
     return result == 0 ? SSC_INFLATE_FRAME_END : SSC_INFLATE_MORE;
@@ -100,5 +113,7 @@ ssc_inflater ssc_zstd_inflater(ssc_arena *arena)
     /* `zstd --long=31` suits traces, and writes more than the default limit admits. */
     ZSTD_DCtx_setParameter(context, ZSTD_d_windowLogMax,
                            ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
-    return (ssc_inflater){zstd_step, context};
+    zstd_stream *stream = SSC_NEW(arena, zstd_stream, 1);
+    *stream = (zstd_stream){context, arena, pthread_self()};
+    return (ssc_inflater){zstd_step, stream};
 }

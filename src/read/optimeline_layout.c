@@ -99,7 +99,8 @@ static const char *parse_layout(ssc_arena *arena, const char *path, ssc_op_layou
         ssc_arena_defer(arena, release_document, document);
         return take_sizes(arena, document, layout);
     }
-    if (parser->error == YAML_MEMORY_ERROR)
+    /* libyaml names no error when it cannot copy a default tag. */
+    if (parser->error == YAML_MEMORY_ERROR || parser->error == YAML_NO_ERROR)
         ssc_out_of_memory(arena);
     if (parser->error == YAML_READER_ERROR)
         return ssc_format(arena, "byte %zu: %s", parser->problem_offset, parser->problem);

@@ -5,7 +5,9 @@
  * new chain of calls. With STEPSCOPE_EVERY_ALLOCATION set, all try every N. */
 #include "../fuzz/unpack.h"
 #include "base/names.h"
+#include "io/folder.h"
 #include "stepscope.h"
+#include "store/envelope.h"
 #include "support.h"
 
 #include <dirent.h>
@@ -83,10 +85,12 @@ typedef struct {
     const char *format;
     const char *words[16]; /* the command, its operands, and pairs of an option and its value */
     bool tries_all;
+    bool reads_digests; /* of the bundle, in DIGESTS */
 } scenario;
 
 /* The name of whatever file a command writes. */
 #define OUTPUT "out"
+#define DIGESTS "digests"
 
 typedef struct {
     ssc_status status;
@@ -160,13 +164,36 @@ static int remove_output(void)
     return remove_files(".") + remove_files(OUTPUT);
 }
 
+static bool is_whole_digest(ssc_arena *arena, const char *path)
+{
+    ssc_source *source;
+    ssc_stored_kind kind;
+    ssc_str contents;
+    return ssc_source_open(arena, path, NULL, &source, NULL) == SSC_OK &&
+           ssc_unseal(arena, path, source, &kind, &contents, NULL) == SSC_OK;
+}
+
+/* `ingest` keeps those that it has finished, to go on from them. Drafts are not listed. */
+static int count_whole_digests(ssc_arena *parent)
+{
+    ssc_arena *arena = ssc_arena_child(parent);
+    ssc_path_list paths = {0};
+    int count = 0;
+    ssc_list_folder(arena, OUTPUT, &paths, NULL);
+    SSC_EACH(path, paths)
+        count += is_whole_digest(arena, *path);
+    ssc_arena_free(arena);
+    return count;
+}
+
 /* A library may do without the memory. Then nothing must differ from the usual outcome. */
-static const char *fault_of_try(const scenario *scene, long n, const outcome *usual,
-                                int usual_file_count)
+static const char *fault_of_try(ssc_arena *arena, const scenario *scene, long n,
+                                const outcome *usual, int usual_file_count)
 {
     long blocks = live_blocks;
     int descriptors = open_descriptors();
     outcome result = play(scene, n);
+    int resumable_count = count_whole_digests(arena);
     int file_count = remove_output();
     if (result.status != SSC_OK &&
         (result.status != SSC_ENOMEM || !strstr(result.error.message, "out of memory"))) {
@@ -175,7 +202,7 @@ static const char *fault_of_try(const scenario *scene, long n, const outcome *us
     }
     if (result.status == SSC_OK && result.printed_hash != usual->printed_hash)
         return "the result changed";
-    if (file_count != (result.has_run ? usual_file_count : 0))
+    if (file_count != (result.has_run ? usual_file_count : resumable_count))
         return "the wrong files were left";
     if (live_blocks != blocks)
         return "memory leaked";
@@ -199,7 +226,10 @@ static void enter_bundle(ssc_arena *arena, const char *input)
 /* Returns the number of faults. `tried` holds the chains that other scenarios have had. */
 static int fail_allocations(ssc_arena *arena, const scenario *scene, ssc_map *tried)
 {
+    static const scenario ingest = {.words = {"ingest", BUNDLE_FOLDER, "--output", DIGESTS}};
     enter_bundle(arena, scene->input);
+    if (scene->reads_digests)
+        assert_int_equal(play(&ingest, -1).status, SSC_OK);
     outcome usual = play(scene, -1); /* also lets libraries make what they keep for good */
     if (usual.status != SSC_OK)
         fail_msg("%s", usual.error.message);
@@ -219,7 +249,7 @@ static int fail_allocations(ssc_arena *arena, const scenario *scene, ssc_map *tr
             continue;
         ssc_map_at(tried, own_chains[n]);
         try_count++;
-        const char *fault = fault_of_try(scene, n, &usual, file_count);
+        const char *fault = fault_of_try(arena, scene, n, &usual, file_count);
         if (fault && fault_count++ < 5)
             print_error("allocation %ld: %s\n", n, fault);
     }
@@ -229,6 +259,7 @@ static int fail_allocations(ssc_arena *arena, const scenario *scene, ssc_map *tr
 }
 
 #define READ "bundle", "--threads", "1"
+#define READ_DIGESTS DIGESTS, "--threads", "1"
 #define ODD "tests/data/odd-traces/"
 #define MODEL "bundle/model.json"
 
@@ -242,15 +273,21 @@ static const scenario scenes[] = {
     {"trace", "text", .words = {"what-if", READ, "--fix-rank", "0"}},
     {"trace", "markdown", .words = {"diff", "bundle/rank0.json", READ, "--max-regression", "1"}},
     {"trace", "text", .words = {"report", READ, "--output", OUTPUT}},
-    {"trace", "text", .words = {"timeline", READ, "--output", OUTPUT ".gz"}},
+    {"trace", "text", .words = {"timeline", READ, "--output", "out.gz"}},
     {"trace", "text", .words = {"measure", READ, "--output", OUTPUT}},
+    {"trace", "text", .words = {"ingest", READ, "--output", OUTPUT}},
+    {"trace", "csv", .words = {"ingest", READ, "--output", DIGESTS}, .reads_digests = true},
+    {"trace", "json", .words = {"summary", READ_DIGESTS}, .reads_digests = true},
+    {"minddata", "json", .words = {"input", READ_DIGESTS}, .reads_digests = true},
+    {"smdebug", "json", .words = {"system", READ_DIGESTS}, .reads_digests = true},
+    {"metrics", "json", .words = {"metrics", READ_DIGESTS}, .reads_digests = true},
     {"wrappers", "json",
      .words = {"sql", "SELECT name, median(duration_ns) FROM events GROUP BY 1", READ}},
     {"wrappers", "text",
      .words = {"sql", ".tables", READ, "--output", OUTPUT, "--with-events", ""}},
     {ODD "ok_zstd.json.zst", "json", .words = {"summary", READ}},
     {ODD "bad_quote_dict_in_name.json", "json", .words = {"summary", READ}},
-    {ODD "ok_begin_end.json", "json", {"summary", READ, "--by", "process"}},
+    {ODD "ok_begin_end.json", "json", .words = {"steps", READ, "--by", "process"}},
     {"rules", "json",
      .words = {"summary", "bundle/trace.json", "--rules", "bundle/rules.json", "--threads", "1"}},
     {"xplane", "json", .words = {"summary", READ}},
@@ -281,8 +318,6 @@ static void any_failed_allocation_is_reported_and_leaves_nothing(void **state)
     ssc_map tried = {.arena = *state};
     int fault_count = 0;
     for (size_t i = 0; i < SSC_COUNT(scenes); i++) {
-        if (getenv("ONLY") && atoi(getenv("ONLY")) != (int)i)
-            continue;
         ssc_arena *arena = ssc_arena_child(*state);
         fault_count += fail_allocations(arena, &scenes[i], &tried);
         ssc_arena_free(arena);
