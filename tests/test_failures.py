@@ -281,18 +281,17 @@ def test_a_file_that_shrinks_between_two_readings_is_named(tmp_path, command):
 # ---- Descriptors and threads ----
 
 
-def test_any_shortage_of_descriptors_is_reported(tmp_path):
-    """The loader and the sanitizers need a few of their own, so some are taken from under us."""
-    statuses = []
-    for most in range(4, 9):
-        arguments = ["input", MINDDATA, "--minddata-summary", "."]
-        status, message = outcome(start(tmp_path, arguments, limit(resource.RLIMIT_NOFILE, most)))
-        statuses.append(status)
-        if status == 0:
-            assert sorted(contents(tmp_path)) == [f"{SUMMARY}.csv", f"{SUMMARY}.json"]
-        else:
-            assert "Too many open files" in message and contents(tmp_path) == {}
-    assert statuses[0] == 1 and statuses[-1] == 0
+def test_a_shortage_of_descriptors_is_reported(tmp_path):
+    """The standard streams and the first file take four, and its companions need one more."""
+    arguments = ["input", MINDDATA, "--format", "json", "--threads", "1"]
+    outputs = []
+    for most in (4, 5):
+        before = limit(resource.RLIMIT_NOFILE, most)
+        child = start(tmp_path, arguments, before, stdout=subprocess.PIPE)
+        outputs.append(child.communicate()[0])
+        assert child.returncode == 0
+    assert "minddata_cpu_utilization_0.json: Too many open files" in outputs[0]
+    assert outputs[1] == stepscope(*arguments).stdout
 
 
 def test_threads_that_cannot_be_started_change_nothing(tmp_path):
@@ -300,7 +299,9 @@ def test_threads_that_cannot_be_started_change_nothing(tmp_path):
     if resource.getrlimit(resource.RLIMIT_STACK)[1] != resource.RLIM_INFINITY:
         pytest.skip("the limit on the stack cannot be raised")
     arguments = [RANKS, "--format", "json", "--threads", "8"]
-    child = start(tmp_path, arguments, limit(resource.RLIMIT_STACK, 1 << 40), stdout=subprocess.PIPE)
+    child = start(
+        tmp_path, arguments, limit(resource.RLIMIT_STACK, 1 << 40), stdout=subprocess.PIPE
+    )
     assert child.communicate()[0] == stepscope(*arguments).stdout
     assert child.returncode == 0
 

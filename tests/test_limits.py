@@ -12,7 +12,7 @@ import subprocess
 import pytest
 
 import sagemaker_output as sagemaker
-from harness import BINARY, ROOT, column, stepscope, tables, warnings
+from harness import ROOT, column, stepscope, tables, warnings
 from pytorch_traces import CLEAN, Trace, write_ranks
 from xspace import event, field, message, plane, programs, space, varint
 
@@ -153,7 +153,9 @@ def test_a_layout_file(tmp_path, most):
     sizes = "dp_size: 1\npp_size: 1\ntp_size: 1\n#"
     for size, is_used in ((most, True), (most + 1, False)):
         result = tables(operations(tmp_path, sizes.ljust(size)))
-        assert (f"meta.yaml was not used: it is larger than the limit of {most.words}" in said(result)) != is_used
+        assert (
+            f"meta.yaml was not used: it is larger than the limit of {most.words}" in said(result)
+        ) != is_used
 
 
 # ---- Nesting ----
@@ -222,7 +224,11 @@ def test_ranks(tmp_path, most, key):
     def trace(count):
         trace = Trace().busy_steps([100, 100], first_number=2 * 10**9)
         value = {"rank": count - 1, "ranks": [0, 1, count - 1]}.get(key, count)
-        info = {key: value} if key in ("rank", "world_size") else {"pg_config": [{"pg_name": "1", key: value}]}
+        info = (
+            {key: value}
+            if key in ("rank", "world_size")
+            else {"pg_config": [{"pg_name": "1", key: value}]}
+        )
         trace.header["distributedInfo"] = info
         return trace.write(tmp_path)
 
@@ -422,7 +428,9 @@ def test_size_of_a_search(tmp_path, most, other):
     assert_refused([*PLAN, "--top", most + 1], "--top", most, status=2)
     divisible = 720720
     sizes = {"num_attention_heads": divisible, "num_key_value_heads": divisible}
-    path = written(tmp_path / "config.json", json.dumps(CONFIG | sizes | {"num_hidden_layers": 4096}))
+    path = written(
+        tmp_path / "config.json", json.dumps(CONFIG | sizes | {"num_hidden_layers": 4096})
+    )
     job = ["--gpus", divisible, "--global-batch", divisible, "--seq-len", 2 * divisible]
     assert_refused([*PLAN, "--model", path, *job], path, other)
 
@@ -453,7 +461,11 @@ def test_rules(tmp_path, most):
 
 @holds("Bytes of `--step-marker`", "Repetitions in `--step-marker`, multiplied out")
 def test_a_step_marker(most, other):
-    for pattern in ("(" * (most // 2) + ")" * (most // 2), f"a{{{other}}}", r"Step#\d{1,9}_?\d+|x+"):
+    for pattern in (
+        "(" * (most // 2) + ")" * (most // 2),
+        f"a{{{other}}}",
+        r"Step#\d{1,9}_?\d+|x+",
+    ):
         stepscope(CLEAN, "--step-marker", pattern)
     assert_refused([CLEAN, "--step-marker", "(" * (most + 1)], "--step-marker", most, status=2)
     for pattern in (f"a{{{other + 1}}}", "((a{255}){255}){255}", "a" + "+" * 40):

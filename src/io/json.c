@@ -3,14 +3,12 @@
 
 enum {
     WINDOW_BYTES = 128 << 10,
-    LARGEST_RECORD_BYTES = 256 << 20,
     PADDING_BYTES = 2 * SSC_SCAN_BLOCK_BYTES,
     /* No token is judged by more of the bytes after it: a parse that stops this near the window's
      * end may have wanted more text. */
     LOOKAHEAD_BYTES = 8,
     /* How far a closer may have to look for the end of a string. */
     CLOSER_REACH_BYTES = 64 << 10,
-    DEEPEST_SKIP = 200,
 };
 
 _Static_assert((int)PADDING_BYTES <= SSC_LOAN_SPARE_BYTES, "a lent window is padded in place");
@@ -19,7 +17,7 @@ _Static_assert((int)PADDING_BYTES <= SSC_LOAN_SPARE_BYTES, "a lent window is pad
 static void copy_into_window(ssc_json *json, ssc_str kept)
 {
     bool was_own = json->window.at == json->buffer.at;
-    while (2 * kept.size > json->window_bytes)
+    while (2 * kept.size > json->window_bytes && json->window_bytes < SSC_JSON_LARGEST_RECORD_BYTES)
         json->window_bytes *= 2;
     SSC_RESERVE(json->arena, json->buffer, json->window_bytes + PADDING_BYTES);
     char *text = json->buffer.at;
@@ -35,7 +33,7 @@ static void copy_into_window(ssc_json *json, ssc_str kept)
 __attribute__((noinline)) static bool slide(ssc_json *json)
 {
     ssc_str kept = {json->window.at + json->at, json->window.count - json->at};
-    if (json->source_ended || kept.size >= LARGEST_RECORD_BYTES)
+    if (json->source_ended || kept.size >= SSC_JSON_LARGEST_RECORD_BYTES)
         return false;
     if (!ssc_source_lend(json->source, kept, &json->window))
         copy_into_window(json, kept);
@@ -121,9 +119,16 @@ const ssc_json_node *ssc_json_parse(ssc_json *json, int kept_depth, ssc_json_clo
     json->kept_depth = kept_depth;
     json->closer = closer;
     size_t end;
-    do
+    for (;;) {
+        json->excess = SSC_JSON_WITHIN_LIMITS;
         end = ssc_json_parse_at(json, json->at, 0);
-    while (near_window_end(json, end ? end : json->failed_at) && slide(json));
+        if (!near_window_end(json, end ? end : json->failed_at) || json->source_ended)
+            break;
+        if (!slide(json)) {
+            json->excess = SSC_JSON_TOO_LARGE;
+            return NULL;
+        }
+    }
     if (!end)
         return NULL;
     json->at = end;
@@ -143,6 +148,23 @@ const char *ssc_json_copy_padded(ssc_text *copy, ssc_str text)
 bool ssc_json_hit_end(const ssc_json *json)
 {
     return json->source_ended && json->failed_at >= json->window.count;
+}
+
+const char *ssc_json_say_excess(const ssc_json *json)
+{
+    switch (json->excess) {
+    case SSC_JSON_TOO_DEEP:
+        return ssc_format(json->arena, "brackets nest deeper than the limit of %d",
+                          SSC_JSON_DEEPEST);
+    case SSC_JSON_TOO_MANY_NODES:
+        return ssc_format(json->arena, "a record has more values than the limit of %d",
+                          SSC_JSON_MOST_NODES);
+    case SSC_JSON_TOO_LARGE:
+        return ssc_format(json->arena, "a record is longer than the limit of %d MiB",
+                          SSC_JSON_LARGEST_RECORD_BYTES >> 20);
+    default:
+        return NULL;
+    }
 }
 
 bool ssc_json_key(ssc_json *json, ssc_str *key)
@@ -182,8 +204,10 @@ static bool skip_value(ssc_json *json, int depth)
     int opener = ssc_json_peek(json);
     if (opener != '[' && opener != '{')
         return skip_scalar(json);
-    if (depth == DEEPEST_SKIP)
+    if (depth == SSC_JSON_DEEPEST) {
+        json->excess = SSC_JSON_TOO_DEEP;
         return false;
+    }
     json->at++;
     char closer = opener == '[' ? ']' : '}';
     unsigned repairs = 0;

@@ -31,6 +31,20 @@ typedef enum {
     SSC_JSON_REPAIR_COUNT,
 } ssc_json_repair;
 
+enum {
+    SSC_JSON_DEEPEST = 200,
+    SSC_JSON_MOST_NODES = 1 << 24,
+    SSC_JSON_LARGEST_RECORD_BYTES = 256 << 20,
+};
+
+/* Which of those made a parse or a skip fail. */
+typedef enum {
+    SSC_JSON_WITHIN_LIMITS,
+    SSC_JSON_TOO_DEEP,
+    SSC_JSON_TOO_MANY_NODES,
+    SSC_JSON_TOO_LARGE,
+} ssc_json_excess;
+
 /* A value. A container's members follow it in memory. Valid until the reader next moves.
  * Its text is padded, in the sense of number.h. */
 typedef struct {
@@ -68,6 +82,7 @@ typedef struct {
     int kept_depth;
     unsigned repairs;
     size_t failed_at;
+    ssc_json_excess excess;
 
     ssc_text unescaped;
 } ssc_json;
@@ -100,11 +115,13 @@ void ssc_json_advance(ssc_json *json, size_t size_bytes);
 
 /* ---- Records ---- */
 
-/* Parses and consumes the next value; NULL if it is damaged or beyond 256 MiB. Containers more
+/* Parses and consumes the next value; NULL if it is damaged or past a limit. Containers more
  * than `kept_depth` levels down are checked but have only their text. `closer` may be NULL. */
 const ssc_json_node *ssc_json_parse(ssc_json *json, int kept_depth, ssc_json_closer *closer);
 /* After a failed parse: whether that was because the text ended. */
 bool ssc_json_hit_end(const ssc_json *json);
+/* After a failed parse or skip: a clause that names the limit which was passed, or else NULL. */
+const char *ssc_json_say_excess(const ssc_json *json);
 
 /* Visits the members of a container, which may be NULL. */
 // NOLINTBEGIN(bugprone-macro-parentheses): `member` is a declarator

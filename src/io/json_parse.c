@@ -6,7 +6,7 @@
 
 #define HOT static inline __attribute__((always_inline))
 
-enum { FAILED = 0, DEEPEST = 200 };
+enum { FAILED = 0 };
 
 /* Testing for no space and for one is quicker than a search, as the processor learns to guess. */
 HOT size_t skip_space(const ssc_json *json, const char *text, size_t at)
@@ -219,9 +219,31 @@ HOT size_t parse_number(ssc_json *json, const char *text, size_t at, ssc_json_no
 
 static size_t parse_container(ssc_json *json, size_t at, int depth);
 
+static size_t exceed(ssc_json *json, size_t at, ssc_json_excess excess)
+{
+    json->excess = excess;
+    return fail(json, at);
+}
+
+/* The capacity stops at the limit, so that only growing has to check it. */
+__attribute__((noinline)) static bool grow_nodes(ssc_json *json)
+{
+    if (json->nodes.count == SSC_JSON_MOST_NODES)
+        return false;
+    SSC_RESERVE(json->arena, json->nodes, json->nodes.count + 1);
+    if (json->nodes.capacity > SSC_JSON_MOST_NODES)
+        json->nodes.capacity = SSC_JSON_MOST_NODES;
+    return true;
+}
+
+HOT bool has_room_for_node(ssc_json *json)
+{
+    return SSC_LIKELY(json->nodes.count < json->nodes.capacity) || grow_nodes(json);
+}
+
 HOT ssc_json_node *add_node(ssc_json *json)
 {
-    ssc_json_node *node = SSC_PUSH(json->arena, json->nodes);
+    ssc_json_node *node = &json->nodes.at[json->nodes.count++];
     node->node_count = 1;
     node->escaped = false;
     return node;
@@ -261,6 +283,8 @@ HOT size_t parse_members(ssc_json *json, size_t at, char closer, int depth)
 {
     const char *text = json->window.at;
     for (at = skip_space(json, text, at); text[at] != closer;) {
+        if (!has_room_for_node(json))
+            return exceed(json, at, SSC_JSON_TOO_MANY_NODES);
         ssc_json_node *node = add_node(json);
         if (closer == ']')
             node->key = (ssc_str){text, 0};
@@ -292,7 +316,9 @@ static bool starts_record(const ssc_json *json, size_t brace)
 static size_t parse_container(ssc_json *json, size_t at, int depth)
 {
     bool is_object = json->window.at[at] == '{';
-    if (depth == DEEPEST || (is_object && depth > json->kept_depth && starts_record(json, at)))
+    if (depth == SSC_JSON_DEEPEST)
+        return exceed(json, at, SSC_JSON_TOO_DEEP);
+    if (is_object && depth > json->kept_depth && starts_record(json, at))
         return fail(json, at);
     size_t index = json->nodes.count - 1;
     size_t close = is_object ? parse_members(json, at + 1, '}', depth + 1)
@@ -312,6 +338,7 @@ size_t ssc_json_parse_at(ssc_json *json, size_t at, int depth)
 {
     json->nodes.count = 0;
     json->repairs = 0;
+    SSC_RESERVE(json->arena, json->nodes, 1);
     ssc_json_node *node = add_node(json);
     node->key = (ssc_str){json->window.at, 0};
     return parse_value(json, json->window.at, at, node, depth);

@@ -95,8 +95,9 @@ static hash_index read_hashes(const ssc_ascend_rank *rank)
     ssc_json *json = source ? ssc_json_open(arena, source) : NULL;
     if (json && !index_object(&index, json, 3))
         ssc_warn(rank->capture->notes, "companion_unusable", 1,
-                 "communication.json: byte %" PRIu64 ": not valid JSON; the rest was ignored",
-                 ssc_json_offset(json));
+                 "communication.json: byte %" PRIu64 ": %s; the rest was ignored",
+                 ssc_json_offset(json),
+                 json->excess ? ssc_json_say_excess(json) : "not valid JSON");
     return index;
 }
 

@@ -25,7 +25,11 @@ static json_t *parse(ssc_ascend_rank *rank, const char *title, ssc_str text)
 {
     json_error_t fault;
     json_t *json = ssc_try_json(rank->capture->arena, ssc_str_without_bom(text), 0, &fault);
-    if (!json)
+    if (!json && json_error_code(&fault) == json_error_stack_overflow)
+        ssc_warn(rank->capture->notes, "companion_unusable", 1,
+                 "%s: byte %d: brackets nest deeper than the limit of %d; it was ignored", title,
+                 fault.position, JSON_PARSER_MAX_DEPTH);
+    else if (!json)
         ssc_warn(rank->capture->notes, "companion_unusable", 1,
                  "%s: byte %d: not valid JSON; it was ignored", title, fault.position);
     return json;

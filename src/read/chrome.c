@@ -30,6 +30,7 @@ typedef struct {
     bool ended_early;
     bool end_is_doubtful;   /* the events' bracket came after a comma, where an event was due */
     uint64_t damage_offset; /* of the first damage; UINT64_MAX if there is none */
+    const char *excess;     /* the first limit that was passed, with its place; or NULL */
     const char *path;
     ssc_text place; /* what say_place() last said */
     size_t line_lookups;
@@ -234,6 +235,41 @@ static place skip_damaged_event(walker *walk, uint64_t offset, bool hit_end)
     return next;
 }
 
+/* After a value that was past a limit. One that is too large may go on for gigabytes, so no end to
+ * it is looked for. */
+static place skip_excess(walker *walk, uint64_t offset, bool among_events)
+{
+    ssc_json *json = walk->json;
+    note_damage(walk, offset);
+    bool is_last = json->excess == SSC_JSON_TOO_LARGE;
+    if (!walk->excess || is_last)
+        walk->excess =
+            ssc_format(json->arena, "%s: %s", say_place(walk, offset), ssc_json_say_excess(json));
+    if (is_last) {
+        walk->chrome->is_cut = among_events;
+        ssc_warn(walk->notes, "file_damaged", 1, "%s; everything whole before that was used",
+                 walk->excess);
+        return FINISHED;
+    }
+    ssc_warn(walk->notes, "limit_passed", 1, "%s; that event or value was dropped", walk->excess);
+    ssc_json_advance(json, ssc_json_offset(json) == offset);
+    return resume(walk, among_events);
+}
+
+/* What is no object cannot be an event, but may be past a limit. */
+static place skip_stray_text(walker *walk, uint64_t offset)
+{
+    ssc_json *json = walk->json;
+    if (ssc_json_peek(json) == '[') {
+        ssc_json_ahead(json, SSC_JSON_DEEPEST + 1);
+        json->excess = SSC_JSON_WITHIN_LIMITS;
+        json->closer = NULL;
+        if (!ssc_json_parse_at(json, json->at, 0) && json->excess)
+            return skip_excess(walk, offset, true);
+    }
+    return skip_damaged_event(walk, offset, false);
+}
+
 static place after_events(walker *walk)
 {
     if (walk->is_bare_array || ssc_json_accept(walk->json, '}'))
@@ -261,9 +297,11 @@ static place read_events(walker *walk)
         if (next == SSC_JSON_END)
             return walk->is_bare_array ? FINISHED : end_early(walk, offset, true);
         if (next != '{')
-            return skip_damaged_event(walk, offset, false);
+            return skip_stray_text(walk, offset);
 
         const ssc_json_node *record = ssc_json_parse(json, EVENT_DEPTH, NULL);
+        if (!record && json->excess)
+            return skip_excess(walk, offset, true);
         bool hit_end = !record && ssc_json_hit_end(json);
         if (!record && !(record = ssc_json_parse(json, EVENT_DEPTH, ssc_chrome_close_string)))
             return skip_damaged_event(walk, offset, hit_end);
@@ -302,6 +340,7 @@ static place read_member(walker *walk)
     if (ssc_json_accept(json, '}'))
         return AFTER_DOCUMENT;
     uint64_t offset = ssc_json_offset(json);
+    json->excess = SSC_JSON_WITHIN_LIMITS;
     ssc_str key;
     if (ssc_json_key(json, &key)) {
         const char *wanted = wanted_key(walk->chrome, key);
@@ -316,6 +355,8 @@ static place read_member(walker *walk)
             return AT_KEY;
         }
     }
+    if (json->excess)
+        return skip_excess(walk, offset, false);
     bool hit_end = ssc_json_hit_end(json) || ssc_json_peek(json) == SSC_JSON_END;
     if (ssc_json_offset(json) == offset && ssc_json_peek(json) != SSC_JSON_END &&
         ssc_json_peek(json) != '{')
@@ -345,6 +386,8 @@ static place read_tail(walker *walk)
 
 static ssc_status explain_no_spans(walker *walk, const ssc_reading *reading, ssc_error *error)
 {
+    if (walk->excess)
+        return ssc_fail(error, SSC_EINPUT, "%s: %s", reading->path, walk->excess);
     const char *damage = ssc_source_damage(reading->source);
     bool is_whole = walk->damage_offset == UINT64_MAX;
     uint64_t offset =
@@ -379,8 +422,9 @@ ssc_status ssc_chrome_read(ssc_chrome *chrome, ssc_reading *reading, ssc_error *
                                 : read_tail(&walk);
     report_unpaired(&walk, walk.pairs.open_count);
 
-    /* A named file that is cut before it shows what it is deserves the better message. */
-    reading->passed_over = !walk.is_trace && !(reading->is_named && walk.ended_early);
+    /* A named file that fails before it shows what it is deserves the better message. */
+    reading->passed_over =
+        !walk.is_trace && !(reading->is_named && (walk.ended_early || walk.excess));
     bool may_be_empty = chrome->is_one_of_a_series && walk.damage_offset == UINT64_MAX;
     if (!reading->passed_over && walk.span_count == 0 && !may_be_empty)
         return explain_no_spans(&walk, reading, error);

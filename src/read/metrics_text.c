@@ -104,6 +104,12 @@ static void read_line(log_reader *log, ssc_str line)
     if (!ssc_find_key(line, &found) &&
         !(may_continue_percentiles(log) && ssc_find_more_percentiles(line, &found)))
         return;
+    if (SSC_UNLIKELY(log->lines.is_unfinished && !log->lines.has_ended &&
+                     line.size >= SSC_LONGEST_LINE_BYTES))
+        ssc_warn(log->reading->notes, "limit_passed", 1,
+                 "line %" PRId64 " is longer than the limit of %d KiB, and was read in pieces; a "
+                 "value between two of them may be lost or cut",
+                 log->lines.number, SSC_LONGEST_LINE_BYTES >> 10);
     ssc_voice *who = ssc_voice_of(&log->voices, &found, log->lines.number);
     who->is_cut = false; /* what seemed the end was only a piece of a very long line */
     if (found.key > SSC_KEY_SAMPLES)

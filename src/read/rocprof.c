@@ -255,7 +255,9 @@ static ssc_status read_rocprof(ssc_reading *reading, ssc_error *error)
     bool is_cut = !is_whole && (is_at_end || ssc_json_hit_end(json));
     uint64_t offset = ssc_json_offset(json);
     const char *damage = ssc_source_damage(reading->source);
-    const char *fault = is_cut ? "the file is cut short" : "the text is damaged";
+    const char *fault = json->excess ? ssc_json_say_excess(json)
+                        : is_cut     ? "the file is cut short"
+                                     : "the text is damaged";
     if (reading->digests.count == 0)
         return ssc_fail(error, SSC_EINPUT, "%s: byte %" PRIu64 ": %s", reading->path, offset,
                         damage     ? damage

@@ -178,6 +178,9 @@ static int skip_space(sample_reader *reader)
 static ssc_status judge_broken_line(sample_reader *reader, ssc_error *error)
 {
     int64_t line = reader->line;
+    if (reader->json->excess)
+        return ssc_fail(error, SSC_EINPUT, "%s: line %" PRId64 ": %s", reader->reading->path, line,
+                        ssc_json_say_excess(reader->json));
     const char *cause = next_byte(reader->json) == '{' ? "the sample is cut short or is not JSON"
                                                        : "expected a sample, which starts with {";
     for (int next; (next = next_byte(reader->json)) != '\n' && next != SSC_JSON_END;)
