@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import column, stepscope, tables
+from harness import ROOT, column, stepscope, tables
 from pytorch_traces import ALL_REDUCE, LOADER, Trace, by_key, write_ranks
 
 
@@ -67,6 +67,16 @@ def test_launch_delays(worked):
 def test_an_unrecorded_loader_is_unknown_not_zero(tmp_path):
     result = tables(Trace().busy_steps([100, 100]).write(tmp_path))
     assert by_key(result["idle"], "cause")["input"]["mean_ns"] is None
+
+
+def test_the_text_leaves_out_a_table_that_knows_nothing(tmp_path):
+    heading = "Device time over the whole capture"
+    on_device = tmp_path / "trace.json"
+    on_device.write_text('[{"ph": "X", "cat": "kernel", "name": "gemm", "ts": 5, "dur": 7}]')
+    assert heading in stepscope("kernels", on_device).stdout
+    on_cpus = ROOT / "examples/healthy"
+    assert heading not in stepscope("kernels", on_cpus).stdout
+    assert heading in stepscope("kernels", on_cpus, "--table", "device_time").stdout
 
 
 def test_operators_of_a_cpu_run_have_their_own_time(tmp_path):

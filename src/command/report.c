@@ -1,7 +1,7 @@
 #include "command/report.h"
 
 #include "analysis/report/overview.h"
-#include "render/terminal.h"
+#include "render/screens/screens.h"
 
 typedef struct {
     ssc_sink *sink;

@@ -25,6 +25,14 @@ static bool says_nothing(const ssc_table *table, size_t column)
     return true;
 }
 
+bool ssc_has_only_keys(const ssc_table *table)
+{
+    for (size_t i = 1; i < ssc_table_column_count(table); i++)
+        if (!says_nothing(table, i))
+            return false;
+    return true;
+}
+
 static grid_column measure(ssc_arena *arena, const ssc_table *table, size_t index, size_t row_count)
 {
     grid_column column = {.heading = ssc_readable_heading(arena, &table->schema->columns[index]),

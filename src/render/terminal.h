@@ -34,7 +34,7 @@ SSC_PRINTF(3) void ssc_put_paragraph(ssc_output *out, const char *style, const c
 
 /* Shows at most `most_rows`, and no column that is all unknown or all zero time. */
 void ssc_put_grid(ssc_output *out, const ssc_table *table, size_t most_rows);
-
-const char *ssc_say_where_to_look(ssc_arena *arena, const ssc_tables *tables);
+/* Whether its grid would show nothing beyond the first column. */
+bool ssc_has_only_keys(const ssc_table *table);
 
 #endif

@@ -84,7 +84,7 @@ static bool is_left_out(const ssc_page *page, const ssc_table *table, bool has_o
         return table->row_count == 0 && !page->contents->say_no_findings;
     /* A command's first table is its answer, even when that is "none". */
     return !ssc_is_prose(table) &&
-           (has_own_text || (table->row_count == 0 && table != page->tables.at[0]));
+           (has_own_text || (table != page->tables.at[0] && ssc_has_only_keys(table)));
 }
 
 void ssc_render_text(ssc_output *out, const ssc_page *page)
