@@ -203,7 +203,7 @@ def test_the_summary_may_be_written_again_beside_the_input(folder):
 
 def test_a_summary_that_cannot_be_written(folder):
     done = stepscope("input", folder, "--minddata-summary", folder / OPS, status=1)
-    assert "cannot be written" in done.stderr
+    assert "cannot be made a folder" in done.stderr
     done = stepscope("input", ROOT / "examples/slow-rank", "--minddata-summary", folder, status=1)
     assert "no MindData files" in done.stderr
 
