@@ -18,9 +18,11 @@ def test_the_reference_of_tables_is_current():
 
 def test_every_diagnostic_is_listed():
     source = "".join(path.read_text() for path in (ROOT / "src").rglob("*.c"))
-    raised = set(re.findall(r'ssc_(?:note|warn)\(\s*[^,]+,\s*"(\w+)"', source))
+    start = r'ssc_(?:note|warn)(?:\(|_about\([^,]+,)[^";{]*?'
+    calls = re.findall(start + r'[,?]\s*"(\w+)"(?: : "(\w+)")?,', source)
+    raised = {name for ids in calls for name in ids if name}
     listed = set(re.findall(r"`(\w+)`", MANUAL))
-    assert len(raised) > 50
+    assert {"digest_stale", "file_damaged", "stub_step"} <= raised
     assert raised - listed == set()
 
 

@@ -29,3 +29,19 @@ void ssc_warn(ssc_notes *notes, const char *id, int64_t count, const char *forma
     record(notes, (ssc_diagnostic){SSC_WARNING, id, notes->source, count, NULL}, format, arguments);
     va_end(arguments);
 }
+
+void ssc_note_about(ssc_notes *notes, const char *source, const char *id, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    record(notes, (ssc_diagnostic){SSC_NOTE, id, source, 1, NULL}, format, arguments);
+    va_end(arguments);
+}
+
+void ssc_warn_about(ssc_notes *notes, const char *source, const char *id, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    record(notes, (ssc_diagnostic){SSC_WARNING, id, source, 1, NULL}, format, arguments);
+    va_end(arguments);
+}

@@ -28,4 +28,10 @@ void ssc_note(ssc_notes *notes, const char *id, int64_t count, const char *forma
 SSC_PRINTF(4)
 void ssc_warn(ssc_notes *notes, const char *id, int64_t count, const char *format, ...);
 
+/* One case that concerns `source`, which must live as long as the notes. */
+SSC_PRINTF(4)
+void ssc_note_about(ssc_notes *notes, const char *source, const char *id, const char *format, ...);
+SSC_PRINTF(4)
+void ssc_warn_about(ssc_notes *notes, const char *source, const char *id, const char *format, ...);
+
 #endif

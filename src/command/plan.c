@@ -2,7 +2,7 @@
 
 #include "command/report.h"
 #include "model/flags.h"
-#include "render/plan_text.h"
+#include "render/screens/screens.h"
 
 static ssc_status set_up_job(ssc_task *task, ssc_setup *job, double *time_error, ssc_error *error)
 {

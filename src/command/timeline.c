@@ -51,9 +51,9 @@ static ssc_status write_file(ssc_task *task, const ssc_excerpt *excerpt, ssc_wri
     ssc_deflater *gzip = ssc_glob("*.gz", path) ? ssc_deflater_new(arena, sink) : NULL;
     ssc_output out = gzip ? ssc_output_to(arena, ssc_deflater_write, gzip)
                           : ssc_output_to(arena, ssc_sink_write, sink);
-    ssc_event_store *store =
-        ssc_event_store_new(arena, job, task->settings.is_interrupted, &job->notes);
-    SSC_TRY(ssc_write_trace(&out, store, excerpt, written, error));
+    ssc_event_cache *cache =
+        ssc_event_cache_new(arena, job, task->settings.is_interrupted, &job->notes);
+    SSC_TRY(ssc_write_trace(&out, cache, excerpt, written, error));
     if (gzip)
         ssc_deflater_finish(gzip);
     ssc_arena_free(arena);

@@ -74,26 +74,26 @@ ssc_part ssc_part_from(const ssc_recording *recording, ssc_interval rest);
 
 /* Reads recordings as they are asked for, and keeps only as many as are small or in use. It leaves
  * the job untouched. */
-typedef struct ssc_event_store ssc_event_store;
+typedef struct ssc_event_cache ssc_event_cache;
 
 /* `is_interrupted` may be NULL. */
-ssc_event_store *ssc_event_store_new(ssc_arena *arena, const ssc_job *job,
+ssc_event_cache *ssc_event_cache_new(ssc_arena *arena, const ssc_job *job,
                                      const atomic_bool *is_interrupted, ssc_notes *notes);
 
 /* Recordings with a timeline are numbered by rank, then by time. This gives the number of the first
  * whose global rank is at least `rank`, or else their count. */
-size_t ssc_first_recording(const ssc_event_store *store, int64_t rank);
+size_t ssc_first_recording(const ssc_event_cache *cache, int64_t rank);
 /* A recording's first four fields, which cost no reading. */
-const ssc_recording *ssc_recording_outline(const ssc_event_store *store, size_t number);
+const ssc_recording *ssc_recording_outline(const ssc_event_cache *cache, size_t number);
 
 /* Fails if the file cannot be read again, or has changed. */
-SSC_CHECKED ssc_status ssc_recording_open(ssc_event_store *store, size_t number,
+SSC_CHECKED ssc_status ssc_recording_open(ssc_event_cache *cache, size_t number,
                                           const ssc_recording **recording, ssc_error *error);
-void ssc_recording_close(ssc_event_store *store, size_t number);
+void ssc_recording_close(ssc_event_cache *cache, size_t number);
 
 /* The first event of an open recording that has this link, or SSC_NONE. `*next` then leads from
  * each such event to the one after it. */
-uint32_t ssc_first_linked(ssc_event_store *store, size_t number, int64_t link,
+uint32_t ssc_first_linked(ssc_event_cache *cache, size_t number, int64_t link,
                           const uint32_t **next);
 
 #endif

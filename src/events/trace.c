@@ -296,22 +296,22 @@ static bool is_worth_reading(const writer *trace, const ssc_recording *outline)
     return false;
 }
 
-static ssc_status put_rank(writer *trace, ssc_event_store *store, ssc_error *error)
+static ssc_status put_rank(writer *trace, ssc_event_cache *cache, ssc_error *error)
 {
-    size_t end = ssc_first_recording(store, trace->rank->rank + 1);
-    for (size_t number = ssc_first_recording(store, trace->rank->rank); number < end; number++) {
-        if (!is_worth_reading(trace, ssc_recording_outline(store, number)))
+    size_t end = ssc_first_recording(cache, trace->rank->rank + 1);
+    for (size_t number = ssc_first_recording(cache, trace->rank->rank); number < end; number++) {
+        if (!is_worth_reading(trace, ssc_recording_outline(cache, number)))
             continue;
         const ssc_recording *recording;
-        SSC_TRY(ssc_recording_open(store, number, &recording, error));
+        SSC_TRY(ssc_recording_open(cache, number, &recording, error));
         put_recording(trace, recording);
-        ssc_recording_close(store, number);
+        ssc_recording_close(cache, number);
     }
     put_titles(trace);
     return SSC_OK;
 }
 
-ssc_status ssc_write_trace(ssc_output *out, ssc_event_store *store, const ssc_excerpt *excerpt,
+ssc_status ssc_write_trace(ssc_output *out, ssc_event_cache *cache, const ssc_excerpt *excerpt,
                            ssc_written *written, ssc_error *error)
 {
     writer trace = {.out = out, .excerpt = excerpt};
@@ -321,7 +321,7 @@ ssc_status ssc_write_trace(ssc_output *out, ssc_event_store *store, const ssc_ex
         trace.rank = excerpt->ranks.at[i].rank;
         trace.rows = (ssc_track_rows){.names = {.arena = trace.arena}};
         trace.written = &written[i];
-        SSC_TRY(put_rank(&trace, store, error));
+        SSC_TRY(put_rank(&trace, cache, error));
         ssc_arena_free(trace.arena);
     }
     ssc_put(out, "\n]}\n");

@@ -11,7 +11,7 @@ typedef struct {
 } ssc_written;
 
 /* `written` gets an entry for each rank of the excerpt. Stops early if `out` fails. */
-SSC_CHECKED ssc_status ssc_write_trace(ssc_output *out, ssc_event_store *store,
+SSC_CHECKED ssc_status ssc_write_trace(ssc_output *out, ssc_event_cache *cache,
                                        const ssc_excerpt *excerpt, ssc_written *written,
                                        ssc_error *error);
 

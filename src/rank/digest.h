@@ -171,9 +171,6 @@ typedef struct {
 } ssc_speedup;
 typedef SSC_VEC(ssc_speedup) ssc_speedups;
 
-/* The first that matches the name; or NULL. */
-const ssc_speedup *ssc_find_speedup(const ssc_speedups *speedups, const char *name);
-
 typedef struct ssc_timeline ssc_timeline;
 
 typedef struct {

@@ -148,15 +148,22 @@ typedef struct {
     int64_t gained_ns; /* on the host */
 } saver;
 
+/* The first that matches decides. */
+static double saved_share_of(const ssc_speedups *speedups, const char *name)
+{
+    SSC_EACH(speedup, *speedups)
+        if (ssc_glob(speedup->pattern, name))
+            return speedup->saved_share;
+    return 0;
+}
+
 static void match_names(saver *self, ssc_arena *scratch)
 {
     const ssc_names *names = &self->timeline->capture->names;
     self->saved_shares = SSC_NEW(scratch, double, names->entries.count);
-    for (ssc_name name = 0; name < names->entries.count; name++) {
-        const ssc_speedup *speedup =
-            ssc_find_speedup(&self->timeline->options->speedups, ssc_name_text(names, name));
-        self->saved_shares[name] = speedup ? speedup->saved_share : 0;
-    }
+    for (ssc_name name = 0; name < names->entries.count; name++)
+        self->saved_shares[name] =
+            saved_share_of(&self->timeline->options->speedups, ssc_name_text(names, name));
     SSC_EACH(work, *work_of(self->timeline))
         if (ssc_role_computes(work->role) && self->saved_shares[work->name] == 0)
             ssc_timeset_add(scratch, &self->unchanged, work->time);
@@ -225,14 +232,6 @@ static void find_savings(ssc_timeline *timeline, ssc_arena *scratch)
                 save(&self, work, leg);
         }
     }
-}
-
-const ssc_speedup *ssc_find_speedup(const ssc_speedups *speedups, const char *name)
-{
-    SSC_EACH(speedup, *speedups)
-        if (ssc_glob(speedup->pattern, name))
-            return speedup;
-    return NULL;
 }
 
 void ssc_weigh_kernels(ssc_timeline *timeline)

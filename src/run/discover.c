@@ -18,13 +18,6 @@ static int compare_paths(const void *a, const void *b)
     return ssc_natural_compare(*(const char *const *)a, *(const char *const *)b);
 }
 
-static void warn_about(ssc_job *job, const char *path, const char *id, const char *message)
-{
-    job->notes.source = ssc_keep(job->arena, path);
-    ssc_warn(&job->notes, id, 1, "%s", message);
-    job->notes.source = NULL;
-}
-
 static ssc_status visit(search *found, const char *path, int depth, ssc_error *error)
 {
     bool is_named = depth == 0;
@@ -38,9 +31,10 @@ static ssc_status visit(search *found, const char *path, int depth, ssc_error *e
 
     if (!S_ISDIR(facts.st_mode)) {
         if (!is_named && ssc_glob("*.json*.tmp", path))
-            warn_about(job, path, "unfinished_file",
-                       "the profiler never finished this file, and it was not read; name it on the "
-                       "command line to read what it holds");
+            ssc_warn_about(
+                &job->notes, ssc_keep(job->arena, path), "unfinished_file",
+                "the profiler never finished this file, and it was not read; name it on the "
+                "command line to read what it holds");
         else if (is_named || S_ISREG(facts.st_mode))
             *SSC_PUSH(job->arena, *found->files) = (ssc_file){
                 ssc_format(job->arena, "%s", path), (uint64_t)facts.st_size, .is_named = is_named};
@@ -55,7 +49,8 @@ static ssc_status visit(search *found, const char *path, int depth, ssc_error *e
     SSC_EACH(entry, entries) {
         ssc_error fault;
         if (visit(found, *entry, depth + 1, &fault) != SSC_OK)
-            warn_about(job, *entry, "file_unusable", fault.message);
+            ssc_warn_about(&job->notes, ssc_keep(job->arena, *entry), "file_unusable", "%s",
+                           fault.message);
     }
     return SSC_OK;
 }

@@ -1,274 +1,9 @@
 /* Decides which rank each recording is. Contents beat file names. */
-#include "base/number.h"
+#include "run/identify.h"
 #include "base/stats.h"
 #include "run/stages.h"
 
 #include <inttypes.h>
-
-static ssc_interval time_of(const ssc_digest *digest)
-{
-    return (ssc_interval){digest->steps.at[0].window.start_ns,
-                          SSC_LAST(digest->steps).window.end_ns};
-}
-
-static int64_t first_mark_ns(const ssc_digest *digest)
-{
-    const ssc_step *first = &digest->steps.at[0];
-    return ssc_has_time(first->marker) ? first->marker.start_ns : first->window.start_ns;
-}
-
-static bool is_same_process(const ssc_digest *a, const ssc_digest *b)
-{
-    return a->who.process_id == b->who.process_id && ssc_same_text(a->who.host, b->who.host);
-}
-
-/* One may have been cut short. */
-static bool is_same_recording(const ssc_digest *a, const ssc_digest *b)
-{
-    return is_same_process(a, b) && first_mark_ns(a) == first_mark_ns(b) &&
-           a->steps.at[0].local_step == b->steps.at[0].local_step;
-}
-
-/* Whether `later` can be a further recording of the rank that made `earlier`. */
-static bool can_follow(const ssc_digest *earlier, const ssc_digest *later)
-{
-    return time_of(earlier).end_ns <= time_of(later).start_ns + SSC_US &&
-           (is_same_process(earlier, later) ||
-            (later->has_steps &&
-             SSC_LAST(earlier->steps).local_step < later->steps.at[0].local_step));
-}
-
-/* ---- Recordings that are no rank ---- */
-
-/* What the recordings are judged against. */
-typedef struct {
-    ssc_names originals; /* the recordings that were read from their own files come first */
-    size_t original_count;
-    bool any_device;
-} company;
-
-static company survey_company(ssc_arena *scratch, const ssc_digests *digests)
-{
-    company all = {.originals = {.arena = scratch}};
-    SSC_EACH(digest, *digests) {
-        all.any_device |= (*digest)->has_device_work;
-        if (!(*digest)->who.is_export && (*digest)->who.recording)
-            ssc_intern(&all.originals, ssc_str_of((*digest)->who.recording));
-    }
-    all.original_count = all.originals.entries.count;
-    return all;
-}
-
-static bool has_original(company *all, const ssc_digest *digest)
-{
-    return digest->who.is_export && digest->who.recording &&
-           ssc_intern(&all->originals, ssc_str_of(digest->who.recording)) < all->original_count;
-}
-
-/* What was amiss in a file that is not used no longer matters. */
-static void forget_notes(ssc_notes *notes, const ssc_map *sources)
-{
-    size_t kept = 0;
-    SSC_EACH(entry, notes->entries)
-        if (!ssc_map_find(sources, (intptr_t)entry->source))
-            notes->entries.at[kept++] = *entry;
-    notes->entries.count = kept;
-}
-
-static void report_bystander(ssc_job *job, company *all, const ssc_digest *digest)
-{
-    job->notes.source = digest->source;
-    if (has_original(all, digest))
-        ssc_note(&job->notes, "export_ignored", 1,
-                 "the file that this was exported from was read instead");
-    else
-        ssc_note(&job->notes, "coordinator_ignored", 1,
-                 "this host has no accelerator while others have; it was taken for a "
-                 "coordinator and left out");
-    job->notes.source = NULL;
-}
-
-static ssc_digests without_bystanders(ssc_job *job, const ssc_digests *digests)
-{
-    ssc_arena *scratch = ssc_arena_child(job->arena);
-    company all = survey_company(scratch, digests);
-    ssc_map left_out = {.arena = scratch}; /* by source: one of its digests */
-    ssc_digests kept = {0};
-    for (uint32_t i = 0; i < digests->count; i++) {
-        ssc_digest *digest = digests->at[i];
-        if (has_original(&all, digest) || (digest->who.lacks_accelerator && all.any_device))
-            *ssc_map_at(&left_out, (intptr_t)digest->source) = i;
-        else
-            *SSC_PUSH(job->arena, kept) = digest;
-    }
-    forget_notes(&job->notes, &left_out);
-    for (uint32_t i = 0; i < digests->count; i++)
-        if (ssc_map_get(&left_out, (intptr_t)digests->at[i]->source) == i)
-            report_bystander(job, &all, digests->at[i]);
-    ssc_arena_free(scratch);
-    return kept;
-}
-
-/* ---- Recordings that state no rank ---- */
-
-/* From "rank-3.json", "rank3/trace.json" or "worker3_...". */
-static int64_t rank_in_path(const char *path)
-{
-    static const char *const words[] = {"rank", "worker"};
-    for (size_t w = 0; w < SSC_COUNT(words); w++) {
-        int64_t rank = SSC_UNKNOWN;
-        for (const char *at = path; (at = strstr(at, words[w]));) {
-            at += strlen(words[w]);
-            at += *at == '-' || *at == '_';
-            ssc_str digits = {at, strspn(at, "0123456789")};
-            rank = digits.size && digits.size < 8 ? ssc_parse_integer(digits) : rank;
-        }
-        if (rank != SSC_UNKNOWN)
-            return rank;
-    }
-    return SSC_UNKNOWN;
-}
-
-typedef struct {
-    const ssc_digest *first, *latest;
-    int64_t named_rank;
-    ssc_digests recordings;
-} process;
-typedef SSC_VEC(process) process_list;
-
-static int compare_starts(const void *a, const void *b)
-{
-    const ssc_digest *x = *(const ssc_digest *const *)a, *y = *(const ssc_digest *const *)b;
-    int order = SSC_COMPARE(first_mark_ns(x), first_mark_ns(y));
-    order = order ? order : SSC_COMPARE(y->event_count, x->event_count);
-    order = order ? order : SSC_COMPARE(x->who.device_index, y->who.device_index);
-    return order ? order : ssc_natural_compare(x->source, y->source);
-}
-
-static bool belongs_to(const process *known, const ssc_digest *digest)
-{
-    const ssc_digest *latest = known->latest;
-    bool on_other_device = latest->who.device_index != digest->who.device_index &&
-                           latest->who.device_index != SSC_UNKNOWN &&
-                           digest->who.device_index != SSC_UNKNOWN;
-    if (on_other_device || latest->source == digest->source)
-        return false;
-    return is_same_recording(latest, digest) || can_follow(latest, digest);
-}
-
-/* Processes of one host, process id and rank in the file's name. Where containers hide the first
- * two, that can be all of them. */
-typedef struct {
-    ssc_indices processes;
-    const ssc_digest *last_begun, *first_ended; /* of all their recordings so far */
-} namesakes;
-
-static process *find_process(const process_list *processes, const namesakes *alike,
-                             const ssc_digest *digest)
-{
-    bool runs_beside_all = alike->processes.count &&
-                           first_mark_ns(alike->last_begun) != first_mark_ns(digest) &&
-                           !can_follow(alike->first_ended, digest);
-    for (size_t i = 0; i < alike->processes.count && !runs_beside_all; i++)
-        if (belongs_to(&processes->at[alike->processes.at[i]], digest))
-            return &processes->at[alike->processes.at[i]];
-    return NULL;
-}
-
-static void add_recording(ssc_arena *arena, process_list *processes, namesakes *alike,
-                          ssc_digest *digest)
-{
-    process *owner = find_process(processes, alike, digest);
-    if (!owner) {
-        *SSC_PUSH(arena, alike->processes) = (uint32_t)processes->count;
-        owner = SSC_PUSH(arena, *processes);
-        *owner = (process){.first = digest, .named_rank = rank_in_path(digest->source)};
-    }
-    owner->latest = alike->last_begun = digest;
-    *SSC_PUSH(arena, owner->recordings) = digest;
-    if (!alike->first_ended || time_of(digest).end_ns < time_of(alike->first_ended).end_ns)
-        alike->first_ended = digest;
-}
-
-static process_list gather_processes(ssc_arena *arena, const ssc_digests *by_start)
-{
-    process_list processes = {0};
-    ssc_names hosts = {.arena = arena}, keys = {.arena = arena};
-    namesakes *by_key = SSC_NEW(arena, namesakes, by_start->count);
-    SSC_EACH(digest, *by_start) {
-        const ssc_identity *who = &(*digest)->who;
-        if (who->rank != SSC_UNKNOWN)
-            continue;
-        ssc_name host = who->host ? ssc_intern(&hosts, ssc_str_of(who->host)) : SSC_NONE;
-        ssc_name key =
-            SSC_INTERN_TUPLE(&keys, host, who->process_id, rank_in_path((*digest)->source));
-        add_recording(arena, &processes, &by_key[key], *digest);
-    }
-    return processes;
-}
-
-static int compare_processes(const void *a, const void *b)
-{
-    const ssc_digest *x = ((const process *)a)->first, *y = ((const process *)b)->first;
-    int order = ssc_natural_compare(x->who.host, y->who.host);
-    /* Devices of one host come in their own order, whatever their files are called. */
-    if (order == 0 && x->who.host)
-        order = SSC_COMPARE(x->who.device_index, y->who.device_index);
-    order = order ? order : ssc_natural_compare(x->source, y->source);
-    return order ? order : SSC_COMPARE(x->who.device_index, y->who.device_index);
-}
-
-static bool names_give_ranks(ssc_arena *arena, const process_list *processes, const ssc_map *taken)
-{
-    ssc_map named = {.arena = arena};
-    SSC_EACH(each, *processes) {
-        if (each->named_rank == SSC_UNKNOWN || ssc_map_find(taken, each->named_rank) ||
-            ssc_map_find(&named, each->named_rank))
-            return false;
-        ssc_map_at(&named, each->named_rank);
-    }
-    return true;
-}
-
-static void report_numbering(ssc_job *job, const process_list *processes, bool by_name,
-                             bool is_alone)
-{
-    bool is_one_file = true;
-    SSC_EACH(each, *processes)
-        is_one_file &= each->first->source == processes->at[0].first->source;
-    if (is_alone && is_one_file)
-        ssc_note(&job->notes, "rank_assumed", processes->count > 1 ? (int64_t)processes->count : 0,
-                 "the profile states no ranks: its devices were numbered in order");
-    else
-        ssc_warn(&job->notes, "rank_assumed", (int64_t)processes->count,
-                 "profiles that state no rank were numbered %s; the table ranks shows how",
-                 by_name ? "from their file names" : "in order of host and file name");
-}
-
-/* Returns whether all numbers come from the files or their names, not from counting. */
-static bool number_unranked(ssc_job *job, const ssc_digests *by_start)
-{
-    process_list processes = gather_processes(job->arena, by_start);
-    ssc_map taken = {.arena = job->arena};
-    SSC_EACH(digest, *by_start)
-        if ((*digest)->who.rank != SSC_UNKNOWN)
-            ssc_map_at(&taken, (*digest)->who.rank);
-    if (processes.count == 0)
-        return true;
-    SSC_SORT(processes, compare_processes);
-    bool by_name =
-        (processes.count > 1 || taken.count) && names_give_ranks(job->arena, &processes, &taken);
-    int64_t next = 0;
-    SSC_EACH(each, processes) {
-        while (ssc_map_find(&taken, next))
-            next++;
-        int64_t rank = by_name ? each->named_rank : next++;
-        SSC_EACH(digest, each->recordings)
-            (*digest)->who.rank = rank;
-    }
-    report_numbering(job, &processes, by_name, taken.count == 0);
-    return by_name;
-}
 
 /* ---- Several recordings of one rank ---- */
 
@@ -276,7 +11,7 @@ static int compare_ranks(const void *a, const void *b)
 {
     int order = SSC_COMPARE((*(const ssc_digest *const *)a)->who.rank,
                             (*(const ssc_digest *const *)b)->who.rank);
-    return order ? order : compare_starts(a, b);
+    return order ? order : ssc_compare_recordings(a, b);
 }
 
 static ssc_status add_rank(ssc_job *job, ssc_digest **recordings, size_t count, ssc_error *error)
@@ -284,12 +19,10 @@ static ssc_status add_rank(ssc_job *job, ssc_digest **recordings, size_t count, 
     size_t kept = 1;
     for (size_t i = 1; i < count; i++) {
         const ssc_digest *previous = recordings[kept - 1];
-        if (is_same_recording(previous, recordings[i])) {
-            job->notes.source = recordings[i]->source;
-            ssc_warn(&job->notes, "duplicate_file", 1, "the same recording as %s; counted once",
-                     previous->source);
-            job->notes.source = NULL;
-        } else if (can_follow(previous, recordings[i])) {
+        if (ssc_is_same_recording(previous, recordings[i])) {
+            ssc_warn_about(&job->notes, recordings[i]->source, "duplicate_file",
+                           "the same recording as %s; counted once", previous->source);
+        } else if (ssc_can_follow(previous, recordings[i])) {
             recordings[kept++] = recordings[i];
         } else {
             return ssc_fail(error, SSC_EINPUT,
@@ -365,9 +98,9 @@ static void report_missing_ranks(ssc_job *job, bool are_numbers_stated)
 
 ssc_status ssc_identify_ranks(ssc_job *job, ssc_digests *digests, ssc_error *error)
 {
-    *digests = without_bystanders(job, digests);
-    SSC_SORT(*digests, compare_starts);
-    bool are_numbers_stated = number_unranked(job, digests);
+    *digests = ssc_without_bystanders(job, digests);
+    SSC_SORT(*digests, ssc_compare_recordings);
+    bool are_numbers_stated = ssc_number_unranked(job, digests);
     SSC_SORT(*digests, compare_ranks);
     for (size_t first = 0, end = 0; first < digests->count; first = end) {
         while (end < digests->count && digests->at[end]->who.rank == digests->at[first]->who.rank)

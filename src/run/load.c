@@ -90,9 +90,8 @@ static void gather(ssc_job *job, const ssc_loaded *loaded, ssc_digests *digests)
 {
     const ssc_record *record = loaded->contents.record;
     if (record->failure) {
-        job->notes.source = ssc_keep(job->arena, record->origin.given_path);
-        ssc_warn(&job->notes, "file_unusable", 1, "left out: %s", record->failure);
-        job->notes.source = NULL;
+        ssc_warn_about(&job->notes, record->origin.given_path, "file_unusable", "left out: %s",
+                       record->failure);
         return;
     }
     SSC_EACH(entry, record->notes.entries)

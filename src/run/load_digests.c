@@ -6,13 +6,6 @@
 
 typedef SSC_VEC(const ssc_manifest *) manifest_list;
 
-static void warn_about(ssc_job *job, const char *source, const char *id, const char *message)
-{
-    job->notes.source = ssc_keep(job->arena, source);
-    ssc_warn(&job->notes, id, 1, "%s", message);
-    job->notes.source = NULL;
-}
-
 /* ---- Each profile once ---- */
 
 static bool is_first_of_its_source(ssc_names *seen, const ssc_record *stored)
@@ -112,8 +105,8 @@ static void report_missing_digests(ssc_job *job, const manifest_list *manifests,
     SSC_EACH(manifest, *manifests) {
         SSC_EACH(entry, (*manifest)->entries) {
             if (!ssc_map_find(present, entry->key))
-                warn_about(job, entry->source, "digest_missing",
-                           "its digest was written and is gone; run `stepscope ingest` again");
+                ssc_warn_about(&job->notes, entry->source, "digest_missing",
+                               "its digest was written and is gone; run `stepscope ingest` again");
             ssc_map_at(present, entry->key);
         }
     }
@@ -165,13 +158,14 @@ static bool review_records(ssc_job *job, const ssc_loaded_files *records)
             continue;
         first = first ? first : &stored->recipe;
         if ((*each)->has_changed)
-            warn_about(job, stored->origin.given_path, "digest_stale",
-                       "it has changed since its digest was made, and the digest was used; run "
-                       "`stepscope ingest` again");
+            ssc_warn_about(&job->notes, stored->origin.given_path, "digest_stale",
+                           "it has changed since its digest was made, and the digest was used; run "
+                           "`stepscope ingest` again");
         if (!ssc_same_recipe(first, &stored->recipe))
-            warn_about(job, stored->origin.given_path, "digests_differ",
-                       "its digest was made with other --rules or another --step-marker than the "
-                       "first; run `stepscope ingest` again");
+            ssc_warn_about(
+                &job->notes, stored->origin.given_path, "digests_differ",
+                "its digest was made with other --rules or another --step-marker than the "
+                "first; run `stepscope ingest` again");
     }
     if (first)
         adopt_recipe(job, first);

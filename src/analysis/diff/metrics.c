@@ -60,10 +60,22 @@ static void add_run(quantities *known, ssc_side side, const ssc_tables *tables)
     add_table(known, side, &index, ssc_table_in(tables, "counters"), true);
 }
 
-static double step_count(const quantities *known, ssc_side side)
+/* NULL if no report has one. */
+static const char *step_counter_name(const ssc_metrics_facts *facts)
 {
+    SSC_EACH(series, facts->series)
+        SSC_EACH(report, series->reports)
+            SSC_EACH(counter, report->counters)
+                if (counter->role == SSC_TELLS_STEPS)
+                    return counter->name;
+    return NULL;
+}
+
+static double step_count(const ssc_diff *diff, const quantities *known, ssc_side side)
+{
+    const char *name = step_counter_name(&diff->runs[side]->job->facts.metrics);
     SSC_EACH(each, known->all)
-        if (strcmp(each->name, "MarkStep") == 0)
+        if (ssc_same_text(each->name, name))
             return each->sum[side] / each->worker_count[side];
     return NAN;
 }
@@ -104,7 +116,7 @@ void ssc_compare_metrics(const ssc_diff *diff)
     quantities known = {.arena = after->arena, .keys = {.arena = after->arena}};
     for (ssc_side side = 0; side < SSC_SIDE_COUNT; side++)
         add_run(&known, side, diff->runs[side]->tables);
-    double steps[] = {step_count(&known, SSC_BEFORE), step_count(&known, SSC_AFTER)};
+    double steps[] = {step_count(diff, &known, SSC_BEFORE), step_count(diff, &known, SSC_AFTER)};
     bool is_per_step = steps[SSC_BEFORE] > 0 && steps[SSC_AFTER] > 0;
     SSC_EACH(each, known.all) {
         for (ssc_side side = 0; side < SSC_SIDE_COUNT; side++)

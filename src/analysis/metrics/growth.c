@@ -22,17 +22,22 @@ bool ssc_report_continues(const ssc_metric_report *before, const ssc_metric_repo
            report->vitals.executions >= before->vitals.executions;
 }
 
-ssc_growth ssc_growth_between(const ssc_metric_report *before, const ssc_metric_report *report)
+/* What happened between two reports. All NAN if the second does not continue the first. */
+typedef struct {
+    double steps, compiles, compile_ns, execute_ns, fetches, fallbacks;
+} growth;
+
+static growth growth_between(const ssc_metric_report *before, const ssc_metric_report *report)
 {
     if (!ssc_report_continues(before, report))
-        return (ssc_growth){NAN, NAN, NAN, NAN, NAN, NAN};
+        return (growth){NAN, NAN, NAN, NAN, NAN, NAN};
     const ssc_vitals *then = &before->vitals, *now = &report->vitals;
-    return (ssc_growth){.steps = progress_of(report) - progress_of(before),
-                        .compiles = now->compiles - then->compiles,
-                        .compile_ns = now->compile_ns - then->compile_ns,
-                        .execute_ns = now->execute_ns - then->execute_ns,
-                        .fetches = now->fetches - then->fetches,
-                        .fallbacks = now->fallbacks - then->fallbacks};
+    return (growth){.steps = progress_of(report) - progress_of(before),
+                    .compiles = now->compiles - then->compiles,
+                    .compile_ns = now->compile_ns - then->compile_ns,
+                    .execute_ns = now->execute_ns - then->execute_ns,
+                    .fetches = now->fetches - then->fetches,
+                    .fallbacks = now->fallbacks - then->fallbacks};
 }
 
 /* ---- The table ---- */
@@ -57,7 +62,7 @@ static void add_row(report_list *list, const ssc_worker *worker, const ssc_metri
                     const ssc_metric_report *report)
 {
     bool is_latest = report == worker->latest, is_judged = is_latest || !report->is_cut;
-    ssc_growth added = ssc_growth_between(worker->is_server ? NULL : before, report);
+    growth added = growth_between(worker->is_server ? NULL : before, report);
     ssc_vitals so_far = report->vitals;
     if (worker->is_server || !is_judged)
         so_far.compiles = so_far.compile_ns = so_far.execute_ns = NAN;
@@ -123,7 +128,7 @@ typedef struct {
  * after the first steps, or sooner if one of them compiles nothing. */
 static void extend(search *found, const ssc_metric_report *before, const ssc_metric_report *report)
 {
-    ssc_growth added = ssc_growth_between(before, report);
+    growth added = growth_between(before, report);
     stretch *current = &found->current;
     if (isnan(added.steps)) {
         found->is_warm = false;

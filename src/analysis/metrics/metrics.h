@@ -25,14 +25,8 @@ const char *ssc_say_worker(const ssc_worker *worker);
 
 /* ---- Growth ---- */
 
-/* What happened between two reports. All NAN if the second does not continue the first. */
-typedef struct {
-    double steps, compiles, compile_ns, execute_ns, fetches, fallbacks;
-} ssc_growth;
-
 /* `before` may be NULL. */
 bool ssc_report_continues(const ssc_metric_report *before, const ssc_metric_report *report);
-ssc_growth ssc_growth_between(const ssc_metric_report *before, const ssc_metric_report *report);
 
 /* ---- A report as a flat list ---- */
 

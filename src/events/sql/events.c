@@ -105,7 +105,7 @@ static void narrow(rank_range *range, int op, sqlite3_value *value)
 static void let_go(event_cursor *cursor)
 {
     if (cursor->recording)
-        ssc_recording_close(sql_of(cursor)->store, cursor->number);
+        ssc_recording_close(sql_of(cursor)->cache, cursor->number);
     cursor->recording = NULL;
 }
 
@@ -115,11 +115,11 @@ static ssc_status open_recording(void *context, ssc_error *error)
     cursor->position = 0;
     if (cursor->number >= cursor->end_number)
         return SSC_OK;
-    ssc_event_store *store = sql_of(cursor)->store;
-    SSC_TRY(ssc_recording_open(store, cursor->number, &cursor->recording, error));
+    ssc_event_cache *cache = sql_of(cursor)->cache;
+    SSC_TRY(ssc_recording_open(cache, cursor->number, &cursor->recording, error));
     if (cursor->link != SSC_UNKNOWN)
         cursor->position =
-            ssc_first_linked(store, cursor->number, cursor->link, &cursor->next_linked);
+            ssc_first_linked(cache, cursor->number, cursor->link, &cursor->next_linked);
     return SSC_OK;
 }
 
@@ -135,11 +135,11 @@ static int settle(event_cursor *cursor)
     return code;
 }
 
-static ssc_status open_store(void *context, ssc_error *error)
+static ssc_status open_cache(void *context, ssc_error *error)
 {
     (void)error;
     ssc_sql *sql = context;
-    sql->store = ssc_event_store_new(sql->arena, sql->subject.job, sql->subject.is_interrupted,
+    sql->cache = ssc_event_cache_new(sql->arena, sql->subject.job, sql->subject.is_interrupted,
                                      sql->subject.notes);
     return SSC_OK;
 }
@@ -151,7 +151,7 @@ static int start(sqlite3_vtab_cursor *base, int unused, const char *operators, i
     event_cursor *cursor = (event_cursor *)base;
     ssc_sql *sql = sql_of(cursor);
     let_go(cursor);
-    if (!sql->store && ssc_sql_guard(sql, open_store, sql) != SQLITE_OK)
+    if (!sql->cache && ssc_sql_guard(sql, open_cache, sql) != SQLITE_OK)
         return SQLITE_ERROR;
     rank_range range = {0, SSC_MOST_RANKS};
     int bound_count = (int)strlen(operators);
@@ -162,8 +162,8 @@ static int start(sqlite3_vtab_cursor *base, int unused, const char *operators, i
         return SQLITE_OK;
     cursor->link =
         link_type == SQLITE_INTEGER ? sqlite3_value_int64(values[bound_count]) : SSC_UNKNOWN;
-    cursor->number = ssc_first_recording(sql->store, (int64_t)range.least);
-    cursor->end_number = ssc_first_recording(sql->store, (int64_t)range.most + 1);
+    cursor->number = ssc_first_recording(sql->cache, (int64_t)range.least);
+    cursor->end_number = ssc_first_recording(sql->cache, (int64_t)range.most + 1);
     int code = ssc_sql_guard(sql, open_recording, cursor);
     return code == SQLITE_OK ? settle(cursor) : code;
 }

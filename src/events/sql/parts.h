@@ -14,7 +14,7 @@ struct ssc_sql {
     ssc_arena *root, *arena;
     ssc_sql_subject subject;
     sqlite3 *handle;
-    ssc_event_store *store; /* NULL until events are read */
+    ssc_event_cache *cache; /* NULL until events are read */
 
     /* Why a callback failed. */
     ssc_status status;

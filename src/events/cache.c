@@ -18,7 +18,7 @@ typedef struct {
     uint32_t *next_linked; /* NULL until a link is looked up */
 } entry;
 
-struct ssc_event_store {
+struct ssc_event_cache {
     ssc_arena *arena;
     const ssc_job *job;
     const atomic_bool *is_interrupted;
@@ -35,7 +35,7 @@ static int64_t place_of(uint32_t file, uint32_t position)
 
 /* ---- What there is ---- */
 
-static void list_recordings(ssc_event_store *store, const ssc_rank *rank)
+static void list_recordings(ssc_event_cache *cache, const ssc_rank *rank)
 {
     const ssc_digest *whole = rank->digest;
     uint32_t first_step = 0;
@@ -43,9 +43,9 @@ static void list_recordings(ssc_event_store *store, const ssc_rank *rank)
         const ssc_digest *digest = whole->recordings.count ? whole->recordings.at[i] : whole;
         uint32_t step_count = (uint32_t)digest->steps.count;
         if (ssc_has_events(digest)) {
-            *ssc_map_at(&store->entry_of_place, place_of(digest->file, digest->position)) =
-                (uint32_t)store->entries.count;
-            *SSC_PUSH(store->arena, store->entries) = (entry){
+            *ssc_map_at(&cache->entry_of_place, place_of(digest->file, digest->position)) =
+                (uint32_t)cache->entries.count;
+            *SSC_PUSH(cache->arena, cache->entries) = (entry){
                 digest,
                 .outline = {.rank = rank, .first_step = first_step, .step_count = step_count}};
         }
@@ -53,51 +53,51 @@ static void list_recordings(ssc_event_store *store, const ssc_rank *rank)
     }
 }
 
-static void set_clock(ssc_event_store *store)
+static void set_clock(ssc_event_cache *cache)
 {
     int64_t zero_ns = INT64_MAX;
-    SSC_EACH(each, store->entries)
+    SSC_EACH(each, cache->entries)
         zero_ns =
             ssc_min(zero_ns, each->digest->extent.start_ns + each->outline.rank->correction_ns);
-    SSC_EACH(each, store->entries)
+    SSC_EACH(each, cache->entries)
         each->outline.shift_ns = each->outline.rank->correction_ns - zero_ns;
 }
 
-static void report_ranks_without_events(const ssc_event_store *store, ssc_notes *notes)
+static void report_ranks_without_events(const ssc_event_cache *cache, ssc_notes *notes)
 {
-    const ssc_job *job = store->job;
+    const ssc_job *job = cache->job;
     ssc_numbers ranks = {0};
     SSC_EACH(rank, job->ranks)
-        if (ssc_first_recording(store, rank->rank) == ssc_first_recording(store, rank->rank + 1))
-            *SSC_PUSH(store->arena, ranks) = rank->rank;
+        if (ssc_first_recording(cache, rank->rank) == ssc_first_recording(cache, rank->rank + 1))
+            *SSC_PUSH(cache->arena, ranks) = rank->rank;
     ssc_warn(notes, "no_events", job->ranks.count ? (int64_t)ranks.count : 1,
              "%s holds totals or samples, and no timeline of single events",
-             ranks.count ? ssc_format(store->arena, "the profile of %s",
-                                      ssc_say_list(store->arena, "rank", &ranks))
+             ranks.count ? ssc_format(cache->arena, "the profile of %s",
+                                      ssc_say_list(cache->arena, "rank", &ranks))
                          : "this profile");
 }
 
-ssc_event_store *ssc_event_store_new(ssc_arena *arena, const ssc_job *job,
+ssc_event_cache *ssc_event_cache_new(ssc_arena *arena, const ssc_job *job,
                                      const atomic_bool *is_interrupted, ssc_notes *notes)
 {
-    ssc_event_store *store = SSC_NEW(arena, ssc_event_store, 1);
-    *store = (ssc_event_store){.arena = arena,
+    ssc_event_cache *cache = SSC_NEW(arena, ssc_event_cache, 1);
+    *cache = (ssc_event_cache){.arena = arena,
                                .job = job,
                                .is_interrupted = is_interrupted,
                                .entry_of_place = {.arena = arena}};
     SSC_EACH(rank, job->ranks)
-        list_recordings(store, rank);
-    set_clock(store);
-    report_ranks_without_events(store, notes);
-    return store;
+        list_recordings(cache, rank);
+    set_clock(cache);
+    report_ranks_without_events(cache, notes);
+    return cache;
 }
 
-size_t ssc_first_recording(const ssc_event_store *store, int64_t rank)
+size_t ssc_first_recording(const ssc_event_cache *cache, int64_t rank)
 {
-    size_t low = 0, high = store->entries.count;
+    size_t low = 0, high = cache->entries.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (store->entries.at[middle].outline.rank->rank < rank)
+        if (cache->entries.at[middle].outline.rank->rank < rank)
             low = middle + 1;
         else
             high = middle;
@@ -105,15 +105,15 @@ size_t ssc_first_recording(const ssc_event_store *store, int64_t rank)
     return low;
 }
 
-const ssc_recording *ssc_recording_outline(const ssc_event_store *store, size_t number)
+const ssc_recording *ssc_recording_outline(const ssc_event_cache *cache, size_t number)
 {
-    return &store->entries.at[number].outline;
+    return &cache->entries.at[number].outline;
 }
 
 /* ---- Reading again ---- */
 
 typedef struct {
-    ssc_event_store *store;
+    ssc_event_cache *cache;
     const entry *wanted;
     uint32_t position; /* of the file's next digest */
 } rereading;
@@ -136,31 +136,31 @@ static bool is_unchanged(const ssc_digest *first, const ssc_digest *again)
     return true;
 }
 
-static void load(ssc_event_store *store, entry *found, const ssc_timeline *timeline)
+static void load(ssc_event_cache *cache, entry *found, const ssc_timeline *timeline)
 {
-    ssc_arena *arena = ssc_arena_child(store->arena);
+    ssc_arena *arena = ssc_arena_child(cache->arena);
     found->loaded = found->outline;
     found->next_linked = NULL;
-    ssc_gather_events(arena, store->job, timeline, &found->loaded);
-    *SSC_PUSH(store->arena, store->loaded) = found;
-    store->loaded_event_count += found->loaded.events.count;
+    ssc_gather_events(arena, cache->job, timeline, &found->loaded);
+    *SSC_PUSH(cache->arena, cache->loaded) = found;
+    cache->loaded_event_count += found->loaded.events.count;
     found->arena = arena;
 }
 
 static void take_timeline(void *context, const ssc_timeline *timeline)
 {
     rereading *again = context;
-    ssc_event_store *store = again->store;
-    uint32_t number = ssc_map_get(&store->entry_of_place,
+    ssc_event_cache *cache = again->cache;
+    uint32_t number = ssc_map_get(&cache->entry_of_place,
                                   place_of(again->wanted->digest->file, again->position++));
     if (number == SSC_NONE)
         return;
-    entry *found = &store->entries.at[number];
+    entry *found = &cache->entries.at[number];
     bool is_next = found > again->wanted &&
-                   store->loaded_event_count + timeline->digest->event_count <= MOST_SPARE_EVENTS;
+                   cache->loaded_event_count + timeline->digest->event_count <= MOST_SPARE_EVENTS;
     if ((found == again->wanted || is_next) && !found->arena &&
         is_unchanged(found->digest, timeline->digest))
-        load(store, found, timeline);
+        load(cache, found, timeline);
 }
 
 /* The new digests are thrown away, so their names need not outlive the capture. */
@@ -173,21 +173,21 @@ static const char *borrow_name(void *context, const char *name)
 static bool may_go_on(void *context, size_t size_bytes)
 {
     (void)size_bytes;
-    const ssc_event_store *store = context;
-    return !store->is_interrupted || !*store->is_interrupted;
+    const ssc_event_cache *cache = context;
+    return !cache->is_interrupted || !*cache->is_interrupted;
 }
 
-static ssc_status read_again(ssc_event_store *store, ssc_arena *arena, const ssc_file *file,
+static ssc_status read_again(ssc_event_cache *cache, ssc_arena *arena, const ssc_file *file,
                              const entry *wanted, ssc_error *error)
 {
-    const ssc_settings *settings = store->job->settings;
+    const ssc_settings *settings = cache->job->settings;
     ssc_recipe recipe =
         file->stored ? file->stored->recipe : (ssc_recipe){settings->rules, settings->step_marker};
     ssc_digest_options options = {.rules = &recipe.rules,
                                   .step_marker = recipe.step_marker,
                                   .share_name = borrow_name,
                                   .on_timeline = take_timeline,
-                                  .context = &(rereading){store, wanted, 0}};
+                                  .context = &(rereading){cache, wanted, 0}};
     ssc_notes said_already = {.arena = arena, .source = wanted->digest->source};
     ssc_reading reading = {.path = file->path,
                            .scratch = ssc_arena_child(arena),
@@ -195,28 +195,28 @@ static ssc_status read_again(ssc_event_store *store, ssc_arena *arena, const ssc
                            .is_named = file->is_named,
                            .arena = arena,
                            .options = &options};
-    ssc_meter meter = {may_go_on, store};
+    ssc_meter meter = {may_go_on, cache};
     SSC_TRY(ssc_source_open(reading.scratch, file->path, &meter, &reading.source, error));
     return ssc_read_file(&reading, error);
 }
 
 /* The profile itself, in place of a digest of it. */
-static ssc_status find_profile(ssc_event_store *store, ssc_file *file, ssc_error *error)
+static ssc_status find_profile(ssc_event_cache *cache, ssc_file *file, ssc_error *error)
 {
     if (!file->stored)
         return SSC_OK;
     const ssc_origin *origin = &file->stored->origin;
-    SSC_TRY(ssc_require_origin(store->arena, origin, file->path, "this", error));
+    SSC_TRY(ssc_require_origin(cache->arena, origin, file->path, "this", error));
     file->path = origin->file.path;
     file->size_bytes = (uint64_t)origin->file.size_bytes;
     file->is_named = origin->is_named;
     return SSC_OK;
 }
 
-static ssc_status fetch(ssc_event_store *store, const entry *wanted, ssc_error *error)
+static ssc_status fetch(ssc_event_cache *cache, const entry *wanted, ssc_error *error)
 {
-    ssc_file profile = store->job->files.at[wanted->digest->file], *file = &profile;
-    SSC_TRY(find_profile(store, file, error));
+    ssc_file profile = cache->job->files.at[wanted->digest->file], *file = &profile;
+    SSC_TRY(find_profile(cache, file, error));
     struct stat facts;
     if (stat(file->path, &facts) != 0)
         return ssc_fail_errno(error, file->path);
@@ -227,11 +227,11 @@ static ssc_status fetch(ssc_event_store *store, const entry *wanted, ssc_error *
                         file->path);
     ssc_status status = SSC_OK;
     if ((uint64_t)facts.st_size == file->size_bytes) {
-        ssc_arena *arena = ssc_arena_child(store->arena);
-        status = read_again(store, arena, file, wanted, error);
+        ssc_arena *arena = ssc_arena_child(cache->arena);
+        status = read_again(cache, arena, file, wanted, error);
         ssc_arena_free(arena);
     }
-    if (!may_go_on(store, 0))
+    if (!may_go_on(cache, 0))
         return ssc_fail(error, SSC_EINTERRUPTED, "interrupted");
     if (status == SSC_OK && !wanted->arena)
         return ssc_fail(error, SSC_EINPUT, "%s: the file has changed since it was first read",
@@ -239,39 +239,39 @@ static ssc_status fetch(ssc_event_store *store, const entry *wanted, ssc_error *
     return status;
 }
 
-static void drop_unused(ssc_event_store *store)
+static void drop_unused(ssc_event_cache *cache)
 {
     size_t kept = 0;
-    SSC_EACH(each, store->loaded) {
+    SSC_EACH(each, cache->loaded) {
         entry *held = *each;
         if (held->user_count) {
-            store->loaded.at[kept++] = held;
+            cache->loaded.at[kept++] = held;
             continue;
         }
-        store->loaded_event_count -= held->loaded.events.count;
+        cache->loaded_event_count -= held->loaded.events.count;
         ssc_arena_free(held->arena);
         held->arena = NULL;
     }
-    store->loaded.count = kept;
+    cache->loaded.count = kept;
 }
 
-ssc_status ssc_recording_open(ssc_event_store *store, size_t number,
+ssc_status ssc_recording_open(ssc_event_cache *cache, size_t number,
                               const ssc_recording **recording, ssc_error *error)
 {
-    entry *wanted = &store->entries.at[number];
+    entry *wanted = &cache->entries.at[number];
     if (!wanted->arena) {
-        if (store->loaded_event_count + wanted->digest->event_count > MOST_SPARE_EVENTS)
-            drop_unused(store);
-        SSC_TRY(fetch(store, wanted, error));
+        if (cache->loaded_event_count + wanted->digest->event_count > MOST_SPARE_EVENTS)
+            drop_unused(cache);
+        SSC_TRY(fetch(cache, wanted, error));
     }
     wanted->user_count++;
     *recording = &wanted->loaded;
     return SSC_OK;
 }
 
-void ssc_recording_close(ssc_event_store *store, size_t number)
+void ssc_recording_close(ssc_event_cache *cache, size_t number)
 {
-    store->entries.at[number].user_count--;
+    cache->entries.at[number].user_count--;
 }
 
 static void index_links(entry *held)
@@ -287,10 +287,10 @@ static void index_links(entry *held)
     held->next_linked = next;
 }
 
-uint32_t ssc_first_linked(ssc_event_store *store, size_t number, int64_t link,
+uint32_t ssc_first_linked(ssc_event_cache *cache, size_t number, int64_t link,
                           const uint32_t **next)
 {
-    entry *held = &store->entries.at[number];
+    entry *held = &cache->entries.at[number];
     if (!held->next_linked)
         index_links(held);
     *next = held->next_linked;

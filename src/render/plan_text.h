@@ -1,1 +1,0 @@
-#include "render/screens/screens.h"

@@ -1,0 +1,59 @@
+/* Between the files that decide which rank each recording is. */
+#ifndef SSC_IDENTIFY_H
+#define SSC_IDENTIFY_H
+
+#include "run/job.h"
+
+/* ---- One recording against another ---- */
+
+static inline ssc_interval ssc_recorded_time(const ssc_digest *digest)
+{
+    return (ssc_interval){digest->steps.at[0].window.start_ns,
+                          SSC_LAST(digest->steps).window.end_ns};
+}
+
+static inline int64_t ssc_first_mark_ns(const ssc_digest *digest)
+{
+    const ssc_step *first = &digest->steps.at[0];
+    return ssc_has_time(first->marker) ? first->marker.start_ns : first->window.start_ns;
+}
+
+static inline bool ssc_is_same_process(const ssc_digest *a, const ssc_digest *b)
+{
+    return a->who.process_id == b->who.process_id && ssc_same_text(a->who.host, b->who.host);
+}
+
+/* One may have been cut short. */
+static inline bool ssc_is_same_recording(const ssc_digest *a, const ssc_digest *b)
+{
+    return ssc_is_same_process(a, b) && ssc_first_mark_ns(a) == ssc_first_mark_ns(b) &&
+           a->steps.at[0].local_step == b->steps.at[0].local_step;
+}
+
+/* Whether `later` can be a further recording of the rank that made `earlier`. */
+static inline bool ssc_can_follow(const ssc_digest *earlier, const ssc_digest *later)
+{
+    return ssc_recorded_time(earlier).end_ns <= ssc_recorded_time(later).start_ns + SSC_US &&
+           (ssc_is_same_process(earlier, later) ||
+            (later->has_steps &&
+             SSC_LAST(earlier->steps).local_step < later->steps.at[0].local_step));
+}
+
+static inline int ssc_compare_recordings(const void *a, const void *b)
+{
+    const ssc_digest *x = *(const ssc_digest *const *)a, *y = *(const ssc_digest *const *)b;
+    int order = SSC_COMPARE(ssc_first_mark_ns(x), ssc_first_mark_ns(y));
+    order = order ? order : SSC_COMPARE(y->event_count, x->event_count);
+    order = order ? order : SSC_COMPARE(x->who.device_index, y->who.device_index);
+    return order ? order : ssc_natural_compare(x->source, y->source);
+}
+
+/* ---- Parts of ssc_identify_ranks() ---- */
+
+/* Leaves out, with a note, exports of files that were read, and coordinators. */
+ssc_digests ssc_without_bystanders(ssc_job *job, const ssc_digests *digests);
+/* Gives a rank to each that states none. Returns whether all numbers come from the files or their
+ * names, not from counting. */
+bool ssc_number_unranked(ssc_job *job, const ssc_digests *by_start);
+
+#endif

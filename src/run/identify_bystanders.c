@@ -1,0 +1,69 @@
+/* Finds the recordings that are no rank. */
+#include "run/identify.h"
+
+/* What the recordings are judged against. */
+typedef struct {
+    ssc_names originals; /* the recordings that were read from their own files come first */
+    size_t original_count;
+    bool any_device;
+} company;
+
+static company survey_company(ssc_arena *scratch, const ssc_digests *digests)
+{
+    company all = {.originals = {.arena = scratch}};
+    SSC_EACH(digest, *digests) {
+        all.any_device |= (*digest)->has_device_work;
+        if (!(*digest)->who.is_export && (*digest)->who.recording)
+            ssc_intern(&all.originals, ssc_str_of((*digest)->who.recording));
+    }
+    all.original_count = all.originals.entries.count;
+    return all;
+}
+
+static bool has_original(company *all, const ssc_digest *digest)
+{
+    return digest->who.is_export && digest->who.recording &&
+           ssc_intern(&all->originals, ssc_str_of(digest->who.recording)) < all->original_count;
+}
+
+/* What was amiss in a file that is not used no longer matters. */
+static void forget_notes(ssc_notes *notes, const ssc_map *sources)
+{
+    size_t kept = 0;
+    SSC_EACH(entry, notes->entries)
+        if (!ssc_map_find(sources, (intptr_t)entry->source))
+            notes->entries.at[kept++] = *entry;
+    notes->entries.count = kept;
+}
+
+static void report_bystander(ssc_job *job, company *all, const ssc_digest *digest)
+{
+    if (has_original(all, digest))
+        ssc_note_about(&job->notes, digest->source, "export_ignored",
+                       "the file that this was exported from was read instead");
+    else
+        ssc_note_about(&job->notes, digest->source, "coordinator_ignored",
+                       "this host has no accelerator while others have; it was taken for a "
+                       "coordinator and left out");
+}
+
+ssc_digests ssc_without_bystanders(ssc_job *job, const ssc_digests *digests)
+{
+    ssc_arena *scratch = ssc_arena_child(job->arena);
+    company all = survey_company(scratch, digests);
+    ssc_map left_out = {.arena = scratch}; /* by source: one of its digests */
+    ssc_digests kept = {0};
+    for (uint32_t i = 0; i < digests->count; i++) {
+        ssc_digest *digest = digests->at[i];
+        if (has_original(&all, digest) || (digest->who.lacks_accelerator && all.any_device))
+            *ssc_map_at(&left_out, (intptr_t)digest->source) = i;
+        else
+            *SSC_PUSH(job->arena, kept) = digest;
+    }
+    forget_notes(&job->notes, &left_out);
+    for (uint32_t i = 0; i < digests->count; i++)
+        if (ssc_map_get(&left_out, (intptr_t)digests->at[i]->source) == i)
+            report_bystander(job, &all, digests->at[i]);
+    ssc_arena_free(scratch);
+    return kept;
+}
