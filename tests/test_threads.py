@@ -3,6 +3,7 @@
 STEPSCOPE_TSAN names a command that was built with -fsanitize=thread."""
 
 import functools
+import gzip
 import os
 import shutil
 import subprocess
@@ -13,6 +14,7 @@ import pytest
 import jobgen
 import test_nsight as nsight
 from harness import ROOT, stepscope
+from pytorch_traces import Trace
 from samples import DATA, SAMPLES, all_tables
 
 PROFILES = [
@@ -47,10 +49,18 @@ def simulated(folder):
     return [folder]
 
 
+def long_and_compressed(folder):
+    """Long enough to be inflated ahead of the parser, and cut short."""
+    trace = Trace().busy_steps([1000] * 8_000).write(folder)
+    trace.write_bytes(gzip.compress(trace.read_bytes())[:-100])
+    return [trace]
+
+
 INPUTS = {kind: functools.partial(copies_of, kind) for kind in PROFILES} | {
     "nsight": databases,
     "simulated": simulated,
     "gloo": lambda _: [ROOT / "examples/slow-rank"],
+    "one long file": long_and_compressed,
     "one compressed file": lambda _: [DATA / "xplane/jax-cpu-mesh.xplane.pb.gz"],
 }
 
@@ -106,6 +116,13 @@ def test_no_race_in_reading_events_again(sanitized, tmp_path):
     run = simulated(tmp_path / "run")
     assert_no_race(sanitized, "timeline", *run, "-o", tmp_path / "out.json.gz", "--threads", 4)
     assert_no_race(sanitized, "sql", "SELECT count(*) FROM events", *run, "--threads", 4)
+
+
+def test_no_race_in_digests_or_in_waiting_for_memory(sanitized, tmp_path):
+    run = simulated(tmp_path / "run")
+    options = ["--threads", 8, "--memory", "6M"]
+    assert_no_race(sanitized, "ingest", *run, "-o", tmp_path / "digests", *options)
+    assert_no_race(sanitized, tmp_path / "digests", *options)
 
 
 def test_no_race_in_callbacks_or_between_readers_of_one_run(sanitized):

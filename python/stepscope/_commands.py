@@ -5,9 +5,10 @@ from __future__ import annotations
 import functools
 import os
 from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
 from typing import Union
 
-from . import _native
+from . import _native, _parts
 from ._errors import UsageError
 from ._native import Path
 from ._run import Run
@@ -46,9 +47,18 @@ def command(name: str, /, *operands: Paths, **options: Option) -> Run:
     )
 
 
-def load(*paths: Paths, **options: Option) -> Run:
-    """Reads and analyses one run's profiles, given as files or folders."""
-    return command("summary", *paths, **options)
+def load(*paths: Paths, executor: Executor | None = None, **options: Option) -> Run:
+    """Reads and analyses one run's profiles, given as files or folders.
+
+    With an executor its workers read the files, which they must see under the same paths, and send
+    back digests. The result is the same.
+    """
+    if executor is None:
+        return command("summary", *paths, **options)
+    listed = [os.fsdecode(path) for each in paths for path in _listed(each)]
+    ingest = functools.partial(_ingest_part, os.getcwd(), listed, options)
+    with _parts.digested(executor, listed, ingest) as digests:
+        return command("summary", digests, **options)
 
 
 def diff(before: Path, after: Path, **options: Option) -> Run:
@@ -77,6 +87,26 @@ def calibrate(runs: Paths, *, models: Path, output: Path, **options: Option) -> 
 def validate(*measured: Paths, **options: Option) -> Run:
     """Judges `estimates`, or the model's own for `models`: see the table `validation`."""
     return command("validate", *measured, **options)
+
+
+def _ingest_part(
+    origin: str, paths: list[str], options: dict[str, Option], part: str, output: str
+) -> None:
+    """Runs on a worker. Relative paths start at `origin`, the caller's working folder."""
+
+    def reach(path: Path) -> Path:
+        return path if os.getcwd() == origin else os.path.join(origin, os.fsdecode(path))
+
+    command(
+        "ingest",
+        map(reach, paths),
+        output=output,
+        part=part,
+        threads=1,
+        memory=options.get("memory"),
+        step_marker=options.get("step_marker"),
+        rules=list(map(reach, _spell("ingest", "rules", options.get("rules")))),
+    ).close()
 
 
 def _listed(paths: Paths) -> list[Path]:

@@ -171,12 +171,20 @@ static bool advance(void *context, size_t size_bytes)
     return check_interrupt(task->pool, NULL) == SSC_OK;
 }
 
+/* A file that is well over one thread's share of the bytes leaves another thread idle. */
+static bool has_spare_thread(const ssc_file_task *task)
+{
+    const ssc_pool *pool = task->pool;
+    return pool->thread_count > 1 &&
+           task->file->size_bytes / 3 * 2 >= pool->total_bytes / pool->thread_count;
+}
+
 ssc_status ssc_task_open(ssc_file_task *task, ssc_arena *arena, const char *path,
                          ssc_source **source, ssc_error *error)
 {
     ssc_meter meter = {advance, task};
     SSC_TRY(ssc_source_open(arena, path, &meter, source, error));
-    if (task->pool->thread_count >= 2 * task->pool->task_count)
+    if (has_spare_thread(task))
         ssc_source_allow_thread(*source);
     return SSC_OK;
 }

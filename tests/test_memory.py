@@ -1,0 +1,64 @@
+"""--memory decides how many files are read at once, and threads follow the CPU affinity."""
+
+import os
+import re
+import subprocess
+
+import pytest
+
+from harness import BINARY, stepscope
+from ingesting import everything, ingest, make_endless, wait_for_digests
+from pytorch_traces import Trace, write_ranks
+
+RANK_COUNT, KERNEL_COUNT = 4, 20_000
+# A kernel and its launch are two spans of 40 bytes, and arrays grow in steps.
+ROOM_FOR_ONE = "7M"
+
+
+@pytest.fixture(scope="module")
+def traces(tmp_path_factory):
+    ranks = [Trace(rank, RANK_COUNT).step(1, 0, 10 * KERNEL_COUNT) for rank in range(RANK_COUNT)]
+    for trace in ranks:
+        for start in range(0, 10 * KERNEL_COUNT, 10):
+            trace.kernel("gemm", start + 2, start + 9, launch=start)
+    return write_ranks(tmp_path_factory.mktemp("traces"), ranks)
+
+
+def test_threads_wait_for_room_and_give_the_same_result(traces, tmp_path):
+    tight = ["--threads", RANK_COUNT, "--memory", ROOM_FOR_ONE]
+    expected = everything(traces)
+    assert everything(traces, *tight) == expected
+    ingest(traces, tmp_path, *tight)
+    assert everything(tmp_path, "--memory", "1M") == expected
+
+
+@pytest.mark.parametrize("threads", [1, RANK_COUNT])
+def test_a_rank_that_cannot_fit_is_named_with_the_remedy(traces, threads):
+    refusal = stepscope(traces, "--threads", threads, "--memory", "3500K", status=1).stderr
+    assert re.search(r"rank0\.json: out of memory: even alone.* 4 MB; raise --memory", refusal)
+
+
+@pytest.mark.parametrize("size", ["0", "-1G", "lots", "4X", "1,5G", ""])
+def test_a_size_that_is_none_is_refused(traces, size):
+    assert "--memory" in stepscope(traces, f"--memory={size}", status=2).stderr
+
+
+@pytest.mark.parametrize("processor_count", [1, 2])
+def test_threads_follow_the_affinity(tmp_path, processor_count):
+    allowed = sorted(os.sched_getaffinity(0))[:processor_count]
+    if len(allowed) < processor_count:
+        pytest.skip("there is one processor")
+    (tmp_path / "in").mkdir()
+    first, *others = (Trace(r, 4).busy_steps([1000]).write(tmp_path / "in") for r in range(4))
+    make_endless(others[0])
+    for other in others[1:]:
+        other.unlink()
+        other.hardlink_to(others[0])
+    with subprocess.Popen(
+        [BINARY, "ingest", first.parent, "-o", tmp_path / "out"],
+        preexec_fn=lambda: os.sched_setaffinity(0, allowed),
+    ) as process:
+        wait_for_digests(tmp_path / "out", 1, process)
+        thread_count = len(os.listdir(f"/proc/{process.pid}/task"))
+        process.kill()
+    assert thread_count == processor_count
