@@ -1,4 +1,4 @@
-add_library(fuzz_support OBJECT bundle.c exercise.c targets.c unpack.c)
+add_library(fuzz_support OBJECT bundle.c chrome_outcome.c compare.c exercise.c targets.c unpack.c)
 target_link_libraries(fuzz_support PUBLIC stepscope_objects)
 
 add_executable(fuzz_replay replay.c)

@@ -1,6 +1,7 @@
 #include "exercise.h"
 
 #include "api/run.h"
+#include "compare.h"
 #include "unpack.h"
 
 #include <jansson.h>
@@ -113,7 +114,8 @@ static void check_unknowns(const trial *given, ssc_str text)
         for (const char *at; (at = ssc_str_find(rest, signs[i]));) {
             rest = ssc_str_from(rest, at + strlen(signs[i]));
             bool is_in_word = (at > text.at && ssc_is_letter(at[-1])) || ssc_is_letter(*rest.at);
-            if (!is_in_word && !ssc_str_find(given->input, signs[i]))
+            bool is_example = ssc_str_starts(rest, ", N/A or"); /* in a note on repaired JSON */
+            if (!is_in_word && !is_example && !ssc_str_find(given->input, signs[i]))
                 fail(given, "no unknown value is printed", text.at);
         }
     }
@@ -142,8 +144,6 @@ static void check_column(const trial *given, const ssc_table *table, size_t colu
 {
     const ssc_column *kind = &table->schema->columns[column];
     SSC_EACH(cell, table->columns[column]) {
-        if (getenv("SURVEY") && (kind->type == SSC_REAL ? cell->real < 0 : kind->type == SSC_INTEGER && cell->integer < 0 && cell->integer != SSC_UNKNOWN))
-            printf("NEG %s.%s\n", table->schema->name, kind->name), fflush(stdout);
         if (kind->type == SSC_TEXT && cell->text)
             check_unknowns(given, ssc_str_of(cell->text));
         bool is_wrong = kind->type == SSC_TEXT
@@ -172,7 +172,9 @@ static const char *check_refusal(const trial *given, ssc_status status, const ch
 {
     if (status != SSC_EINPUT && status != SSC_EUSAGE)
         fail(given, "only the input or the usage is at fault", message);
-    if (status == SSC_EINPUT && !strstr(message, BUNDLE_FOLDER))
+    /* A digest speaks of its source, which it may call anything. */
+    bool is_stored = ssc_str_find(given->input, ".digest");
+    if (status == SSC_EINPUT && !is_stored && !strstr(message, BUNDLE_FOLDER))
         fail(given, "an error names its file", message);
     if (!is_utf8(ssc_str_of(message), ""))
         fail(given, "an error is printable", message);
@@ -215,7 +217,7 @@ static void close_run(void *run)
     ssc_run_close(run);
 }
 
-const char *exercise(const trial *given)
+static const char *run_command(const trial *given)
 {
     request asked = parse_request(given);
     if (asked.refusal)
@@ -236,4 +238,15 @@ const char *exercise(const trial *given)
     for (size_t i = 0; i < given->format_count; i++)
         output = render(given, &asked, run, given->formats[i]);
     return output;
+}
+
+const char *exercise(const trial *given)
+{
+    if (strcmp(given->command_line, COMPARE_DIGESTS) == 0)
+        compare_digests(given);
+    else if (strcmp(given->command_line, COMPARE_PARSERS) == 0)
+        compare_parsers(given);
+    else
+        return run_command(given);
+    return "";
 }

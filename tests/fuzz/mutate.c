@@ -134,7 +134,8 @@ static ssc_str mutate_alike(mutator *state, ssc_str text, ssc_str model)
                                   : ssc_str_equal(number, model);
         mutator same_choices = *state;
         ssc_text_add(&result, (ssc_str){rest.at, (size_t)(number.at - rest.at)});
-        ssc_text_add(&result, is_alike && number.size ? other_number(&same_choices, number) : number);
+        ssc_text_add(&result,
+                     is_alike && number.size ? other_number(&same_choices, number) : number);
         rest = ssc_str_from(rest, number.at + number.size);
     }
     return (ssc_str){ssc_text_string(&result), result.count};
@@ -274,6 +275,78 @@ static ssc_str mutate_message(mutator *state, ssc_str message)
     return replace(state, message, old, (ssc_str){bytes.at, bytes.count});
 }
 
+/* ---- The contents of digests: varints, of which the signed are zigzag plus one ---- */
+
+typedef SSC_VEC(uint64_t) varints;
+
+static uint64_t signed_of(uint64_t varint)
+{
+    return (varint - 1) >> 1 ^ -((varint - 1) & 1);
+}
+
+static uint64_t varint_of(uint64_t value)
+{
+    return (value << 1 ^ -(value >> 63)) + 1;
+}
+
+static uint64_t other_varint(mutator *state, uint64_t varint)
+{
+    static const double reals[] = {-1, 1e-308, 1e15, 1e19, 1e30, 1e308, -1e308, INFINITY, NAN};
+    if (one_in(state, 4))
+        return below(state, 8);
+    if (!one_in(state, varint >> 56 ? 2 : 10))
+        return varint_of(mutate_integer(state, signed_of(varint)));
+    memcpy(&varint, &reals[below(state, SSC_COUNT(reals))], sizeof varint);
+    return __builtin_bswap64(varint);
+}
+
+/* Parts must add up, so a length gets past the checks only if its neighbours change with it. */
+static void shift_together(mutator *state, varints *all, size_t first)
+{
+    uint64_t value = signed_of(all->at[first]), change = mutate_integer(state, value) - value;
+    size_t at = first;
+    for (size_t left = below(state, 3) + 2; left && at < all->count; left--) {
+        all->at[at] = varint_of(signed_of(all->at[at]) + change);
+        change = one_in(state, 4) ? -change : change;
+        at += below(state, 14) + 1;
+    }
+}
+
+/* Multiplies all that are large enough to be times. */
+static void scale_together(mutator *state, varints *all)
+{
+    uint64_t factor = UINT64_C(1) << below(state, 48);
+    SSC_EACH(each, *all)
+        if (*each > 1000 && signed_of(*each) % 1000 == 0)
+            *each = varint_of(signed_of(*each) * factor);
+}
+
+static ssc_str mutate_varints(mutator *state, ssc_str contents)
+{
+    varints all = {0};
+    ssc_str rest = contents;
+    for (uint64_t value; ssc_pb_varint(&rest, &value);)
+        *SSC_PUSH(state->arena, all) = value;
+    if (all.count == 0 || one_in(state, 10))
+        return mutate_bytes(state, contents);
+    size_t chosen = below(state, all.count), way = below(state, 20);
+    uint64_t old = all.at[chosen], other = other_varint(state, old);
+    if (way == 0) {
+        scale_together(state, &all);
+    } else if (way < 5) {
+        shift_together(state, &all, chosen);
+    } else if (way < 12 && old > 0x7F) {
+        SSC_EACH(each, all)
+            *each = *each == old ? other : *each;
+    } else {
+        all.at[chosen] = other;
+    }
+    ssc_text bytes = {.arena = state->arena};
+    SSC_EACH(each, all)
+        add_varint(&bytes, *each);
+    return (ssc_str){bytes.at, bytes.count};
+}
+
 /* ---- Files ---- */
 
 static void mutate_once(mutator *state, bundle *files)
@@ -289,6 +362,8 @@ static void mutate_once(mutator *state, bundle *files)
         *SSC_PUSH(state->arena, files->members) = twin;
     } else if (choice == 3) {
         file->content.size = below(state, file->content.size);
+    } else if (ssc_str_ends(file->name, ".contents")) {
+        file->content = mutate_varints(state, file->content);
     } else {
         bool is_protobuf = ssc_str_ends(file->name, ".pb");
         file->content = (is_protobuf ? mutate_message : mutate_text)(state, file->content);

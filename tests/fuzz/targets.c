@@ -1,39 +1,52 @@
 /* In a command line, FIRST stands for the bundle's first file. */
 #include "targets.h"
 
-#include "base/text.h"
+#include "compare.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-static const char *const of_ranks[] = {
-    "summary bundle",
-    "summary FIRST",
-    "steps bundle --by op --align number",
-    "kernels bundle --step-marker *step*",
-    "comm bundle --layout tp=2",
-    "stragglers bundle --layout pp=2 --align overlap",
-    "input bundle --by phase",
-    "what-if bundle",
-    "what-if bundle --fix-rank 0 --no-input-wait --faster-network all=2 --faster-kernels *m*=30",
-    "diff FIRST bundle",
-    "measure bundle",
+#define OF_DIGESTED_RANKS                                                             \
+    "summary bundle", "summary FIRST", "comm bundle --layout tp=2",                   \
+        "stragglers bundle --layout pp=2 --align overlap", "input bundle --by phase", \
+        "what-if bundle", "diff FIRST bundle", "measure bundle"
+
+#define OF_RANKS                                                                               \
+    OF_DIGESTED_RANKS, "steps bundle --by op --align number",                                  \
+        "kernels bundle --step-marker *step*",                                                 \
+        "what-if bundle --fix-rank 0 --no-input-wait --faster-network all=2 --faster-kernels " \
+        "*m*=30",                                                                              \
+        "timeline bundle --output timeline.json", "sql 'SELECT * FROM events' bundle",         \
+        COMPARE_DIGESTS
+
+static const char *const of_ranks[] = {OF_RANKS, NULL};
+
+static const char *const of_traces[] = {OF_RANKS, COMPARE_PARSERS, COMPARE_PARSERS, NULL};
+
+static const char *const of_digests[] = {
+    OF_DIGESTED_RANKS,
+    "steps bundle --align number",
+    "kernels bundle",
+    "what-if bundle --fix-rank 0 --no-input-wait --faster-network all=2",
     "timeline bundle --output timeline.json",
-    "sql 'SELECT * FROM events' bundle",
+    "metrics bundle --baseline FIRST",
+    "system bundle --set patience=2 --set window=2",
     NULL,
 };
 
 static const char *const of_metrics[] = {
-    "summary bundle",    "metrics bundle",
-    "metrics FIRST",     "metrics bundle --baseline FIRST",
-    "diff FIRST bundle", NULL,
+    "summary bundle",
+    "metrics bundle",
+    "metrics FIRST",
+    "metrics bundle --baseline FIRST",
+    "diff FIRST bundle",
+    COMPARE_DIGESTS,
+    NULL,
 };
 
 static const char *const of_pipelines[] = {
-    "summary bundle",
-    "input FIRST",
-    "input bundle --minddata-summary summaries",
-    NULL,
+    "summary bundle", "input FIRST", "input bundle --minddata-summary summaries",
+    COMPARE_DIGESTS,  NULL,
 };
 
 static const char *const of_systems[] = {
@@ -41,6 +54,7 @@ static const char *const of_systems[] = {
     "system FIRST",
     "system bundle --set patience=2 --set window=2",
     "steps bundle --by process",
+    COMPARE_DIGESTS,
     "timeline bundle --output timeline.json",
     NULL,
 };
@@ -66,14 +80,14 @@ static const char *const of_settings[] = {
 
 static const char *const of_rules[] = {"kernels bundle/trace.json --rules FIRST", NULL};
 
-static const char *const of_any[] = {"summary bundle", "summary FIRST", NULL};
+static const char *const of_any[] = {"summary bundle", "summary FIRST", COMPARE_DIGESTS, NULL};
 
 static const target targets[] = {
-    {"trace", of_ranks},     {"xplane", of_ranks},       {"tables", of_ranks},
+    {"trace", of_traces},    {"xplane", of_ranks},       {"tables", of_ranks},
     {"sqlite", of_ranks},    {"optimeline", of_ranks},   {"xrt", of_metrics},
     {"metrics", of_metrics}, {"minddata", of_pipelines}, {"smdebug", of_systems},
     {"runs", of_runs},       {"settings", of_settings},  {"rules", of_rules},
-    {"wrappers", of_any},    {"vendors", of_ranks},
+    {"wrappers", of_any},    {"vendors", of_ranks},      {"digests", of_digests},
 };
 
 const target *find_target(const char *name)

@@ -1,6 +1,8 @@
 #define _XOPEN_SOURCE 700 // NOLINT(bugprone-reserved-identifier): for nftw
 #include "unpack.h"
 
+#include "store/envelope.h"
+
 #include <fcntl.h>
 #include <ftw.h>
 #include <sqlite3.h>
@@ -8,6 +10,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 enum { MOST_SQL_STEPS = 20000, LONGEST_SQL_VALUE_BYTES = 1 << 16 };
 
@@ -108,6 +111,19 @@ static void write_database(ssc_arena *arena, const char *path, ssc_str script)
     sqlite3_close(database);
 }
 
+static ssc_str with_checksum(ssc_arena *arena, ssc_str file)
+{
+    enum { CHECKSUM_AT = 24 };
+    if (file.size < SSC_STORED_HEADER_BYTES)
+        return file;
+    char *bytes = memcpy(SSC_NEW(arena, char, file.size), file.at, file.size);
+    ssc_str packed = ssc_str_skip(file, SSC_STORED_HEADER_BYTES);
+    uint64_t sum = XXH3_64bits_withSeed(packed.at, packed.size, XXH3_64bits(bytes, CHECKSUM_AT));
+    for (size_t i = 0; i < sizeof sum; i++)
+        bytes[CHECKSUM_AT + i] = (char)(sum >> 8 * i);
+    return (ssc_str){bytes, file.size};
+}
+
 static const char *write_member(ssc_arena *arena, const member *file)
 {
     char *path = ssc_format(arena, BUNDLE_FOLDER "/%.*s", (int)file->name.size, file->name.at);
@@ -115,6 +131,14 @@ static const char *write_member(ssc_arena *arena, const member *file)
     if (ssc_str_ends(file->name, ".sql")) {
         *strrchr(path, '.') = '\0';
         write_database(arena, path, file->content);
+    } else if (ssc_str_ends(file->name, ".contents")) {
+        *strrchr(path, '.') = '\0';
+        bool is_manifest = ssc_glob("*.manifest", path);
+        write_file(path, ssc_seal(arena, is_manifest ? SSC_STORED_MANIFEST : SSC_STORED_DIGEST,
+                                  file->content));
+    } else if (ssc_str_ends(file->name, ".envelope")) {
+        *strrchr(path, '.') = '\0';
+        write_file(path, with_checksum(arena, file->content));
     } else {
         write_file(path, file->content);
     }

@@ -8,6 +8,7 @@ foreach(source ${test_sources})
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 
+target_sources(test_shapes PRIVATE ../fuzz/chrome_outcome.c)
 target_sources(test_out_of_memory PRIVATE ../fuzz/bundle.c ../fuzz/unpack.c)
 target_link_options(test_out_of_memory PRIVATE
                     LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=free)

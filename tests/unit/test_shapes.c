@@ -1,80 +1,17 @@
 /* The fast path through Chrome traces against the plain one: both must hand over the same events,
  * node for node, and say the same of any damage. */
-#include "read/chrome.h"
+#include "../fuzz/chrome_outcome.h"
 #include "support.h"
 
 #include <glob.h>
 #include <sys/stat.h>
-#include <xxhash.h>
-
-typedef struct {
-    uint64_t hash; /* of all that the dialect and the user are told */
-    size_t event_count, matched_count;
-} outcome;
-
-static void mix(uint64_t *hash, const void *bytes, size_t size_bytes)
-{
-    *hash = XXH3_64bits_withSeed(bytes, size_bytes, *hash + 1);
-}
-
-static void mix_nodes(uint64_t *hash, const ssc_json_node *first)
-{
-    for (size_t i = 0; first && i < first->node_count; i++) {
-        const ssc_json_node *node = &first[i];
-        *hash += node->node_count << 8 | node->type << 1 | node->escaped;
-        mix(hash, node->key.at, node->key.size);
-        mix(hash, node->text.at, node->text.size);
-    }
-    ++*hash;
-}
-
-static void on_event(ssc_chrome *chrome, const ssc_chrome_event *event)
-{
-    const ssc_json_node *fields[] = {event->category, event->name, event->pid,
-                                     event->tid,      event->args, event->id,
-                                     event->ts,       event->dur,  event->arg[0]};
-    for (size_t i = 0; i < SSC_COUNT(fields); i++)
-        mix_nodes(chrome->context, fields[i]);
-    int64_t numbers[] = {event->phase, event->start_ns, event->duration_ns};
-    mix(chrome->context, numbers, sizeof numbers);
-}
-
-static void on_value(ssc_chrome *chrome, const char *key, const ssc_json_node *value)
-{
-    mix(chrome->context, key, strlen(key));
-    mix_nodes(chrome->context, value);
-}
-
-static outcome read_trace(ssc_arena *parent, const char *path, ssc_chrome chrome)
-{
-    ssc_arena *arena = ssc_arena_child(parent);
-    ssc_notes notes = {.arena = arena};
-    ssc_reading reading = {.path = path, .scratch = arena, .notes = &notes, .is_named = true};
-    assert_int_equal(ssc_source_open(arena, path, NULL, &reading.source, NULL), SSC_OK);
-    uint64_t hash = 0;
-    chrome.on_event = on_event;
-    chrome.on_value = on_value;
-    chrome.keys = (const char *const[]){"distributedInfo", NULL};
-    chrome.arg_keys[0] = "correlation";
-    chrome.context = &hash;
-    ssc_error error = {""};
-    hash += ssc_chrome_read(&chrome, &reading, &error) << 2 | reading.passed_over << 1;
-    hash += chrome.is_cut;
-    mix(&hash, error.message, strlen(error.message));
-    SSC_EACH(note, notes.entries) {
-        mix(&hash, note->message, strlen(note->message));
-        mix(&hash, &note->count, sizeof note->count);
-    }
-    ssc_arena_free(arena);
-    return (outcome){hash, chrome.event_count, chrome.matched_count};
-}
 
 /* Returns the outcome of the fast path. */
-static outcome expect_agreement(ssc_arena *arena, const char *path, ssc_chrome chrome)
+static chrome_outcome expect_agreement(ssc_arena *arena, const char *path, ssc_chrome chrome)
 {
-    outcome fast = read_trace(arena, path, chrome);
+    chrome_outcome fast = read_chrome_outcome(arena, path, chrome);
     chrome.takes_plain_path = true;
-    outcome plain = read_trace(arena, path, chrome);
+    chrome_outcome plain = read_chrome_outcome(arena, path, chrome);
     assert_int_equal(plain.matched_count, 0);
     if (fast.hash != plain.hash || fast.event_count != plain.event_count)
         fail_msg("the paths disagree on %s", path);
@@ -88,16 +25,16 @@ static int rounds(void)
 }
 
 /* Returns the totals. Nine tenths of a long trace must have taken the fast path. */
-static outcome expect_agreement_on(ssc_arena *arena, const char *pattern, off_t most_bytes)
+static chrome_outcome expect_agreement_on(ssc_arena *arena, const char *pattern, off_t most_bytes)
 {
     glob_t found = {0};
     glob(pattern, 0, NULL, &found);
-    outcome total = {0};
+    chrome_outcome total = {0};
     for (size_t i = 0; i < found.gl_pathc; i++) {
         struct stat file;
         if (stat(found.gl_pathv[i], &file) != 0 || file.st_size > most_bytes)
             continue;
-        outcome fast = expect_agreement(arena, found.gl_pathv[i], (ssc_chrome){0});
+        chrome_outcome fast = expect_agreement(arena, found.gl_pathv[i], (ssc_chrome){0});
         if (fast.event_count > 2000 && fast.matched_count < fast.event_count / 10 * 9)
             fail_msg("%s: only %zu of %zu events took the fast path", found.gl_pathv[i],
                      fast.matched_count, fast.event_count);
@@ -223,7 +160,7 @@ static void fixtures_are_read_alike(void **state)
                                            "tests/data/odd-traces/*.json*",
                                            "tests/data/odd-traces/dir_*/*.json*"};
     for (size_t i = 0; i < SSC_COUNT(patterns); i++) {
-        outcome total = expect_agreement_on(*state, patterns[i], 1 << 20);
+        chrome_outcome total = expect_agreement_on(*state, patterns[i], 1 << 20);
         assert_true(total.matched_count > total.event_count / 4);
     }
 }
@@ -265,7 +202,7 @@ static void shapes_are_learnt_anew_in_a_long_trace(void **state)
     for (int i = 0; i < EVENTS; i++)
         ssc_text_printf(&text, "{\"ph\":\"X\",\"ts\":%d,\"k%d\":1},", i, i / 9000);
     ssc_text_printf(&text, "{\"ph\":\"E\",\"ts\":%d}]", EVENTS);
-    outcome fast = expect_agreement(*state, file_of(text), (ssc_chrome){0});
+    chrome_outcome fast = expect_agreement(*state, file_of(text), (ssc_chrome){0});
     assert_int_equal(fast.event_count, EVENTS + 1);
     assert_true(fast.matched_count > EVENTS - 100);
 }
@@ -276,7 +213,7 @@ static void records_without_a_common_shape_are_all_read(void **state)
     ssc_text text = {.arena = *state};
     for (int i = 0; i < EVENTS; i++)
         ssc_text_printf(&text, "%c{\"ph\":\"X\",\"k%d\":1}", i ? ',' : '[', i);
-    outcome fast = expect_agreement(*state, file_of(text), (ssc_chrome){0});
+    chrome_outcome fast = expect_agreement(*state, file_of(text), (ssc_chrome){0});
     assert_int_equal(fast.event_count, EVENTS);
     assert_int_equal(fast.matched_count, 0);
 }

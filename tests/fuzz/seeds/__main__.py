@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness import ROOT
 
-from . import planner, ranks, series, xla
+from . import digests, planner, ranks, series, xla
 from .files import bundle
 
 RANKS = "rank/rules.c rank/vocabulary.c"
@@ -27,6 +27,7 @@ TARGETS = {
     "smdebug": (series.smdebug, "read/sagemaker*"),
     "runs": (planner.runs, "model/runs* io/sheet*"),
     "tables": (ranks.step_tables, "read/ascend_[kst]*"),
+    "digests": (digests.digests, "store/*.c"),
     "settings": (planner.settings, "model/config.c model/device.c model/calibration_file.c"),
 }
 
