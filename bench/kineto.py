@@ -57,7 +57,9 @@ def summary(options: argparse.Namespace, path: Path, threads: int = 1) -> Comman
     return [options.stepscope, path, "--threads", str(threads)]
 
 
-def time_traces(options: argparse.Namespace, sizes_mb: dict[Path, float], runs: int) -> list[Timing]:
+def time_traces(
+    options: argparse.Namespace, sizes_mb: dict[Path, float], runs: int
+) -> list[Timing]:
     """All take turns, so that their rates can be compared."""
     commands: dict[str, Command] = {}
     for trace in sizes_mb:
@@ -86,7 +88,8 @@ def bench_public(options: argparse.Namespace, trace: Path) -> int:
     show("benchmark", main_timing, main_timing)
     names = [path.parent.name for path in list(large)[1:]]
     slowest = max(show(name, each, main_timing) for name, each in zip(names, others, strict=True))
-    is_met = main_timing.times_igzip <= MOST_TIMES_IGZIP and main_timing.ours.peak_mb <= MOST_PEAK_MB
+    is_met = main_timing.times_igzip <= MOST_TIMES_IGZIP
+    is_met &= main_timing.ours.peak_mb <= MOST_PEAK_MB
     return verdict(f"{MOST_TIMES_IGZIP} times igzip and {MOST_PEAK_MB} MB", is_met) | verdict(
         f"public traces within {MOST_PUBLIC_SLOWDOWN} times", slowest <= MOST_PUBLIC_SLOWDOWN
     )

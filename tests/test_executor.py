@@ -94,10 +94,12 @@ def load_on_dask(folder):
 
     traces, here = job(folder / "traces"), "127.0.0.1"
     addresses = {"host": here, "dashboard_address": f"{here}:0"}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **addresses) as cluster:
-        with Client(cluster) as client:
-            workers = set(client.run(os.getpid).values())
-            run = stepscope.load(traces, executor=Lethal(client.get_executor(), folder / "killed"))
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **addresses) as cluster,
+        Client(cluster) as client,
+    ):
+        workers = set(client.run(os.getpid).values())
+        run = stepscope.load(traces, executor=Lethal(client.get_executor(), folder / "killed"))
     assert int((folder / "killed").read_text()) in workers
     assert contents(run) == contents(stepscope.load(traces))
 

@@ -162,7 +162,8 @@ def test_a_pipe_and_a_folder_without_profiles_are_refused(tmp_path, digests):
 def test_any_number_of_parts_gives_the_same_bytes(tmp_path, traces, digests, count):
     ingest(traces, tmp_path / "whole")
     shares = [ingest(traces, digests, "--part", f"{i}/{count}") for i in reversed(range(count))]
-    assert sorted(name for share in shares for name in share) == sorted(os.listdir(traces))
+    names = sorted(path.name for path in traces.iterdir())
+    assert sorted(name for share in shares for name in share) == names
     assert max(map(len, shares)) - min(map(len, shares)) <= 1
     for path in (tmp_path / "whole").glob("*.digest"):
         assert (digests / path.name).read_bytes() == path.read_bytes()
@@ -212,7 +213,8 @@ def test_a_changed_companion_is_noticed(tmp_path, digests):
 def test_the_digest_of_a_deleted_source_stays_and_is_mentioned(traces, digests):
     ingest(traces, digests)
     (traces / "rank1.json").unlink()
-    assert "rank1.json is gone" in message_of(tables("ingest", traces, "-o", digests), "source_gone")
+    result = tables("ingest", traces, "-o", digests)
+    assert "rank1.json is gone" in message_of(result, "source_gone")
     assert ranks_in(digests) == ALL_RANKS
 
 

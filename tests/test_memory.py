@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -59,6 +60,6 @@ def test_threads_follow_the_affinity(tmp_path, processor_count):
         preexec_fn=lambda: os.sched_setaffinity(0, allowed),
     ) as process:
         wait_for_digests(tmp_path / "out", 1, process)
-        thread_count = len(os.listdir(f"/proc/{process.pid}/task"))
+        thread_count = len(list(Path(f"/proc/{process.pid}/task").iterdir()))
         process.kill()
     assert thread_count == processor_count

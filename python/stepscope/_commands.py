@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+import pathlib
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from typing import Union
@@ -56,7 +57,7 @@ def load(*paths: Paths, executor: Executor | None = None, **options: Option) -> 
     if executor is None:
         return command("summary", *paths, **options)
     listed = [os.fsdecode(path) for each in paths for path in _listed(each)]
-    ingest = functools.partial(_ingest_part, os.getcwd(), listed, options)
+    ingest = functools.partial(_ingest_part, pathlib.Path.cwd(), listed, options)
     with _parts.digested(executor, listed, ingest) as digests:
         return command("summary", digests, **options)
 
@@ -90,12 +91,12 @@ def validate(*measured: Paths, **options: Option) -> Run:
 
 
 def _ingest_part(
-    origin: str, paths: list[str], options: dict[str, Option], part: str, output: str
+    origin: pathlib.Path, paths: list[str], options: dict[str, Option], part: str, output: str
 ) -> None:
     """Runs on a worker. Relative paths start at `origin`, the caller's working folder."""
 
     def reach(path: Path) -> Path:
-        return path if os.getcwd() == origin else os.path.join(origin, os.fsdecode(path))
+        return path if pathlib.Path.cwd() == origin else origin / os.fsdecode(path)
 
     command(
         "ingest",

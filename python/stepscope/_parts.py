@@ -36,9 +36,9 @@ def digested(executor: Executor, paths: list[str], ingest: Ingest) -> Iterator[l
 
 
 def _files_at(path: str) -> list[str]:
-    if not os.path.isdir(path):
-        return [path] if os.path.exists(path) else []
-    return [os.path.join(folder, name) for folder, _, names in os.walk(path) for name in names]
+    if not pathlib.Path(path).is_dir():
+        return [path] if pathlib.Path(path).exists() else []
+    return [str(pathlib.Path(folder, name)) for folder, _, names in os.walk(path) for name in names]
 
 
 def _gather(executor: Executor, ingest: Ingest, parts: list[str], folder: pathlib.Path) -> None:
