@@ -53,8 +53,7 @@ def test_threads_follow_the_affinity(tmp_path, processor_count):
     first, *others = (Trace(r, 4).busy_steps([1000]).write(tmp_path / "in") for r in range(4))
     make_endless(others[0])
     for other in others[1:]:
-        other.unlink()
-        other.hardlink_to(others[0])
+        other.write_bytes(others[0].read_bytes())
     with subprocess.Popen(
         [BINARY, "ingest", first.parent, "-o", tmp_path / "out"],
         preexec_fn=lambda: os.sched_setaffinity(0, allowed),
