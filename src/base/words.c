@@ -7,6 +7,8 @@
 static const char *say_scaled(ssc_arena *arena, double value, const char *const *units,
                               size_t unit_count)
 {
+    if (!isfinite(value))
+        return "?";
     size_t unit = 0;
     for (; fabs(value) >= 999.5 && unit + 1 < unit_count; unit++)
         value /= 1000;
@@ -28,6 +30,8 @@ const char *ssc_say_bytes(ssc_arena *arena, double bytes)
 
 const char *ssc_say_share(ssc_arena *arena, double share)
 {
+    if (!isfinite(100 * share))
+        return "?";
     if (share > 0 && share < 0.0005)
         return "<0.1%";
     return ssc_format(arena, "%.*f%%", share != 0 && fabs(share) < 0.0995, 100 * share);

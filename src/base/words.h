@@ -1,4 +1,4 @@
-/* Quantities as people read them. */
+/* Quantities as people read them. One that is not finite reads "?". */
 #ifndef SSC_WORDS_H
 #define SSC_WORDS_H
 

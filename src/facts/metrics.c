@@ -19,7 +19,7 @@ ssc_metric_unit ssc_metric_unit_named(const char *name)
 
 const char *ssc_say_measure(ssc_arena *arena, double value, ssc_metric_unit unit)
 {
-    if (isnan(value))
+    if (!isfinite(value))
         return "-";
     if (unit == SSC_METRIC_TIME)
         return ssc_say_time(arena, value);

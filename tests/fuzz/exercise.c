@@ -107,15 +107,26 @@ static void check_json(const trial *given, ssc_str text)
 /* What an unknown value looks like when it is printed as if it were known. */
 static void check_unknowns(const trial *given, ssc_str text)
 {
-    static const char *const signs[] = {"(null)", "nan", "inf", "-9223372036854775808",
-                                        "-9,223,372,036"};
+    /* Each with what excuses it in the input. A real near the lowest integer is rounded to it. */
+    static const struct {
+        const char *printed, *excuse;
+    } signs[] = {{"(null)", "(null)"},
+                 {"nan", "nan"},
+                 {"inf", "inf"},
+                 {"-9223372036854775808", "-9223372036854775"},
+                 {"-9,223,372,036", "-9223372036"}};
     for (size_t i = 0; i < SSC_COUNT(signs); i++) {
         ssc_str rest = text;
-        for (const char *at; (at = ssc_str_find(rest, signs[i]));) {
-            rest = ssc_str_from(rest, at + strlen(signs[i]));
+        for (const char *at; (at = ssc_str_find(rest, signs[i].printed));) {
+            rest = ssc_str_from(rest, at + strlen(signs[i].printed));
             bool is_in_word = (at > text.at && ssc_is_letter(at[-1])) || ssc_is_letter(*rest.at);
-            bool is_example = ssc_str_starts(rest, ", N/A or"); /* in a note on repaired JSON */
-            if (!is_in_word && !is_example && !ssc_str_find(given->input, signs[i]))
+            /* A note on repaired JSON lists "inf, N/A", and may be wrapped there. */
+            bool is_example = *rest.at == ',' && rest.at[strspn(rest.at, ", \n")] == 'N';
+            /* As in "column 9 (null)". */
+            bool is_header = *at == '(' && at - text.at > 1 && ssc_is_digit(at[-2]) &&
+                             ssc_str_find(given->input, "null");
+            if (!is_in_word && !is_example && !is_header &&
+                !ssc_str_find(given->input, signs[i].excuse))
                 fail(given, "no unknown value is printed", text.at);
         }
     }

@@ -11,12 +11,12 @@
         "stragglers bundle --layout pp=2 --align overlap", "input bundle --by phase", \
         "what-if bundle", "diff FIRST bundle", "measure bundle"
 
-#define OF_RANKS                                                                               \
-    OF_DIGESTED_RANKS, "steps bundle --by op --align number",                                  \
-        "kernels bundle --step-marker *step*",                                                 \
-        "what-if bundle --fix-rank 0 --no-input-wait --faster-network all=2 --faster-kernels " \
-        "*m*=30",                                                                              \
-        "timeline bundle --output timeline.json", "sql 'SELECT * FROM events' bundle",         \
+#define OF_RANKS                                                                       \
+    OF_DIGESTED_RANKS, "steps bundle --by op --align number",                          \
+        "kernels bundle --step-marker *step*",                                         \
+        "what-if bundle --fix-rank 0 --no-input-wait --faster-network all=2",          \
+        "what-if bundle --fix-rank 0 --faster-kernels *m*=30",                         \
+        "timeline bundle --output timeline.json", "sql 'SELECT * FROM events' bundle", \
         COMPARE_DIGESTS
 
 static const char *const of_ranks[] = {OF_RANKS, NULL};

@@ -41,6 +41,8 @@ const ssc_input_stage *ssc_interleave_around(const ssc_input_pipeline *pipeline,
 
 static bool needs_id(const ssc_input_pipeline *pipeline, const ssc_input_stage *stage)
 {
+    if (stage->id == SSC_UNKNOWN)
+        return false;
     if (ssc_input_is_sampled(pipeline))
         return true;
     SSC_EACH(other, pipeline->stages)

@@ -77,6 +77,8 @@ static const char *say_doubt(const ssc_replay *replay, bool is_wait_unseen)
     const char *missing = ssc_say_missing_member(replay);
     if (missing)
         return missing;
+    if (replay->measured_ns == 0)
+        return "the steps take no time";
     if (replay->unmatched_share > ssc_threshold(analysis, "replay_unmatched"))
         return ssc_format(arena,
                           "communication that could not be matched with other ranks' takes up to "

@@ -11,11 +11,11 @@ static const char *say_replay(ssc_arena *arena, const ssc_table *what_if)
 {
     double replayed_ns = ssc_number_at(what_if, REPLAYED, "step_ns");
     const char *measured = ssc_say_time(arena, ssc_number_at(what_if, MEASURED, "step_ns"));
-    if (isnan(replayed_ns))
+    double error = ssc_number_at(what_if, REPLAYED, "replay_error");
+    if (isnan(error))
         return isnan(ssc_number_at(what_if, MEASURED, "step_ns"))
                    ? "There is nothing to replay."
                    : ssc_format(arena, "A step takes %s, and cannot be replayed.", measured);
-    double error = ssc_number_at(what_if, REPLAYED, "replay_error");
     return ssc_format(arena,
                       "A step takes %s as measured and %s in a replay of %s: an error of %s.",
                       measured, ssc_say_time(arena, replayed_ns),
