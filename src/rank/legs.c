@@ -104,10 +104,10 @@ static int64_t felt_end_ns(const cutter *self, const ssc_comm *comm)
 }
 
 /* For each call, the end of the last compute launched before it, for which its work waits. */
-static const int64_t *find_compute_ahead(const cutter *self)
+static const int64_t *find_compute_ahead(const cutter *self, ssc_arena *arena)
 {
     const ssc_capture *capture = self->timeline->capture;
-    int64_t *ends_ns = SSC_NEW(self->scratch, int64_t, capture->calls.count);
+    int64_t *ends_ns = SSC_NEW(arena, int64_t, capture->calls.count);
     for (size_t i = 0; i < capture->calls.count; i++)
         ends_ns[i] = SSC_UNKNOWN;
     for (size_t i = 0; i < capture->work.count; i++) {
@@ -139,9 +139,9 @@ static int64_t queued_since_ns(const cutter *self, size_t index, int64_t free_ns
 static void mark_issues(cutter *self)
 {
     const ssc_timeline *timeline = self->timeline;
-    const int64_t *compute_ahead_ns = find_compute_ahead(self);
-    const ssc_comm **latest =
-        SSC_NEW(self->scratch, const ssc_comm *, timeline->capture->tracks.count);
+    ssc_arena *arena = ssc_arena_child(self->scratch);
+    const int64_t *compute_ahead_ns = find_compute_ahead(self, arena);
+    const ssc_comm **latest = SSC_NEW(arena, const ssc_comm *, timeline->capture->tracks.count);
     for (size_t i = 0; i < self->digest->comms.count; i++) {
         const ssc_comm *comm = &self->digest->comms.at[i];
         int64_t since_ns = SSC_UNKNOWN;
@@ -158,6 +158,7 @@ static void mark_issues(cutter *self)
             add_mark(self, ssc_max(since_ns, self->digest->steps.at[step].window.start_ns),
                      COMM_QUEUED, i);
     }
+    ssc_arena_free(arena);
 }
 
 static void find_marks(cutter *self)

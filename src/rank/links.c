@@ -11,6 +11,12 @@ typedef struct {
     const ssc_span *latest_comm_call;
 } thread_state;
 
+/* What the host spans around a call tell the work that it launched. */
+typedef struct {
+    ssc_name caller; /* the innermost operator; or SSC_NONE */
+    uint32_t comm;
+} surroundings;
+
 static void close_ended(thread_state *thread, int64_t now_ns)
 {
     while (thread->open.count && SSC_LAST(thread->open)->time.end_ns <= now_ns)
@@ -88,7 +94,8 @@ static ssc_name innermost_caller(const thread_state *thread, const ssc_span *cal
     return annotation;
 }
 
-static void find_callers(ssc_timeline *timeline, const bool *launches_comm)
+/* Only for the calls that have work. */
+static void find_callers(ssc_timeline *timeline, const bool *launches_comm, surroundings *of_call)
 {
     const ssc_capture *capture = timeline->capture;
     thread_state *threads = SSC_NEW(timeline->scratch, thread_state, capture->tracks.count);
@@ -109,9 +116,9 @@ static void find_callers(ssc_timeline *timeline, const bool *launches_comm)
         }
         thread_state *thread = &threads[call->track];
         close_ended(thread, call->time.start_ns - 1);
-        timeline->call_facts[i].caller = innermost_caller(thread, call);
+        of_call[i].caller = innermost_caller(thread, call);
         if (launches_comm[i])
-            timeline->call_facts[i].comm = describe_comm(timeline, thread, call);
+            of_call[i].comm = describe_comm(timeline, thread, call);
     }
 }
 
@@ -148,8 +155,8 @@ static call_index index_calls(ssc_timeline *timeline, ssc_arena *arena)
         index.slot_count *= 2;
     index.slots = SSC_NEW(arena, uint32_t, index.slot_count);
     for (uint32_t i = 0; i < calls->count; i++) {
-        timeline->call_facts[i] = (ssc_call_facts){
-            .step = SSC_NONE, .caller = SSC_NONE, .ready_ns = calls->at[i].time.end_ns};
+        timeline->call_facts[i] =
+            (ssc_call_facts){.step = SSC_NONE, .ready_ns = calls->at[i].time.end_ns};
         if (calls->at[i].link == SSC_UNKNOWN)
             continue;
         uint32_t *slot = slot_of(&index, calls->at[i].link);
@@ -176,7 +183,7 @@ static void join_later_calls(ssc_timeline *timeline, const call_index *index)
     }
 }
 
-static void inherit_from_call(ssc_timeline *timeline, ssc_span *work, const ssc_call_facts *call)
+static void inherit_from_call(ssc_timeline *timeline, ssc_span *work, const surroundings *call)
 {
     ssc_capture *capture = timeline->capture;
     if (work->launcher == SSC_NONE)
@@ -210,11 +217,11 @@ void ssc_link_work_to_calls(ssc_timeline *timeline)
     if (by_link.has_repeats)
         join_later_calls(timeline, &by_link);
 
-    find_callers(timeline, launches_comm);
+    surroundings *of_call = SSC_NEW(arena, surroundings, capture->calls.count);
+    find_callers(timeline, launches_comm, of_call);
     for (size_t i = 0; i < capture->work.count; i++)
         if (timeline->call_of_work[i] != SSC_NONE)
-            inherit_from_call(timeline, &capture->work.at[i],
-                              &timeline->call_facts[timeline->call_of_work[i]]);
+            inherit_from_call(timeline, &capture->work.at[i], &of_call[timeline->call_of_work[i]]);
     ssc_arena_free(arena);
 }
 

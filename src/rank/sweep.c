@@ -42,10 +42,10 @@ int64_t ssc_computing_or_ns(const ssc_timeline *timeline, const ssc_timeset *oth
 
 static void split_steps(ssc_timeline *timeline)
 {
-    ssc_arena *scratch = timeline->scratch;
+    ssc_arena *scratch = ssc_arena_child(timeline->scratch);
     ssc_timeset to_copy = ssc_timeset_union(scratch, &timeline->comm, &timeline->copy);
     ssc_timeset to_input = ssc_timeset_union(scratch, &to_copy, &timeline->input);
-    timeline->other_parts = ssc_timeset_union(scratch, &to_input, &timeline->compile);
+    timeline->other_parts = ssc_timeset_union(timeline->scratch, &to_input, &timeline->compile);
     SSC_EACH(step, timeline->digest->steps) {
         int64_t to_comm_ns = ssc_computing_or_ns(timeline, &timeline->comm, step->window);
         int64_t busy_ns = ssc_computing_or_ns(timeline, &to_copy, step->window);
@@ -59,6 +59,7 @@ static void split_steps(ssc_timeline *timeline)
         step->compile_ns = explained_ns - to_input_ns;
         step->idle_ns = ssc_step_duration_ns(step) - explained_ns;
     }
+    ssc_arena_free(scratch);
 }
 
 /* Entries arrive step by step, and a step has few channels. */
@@ -109,6 +110,7 @@ static void split_comm(ssc_timeline *timeline)
 /* From the device's first work to its last, whatever the steps, and without host communication. */
 static ssc_device_time whole_capture(const ssc_timeline *timeline)
 {
+    ssc_arena *scratch = ssc_arena_child(timeline->scratch);
     ssc_timeset comm = {0}, to_copy = {0};
     ssc_interval span = SSC_NO_TIME, kernels = SSC_NO_TIME;
     SSC_EACH(work, timeline->capture->work) {
@@ -116,21 +118,23 @@ static ssc_device_time whole_capture(const ssc_timeline *timeline)
         if (work->role != SSC_ROLE_COPY)
             kernels = ssc_hull(kernels, work->time);
         if (work->role != SSC_ROLE_COMPUTE)
-            ssc_timeset_add(timeline->scratch, &to_copy, work->time);
+            ssc_timeset_add(scratch, &to_copy, work->time);
         if (work->role == SSC_ROLE_COMM)
-            ssc_timeset_add(timeline->scratch, &comm, work->time);
+            ssc_timeset_add(scratch, &comm, work->time);
     }
     if (timeline->capture->span_omits_copies && ssc_has_time(kernels))
         span = kernels;
     int64_t compute_ns = ssc_timeset_within_ns(&timeline->compute, span);
     int64_t to_comm_ns = ssc_computing_or_ns(timeline, &comm, span);
     int64_t busy_ns = ssc_computing_or_ns(timeline, &to_copy, span);
+    int64_t comm_ns = ssc_timeset_within_ns(&comm, span);
+    ssc_arena_free(scratch);
     return (ssc_device_time){.span_ns = ssc_length_ns(span),
                              .compute_ns = compute_ns,
                              .exposed_comm_ns = to_comm_ns - compute_ns,
                              .exposed_copy_ns = busy_ns - to_comm_ns,
                              .idle_ns = ssc_length_ns(span) - busy_ns,
-                             .comm_ns = ssc_timeset_within_ns(&comm, span)};
+                             .comm_ns = comm_ns};
 }
 
 void ssc_sweep(ssc_timeline *timeline)

@@ -5,9 +5,7 @@
 #include "rank/digest.h"
 
 typedef struct {
-    uint32_t step;   /* whose marker holds its start; or SSC_NONE */
-    ssc_name caller; /* the innermost operator around it; or SSC_NONE */
-    uint32_t comm;   /* what the host spans around it say of communication */
+    uint32_t step; /* whose marker holds its start; or SSC_NONE */
     bool has_work, has_lost_work;
     int64_t ready_ns; /* when the last call with its link ended, and the work could start */
 } ssc_call_facts;
