@@ -52,11 +52,11 @@ static int compare_by_numbered_name(const void *a, const void *b)
     return order ? order : SSC_COMPARE(x->step, y->step);
 }
 
-/* By bytes, which is smdebug's order. Those without a name come last. */
+/* By bytes, which is smdebug's order. */
 static int compare_by_name(const void *a, const void *b)
 {
     const named_span *x = a, *y = b;
-    int order = x->name && y->name ? strcmp(x->name, y->name) : !x->name - !y->name;
+    int order = x->name == y->name ? 0 : strcmp(x->name, y->name);
     return order ? order : SSC_COMPARE(x->step, y->step);
 }
 

@@ -146,6 +146,8 @@ static void code_event(ssc_codec *codec, size_t name_count, ssc_framework_event 
     SSC_CODE_INDEX(codec, event->category, name_count);
     SSC_CODE(codec, event->role, SSC_EVENT_OTHER, SSC_EVENT_LOADER_NEXT);
     SSC_CODE_INDEX(codec, event->phase, SSC_PHASE_COUNT);
+    ssc_code_require(codec, event->role != SSC_EVENT_STEP || event->phase != SSC_PHASE_UNSTATED,
+                     "a step has no phase");
     event->step = SSC_NONE;
     /* Any end may turn out to close a loader's event. */
     if (event->role < SSC_EVENT_LOADER_START && event->edge != SSC_EVENT_ENDS)
@@ -230,6 +232,7 @@ static void code_report(ssc_codec *codec, ssc_metric_report *report)
     }
     SSC_CODE_EACH(codec, ssc_metric_point, point, report->percentiles) {
         code_measure(codec, &point->percentile);
+        ssc_code_require(codec, isfinite(point->percentile), "a percentile has no number");
         code_measure(codec, &point->value);
     }
     ssc_code_require(codec, point_count == report->percentiles.count, "percentiles are missing");

@@ -25,7 +25,7 @@ static void code_step(ssc_codec *codec, ssc_step *step)
     ssc_code_interval(codec, &step->window);
     ssc_code_maybe_interval(codec, &step->marker);
     SSC_CODE_ANY(codec, step->local_step);
-    SSC_CODE_INDEX(codec, step->phase, SSC_PHASE_COUNT);
+    SSC_CODE(codec, step->phase, SSC_PHASE_TRAIN, SSC_PHASE_COUNT - 1);
     SSC_CODE(codec, step->status, SSC_STEP_OK, SSC_STEP_STUB);
     int64_t length_ns = codec->fault ? 0 : ssc_step_duration_ns(step);
     SSC_CODE(codec, step->compute_ns, 0, length_ns);
