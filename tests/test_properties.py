@@ -442,6 +442,7 @@ COMMANDS = {
     "validate": ("estimates", "FOLDER/measured.csv --estimates FILE"),
     "measure": ("trace", "FOLDER --model ODD --group ODD"),
     "report": ("trace", "FOLDER -o OUT/page.html"),
+    "ingest": ("trace", "FOLDER -o OUT/ODD"),
     "timeline": ("trace", "FOLDER -o OUT/ODD.json"),
     "sql": (
         "trace",

@@ -227,7 +227,7 @@ def test_what_python_writes(tmp_path, kind, old, new):
     assert SAMPLES[kind].read(tmp_path, changed(kind, old, new)) == clean_result(kind)
 
 
-def test_a_limit_given_twice_allows_both(tmp_path):
+def test_of_a_limit_given_twice_the_last_holds(tmp_path):
     result = tables(*SAMPLES["config"].save(tmp_path), "--tp", "1", "--tp", "4")
-    assert set(column(result["predictions"], "tp")) == {1, 4}
+    assert set(column(result["predictions"], "tp")) == {4}
     assert not warnings(result)

@@ -72,7 +72,6 @@ static bool read_values(ssc_arena *arena, const dimension *of, const char *text)
     return true;
 }
 
-/* Given several times, an option allows the values of each. */
 static ssc_status read_dimension(ssc_task *task, const dimension *of, ssc_error *error)
 {
     const char *expected =
@@ -80,10 +79,9 @@ static ssc_status read_dimension(ssc_task *task, const dimension *of, ssc_error 
                   : ssc_format(task->arena,
                                "a number from %d to %d, a list with commas, or a range with a dash",
                                (int)of->least, (int)of->most);
-    ssc_option_values lists = ssc_all_given(task, of->name);
-    SSC_EACH(list, lists)
-        if (!read_values(task->arena, of, *list))
-            return ssc_reject((ssc_setting){of->name, *list}, expected, error);
+    ssc_setting asked = ssc_asked(task, of->name);
+    if (asked.value && !read_values(task->arena, of, asked.value))
+        return ssc_reject(asked, expected, error);
     return SSC_OK;
 }
 

@@ -60,6 +60,10 @@ ssc_digests ssc_without_bystanders(ssc_job *job, const ssc_digests *digests)
         else
             *SSC_PUSH(job->arena, kept) = digest;
     }
+    if (kept.count == 0) { /* each gave way to another */
+        ssc_arena_free(scratch);
+        return *digests;
+    }
     forget_notes(&job->notes, &left_out);
     for (uint32_t i = 0; i < digests->count; i++)
         if (ssc_map_get(&left_out, (intptr_t)digests->at[i]->source) == i)

@@ -90,8 +90,8 @@ static void gather(ssc_job *job, const ssc_loaded *loaded, ssc_digests *digests)
 {
     const ssc_record *record = loaded->contents.record;
     if (record->failure) {
-        ssc_warn_about(&job->notes, record->origin.given_path, "file_unusable", "left out: %s",
-                       record->failure);
+        ssc_warn_about(&job->notes, ssc_keep(job->arena, record->origin.given_path),
+                       "file_unusable", "left out: %s", record->failure);
         return;
     }
     SSC_EACH(entry, record->notes.entries)

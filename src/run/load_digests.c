@@ -157,13 +157,14 @@ static bool review_records(ssc_job *job, const ssc_loaded_files *records)
         if (!stored)
             continue;
         first = first ? first : &stored->recipe;
+        const char *source = ssc_keep(job->arena, stored->origin.given_path);
         if ((*each)->has_changed)
-            ssc_warn_about(&job->notes, stored->origin.given_path, "digest_stale",
+            ssc_warn_about(&job->notes, source, "digest_stale",
                            "it has changed since its digest was made, and the digest was used; run "
                            "`stepscope ingest` again");
         if (!ssc_same_recipe(first, &stored->recipe))
             ssc_warn_about(
-                &job->notes, stored->origin.given_path, "digests_differ",
+                &job->notes, source, "digests_differ",
                 "its digest was made with other --rules or another --step-marker than the "
                 "first; run `stepscope ingest` again");
     }

@@ -11,6 +11,7 @@ _Static_assert(SSC_MEASURE_COUNT == 10 && SSC_EVENT_LOADER_NEXT == 4 && SSC_STAG
 static void code_measure(ssc_codec *codec, double *value)
 {
     SSC_CODE_REAL(codec, *value, -INFINITY, INFINITY);
+    *value = isfinite(*value) ? *value : NAN;
 }
 
 void ssc_code_notes(ssc_codec *codec, ssc_notes *notes)
@@ -93,7 +94,7 @@ static void code_pipeline(ssc_codec *codec, ssc_input_pipeline *pipeline)
         ssc_code_require(codec, is_fully_traced(pipeline), "a traced stage has no times");
         return;
     }
-    SSC_CODE_ANY(codec, pipeline->device);
+    SSC_CODE_INDEX(codec, pipeline->device, SSC_MOST_RANKS);
     ssc_code_text(codec, &pipeline->source);
     ssc_code_path(codec, &pipeline->real_path);
     ssc_code_notes(codec, &pipeline->notes);
