@@ -251,6 +251,19 @@ def test_a_draft_that_a_killed_ingest_left_is_ignored_and_removed(traces, digest
     assert not draft.exists()
 
 
+def test_ingests_of_the_same_files_may_run_at_once(traces, tmp_path):
+    for attempt in range(5):
+        command = [BINARY, "ingest", traces, "-o", tmp_path / str(attempt)]
+        processes = [subprocess.Popen(command, env=os.environ | SANITIZERS) for _ in range(4)]
+        assert [process.wait() for process in processes] == [0] * 4
+        assert ranks_in(tmp_path / str(attempt)) == ALL_RANKS
+
+
+def test_digests_are_not_ingested_again(traces, digests, tmp_path):
+    ingest(traces, digests)
+    assert "digests already" in stepscope("ingest", digests, "-o", tmp_path, status=1).stderr
+
+
 def test_a_full_disk_keeps_what_was_finished(traces, digests):
     Trace(3, RANK_COUNT).busy_steps([1000 + i * i % 977 for i in range(3000)]).write(traces)
     done = subprocess.run(

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness import BINARY, SANITIZERS, stepscope, tables, warnings
+from harness import BINARY, ROOT, SANITIZERS, stepscope, tables, warnings
 from ingesting import (
     RANK_COUNT,
     everything,
@@ -87,6 +87,18 @@ def test_each_node_digests_its_own_disk(tmp_path, traces, digests):
     assert warnings(tables(digests)) == set()
     refusal = stepscope("steps", digests, "--by", "op", status=1).stderr
     assert f"{traces}/0.json is not here" in refusal
+
+
+def test_two_runs_at_one_path_are_told_apart_by_digest_and_host(tmp_path, digests):
+    traces = tmp_path / "profiles"
+    traces.mkdir()
+    shutil.copy(min(ROOT.glob("examples/healthy/*.gz")), traces / "rank0.json")
+    script = 'hostname earlier && exec "$0" ingest "$1" -o "$2"'
+    subprocess.run([*unshared("-u"), "sh", "-c", script, BINARY, traces, digests], check=True)
+    shutil.copy(min(ROOT.glob("examples/slow-rank/*.gz")), traces / "rank0.json")
+    ingest(traces, digests)
+    refusal = stepscope(digests, status=1).stderr
+    assert f".digest (a digest of {traces}/rank0.json on earlier)" in refusal
 
 
 # ---- A real mpirun ----

@@ -109,6 +109,30 @@ def assert_defused(arguments, path, limit, status=1):
     assert f"limit of {limit.words}" in output
 
 
+@holds("A JSON event or other record, and so any name in it")
+def test_a_name(tmp_path, most):
+    path = bomb(tmp_path / "first.json.gz", '{"traceEvents": [{"ph": "X", "name": "', "a", '"}]}')
+    assert_defused([path], path, most)
+    path = bomb(tmp_path / "later.json.gz", f'{{"traceEvents": [{KERNEL}, {{"name": "', "a", '"}]}')
+    assert_defused([path], path, most, status=0)
+
+
+def test_threads_that_together_exhaust_the_cap_change_nothing(tmp_path):
+    content = bomb(tmp_path / "0.json.gz", '{"traceEvents": [{"name": "', "a").read_bytes()
+    for number in range(1, 8):
+        written(tmp_path / f"{number}.json.gz", content)
+    Trace().busy_steps([100]).write(tmp_path)
+    result = json.loads(capped(tmp_path, "--threads=8", status=0))["tables"]
+    assert column(result["diagnostics"], "id").count("file_unusable") == 8
+
+
+@holds("Values in a JSON record")
+def test_values(tmp_path, most):
+    event = '{"ph": "X", "name": "a", "ts": 1, "dur": 1, "args": {"Input Dims": [' + "0," * most
+    path = written(tmp_path / "a.json", f'{{"traceEvents": [{KERNEL}, {event}0]}}}}, {KERNEL}]}}')
+    assert_defused([path], path, most, status=0)
+
+
 @holds("A protobuf record")
 def test_a_protobuf_record(tmp_path, most):
     name = varint(2 << 3 | 2) + varint(3 << 30)
@@ -159,6 +183,18 @@ def test_a_layout_file(tmp_path, most):
 
 
 # ---- Nesting ----
+
+
+@holds("Brackets in a JSON profile")
+def test_brackets_in_a_trace(tmp_path, most):
+    def trace(depth):
+        event = f'{{"ph": "X", "a": {"[" * (depth - 1)}{"]" * (depth - 1)}}}'
+        return written(tmp_path / "a.json", f'{{"traceEvents": [{event}, {KERNEL}]}}')
+
+    assert_edge(most, trace)
+    for start in ("", '{"traceEvents": '):
+        path = written(tmp_path / "b.json", start + "[" * 10**7)
+        assert_refused([path], path, most)
 
 
 @holds("Brackets in a config or other file of the 64 MiB row")

@@ -1,5 +1,6 @@
 """--memory decides how many files are read at once, and threads follow the CPU affinity."""
 
+import gzip
 import os
 import re
 import subprocess
@@ -33,13 +34,25 @@ def test_threads_wait_for_room_and_give_the_same_result(traces, tmp_path):
     assert everything(tmp_path, "--memory", "1M") == expected
 
 
+def test_what_fits_on_one_thread_fits_on_two(traces, tmp_path):
+    """The second would inflate ahead, into buffers of its own."""
+    packed = tmp_path / "rank0.json.gz"
+    packed.write_bytes(gzip.compress((traces / "rank0.json").read_bytes(), 0))
+    for megabytes in range(3, 12):
+        one = stepscope(packed, "--threads=1", f"--memory={megabytes}M", status=None)
+        if one.returncode == 0:
+            break
+    assert megabytes > 3
+    assert stepscope(packed, "--threads=2", f"--memory={megabytes}M").stdout == one.stdout
+
+
 @pytest.mark.parametrize("threads", [1, RANK_COUNT])
 def test_a_rank_that_cannot_fit_is_named_with_the_remedy(traces, threads):
     refusal = stepscope(traces, "--threads", threads, "--memory", "3500K", status=1).stderr
     assert re.search(r"rank0\.json: out of memory: even alone.* 4 MB; raise --memory", refusal)
 
 
-@pytest.mark.parametrize("size", ["0", "-1G", "lots", "4X", "1,5G", ""])
+@pytest.mark.parametrize("size", ["0", "4000", "-1G", "lots", "4X", "1,5G", ""])
 def test_a_size_that_is_none_is_refused(traces, size):
     assert "--memory" in stepscope(traces, f"--memory={size}", status=2).stderr
 

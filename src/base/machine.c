@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* Empty if it cannot be read. */
@@ -90,6 +91,9 @@ ssc_allowance ssc_find_allowance(void)
 {
     ssc_allowance allowance = {ssc_max(1, sysconf(_SC_NPROCESSORS_ONLN)), INT64_MAX};
     lower(&allowance.memory_bytes, (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+    struct rlimit addresses;
+    if (getrlimit(RLIMIT_AS, &addresses) == 0 && addresses.rlim_cur < INT64_MAX)
+        lower(&allowance.memory_bytes, (int64_t)addresses.rlim_cur);
     cpu_set_t affinity;
     if (sched_getaffinity(0, sizeof affinity, &affinity) == 0)
         lower(&allowance.processor_count, CPU_COUNT(&affinity));

@@ -10,7 +10,7 @@ typedef struct {
     int64_t memory_bytes;
 } ssc_allowance;
 
-/* By the CPU affinity, the physical memory and the control groups. */
+/* By the CPU affinity, the physical memory, `ulimit -v` and the control groups. */
 ssc_allowance ssc_find_allowance(void);
 
 /* Lowers it to the limits of the control groups, of either version, that are listed in the file

@@ -13,16 +13,20 @@ struct cli_cairo cairo;
 
 #ifdef SSC_SANITIZED
 /* fontconfig holds its configuration through offsets, which LeakSanitizer takes for leaks. */
-#include <sanitizer/lsan_interface.h>
-SSC_API const char *__lsan_default_suppressions(void)
+// NOLINTBEGIN(bugprone-reserved-identifier): its hooks, whose header clang-tidy may lack
+SSC_API const char *__lsan_default_suppressions(void);
+SSC_API const char *__lsan_default_options(void);
+
+const char *__lsan_default_suppressions(void)
 {
     return "leak:libfontconfig";
 }
 
-SSC_API const char *__lsan_default_options(void)
+const char *__lsan_default_options(void)
 {
     return "print_suppressions=0";
 }
+// NOLINTEND(bugprone-reserved-identifier)
 #endif
 
 const char *cli_load_cairo(void)

@@ -21,6 +21,9 @@ static ssc_status set_memory(ssc_options *options, ssc_setting asked, ssc_error 
     const char *unit = ssc_str_trim(ssc_str_of(asked.value + number.size)).at;
     const char *letters = "kmgt", *letter = *unit ? strchr(letters, ssc_lower(*unit)) : NULL;
     int64_t thousandths = ssc_parse_scaled(number, 3);
+    /* Slurm takes a bare number for megabytes. */
+    if (!*unit && thousandths < INT64_C(1000) << 20)
+        return ssc_reject(asked, "a size with its unit, such as 512M or 4G", error);
     for (size_t i = 0; i < SSC_COUNT(suffixes) && thousandths > 0; i++) {
         if (!ssc_glob(suffixes[i], letter ? unit + 1 : unit))
             continue;

@@ -161,7 +161,7 @@ static const char *fault_of_link(const ssc_input_pipeline *pipeline, uint32_t ro
         return "is not in the file";
     if (pipeline->stages.at[child].parent != SSC_NONE)
         return "already feeds an op";
-    return root == child ? "is fed by it" : NULL;
+    return root == child ? "is fed by it, which would make a cycle" : NULL;
 }
 
 static void link_children(const ssc_minddata_file *file, const ssc_map *index_of_id,
@@ -172,11 +172,14 @@ static void link_children(const ssc_minddata_file *file, const ssc_map *index_of
     uint32_t root = root_above(file->pipeline, parent);
     for (size_t i = 0; i < json_array_size(children); i++) {
         uint32_t child = ssc_map_get(index_of_id, whole_amount(json_array_get(children, i)));
-        const char *fault = fault_of_link(file->pipeline, root, child);
+        const char *fault = child == parent ? "is that op itself, which would make a cycle"
+                                            : fault_of_link(file->pipeline, root, child);
         if (fault)
-            ssc_warn(&file->pipeline->notes, "input_link_dropped", 1,
-                     "links between ops were left out (first: child %zu of op %" PRId64 " %s)",
-                     i + 1, id_of(op), fault);
+            ssc_warn(
+                &file->pipeline->notes, "input_link_dropped", 1,
+                "links between ops were left out (first: entry %zu of the children of op %" PRId64
+                " %s)",
+                i + 1, id_of(op), fault);
         else
             ssc_link_stages(file->arena, file->pipeline, parent, child);
     }

@@ -1,3 +1,4 @@
+#include "io/json.h"
 #include "read/reader.h"
 
 extern const ssc_reader ssc_ascend_reader;
@@ -66,8 +67,16 @@ static bool is_named_like_a_profile(const char *path)
     return false;
 }
 
+static size_t count_opening_brackets(ssc_str text)
+{
+    size_t count = 0;
+    for (text = ssc_str_trim(text); ssc_str_starts(text, "["); count++)
+        text = ssc_str_trim(ssc_str_skip(text, 1));
+    return count;
+}
+
 /* What users give in place of a profile. */
-static const char *say_what_it_is(ssc_str head)
+static const char *say_what_it_is(ssc_arena *arena, ssc_str head)
 {
     enum { TAR_MAGIC_AT = 257 };
     bool is_tar = head.size > TAR_MAGIC_AT &&
@@ -78,6 +87,8 @@ static const char *say_what_it_is(ssc_str head)
         return "bzip2 and xz are not read; decompress it, or use gzip or zstd";
     if (ssc_str_starts(head, "version https://git-lfs."))
         return "this is only a pointer of Git LFS; fetch the file with git lfs pull";
+    if (count_opening_brackets(head) > SSC_JSON_DEEPEST)
+        return ssc_format(arena, "brackets nest deeper than the limit of %d", SSC_JSON_DEEPEST);
     return head.size ? "not a profile in any known format" : "the file is empty";
 }
 
@@ -89,7 +100,7 @@ static ssc_status refuse(ssc_reading *reading, ssc_str head, const char *damage,
         return SSC_OK;
     }
     return ssc_fail(error, SSC_EINPUT, "%s: byte %zu: %s", reading->path, damage ? head.size : 0,
-                    damage ? damage : say_what_it_is(head));
+                    damage ? damage : say_what_it_is(reading->scratch, head));
 }
 
 ssc_status ssc_read_file(ssc_reading *reading, ssc_error *error)

@@ -42,7 +42,7 @@ static void put_diagnostic(ssc_output *out, const ssc_table *table, const diagno
     bool is_warning = ssc_text_is(table, row, "level", "warning");
     ssc_text text = {.arena = out->arena};
     if (source && !strstr(message, source) && (is_warning || kind->entry_count > 1))
-        ssc_text_printf(&text, "%s%s: ", ssc_base_name(source),
+        ssc_text_printf(&text, "%s%s: ", *ssc_base_name(source) ? ssc_base_name(source) : source,
                         kind->entry_count > 1
                             ? ssc_format(out->arena, " and %zu more", kind->entry_count - 1)
                             : "");

@@ -2,6 +2,7 @@
 #include "run/identify.h"
 #include "base/stats.h"
 #include "run/stages.h"
+#include "store/record.h"
 
 #include <inttypes.h>
 
@@ -12,6 +13,17 @@ static int compare_ranks(const void *a, const void *b)
     int order = SSC_COMPARE((*(const ssc_digest *const *)a)->who.rank,
                             (*(const ssc_digest *const *)b)->who.rank);
     return order ? order : ssc_compare_recordings(a, b);
+}
+
+/* Two digests may come from one path, on two hosts or in two containers. */
+static const char *say_source(const ssc_job *job, const ssc_digest *digest)
+{
+    const ssc_file *file = digest->file < job->files.count ? &job->files.at[digest->file] : NULL;
+    if (!file || !file->stored)
+        return digest->source;
+    const char *host = file->stored->origin.host;
+    return ssc_format(job->arena, "%s (a digest of %s%s%s)", file->path, digest->source,
+                      host ? " on " : "", host ? host : "");
 }
 
 static ssc_status add_rank(ssc_job *job, ssc_digest **recordings, size_t count, ssc_error *error)
@@ -29,7 +41,8 @@ static ssc_status add_rank(ssc_job *job, ssc_digest **recordings, size_t count, 
                             "%s and %s both claim rank %" PRId64
                             " and the same steps or times: they are from different runs. Give one "
                             "run at a time",
-                            previous->source, recordings[i]->source, previous->who.rank);
+                            say_source(job, previous), say_source(job, recordings[i]),
+                            previous->who.rank);
         }
     }
     ssc_note(&job->notes, "windows_joined", kept > 1,

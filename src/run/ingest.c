@@ -108,6 +108,10 @@ ssc_status ssc_ingest(ssc_job *job, const ssc_ingest_request *request, ssc_inges
 {
     ssc_share share;
     SSC_TRY(ssc_find_share(job, request, &share, error));
+    if (job->files.count == 0 && share.has_digests && !share.is_by_node)
+        return ssc_fail(error, SSC_EINPUT,
+                        "%s: these are digests already; give them to any other command",
+                        request->paths[0]);
     if (job->files.count == 0 && !share.is_by_node)
         return ssc_fail_without_profile(job, request->paths, request->path_count, error);
     SSC_TRY(ssc_begin_part(job, request, &share, error));

@@ -35,6 +35,7 @@ typedef struct {
     int64_t series_key; /* as in ssc_manifest */
     int64_t view_key;   /* of the paths, and of the node if files lie on its own disk */
     bool is_by_node;    /* each node's processes divide what lies on that node */
+    bool has_digests;   /* among the paths; they are no part of `files` */
 } ssc_share;
 
 SSC_CHECKED ssc_status ssc_find_share(ssc_job *job, const ssc_ingest_request *request,

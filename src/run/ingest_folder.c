@@ -26,13 +26,19 @@ ssc_stored ssc_read_stored(ssc_arena *arena, const char *path)
 
 ssc_status ssc_write_stored(ssc_arena *arena, const char *path, ssc_str bytes, ssc_error *error)
 {
-    ssc_arena *scratch = ssc_arena_child(arena);
-    ssc_sink *sink;
-    SSC_TRY(ssc_sink_open(scratch, path, &sink, error));
-    ssc_sink_write(sink, bytes.at, bytes.size);
-    SSC_TRY(ssc_sink_finish(sink, error));
-    ssc_arena_free(scratch);
-    return SSC_OK;
+    /* Another ingest of the same files may take our draft for a killed one's, and remove it. */
+    enum { MOST_ATTEMPTS = 100 };
+    for (int attempt = 1;; attempt++) {
+        ssc_arena *scratch = ssc_arena_child(arena);
+        ssc_sink *sink;
+        SSC_TRY(ssc_sink_open(scratch, path, &sink, error));
+        ssc_sink_write(sink, bytes.at, bytes.size);
+        ssc_status status = ssc_sink_finish(sink, error);
+        bool was_removed = status != SSC_OK && access(ssc_sink_draft_path(sink), F_OK) != 0;
+        ssc_arena_free(scratch);
+        if (!was_removed || attempt == MOST_ATTEMPTS)
+            return status;
+    }
 }
 
 /* ---- The manifest ---- */

@@ -63,7 +63,9 @@ ssc_status ssc_find_share(ssc_job *job, const ssc_ingest_request *request, ssc_s
 {
     *share = (ssc_share){.all_keys = {.arena = job->arena}};
     SSC_TRY(ssc_discover(job, request->paths, request->path_count, &job->files, error));
+    size_t found_count = job->files.count;
     SSC_TRY(drop_stored(&job->files, error));
+    share->has_digests = job->files.count < found_count;
     SSC_SORT(job->files, compare_kinds);
     const char *host = note_keys(job, share);
     int64_t paths_key = 0;

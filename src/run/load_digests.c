@@ -94,7 +94,8 @@ static void report_missing_parts(ssc_job *job, manifest_list *manifests)
         }
         ssc_warn(&job->notes, "parts_missing", (int64_t)fewest.count,
                  "%s of the ingest's %" PRId64 " did not finish, or did not see the same files, so "
-                 "profiles may be missing; run it again, and it goes on where it stopped",
+                 "profiles may be missing; run it again, and it goes on where it stopped. If the "
+                 "nodes see different files, run it on each without a launcher",
                  ssc_say_list(scratch, "part", &fewest), part_count);
         ssc_arena_free(scratch);
     }

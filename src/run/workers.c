@@ -67,8 +67,8 @@ static ssc_status fail_to_fit(const ssc_file_task *task, ssc_error *error)
                         task->file->path, megabytes(others_bytes), megabytes(limit_bytes));
     return ssc_fail(error, SSC_ENOMEM,
                     "%s: out of memory: even alone, this file does not fit in the budget of %.0f "
-                    "MB; raise --memory or the job's memory limit, run `stepscope ingest` where "
-                    "there is more, or record fewer steps",
+                    "MB; raise --memory or the job's memory limit, run `stepscope ingest` on a "
+                    "machine with more, or record fewer steps",
                     task->file->path, megabytes(limit_bytes));
 }
 
@@ -175,7 +175,7 @@ static bool advance(void *context, size_t size_bytes)
 static bool has_spare_thread(const ssc_file_task *task)
 {
     const ssc_pool *pool = task->pool;
-    return pool->thread_count > 1 &&
+    return pool->thread_count > 1 && !task->is_alone &&
            task->file->size_bytes / 3 * 2 >= pool->total_bytes / pool->thread_count;
 }
 
@@ -228,11 +228,10 @@ static ssc_status do_work(void *context, ssc_error *error)
     return task->pool->work.work(task, task->pool->work.context, error);
 }
 
-/* Returns false if it ran out of the budget, and might not have done so alone. */
-static bool attempt(ssc_file_task *task, bool needs_whole, ssc_error *error)
+static void attempt(ssc_file_task *task, ssc_error *error)
 {
     ssc_pool *pool = task->pool;
-    enter(pool, needs_whole);
+    enter(pool, task->is_alone);
     task->arena = ssc_arena_new();
     if (task->arena && pool->budget)
         ssc_arena_join_budget(task->arena, pool->budget);
@@ -248,7 +247,6 @@ static bool attempt(ssc_file_task *task, bool needs_whole, ssc_error *error)
         task->arena = task->result = NULL;
     }
     leave(pool, account.peak_bytes, task->arena ? account.held_bytes : 0);
-    return !account.was_refused || needs_whole;
 }
 
 static bool follows_a_failure(ssc_file_task *task)
@@ -266,11 +264,13 @@ static void run_task(void *context, size_t index)
     if (follows_a_failure(task) || check_interrupt(pool, NULL) != SSC_OK)
         return;
     /* A pipe cannot be begun again. */
-    bool is_final = pool->thread_count == 1 || pool->task_count == 1 ||
-                    (task->file->is_named && !ssc_is_regular_file(task->file->path));
+    bool is_final =
+        pool->thread_count == 1 || (task->file->is_named && !ssc_is_regular_file(task->file->path));
     ssc_error error;
-    if (!attempt(task, false, &error) && !is_final)
-        attempt(task, true, &error);
+    attempt(task, &error);
+    task->is_alone = task->status == SSC_ENOMEM && !is_final;
+    if (task->is_alone)
+        attempt(task, &error);
     report_progress(task, SIZE_MAX);
     pthread_mutex_lock(&pool->lock);
     if (task->status != SSC_OK && (!pool->first_failed || task < pool->first_failed)) {

@@ -20,11 +20,12 @@ typedef struct {
 
     ssc_pool *pool;
     uint64_t reported_bytes;
+    bool is_alone; /* with all the memory, and one thread */
     ssc_status status;
 } ssc_file_task;
 
-/* A failure ends all work. A task that runs out of the budget beside others is begun again alone,
- * so it must leave no trace but its result. */
+/* A failure ends all work. A task that runs out of memory beside other threads is begun again
+ * alone, so it must leave no trace but its result. */
 typedef ssc_status ssc_file_work_fn(ssc_file_task *task, void *context, ssc_error *error);
 
 typedef struct {
