@@ -5,12 +5,20 @@
 
 #include "base/text.h"
 
+#include <math.h>
+
 typedef enum {
     SSC_METRIC_UNIT_UNKNOWN,
     SSC_METRIC_NUMBER,
     SSC_METRIC_TIME, /* in ns */
     SSC_METRIC_BYTES,
 } ssc_metric_unit;
+
+/* NAN for a value so large that a sum of such, or a change of unit, could overflow. */
+static inline double ssc_plausible_measure(double value)
+{
+    return fabs(value) < 1e100 ? value : NAN;
+}
 
 /* As tables spell it; NULL if unknown. */
 const char *ssc_metric_unit_name(ssc_metric_unit unit);

@@ -150,7 +150,7 @@ __attribute__((noinline)) static bool take_any(ssc_str *text, ssc_measure *measu
                                                  : take_unknown(&rest, measure);
     if (!is_taken || !ends_value(&rest))
         return false;
-    measure->value = isinf(measure->value) ? NAN : is_negative ? -measure->value : measure->value;
+    measure->value = ssc_plausible_measure(is_negative ? -measure->value : measure->value);
     *text = ssc_str_from(*text, rest.at);
     return true;
 }

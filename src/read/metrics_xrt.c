@@ -73,7 +73,7 @@ static double real_in(ssc_str message, uint64_t number)
     ssc_str bytes = ssc_pb_get(message, number).bytes;
     if (bytes.size == sizeof value)
         memcpy(&value, bytes.at, sizeof value);
-    return isfinite(value) ? value : NAN;
+    return ssc_plausible_measure(value);
 }
 
 /* Times come in milliseconds. */
