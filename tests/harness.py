@@ -21,7 +21,7 @@ BLAME = {"slow_rank", "stage_imbalance", "uneven_data", "random_pauses", "slow_l
 # Sanitizers exit with 1 by default, which would pass for a refusal.
 SANITIZERS = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}
 
-# Under nohup or `&` these are ignored, and so they would be by the commands that tests send them to.
+# Under nohup or `&` these are ignored, and the commands that tests send them to would inherit that.
 for ending in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
     if signal.getsignal(ending) == signal.SIG_IGN:
         signal.signal(
