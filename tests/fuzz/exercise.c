@@ -125,8 +125,9 @@ static void check_unknowns(const trial *given, ssc_str text)
             /* As in "column 9 (null)". */
             bool is_header = *at == '(' && at - text.at > 1 && ssc_is_digit(at[-2]) &&
                              ssc_str_find(given->input, "null");
-            if (!is_in_word && !is_example && !is_header &&
-                !ssc_str_find(given->input, signs[i].excuse))
+            bool is_quoted = ssc_str_find(given->input, signs[i].printed) ||
+                             ssc_str_find(given->input, signs[i].excuse);
+            if (!is_in_word && !is_example && !is_header && !is_quoted)
                 fail(given, "no unknown value is printed", text.at);
         }
     }
