@@ -67,7 +67,7 @@ uint32_t ssc_code_link(ssc_codec *codec, uint32_t index, size_t count)
 }
 
 /* With its bytes reversed, a round number is a short one. */
-double ssc_code_real(ssc_codec *codec, double value, double least, double most)
+double ssc_code_maybe_real(ssc_codec *codec, double value, double least, double most)
 {
     uint64_t bits;
     memcpy(&bits, isnan(value) ? &(double){NAN} : &value, sizeof bits);
@@ -75,6 +75,12 @@ double ssc_code_real(ssc_codec *codec, double value, double least, double most)
     memcpy(&value, &bits, sizeof value);
     ssc_code_require(codec, !(value < least || value > most), out_of_range);
     return value;
+}
+
+double ssc_code_real(ssc_codec *codec, double value, double least, double most)
+{
+    value = ssc_code_maybe_real(codec, value, least, most);
+    return ssc_code_require(codec, !isnan(value), out_of_range) ? value : least;
 }
 
 /* ---- Times ---- */

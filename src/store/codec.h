@@ -41,14 +41,16 @@ int64_t ssc_code_number(ssc_codec *codec, int64_t value, int64_t least, int64_t 
 int64_t ssc_code_maybe(ssc_codec *codec, int64_t value, int64_t least, int64_t most);
 /* Below `count`, or SSC_NONE. */
 uint32_t ssc_code_link(ssc_codec *codec, uint32_t index, size_t count);
-/* It may be NAN. */
 double ssc_code_real(ssc_codec *codec, double value, double least, double most);
+/* The same, but it may be NAN. */
+double ssc_code_maybe_real(ssc_codec *codec, double value, double least, double most);
 
 // clang-format off
 #define SSC_CODE(codec, field, least, most) ((field) = ssc_code_number(codec, (int64_t)(field), least, most))
 #define SSC_CODE_MAYBE(codec, field, least, most) ((field) = ssc_code_maybe(codec, field, least, most))
 #define SSC_CODE_LINK(codec, field, count) ((field) = ssc_code_link(codec, field, count))
 #define SSC_CODE_REAL(codec, field, least, most) ((field) = ssc_code_real(codec, field, least, most))
+#define SSC_CODE_MAYBE_REAL(codec, field, least, most) ((field) = ssc_code_maybe_real(codec, field, least, most))
 // clang-format on
 #define SSC_CODE_FLAG(codec, field) SSC_CODE(codec, field, 0, 1)
 #define SSC_CODE_INDEX(codec, field, count) SSC_CODE(codec, field, 0, (int64_t)(count)-1)

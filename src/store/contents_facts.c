@@ -10,7 +10,7 @@ _Static_assert(SSC_MEASURE_COUNT == 10 && SSC_EVENT_LOADER_NEXT == 4 && SSC_STAG
 
 static void code_measure(ssc_codec *codec, double *value)
 {
-    SSC_CODE_REAL(codec, *value, -INFINITY, INFINITY);
+    SSC_CODE_MAYBE_REAL(codec, *value, -INFINITY, INFINITY);
     *value = isfinite(*value) ? *value : NAN;
 }
 

@@ -138,7 +138,7 @@ static void code_totals(ssc_codec *codec, ssc_totals *totals,
         SSC_CODE(codec, total->hidden_ns, 0, total->total_ns);
         SSC_CODE_REAL(codec, total->in_steps.calls, 0, 1e15);
         SSC_CODE_REAL(codec, total->in_steps.sum_ns, 0, 1e30);
-        SSC_CODE_REAL(codec, total->in_steps.squares_ns2, 0, 1e60);
+        SSC_CODE_MAYBE_REAL(codec, total->in_steps.squares_ns2, 0, 1e60);
     }
 }
 
