@@ -5,6 +5,7 @@
 
 #define AVERAGE "avg"
 #define LEAST_CHANGE 0.001
+#define MOST_MEASURE 1e100 /* beyond any ratio of times, and far from overflow */
 
 /* Counts add up, and measures are averaged over the files that have them. */
 static ssc_cell average_column(const ssc_table *table, size_t row_count, const char *part,
@@ -113,6 +114,20 @@ static void compare_row(ssc_analysis *analysis, size_t row, const json_t *rows)
              rows_before, file, ssc_number_at(now, row, "rows"));
 }
 
+static ssc_status check_measures(const json_t *rows, const char *path, ssc_error *error)
+{
+    for (size_t row = 0; row < json_array_size(rows); row++) {
+        for (size_t i = 0; i < SSC_COUNT(measures); i++) {
+            const json_t *value = json_object_get(json_array_get(rows, row), measures[i].name);
+            if (fabs(json_number_value(value)) > MOST_MEASURE)
+                return ssc_fail(error, SSC_EINPUT,
+                                "%s: row %zu of the table validation: %s is out of range", path,
+                                row + 1, measures[i].name);
+        }
+    }
+    return SSC_OK;
+}
+
 ssc_status ssc_compare_validation(ssc_analysis *analysis, const char *path, ssc_error *error)
 {
     json_t *document;
@@ -122,6 +137,7 @@ ssc_status ssc_compare_validation(ssc_analysis *analysis, const char *path, ssc_
         return ssc_fail(error, SSC_EINPUT,
                         "%s: has no table validation; save a result with validate --format json",
                         path);
+    SSC_TRY(check_measures(rows, path, error));
     ssc_notes *notes = &analysis->job->notes;
     notes->source = ssc_keep(analysis->arena, path);
     for (size_t row = 0; row < ssc_table_in(analysis->tables, "validation")->row_count; row++)
