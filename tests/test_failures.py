@@ -107,7 +107,7 @@ def refusal(folder, arguments, before=None, **streams):
 
 
 @every_writer
-def test_a_disk_that_fills_leaves_the_earlier_file(tmp_path, arguments, name):
+def test_a_full_disk_leaves_the_earlier_file(tmp_path, arguments, name):
     (tmp_path / name).write_text(OLD)
     message = refusal(tmp_path, arguments, limit(resource.RLIMIT_FSIZE, 100))
     assert Path(name).stem in message

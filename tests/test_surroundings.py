@@ -64,7 +64,7 @@ def test_the_users_locale_changes_nothing(tmp_path):
 
 
 @pytest.mark.parametrize("command", [["report"], ["timeline"], ["sql", ".tables"]])
-def test_a_limit_on_file_size_leaves_nothing_behind(tmp_path, command):
+def test_a_full_disk_leaves_nothing_behind(tmp_path, command):
     done = subprocess.run(
         [BINARY, *command, CLEAN, "-o", tmp_path / "out"],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
