@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from pytest import approx
 
-from harness import PARTS, ROOT, column, stepscope, tables
+from harness import BINARY, PARTS, ROOT, column, stepscope, tables
 from jobgen import Fault, Job, Layout, Recording, generate
 from tables_of_runs import NINE, SMALL_MODEL, arguments, numbered, save, validate
 
@@ -139,6 +139,17 @@ def test_a_plot_that_fails_leaves_nothing(tmp_path):
         "nothing to draw"
         in stepscope("measure", RUN, "--plot", tmp_path / "a.png", status=1).stderr
     )
+    assert {path.name for path in tmp_path.iterdir()} == {"measured.csv", "estimated.csv"}
+
+
+@pytest.mark.usefixtures("cairo")
+def test_a_full_disk_leaves_no_plot(tmp_path):
+    words = arguments(tmp_path, MEASURED, ESTIMATED)
+    limited = ["sh", "-c", 'trap "" XFSZ; ulimit -f 1; exec "$@"', "sh", BINARY]
+    full = subprocess.run(
+        [*limited, *words, "--plot", tmp_path / "a.svg"], capture_output=True, check=False
+    )
+    assert (full.returncode, b"File too large" in full.stderr) == (1, True)
     assert {path.name for path in tmp_path.iterdir()} == {"measured.csv", "estimated.csv"}
 
 
