@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.19)
-project(stepscope VERSION 0.1.0 LANGUAGES C
+project(stepscope VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "Where the time of each training step goes, and what to change")
 
 option(STEPSCOPE_TESTS "Build the unit tests" OFF)

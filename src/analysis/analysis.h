@@ -27,7 +27,7 @@ typedef struct {
     const struct ssc_fix *fix; /* what replay needs beyond the id to undo it; or NULL */
 } ssc_finding;
 
-/* A rank's mean over its ok steps. All NAN if it has none. */
+/* A rank's mean over its usual steps. All NAN if it has none. */
 typedef struct {
     int64_t step_count;
     double duration_ns, compute_ns, wait_ns, copy_ns, input_ns, compile_ns, idle_ns, hidden_comm_ns;
@@ -46,7 +46,7 @@ typedef struct {
     ssc_tables *tables;
 
     ssc_mean_step *means;      /* for each rank */
-    ssc_mean_step mean;        /* over the ok steps of all ranks */
+    ssc_mean_step mean;        /* over the usual steps of all ranks */
     ssc_peers *peers;          /* NULL where ranks cannot be compared */
     struct ssc_replay *replay; /* NULL where the steps cannot be replayed */
     SSC_VEC(ssc_finding) findings;

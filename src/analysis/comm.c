@@ -94,7 +94,7 @@ void ssc_list_collectives(ssc_analysis *analysis)
 
 static double wait_each_step_ns(const ssc_analysis *analysis, const ssc_wait *wait)
 {
-    return (double)wait->wait_ns / ssc_recorded_steps(&analysis->job->ranks.at[wait->rank]);
+    return (double)wait->wait_ns / (double)analysis->job->ranks.at[wait->rank].usual_step_count;
 }
 
 static int compare_waits(const void *a, const void *b)

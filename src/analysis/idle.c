@@ -60,7 +60,7 @@ void ssc_find_launch_bound(ssc_analysis *analysis)
         SSC_EACH(step, rank->digest->steps) {
             int64_t late_ns =
                 step->idle_by_cause_ns[SSC_IDLE_LAUNCH] + step->idle_by_cause_ns[SSC_IDLE_SYNC];
-            if (step->status == SSC_STEP_OK && rank->digest->has_launches &&
+            if (step->is_usual && rank->digest->has_launches &&
                 ssc_step_duration_ns(step))
                 ssc_sample_add(arena, &shares,
                                (double)late_ns / (double)ssc_step_duration_ns(step));

@@ -19,7 +19,7 @@ static void add_step(ssc_table *table, const ssc_rank *rank, const ssc_step *ste
             part(step, step->wait_ns[SSC_AXIS_PP]), part(step, step->wait_ns[SSC_AXIS_CP]),
             part(step, step->wait_ns[SSC_AXIS_EP]), part(step, step->wait_ns[SSC_AXIS_UNKNOWN]),
             part(step, step->copy_ns), part(step, step->input_ns), part(step, step->compile_ns),
-            part(step, step->idle_ns), part(step, step->hidden_comm_ns));
+            part(step, step->idle_ns), part(step, step->hidden_comm_ns), ssc_int(step->is_usual));
 }
 
 void ssc_list_steps(ssc_analysis *analysis)
@@ -62,13 +62,13 @@ static ssc_mean_step mean_of(const ssc_rank *ranks, size_t rank_count)
     ssc_mean_step mean = {.excess_ns = NAN};
     for (size_t i = 0; i < rank_count; i++)
         SSC_EACH(step, ranks[i].digest->steps)
-            mean.step_count += step->status == SSC_STEP_OK;
+            mean.step_count += step->is_usual;
     /* Dividing a step of no time by a count of 0 makes every mean unknown. */
     if (mean.step_count == 0)
         add_to_mean(&mean, &(ssc_step){0});
     for (size_t i = 0; i < rank_count; i++)
         SSC_EACH(step, ranks[i].digest->steps)
-            if (step->status == SSC_STEP_OK)
+            if (step->is_usual)
                 add_to_mean(&mean, step);
     return mean;
 }

@@ -2,9 +2,6 @@
 
 #include <inttypes.h>
 
-/* Compilation and tuning make the first steps of every rank unlike the rest. */
-#define WARM_UP_FACTOR 2
-
 const char *const ssc_own_names[SSC_OWN_CAUSE_COUNT] = {"compute", "input", "host"};
 
 ssc_sample *ssc_known_values(ssc_arena *arena, ssc_sample *sample, const double *values,
@@ -27,16 +24,18 @@ const char *ssc_say_caveats(const ssc_analysis *analysis)
                                  : "");
 }
 
-static void choose_steps(const ssc_analysis *analysis, ssc_peers *peers)
+static ssc_numbers choose_steps(const ssc_analysis *analysis)
 {
     const ssc_job *job = analysis->job;
-    int64_t usual_ns = ssc_usual_step_ns(analysis->arena, job->ranks.at);
+    ssc_numbers steps = {0};
     for (uint32_t i = 0; i < job->alignment.step_count; i++) {
-        const ssc_step *step = ssc_aligned_step(job->ranks.at, i);
-        if (step->remark != SSC_WARM_UP || ssc_step_duration_ns(step) < WARM_UP_FACTOR * usual_ns ||
-            job->alignment.step_count - i <= 2)
-            *SSC_PUSH(analysis->arena, peers->steps) = i;
+        bool is_usual = false;
+        SSC_EACH(rank, job->ranks)
+            is_usual |= ssc_aligned_step(rank, i)->is_usual;
+        if (is_usual)
+            *SSC_PUSH(analysis->arena, steps) = i;
     }
+    return steps;
 }
 
 /* Sends between ranks of unknown coordinates suggest a pipeline whose stages are not known. */
@@ -82,8 +81,7 @@ static int64_t *find_work_ends(const ssc_analysis *analysis, const ssc_indices *
             const ssc_rank *rank = &job->ranks.at[*index];
             const ssc_step *step = ssc_aligned_step(rank, i);
             if (rank->clock_reference == 0)
-                ends_ns[i] = ssc_max(ends_ns[i], ssc_add_capped(step->window.end_ns - step->tail_ns,
-                                                                rank->correction_ns));
+                ends_ns[i] = ssc_max(ends_ns[i], ssc_job_time_ns(rank, step->window.end_ns - step->tail_ns));
         }
     }
     return ends_ns;
@@ -93,7 +91,7 @@ static int64_t *find_work_ends(const ssc_analysis *analysis, const ssc_indices *
 static int64_t rest_before_ns(const ssc_rank *rank, int64_t until_ns, int64_t length_ns,
                               int64_t end_ns)
 {
-    int64_t beyond_ns = ssc_add_capped(ssc_add_capped(until_ns, rank->correction_ns), -end_ns);
+    int64_t beyond_ns = ssc_add_capped(ssc_job_time_ns(rank, until_ns), -end_ns);
     return length_ns - ssc_max(0, ssc_min(beyond_ns, length_ns));
 }
 
@@ -106,25 +104,26 @@ static int64_t rest_for_others_ns(const ssc_rank *rank, size_t aligned, const in
         return 0;
     int64_t rest_ns =
         rest_before_ns(rank, step->window.end_ns, step->tail_ns, work_ends_ns[aligned]);
+    int64_t lead_ns = ssc_step_lead_ns(step);
     if (aligned > 0)
-        rest_ns += rest_before_ns(rank, step->window.start_ns, step->gap_before_ns,
+        rest_ns += rest_before_ns(rank, step->window.start_ns + lead_ns, lead_ns,
                                   work_ends_ns[aligned - 1]);
-    return ssc_min(rest_ns, step->idle_ns + step->gap_before_ns);
+    return ssc_min(rest_ns, step->idle_ns);
 }
 
 static double own_time_ns(const ssc_analysis *analysis, uint32_t index, size_t aligned, ssc_own own)
 {
     const ssc_rank *rank = &analysis->job->ranks.at[index];
     const ssc_step *step = ssc_aligned_step(rank, aligned);
-    if (step->status != SSC_STEP_OK || (own == SSC_OWN_INPUT && !ssc_may_load(rank)))
+    if (!step->is_usual || (own == SSC_OWN_INPUT && !ssc_may_load(rank)))
         return NAN;
     int64_t wait_ns =
         ssc_step_wait_ns(step) +
         (rank->digest->waits_are_gaps
-             ? step->idle_ns + step->gap_before_ns
+             ? step->idle_ns
              : rest_for_others_ns(rank, aligned,
                                   ssc_cohort_of(analysis->peers, index)->work_ends_ns));
-    int64_t total_ns = ssc_step_duration_ns(step) + step->gap_before_ns - wait_ns;
+    int64_t total_ns = ssc_step_duration_ns(step) - wait_ns;
     int64_t compute_ns = step->compute_ns + step->copy_ns;
     const int64_t times_ns[SSC_OWN_COUNT] = {
         compute_ns, step->input_ns, total_ns - compute_ns - step->input_ns, total_ns, -wait_ns};
@@ -184,8 +183,8 @@ static const char *say_who_entered_last(const ssc_analysis *analysis, size_t ali
     ssc_interval starts = SSC_NO_TIME;
     SSC_EACH(rank, analysis->job->ranks) {
         const ssc_step *step = ssc_aligned_step(rank, aligned);
-        int64_t start_ns = (ssc_has_time(step->marker) ? step->marker : step->window).start_ns +
-                           rank->correction_ns;
+        int64_t start_ns =
+            ssc_job_time_ns(rank, (ssc_has_time(step->marker) ? step->marker : step->window).start_ns);
         if (rank->clock_reference != 0)
             return "";
         latest = start_ns > starts.end_ns ? rank : latest;
@@ -205,7 +204,8 @@ void ssc_compare_peers(ssc_analysis *analysis)
 {
     ssc_job *job = analysis->job;
     ssc_arena *arena = analysis->arena;
-    if (job->ranks.count < 2 || job->alignment.step_count == 0 || analysis->mean.step_count == 0)
+    ssc_numbers steps = choose_steps(analysis);
+    if (job->ranks.count < 2 || steps.count == 0)
         return;
     if (!job->ranks.at[0].digest->has_steps) {
         ssc_note(&job->notes, "ranks_not_compared", 1, "without steps, ranks were not compared");
@@ -214,7 +214,7 @@ void ssc_compare_peers(ssc_analysis *analysis)
     ssc_peers *peers = analysis->peers = SSC_NEW(arena, ssc_peers, 1);
     peers->cohort_of = SSC_NEW(arena, uint32_t, job->ranks.count);
     peers->is_culprit = SSC_NEW(arena, bool, job->ranks.count);
-    choose_steps(analysis, peers);
+    peers->steps = steps;
     form_cohorts(analysis, peers);
     for (ssc_own own = 0; own < SSC_OWN_COUNT; own++)
         peers->excess_ns[own] = SSC_NEW(arena, double, job->ranks.count * peers->steps.count);

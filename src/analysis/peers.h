@@ -11,7 +11,7 @@
 typedef enum {
     SSC_OWN_COMPUTE, /* with copies */
     SSC_OWN_INPUT,
-    SSC_OWN_HOST, /* idle, compiling, or between steps */
+    SSC_OWN_HOST, /* idle or compiling */
     SSC_OWN_CAUSE_COUNT,
     SSC_OWN_TOTAL = SSC_OWN_CAUSE_COUNT,
     SSC_OWN_HASTE, /* minus the wait, so that its excess is how much less the rank waits */

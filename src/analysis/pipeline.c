@@ -9,14 +9,19 @@ static int64_t count_microbatches(const ssc_job *job)
 {
     int64_t most = 0;
     SSC_EACH(rank, job->ranks) {
-        int64_t sends = 0;
+        int64_t sends = 0, batches = 0;
         SSC_EACH(comm, rank->digest->comms) {
+            if (!ssc_is_in_usual_step(rank, comm) ||
+                ssc_group_of_comm(job, rank, comm)->axis != SSC_AXIS_PP)
+                continue;
             bool goes_forward = comm->info.peer == SSC_UNKNOWN ? ssc_stage_of(rank) == 0
                                                                : comm->info.peer > rank->rank;
-            sends += comm->info.op == SSC_OP_SEND && comm->step != SSC_NONE && goes_forward &&
-                     ssc_group_of_comm(job, rank, comm)->axis == SSC_AXIS_PP;
+            sends += comm->info.op == SSC_OP_SEND && goes_forward;
+            batches += comm->info.op == SSC_OP_SEND_RECV;
         }
-        most = ssc_max(most, llround((double)sends / ssc_recorded_steps(rank)));
+        /* A batch that does not say what it holds may hide any number of sends. */
+        if (sends && !batches)
+            most = ssc_max(most, llround((double)sends / (double)rank->usual_step_count));
     }
     return most ? most : SSC_UNKNOWN;
 }

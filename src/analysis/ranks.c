@@ -80,9 +80,12 @@ void ssc_list_ranks(ssc_analysis *analysis)
                 ssc_string(rank->digest->who.host), ssc_string(rank->digest->who.device),
                 ssc_int(at[SSC_AXIS_DP]), ssc_int(at[SSC_AXIS_TP]), ssc_int(at[SSC_AXIS_PP]),
                 ssc_int(at[SSC_AXIS_CP]), ssc_int(at[SSC_AXIS_EP]),
-                ssc_int(has_clock ? rank->clock_offset_ns : SSC_UNKNOWN),
-                ssc_int(has_clock ? rank->clock_error_ns : SSC_UNKNOWN),
-                ssc_string(rank->digest->source));
+                ssc_int(has_clock ? rank->clock.offset_ns : SSC_UNKNOWN),
+                ssc_int(has_clock ? rank->clock.error_ns : SSC_UNKNOWN),
+                ssc_string(rank->digest->source),
+                ssc_int(has_clock && rank->digest->has_timeline
+ ? ssc_add_capped(rank->clock.at_ns, -rank->digest->steps.at[0].window.start_ns) : SSC_UNKNOWN),
+                ssc_real(has_clock ? round(rank->clock.rate * 1e9) / 1e3 : NAN));
     }
     SSC_VEC(const ssc_group *) groups = {0};
     SSC_EACH(group, analysis->job->groups)

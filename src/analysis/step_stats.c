@@ -4,34 +4,51 @@
 
 #include <inttypes.h>
 
-static void add_summary(ssc_analysis *analysis, const char *name, ssc_sample *sample)
+static void add_summary(ssc_table *table, const char *name, ssc_sample *sample)
 {
     double mean = ssc_mean(sample);
-    SSC_ROW(ssc_table_in(analysis->tables, "step_stats"), ssc_string(name),
+    SSC_ROW(table, ssc_string(name),
             ssc_int((int64_t)sample->count), ssc_real(mean), ssc_rounded(ssc_quantile(sample, 0)),
             ssc_rounded(ssc_quantile(sample, 1)), ssc_real(ssc_quantile(sample, 0.5)),
             ssc_real(ssc_quantile(sample, 0.95)), ssc_real(ssc_quantile(sample, 0.99)));
 }
 
+/* Evaluation is no part of the training step's figures, unless the job does nothing else. */
+static bool trains(const ssc_job *job)
+{
+    SSC_EACH(rank, job->ranks)
+        SSC_EACH(step, rank->digest->steps)
+            if (step->is_usual && !ssc_only_infers(step->phase))
+                return true;
+    return false;
+}
+
 /* A row for the duration, and one for each of the parts that add up to it. Where the ranks come
  * from framework timelines, no step is ok and yet every duration is exact. */
-static void by_part(ssc_analysis *analysis, ssc_arena *scratch)
+static void by_part(ssc_analysis *analysis, ssc_arena *scratch, ssc_table *table, bool only_usual)
 {
+    const ssc_job *job = analysis->job;
     const ssc_table *steps = ssc_table_in(analysis->tables, "steps");
     size_t first = ssc_table_find_column(steps, "duration_ns");
     size_t last = ssc_table_find_column(steps, "idle_ns");
-    size_t status = ssc_table_find_column(steps, "status");
+    bool only_training = trains(job);
     ssc_sample sample = {0};
     for (size_t column = first; column <= last; column++) {
-        bool takes_all = column == first && analysis->job->facts.system.gives_ranks;
-        sample.count = 0;
-        for (size_t row = 0; row < steps->row_count; row++)
-            if (takes_all || strcmp(ssc_table_text(steps, row, status), "ok") == 0)
-                ssc_table_real(steps, row, column, SSC_PUSH(scratch, sample));
+        bool takes_all = column == first && job->facts.system.gives_ranks;
+        size_t row = sample.count = 0;
+        SSC_EACH(rank, job->ranks) {
+            SSC_EACH(step, rank->digest->steps) {
+                bool counts = only_usual ? step->is_usual
+                                         : step->status == SSC_STEP_OK &&
+                                               !(only_training && ssc_only_infers(step->phase));
+                if (takes_all || counts)
+                    ssc_table_real(steps, row, column, SSC_PUSH(scratch, sample));
+                row++;
+            }
+        }
         const char *name = ssc_table_column_name(steps, column);
         ssc_str stem = {name, strlen(name) - strlen("_ns")};
-        add_summary(analysis, column == first ? "step" : ssc_copy_text(analysis->arena, stem),
-                    &sample);
+        add_summary(table, column == first ? "step" : ssc_copy_text(analysis->arena, stem), &sample);
     }
 }
 
@@ -78,7 +95,7 @@ static void summarise_spans(ssc_analysis *analysis, ssc_arena *scratch, named_sp
             merged = SSC_NO_TIME;
         }
         if (ends_name) {
-            add_summary(analysis, span->name, &sample);
+            add_summary(ssc_table_in(analysis->tables, "step_stats"), span->name, &sample);
             sample.count = 0;
         }
     }
@@ -105,7 +122,7 @@ static void add_spans(const ssc_analysis *analysis, ssc_arena *scratch, const ss
             int64_t key = step_key(analysis, rank, &digest->steps.at[extent->step]);
             if (key != SSC_UNKNOWN)
                 *SSC_PUSH(scratch, *spans) =
-                    (named_span){extent->name, key, ssc_shift(extent->time, rank->correction_ns)};
+                    (named_span){extent->name, key, ssc_job_interval(rank, extent->time)};
         }
         return;
     }
@@ -117,7 +134,7 @@ static void add_spans(const ssc_analysis *analysis, ssc_arena *scratch, const ss
         if (key != SSC_UNKNOWN)
             *SSC_PUSH(scratch, *spans) =
                 (named_span){analysis->by == SSC_BY_PHASE ? ssc_phase_names[step->phase] : name,
-                             key, ssc_shift(step->window, rank->correction_ns)};
+                             key, ssc_job_interval(rank, step->window)};
     }
 }
 
@@ -154,6 +171,8 @@ void ssc_summarise_steps(ssc_analysis *analysis)
     if (analysis->by != SSC_BY_PART)
         by_span(analysis, scratch);
     else if (analysis->job->ranks.count)
-        by_part(analysis, scratch);
+        by_part(analysis, scratch, ssc_table_in(analysis->tables, "step_stats"), false);
+    if (analysis->job->ranks.count)
+        by_part(analysis, scratch, ssc_table_in(analysis->tables, "usual_step"), true);
     ssc_arena_free(scratch);
 }

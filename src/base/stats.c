@@ -87,3 +87,11 @@ double ssc_robust_deviation(ssc_sample *sample)
         *value = fabs(*value - median);
     return 1.4826 * ssc_median(sample);
 }
+
+size_t ssc_first_at_least(const int64_t *values, size_t count, int64_t least)
+{
+    size_t low = 0;
+    for (; count > 1; count -= count / 2)
+        low += values[low + count / 2 - 1] < least ? count / 2 : 0;
+    return low + (count && values[low] < least);
+}

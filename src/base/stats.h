@@ -34,5 +34,7 @@ void ssc_sort(void *items, size_t count, size_t size_bytes,
 #define SSC_SORT(vec, compare) ssc_sort((vec).at, (vec).count, sizeof *(vec).at, compare)
 int ssc_compare_int64(const void *a, const void *b);
 int ssc_compare_double(const void *a, const void *b);
+/* The place of the first of the rising values that is no less than `least`; or their count. */
+size_t ssc_first_at_least(const int64_t *values, size_t count, int64_t least);
 
 #endif

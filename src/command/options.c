@@ -43,6 +43,15 @@ static ssc_status set_max_steps(ssc_options *options, ssc_setting asked, ssc_err
     return SSC_OK;
 }
 
+static ssc_status set_run(ssc_options *options, ssc_setting asked, ssc_error *error)
+{
+    int64_t run = SSC_LATEST_RUN;
+    if (strcmp(asked.value, "latest") != 0 && ssc_read_whole(asked, 1, INT32_MAX, &run, NULL) != SSC_OK)
+        return ssc_reject(asked, "latest, or the number of a run, from 1", error);
+    options->settings.run = run;
+    return SSC_OK;
+}
+
 static ssc_status set_align(ssc_options *options, ssc_setting asked, ssc_error *error)
 {
     static const char *const words[] = {"auto", "overlap", "number"};
@@ -139,6 +148,7 @@ const ssc_profile_option ssc_profile_options[] = {
      false},
     {"step-marker", "PATTERN", "the annotation that marks a step", set_step_marker, true},
     {"rules", "FILE", "your rules for classifying names; repeatable", set_rules, true},
+    {"run", "WHICH", "of several runs in the PATHs: latest, or its number", set_run, false},
     {"layout", "SIZES", "the parallel layout, as in tp=4,pp=2", set_layout, false},
     {"align", "METHOD", "pair steps by auto (default), overlap or number", set_align, false},
     {"max-steps", "N", "align at most N steps", set_max_steps, false},

@@ -13,7 +13,7 @@ const ssc_command ssc_summary_command = {
     .contents = {.shown = {"step_stats", "run", "rank_time"},
                  .also_in_json = {"ranks", "steps", "alignment", "device_time", "idle", "groups",
                                   "input_pipelines", "input_stages", "job_phases", "utilization",
-                                  "metrics", "counters", "metric_reports", "what_if"},
+                                  "metrics", "counters", "metric_reports", "what_if", "usual_step"},
                  .put_text = ssc_put_summary,
                  .say_no_findings = ssc_say_where_to_look},
     .run = ssc_analyse_operands,

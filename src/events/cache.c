@@ -58,9 +58,9 @@ static void set_clock(ssc_event_cache *cache)
     int64_t zero_ns = INT64_MAX;
     SSC_EACH(each, cache->entries)
         zero_ns =
-            ssc_min(zero_ns, each->digest->extent.start_ns + each->outline.rank->correction_ns);
+            ssc_min(zero_ns, ssc_job_time_ns(each->outline.rank, each->digest->extent.start_ns));
     SSC_EACH(each, cache->entries)
-        each->outline.shift_ns = each->outline.rank->correction_ns - zero_ns;
+        each->outline.zero_ns = zero_ns;
 }
 
 static void report_ranks_without_events(const ssc_event_cache *cache, ssc_notes *notes)

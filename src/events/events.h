@@ -44,12 +44,18 @@ enum {
 typedef struct {
     const ssc_rank *rank;
     uint32_t first_step, step_count; /* in the rank's steps */
-    int64_t shift_ns;                /* from the times of the rank's digest to these */
+    int64_t zero_ns;                 /* the job's time from which these count */
     SSC_VEC(ssc_event) events;       /* by start, the longer first */
     SSC_VEC(const char *) names;
     SSC_VEC(ssc_event_track) tracks;
     ssc_timeset parts[SSC_PART_IDLE]; /* they overlap: see ssc_part_from() */
 } ssc_recording;
+
+/* From the times of the rank's digest to those of the recording. */
+static inline ssc_interval ssc_recording_time(const ssc_recording *recording, ssc_interval local)
+{
+    return ssc_shift(ssc_job_interval(recording->rank, local), -recording->zero_ns);
+}
 
 /* Fills a recording that has its first four fields, from its timeline. */
 void ssc_gather_events(ssc_arena *arena, const ssc_job *job, const ssc_timeline *timeline,

@@ -10,9 +10,13 @@ typedef struct {
     ssc_arena *arena;
     const ssc_timeline *timeline;
     ssc_recording *recording;
-    int64_t shift_ns;   /* from the capture's times to the job's */
     uint32_t *track_of; /* for each of the capture's tracks, on the host and then on the device */
 } gathering;
+
+static ssc_interval time_of(const gathering *from, ssc_interval captured)
+{
+    return ssc_recording_time(from->recording, ssc_shift(captured, from->timeline->capture->base_ns));
+}
 
 static const char *say_track(ssc_arena *arena, const ssc_track *track, bool is_on_device)
 {
@@ -44,7 +48,7 @@ static void add_event(gathering *from, const ssc_span *span, ssc_event_level lev
 {
     ssc_recording *recording = from->recording;
     *SSC_PUSH(from->arena, recording->events) =
-        (ssc_event){.time = ssc_shift(span->time, from->shift_ns),
+        (ssc_event){.time = time_of(from, span->time),
                     .link = span->link,
                     .name = span->name,
                     .launcher = span->launcher,
@@ -70,34 +74,38 @@ static void add_events(gathering *from)
     SSC_SORT_BY_TIME(timeline->scratch, from->recording->events);
 }
 
+static int64_t start_of_comm_ns(const ssc_recording *recording, size_t index)
+{
+    return ssc_recording_time(recording, recording->rank->digest->comms.at[index].time).start_ns;
+}
+
 /* The rank's list was sorted as the events were, but may hold other recordings' operations too. */
 static void find_comms(ssc_recording *recording)
 {
-    const ssc_digest *digest = recording->rank->digest;
+    size_t count = recording->rank->digest->comms.count;
     uint32_t next = 0;
     SSC_EACH(event, recording->events) {
         if (event->role != SSC_ROLE_COMM || event->level == SSC_LEVEL_RUNTIME)
             continue;
-        int64_t start_ns = event->time.start_ns - recording->shift_ns;
-        while (next < digest->comms.count && digest->comms.at[next].time.start_ns < start_ns)
+        while (next < count && start_of_comm_ns(recording, next) < event->time.start_ns)
             next++;
-        if (next < digest->comms.count && digest->comms.at[next].time.start_ns == start_ns)
+        if (next < count && start_of_comm_ns(recording, next) == event->time.start_ns)
             event->comm = next++;
     }
 }
 
 /* Where operations overlap, the time goes to the one that started first. */
-static void add_waits(ssc_arena *arena, const ssc_job *job, ssc_recording *recording)
+static void add_waits(gathering *from, const ssc_job *job)
 {
-    const ssc_rank *rank = recording->rank;
-    int64_t reached_ns = INT64_MIN;
-    SSC_EACH(event, recording->events) {
-        if (event->comm == SSC_NONE)
+    ssc_recording *recording = from->recording;
+    ssc_interval rest = time_of(from, from->timeline->extent);
+    SSC_EACH(comm, recording->rank->digest->comms) {
+        ssc_interval own = ssc_clip(ssc_recording_time(recording, comm->time), rest);
+        if (ssc_length_ns(own) == 0)
             continue;
-        ssc_axis axis = ssc_axis_of_channel(job, rank, rank->digest->comms.at[event->comm].channel);
-        ssc_interval own = ssc_clip(event->time, (ssc_interval){reached_ns, INT64_MAX});
-        reached_ns = own.end_ns;
-        ssc_timeset_add(arena, &recording->parts[SSC_PART_WAIT + axis], own);
+        ssc_axis axis = ssc_axis_of_channel(job, recording->rank, comm->channel);
+        rest.start_ns = own.end_ns;
+        ssc_timeset_add(from->arena, &recording->parts[SSC_PART_WAIT + axis], own);
     }
 }
 
@@ -105,20 +113,20 @@ static void add_part(gathering *from, int part, const ssc_timeset *set)
 {
     SSC_EACH(piece, *set)
         ssc_timeset_add(from->arena, &from->recording->parts[part],
-                        ssc_shift(piece->time, from->shift_ns));
+                        time_of(from, piece->time));
 }
 
 void ssc_gather_events(ssc_arena *arena, const ssc_job *job, const ssc_timeline *timeline,
                        ssc_recording *recording)
 {
     const ssc_capture *capture = timeline->capture;
-    gathering from = {arena, timeline, recording, capture->base_ns + recording->shift_ns,
+    gathering from = {arena, timeline, recording,
                       SSC_NEW(timeline->scratch, uint32_t, 2 * capture->tracks.count)};
     SSC_EACH(name, capture->names.entries)
         *SSC_PUSH(arena, recording->names) = ssc_keep(arena, name->text);
     add_events(&from);
     find_comms(recording);
-    add_waits(arena, job, recording);
+    add_waits(&from, job);
     add_part(&from, SSC_PART_COMPUTE, &timeline->compute);
     add_part(&from, SSC_PART_COPY, &timeline->copy);
     add_part(&from, SSC_PART_INPUT, &timeline->input);

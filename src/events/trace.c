@@ -110,7 +110,7 @@ static void end_event(const arguments *list)
 static void put_step(writer *trace, const ssc_recording *recording, const ssc_step *step)
 {
     ssc_output *out = trace->out;
-    ssc_interval window = ssc_shift(step->window, recording->shift_ns);
+    ssc_interval window = ssc_recording_time(recording, step->window);
     begin_slice(trace, STEPS_THREAD, window, "stepscope.step");
     if (step->aligned != SSC_UNKNOWN)
         ssc_putf(out, "\"step %" PRId64 "\"", step->aligned);
@@ -142,7 +142,7 @@ static ssc_timeset put_steps(writer *trace, ssc_arena *arena, const ssc_recordin
         if (!ssc_excerpt_has_step(trace->excerpt, trace->rank, i))
             continue;
         put_step(trace, recording, step);
-        ssc_timeset_add(arena, &windows, ssc_shift(step->window, recording->shift_ns));
+        ssc_timeset_add(arena, &windows, ssc_recording_time(recording, step->window));
     }
     return windows;
 }

@@ -52,6 +52,10 @@ typedef struct {
     int64_t size_bytes; /* as nccl-tests counts it: the larger of input and output */
     bool size_is_shard; /* the size is still to be multiplied by the number of members */
     bool peer_in_group; /* the peer is a position in the group, not a global rank */
+    /* These three say how a capture's spans make operations, and mean nothing in a digest. */
+    bool is_in_pieces;       /* all spans with this very entry are one operation */
+    bool waits_before_start; /* for its peers, with nothing running, as copy engines do */
+    uint32_t next_in_batch;  /* a further message of the same kernel, as in ssc_span.comm */
     int64_t peer;       /* of a send or receive */
     int64_t sequence;   /* the same on all members, and not repeated within the group */
 } ssc_comm_info;
@@ -135,6 +139,7 @@ typedef struct {
     ssc_markers markers;
     const char *marker_origin; /* completes "steps come from ..." */
     bool markers_are_windows;  /* they bound device time, so launches do not move them */
+    bool markers_are_samples;  /* of a longer run, so the time between them is not the job's */
     bool markers_are_guessed;  /* the program did not mark them; an annotation is preferred */
 
     SSC_VEC(ssc_reported_step) reported_steps;

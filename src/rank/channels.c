@@ -3,10 +3,13 @@
 #include "base/stats.h"
 #include "rank/timeline.h"
 
+#include <xxhash.h>
+
 typedef struct {
     ssc_interval time;
     const ssc_span *span;
     const ssc_rule *rule;
+    uint32_t comm; /* in the capture's */
     uint32_t step, channel;
     bool on_host;
     ssc_comm_origin origin;
@@ -22,6 +25,8 @@ typedef struct {
 typedef struct {
     ssc_timeline *timeline;
     SSC_VEC(comm_span) spans;
+    ssc_map span_of_pieces;          /* by their entry in the capture's comms */
+    const int64_t *compute_ahead_ns; /* NULL until it is needed */
     track_facts *tracks;
     ssc_names channel_keys;
 } channel_sorter;
@@ -33,19 +38,55 @@ static int64_t handed_ns(const ssc_timeline *timeline, const ssc_span *comm)
     return launch != SSC_NONE ? host[launch].time.end_ns : SSC_UNKNOWN;
 }
 
+/* Since when the copies could have run, had all peers been there. */
+static int64_t waiting_since_ns(channel_sorter *sorter, const comm_span *comm, int64_t free_ns)
+{
+    const ssc_timeline *timeline = sorter->timeline;
+    if (!sorter->compute_ahead_ns)
+        sorter->compute_ahead_ns = ssc_find_compute_ahead(timeline, timeline->scratch);
+    int64_t ready_ns = ssc_max(timeline->call_facts[comm->origin.call].ready_ns,
+                               sorter->compute_ahead_ns[comm->origin.call]);
+    return ssc_min(comm->time.start_ns, ssc_max(ready_ns, free_ns));
+}
+
+/* `free_ns` is the end of the work before it on its stream. */
+static void add_work(channel_sorter *sorter, comm_span comm, int64_t free_ns)
+{
+    const ssc_comm_info *infos = sorter->timeline->capture->comms.at, *info = &infos[comm.comm];
+    if (info->is_in_pieces) {
+        uint32_t *earlier = ssc_map_at(&sorter->span_of_pieces, comm.comm);
+        if (*earlier != SSC_NONE) {
+            sorter->spans.at[*earlier].time = ssc_hull(sorter->spans.at[*earlier].time, comm.time);
+            return;
+        }
+        *earlier = (uint32_t)sorter->spans.count;
+    }
+    if (info->waits_before_start)
+        comm.time.start_ns = waiting_since_ns(sorter, &comm, free_ns);
+    do
+        *SSC_PUSH(sorter->timeline->scratch, sorter->spans) = comm;
+    while ((comm.comm = infos[comm.comm].next_in_batch));
+}
+
 static void collect(channel_sorter *sorter)
 {
     const ssc_timeline *timeline = sorter->timeline;
     const ssc_capture *capture = timeline->capture;
+    int64_t *free_ns = SSC_NEW(timeline->scratch, int64_t, capture->tracks.count);
+    for (size_t i = 0; i < capture->tracks.count; i++)
+        free_ns[i] = INT64_MIN;
     for (size_t i = 0; i < capture->work.count; i++) {
         const ssc_span *span = &capture->work.at[i];
         if (span->role == SSC_ROLE_COMM)
-            *SSC_PUSH(timeline->scratch, sorter->spans) =
-                (comm_span){.time = span->time,
-                            .span = span,
-                            .rule = timeline->device_rule[span->name],
-                            .step = timeline->step_of_work[i],
-                            .origin = {timeline->call_of_work[i], SSC_UNKNOWN}};
+            add_work(sorter,
+                     (comm_span){.time = span->time,
+                                 .span = span,
+                                 .rule = timeline->device_rule[span->name],
+                                 .comm = span->comm,
+                                 .step = timeline->step_of_work[i],
+                                 .origin = {timeline->call_of_work[i], SSC_UNKNOWN}},
+                     free_ns[span->track]);
+        free_ns[span->track] = span->time.end_ns;
     }
     SSC_EACH(span, capture->host)
         if (span->role == SSC_ROLE_COMM)
@@ -53,6 +94,7 @@ static void collect(channel_sorter *sorter)
                 (comm_span){.time = span->time,
                             .span = span,
                             .rule = timeline->host_rule[span->name],
+                            .comm = span->comm,
                             .step = ssc_step_marked_at(timeline, span->time.start_ns),
                             .on_host = true,
                             .origin = {SSC_NONE, handed_ns(timeline, span)}};
@@ -60,7 +102,7 @@ static void collect(channel_sorter *sorter)
 
 static ssc_comm_info info_of(const ssc_timeline *timeline, const comm_span *comm)
 {
-    ssc_comm_info info = timeline->capture->comms.at[comm->span->comm];
+    ssc_comm_info info = timeline->capture->comms.at[comm->comm];
     if (info.op == SSC_OP_UNKNOWN && comm->rule)
         info.op = comm->rule->op;
     /* Last, because NCCL's kernels are dispatchers whose names can mislead. */
@@ -110,22 +152,30 @@ static void pair_workers(channel_sorter *sorter)
     }
 }
 
+/* NCCL gives each communicator a stream. A CUDA graph mixes them, but their kernels mostly differ.
+ */
+static int64_t device_carrier(const ssc_timeline *timeline, const comm_span *comm, ssc_op op)
+{
+    const char *name = ssc_span_name(timeline, comm->span);
+    uint64_t stream = (uint64_t)timeline->capture->tracks.at[comm->span->track].id;
+    return -1 - (int64_t)(XXH3_64bits_withSeed(name, strlen(name), stream * SSC_OP_COUNT + op) >> 2);
+}
+
 static uint32_t channel_of(channel_sorter *sorter, const comm_span *comm, const ssc_comm_info *info)
 {
     const track_facts *track = &sorter->tracks[comm->span->track];
     ssc_channel channel = {info->group, comm->rule ? comm->rule->axis : SSC_AXIS_UNKNOWN,
-                           SSC_UNKNOWN, false};
+                           SSC_UNKNOWN, ssc_op_is_one_way(info->op)};
     /* Work launched before recording began has no labels, but NCCL gives each group a stream. */
     if (channel.group == SSC_NONE && track->has_group && !channel.axis && comm->step == SSC_NONE)
         channel.group = track->group;
-    if (channel.group == SSC_NONE) {
-        channel.is_one_way = ssc_op_is_one_way(info->op);
-        if (comm->on_host && !channel.is_one_way)
-            channel.worker_id = track->worker_id;
-    }
+    if (channel.group == SSC_NONE && !comm->on_host)
+        channel.carrier = device_carrier(sorter->timeline, comm, info->op);
+    else if (channel.group == SSC_NONE && !channel.is_one_way)
+        channel.carrier = track->worker_id;
     ssc_digest *digest = sorter->timeline->digest;
     uint32_t index = SSC_INTERN_TUPLE(&sorter->channel_keys, channel.group, channel.axis,
-                                      channel.worker_id, channel.is_one_way);
+                                      channel.carrier, channel.is_one_way);
     if (index == digest->channels.count)
         *SSC_PUSH(sorter->timeline->arena, digest->channels) = channel;
     return index;
@@ -154,6 +204,7 @@ void ssc_list_comms(ssc_timeline *timeline)
     channel_sorter sorter = {
         .timeline = timeline,
         .tracks = SSC_NEW(timeline->scratch, track_facts, timeline->capture->tracks.count),
+        .span_of_pieces = {.arena = timeline->scratch},
         .channel_keys = {.arena = timeline->scratch}};
     collect(&sorter);
     survey_tracks(&sorter);

@@ -21,7 +21,7 @@ static uint32_t merge_channel(ssc_arena *arena, ssc_digest *whole, ssc_channel c
     for (uint32_t i = 0; i < whole->channels.count; i++) {
         const ssc_channel *known = &whole->channels.at[i];
         if (known->group == channel.group && known->axis == channel.axis &&
-            known->worker_id == channel.worker_id && known->is_one_way == channel.is_one_way)
+            known->carrier == channel.carrier && known->is_one_way == channel.is_one_way)
             return i;
     }
     *SSC_PUSH(arena, whole->channels) = channel;
@@ -57,14 +57,24 @@ static void append_legs(ssc_arena *arena, ssc_digest *whole, const ssc_digest *p
     SSC_EACH(original, part->legs) {
         ssc_leg leg = *original;
         leg.step = moved(leg.step, whole->steps.count);
-        leg.mix = moved(leg.mix, whole->mixes.count) & INT32_MAX;
+        leg.mix = moved(leg.mix, whole->mixes.count);
         *SSC_PUSH(arena, whole->legs) = leg;
     }
     SSC_EACH(mix, part->mixes)
         *SSC_PUSH(arena, whole->mixes) = *mix;
 }
 
-static void add_totals(ssc_arena *arena, ssc_digest *whole, const ssc_digest *part)
+static void append_totals(ssc_arena *arena, ssc_totals *whole, const ssc_totals *part, bool is_aside)
+{
+    SSC_EACH(total, *part) {
+        *SSC_PUSH(arena, *whole) = *total;
+        if (is_aside)
+            SSC_LAST(*whole).in_steps = (ssc_step_sums){0};
+    }
+}
+
+/* A recording that is aside has none of the rank's usual steps. */
+static void add_totals(ssc_arena *arena, ssc_digest *whole, const ssc_digest *part, bool is_aside)
 {
     ssc_device_time *device = &whole->device_time;
     device->span_ns += part->device_time.span_ns;
@@ -82,16 +92,37 @@ static void add_totals(ssc_arena *arena, ssc_digest *whole, const ssc_digest *pa
     launches->longest_delay_ns =
         ssc_max(launches->longest_delay_ns, part->launches.longest_delay_ns);
 
-    SSC_EACH(total, part->kernels)
-        *SSC_PUSH(arena, whole->kernels) = *total;
-    SSC_EACH(total, part->operators)
-        *SSC_PUSH(arena, whole->operators) = *total;
+    whole->summed_step_count += is_aside ? 0 : part->summed_step_count;
+    append_totals(arena, &whole->kernels, &part->kernels, is_aside);
+    append_totals(arena, &whole->operators, &part->operators, is_aside);
+}
+
+static bool shows_training(const ssc_digest *digest)
+{
+    SSC_EACH(step, digest->steps)
+        if (step->phase == SSC_PHASE_TRAIN)
+            return true;
+    return false;
+}
+
+/* Steps that show no training are evaluation, if another recording does show some. */
+static void settle_phases(ssc_digest *digest)
+{
+    bool trains = shows_training(digest);
+    SSC_EACH(step, digest->steps)
+        if (step->phase == SSC_PHASE_UNSTATED)
+            step->phase = trains && step->status == SSC_STEP_OK ? SSC_PHASE_EVAL : SSC_PHASE_TRAIN;
 }
 
 ssc_digest *ssc_digest_concatenate(ssc_arena *arena, ssc_digest *const *windows, size_t count)
 {
-    if (count == 1)
+    if (count == 1) {
+        settle_phases(windows[0]);
         return windows[0];
+    }
+    bool trains = false;
+    for (size_t i = 0; i < count; i++)
+        trains |= shows_training(windows[i]);
     ssc_digest *whole = SSC_NEW(arena, ssc_digest, 1);
     *whole = (ssc_digest){.who = windows[0]->who, .step_origin = windows[0]->step_origin};
     ssc_text sources = {.arena = arena};
@@ -106,7 +137,7 @@ ssc_digest *ssc_digest_concatenate(ssc_arena *arena, ssc_digest *const *windows,
         whole->records_input |= part->records_input;
         whole->waits_are_gaps |= part->waits_are_gaps;
         whole->event_count += part->event_count;
-        add_totals(arena, whole, part);
+        add_totals(arena, whole, part, trains && !shows_training(part));
         ssc_input_merge(arena, &whole->input, &part->input);
         append_comms(arena, whole, part);
         append_legs(arena, whole, part);
@@ -117,6 +148,7 @@ ssc_digest *ssc_digest_concatenate(ssc_arena *arena, ssc_digest *const *windows,
             *SSC_PUSH(arena, whole->steps) = *step;
     }
     SSC_SORT_BY_TIME(arena, whole->comms);
+    settle_phases(whole);
     whole->source = ssc_text_string(&sources);
     return whole;
 }

@@ -75,6 +75,7 @@ static void digest_events(ssc_timeline *timeline)
     ssc_link_work_to_calls(timeline);
     ssc_link_host_comms(timeline);
     ssc_find_markers(timeline);
+    ssc_find_periods(timeline);
     ssc_draw_windows(timeline);
     ssc_judge_steps(timeline);
     if (timeline->runs_on_host)
@@ -82,6 +83,7 @@ static void digest_events(ssc_timeline *timeline)
     ssc_list_comms(timeline);
     ssc_sweep(timeline);
     ssc_explain_idle(timeline);
+    ssc_remark_on_steps(timeline->scratch, timeline->digest, false);
     ssc_add_up_names(timeline);
     ssc_find_legs(timeline);
     ssc_weigh_kernels(timeline);

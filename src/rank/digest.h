@@ -7,7 +7,10 @@
 #include "rank/rules.h"
 
 typedef enum { SSC_STEP_OK, SSC_STEP_INCOMPLETE, SSC_STEP_STUB } ssc_step_status;
-typedef enum { SSC_USUAL, SSC_WARM_UP, SSC_OUTLIER } ssc_step_remark;
+typedef enum { SSC_UNREMARKABLE, SSC_WARM_UP, SSC_OUTLIER } ssc_step_remark;
+
+/* A step that takes this many times the median is no noise. */
+enum { SSC_STALL_FACTOR = 2 };
 
 /* Why the device was idle when the host was neither waiting for input nor compiling. */
 typedef enum {
@@ -18,16 +21,15 @@ typedef enum {
     SSC_IDLE_CAUSE_COUNT,
 } ssc_idle_cause;
 
-/* A row of the ledger. The parts mean nothing if the status is incomplete. */
+/* A row of the ledger. Within a recording each window begins where the last one ended. The parts mean nothing if the status is incomplete. */
 typedef struct {
     ssc_interval window;
     ssc_interval marker; /* SSC_NO_TIME where the host marked none */
     int64_t local_step;
-    ssc_phase phase;
+    ssc_phase phase; /* unstated until the join, if its recording shows no training */
     ssc_step_status status;
     int64_t compute_ns, copy_ns, input_ns, compile_ns, idle_ns, hidden_comm_ns;
     int64_t idle_by_cause_ns[SSC_IDLE_CAUSE_COUNT];
-    int64_t gap_before_ns;      /* since the previous window of the same recording */
     int64_t tail_ns;            /* from the end of its device work to the window's; 0 without any */
     int64_t longest_compute_ns; /* of one piece of device work; likewise */
     uint32_t work_count;        /* pieces of device work, or else host operators */
@@ -36,6 +38,7 @@ typedef struct {
     int64_t wait_ns[SSC_AXIS_COUNT];
     int64_t aligned; /* or SSC_UNKNOWN */
     ssc_step_remark remark;
+    bool is_usual; /* findings, gains and comparisons rest on these steps */
 } ssc_step;
 
 /* A communicator as one rank sees it: a named group, or else the streams or threads that carry
@@ -43,9 +46,16 @@ typedef struct {
 typedef struct {
     uint32_t group;    /* in the digest's groups; or SSC_NONE */
     ssc_axis axis;     /* from a rule on the operation's name */
-    int64_t worker_id; /* of the first of the host threads that serve it; or SSC_UNKNOWN */
-    bool is_one_way;   /* without a group: carries sends and receives */
+    /* Tells apart those without a group. On the host it is the id of the first of their worker
+     * threads, on a device a negative hash of stream, kernel and operation; or SSC_UNKNOWN. */
+    int64_t carrier;
+    bool is_one_way; /* carries sends and receives */
 } ssc_channel;
+
+static inline bool ssc_is_unlabelled_stream(const ssc_channel *channel)
+{
+    return channel->carrier < 0 && channel->carrier != SSC_UNKNOWN;
+}
 
 /* Exposed communication of one step on one channel. */
 typedef struct {
@@ -84,8 +94,7 @@ typedef struct {
     int64_t work_ns[SSC_WORK_COUNT];
     int64_t saved_ns; /* of its compute, by the speedups that were asked for */
     uint32_t step;
-    uint32_t mix : 31;       /* in the digest's mixes */
-    uint32_t is_between : 1; /* it lies before the step's window, and after the previous one */
+    uint32_t mix; /* in the digest's mixes */
 } ssc_leg;
 
 /* Which kernels make up the compute of legs that are alike. */
@@ -95,7 +104,7 @@ typedef struct {
 } ssc_ingredient;
 typedef SSC_VEC(ssc_ingredient) ssc_mix;
 
-/* What starts in the ok steps. Unknown, with NAN for its squares, if some was folded. */
+/* What starts in the summed steps. Unknown, with NAN for its squares, if some was folded. */
 typedef struct {
     double calls, sum_ns;
     double squares_ns2; /* of each step's sum */
@@ -155,6 +164,7 @@ typedef struct ssc_digest {
 
     ssc_device_time device_time;
     ssc_launch_totals launches;
+    int64_t summed_step_count; /* those that were usual as far as their recording could tell */
     ssc_totals kernels;
     ssc_totals operators; /* device time that each launched; without a device, its own time */
     SSC_VEC(ssc_extent) extents;
@@ -192,6 +202,29 @@ ssc_digest *ssc_digest_capture(ssc_arena *arena, ssc_capture *capture,
 
 /* The digest of a rank that recorded `windows`, given in order of time. */
 ssc_digest *ssc_digest_concatenate(ssc_arena *arena, ssc_digest *const *windows, size_t count);
+
+/* Sets each step's remark, and whether it is usual. `are_all_exact` says that the lengths of
+ * incomplete steps are known. */
+void ssc_remark_on_steps(ssc_arena *arena, ssc_digest *digest, bool are_all_exact);
+
+/* The numbers skip, and the gap has room for a step: the profiler was off, or samples the steps. */
+static inline bool ssc_skips_steps(int64_t number, int64_t next_number, ssc_interval step,
+                                   int64_t gap_ns)
+{
+    return next_number > ssc_add_capped(number, 1) && gap_ns > ssc_length_ns(step) / 2;
+}
+
+static inline bool ssc_opens_recording(const ssc_digest *digest, const ssc_step *step)
+{
+    return step == digest->steps.at || step[-1].window.end_ns != step->window.start_ns;
+}
+
+/* The start of its window in which the host had not come to its marker yet. */
+static inline int64_t ssc_step_lead_ns(const ssc_step *step)
+{
+    ssc_interval lead = {step->window.start_ns, step->marker.start_ns};
+    return ssc_has_time(step->marker) ? ssc_length_ns(ssc_clip(lead, step->window)) : 0;
+}
 
 static inline int64_t ssc_step_duration_ns(const ssc_step *step)
 {

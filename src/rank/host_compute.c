@@ -56,11 +56,8 @@ static void open_span(host_sweep *sweep, const ssc_span *span)
     advance(sweep, thread, span->time.start_ns);
     if (span->role == SSC_ROLE_INPUT)
         thread->loading_until_ns = span->time.end_ns;
-    if (ssc_role_computes(span->role)) {
-        ssc_total *total = &sweep->timeline->host_totals[span->name];
-        total->calls++;
-        total->in_steps.calls += ssc_ok_step_at(sweep->timeline, span->time.start_ns) != SSC_NONE;
-    }
+    if (ssc_role_computes(span->role))
+        *SSC_PUSH(sweep->timeline->scratch, sweep->timeline->host_operators) = span;
     *SSC_PUSH(sweep->timeline->scratch, thread->open) = span;
 }
 

@@ -1,10 +1,18 @@
 /* Says why the device was idle, gap by gap, from the launch of the work that ended the gap. */
 #include "rank/timeline.h"
 
+#include <inttypes.h>
+
+/* A step whose lost launches may have run for this share of it is incomplete. */
+#define BLIND_SHARE 0.1
+
 /* Gaps come in order of time. */
 typedef struct {
-    const ssc_timeline *timeline;
-    ssc_timeset_cursor syncing, other_parts;
+    ssc_timeline *timeline;
+    const ssc_timeset *syncing;
+    size_t next_sync;
+    ssc_timeset_cursor other_parts;
+    int64_t *blind_ns; /* for each step: the device was waited for, with nothing on record */
 } gap_walk;
 
 /* Gives the idle time within `time` to a cause, in every step that it touches. */
@@ -25,11 +33,32 @@ static void blame(gap_walk *walk, ssc_interval time, ssc_idle_cause cause)
     }
 }
 
-/* A host that waits for the device lets the queue run dry; the gap that follows is the price. */
-static ssc_idle_cause why_late(gap_walk *walk, ssc_interval late)
+static void see_blind(gap_walk *walk, ssc_interval time)
 {
-    ssc_interval from_drain = {late.start_ns - 1, late.end_ns};
-    return ssc_cursor_within_ns(&walk->syncing, from_drain) ? SSC_IDLE_SYNC : SSC_IDLE_LAUNCH;
+    if (ssc_length_ns(time) < SSC_LEAST_BLIND_NS)
+        return;
+    uint32_t step = ssc_step_running_at(walk->timeline, time.start_ns);
+    if (step != SSC_NONE)
+        walk->blind_ns[step] += ssc_length_ns(time);
+}
+
+/* A host that waits for the device lets the queue run dry. Had it not waited, it would be ahead by
+ * that long, so no more of the gap that follows is the price of it. */
+static void blame_host(gap_walk *walk, ssc_interval late)
+{
+    const ssc_timeset *syncing = walk->syncing;
+    while (walk->next_sync < syncing->count &&
+           syncing->at[walk->next_sync].time.end_ns < late.start_ns)
+        walk->next_sync++;
+    int64_t waited_ns = 0;
+    for (size_t i = walk->next_sync;
+         i < syncing->count && syncing->at[i].time.start_ns < late.end_ns; i++) {
+        waited_ns += ssc_length_ns(syncing->at[i].time);
+        see_blind(walk, ssc_clip(syncing->at[i].time, late));
+    }
+    int64_t caught_up_ns = late.start_ns + ssc_min(waited_ns, ssc_length_ns(late));
+    blame(walk, (ssc_interval){late.start_ns, caught_up_ns}, SSC_IDLE_SYNC);
+    blame(walk, (ssc_interval){caught_up_ns, late.end_ns}, SSC_IDLE_LAUNCH);
 }
 
 static void explain_gap(gap_walk *walk, ssc_interval gap, uint32_t call)
@@ -40,8 +69,27 @@ static void explain_gap(gap_walk *walk, ssc_interval gap, uint32_t call)
     }
     int64_t launched_ns = walk->timeline->call_facts[call].ready_ns;
     ssc_interval late = ssc_clip(gap, (ssc_interval){INT64_MIN, launched_ns});
-    blame(walk, late, why_late(walk, late));
-    blame(walk, (ssc_interval){late.end_ns, gap.end_ns}, SSC_IDLE_GAP);
+    ssc_interval queued = {late.end_ns, gap.end_ns};
+    blame_host(walk, late);
+    blame(walk, queued, SSC_IDLE_GAP);
+    see_blind(walk, queued);
+}
+
+/* One lost launch may be a whole CUDA graph, so their count does not tell how much is missing. */
+static void doubt_blind_steps(const gap_walk *walk)
+{
+    ssc_timeline *timeline = walk->timeline;
+    for (size_t i = 0; i < timeline->digest->steps.count; i++) {
+        ssc_step *step = &timeline->digest->steps.at[i];
+        if (step->status != SSC_STEP_OK || timeline->lost_launches[i] == 0 ||
+            (double)walk->blind_ns[i] <= BLIND_SHARE * (double)ssc_step_duration_ns(step))
+            continue;
+        step->status = SSC_STEP_INCOMPLETE;
+        ssc_warn(timeline->notes, "steps_incomplete", 1,
+                 "the device was busy with launches that have no record (first: step %" PRId64
+                 "): where that time went is unknown, not idle",
+                 step->local_step);
+    }
 }
 
 static void count_launch(ssc_launch_totals *totals, const ssc_span *call, const ssc_span *work)
@@ -61,7 +109,8 @@ void ssc_explain_idle(ssc_timeline *timeline)
     SSC_EACH(call, capture->calls)
         if (call->role == SSC_ROLE_SYNC)
             ssc_timeset_add(timeline->scratch, &syncing, call->time);
-    gap_walk walk = {timeline, {.set = &syncing}, {.set = &timeline->other_parts}};
+    gap_walk walk = {timeline, &syncing, .other_parts = {.set = &timeline->other_parts},
+                     .blind_ns = SSC_NEW(timeline->scratch, int64_t, timeline->digest->steps.count)};
 
     /* A graph's launch counts once, by its first kernel. */
     bool *counted = SSC_NEW(timeline->scratch, bool, capture->calls.count);
@@ -78,5 +127,9 @@ void ssc_explain_idle(ssc_timeline *timeline)
         }
     }
     ssc_interval rest = {reached_ns, timeline->extent.end_ns};
-    blame(&walk, rest, timeline->digest->has_launches ? why_late(&walk, rest) : SSC_IDLE_UNKNOWN);
+    if (timeline->digest->has_launches)
+        blame_host(&walk, rest);
+    else
+        blame(&walk, rest, SSC_IDLE_UNKNOWN);
+    doubt_blind_steps(&walk);
 }

@@ -44,8 +44,7 @@ typedef struct {
     ssc_timeset to_input; /* copies and input */
     SSC_VEC(mark) marks;
 
-    uint32_t step; /* SSC_NONE before the first */
-    bool is_between;
+    uint32_t step; /* SSC_NONE outside the steps */
     int64_t leg_start_ns;
     bool needs_leg; /* even an empty one */
 
@@ -103,23 +102,6 @@ static int64_t felt_end_ns(const cutter *self, const ssc_comm *comm)
     return longest.end_ns;
 }
 
-/* For each call, the end of the last compute launched before it, for which its work waits. */
-static const int64_t *find_compute_ahead(const cutter *self, ssc_arena *arena)
-{
-    const ssc_capture *capture = self->timeline->capture;
-    int64_t *ends_ns = SSC_NEW(arena, int64_t, capture->calls.count);
-    for (size_t i = 0; i < capture->calls.count; i++)
-        ends_ns[i] = SSC_UNKNOWN;
-    for (size_t i = 0; i < capture->work.count; i++) {
-        uint32_t call = self->timeline->call_of_work[i];
-        if (call != SSC_NONE && ssc_role_computes(capture->work.at[i].role))
-            ends_ns[call] = capture->work.at[i].time.end_ns;
-    }
-    for (size_t i = 1; i < capture->calls.count; i++)
-        ends_ns[i] = ssc_known_or(ends_ns[i], ends_ns[i - 1]);
-    return ends_ns;
-}
-
 /* When an operation could have started, had its queue been free; SSC_UNKNOWN if it was. */
 static int64_t queued_since_ns(const cutter *self, size_t index, int64_t free_ns,
                                const int64_t *compute_ahead_ns)
@@ -140,11 +122,13 @@ static void mark_issues(cutter *self)
 {
     const ssc_timeline *timeline = self->timeline;
     ssc_arena *arena = ssc_arena_child(self->scratch);
-    const int64_t *compute_ahead_ns = find_compute_ahead(self, arena);
+    const int64_t *compute_ahead_ns = ssc_find_compute_ahead(timeline, arena);
     const ssc_comm **latest = SSC_NEW(arena, const ssc_comm *, timeline->capture->tracks.count);
+    int64_t since_ns = SSC_UNKNOWN;
     for (size_t i = 0; i < self->digest->comms.count; i++) {
         const ssc_comm *comm = &self->digest->comms.at[i];
-        int64_t since_ns = SSC_UNKNOWN;
+        if (i == 0 || !ssc_are_one_batch(comm - 1, comm))
+            since_ns = SSC_UNKNOWN;
         if (comm->queue != SSC_NONE) {
             if (latest[comm->queue] && ssc_ran_after(latest[comm->queue], comm))
                 since_ns =
@@ -196,8 +180,7 @@ static void cut(cutter *self, int64_t time_ns)
     *SSC_PUSH(timeline->arena, self->digest->legs) =
         (ssc_leg){.work_ns = {compute_ns, to_copy_ns - compute_ns, to_input_ns - to_copy_ns,
                               ssc_length_ns(time) - to_input_ns},
-                  .step = self->step,
-                  .is_between = self->is_between};
+                  .step = self->step};
     *SSC_PUSH(timeline->scratch, timeline->leg_times) = time;
     self->leg_start_ns = time.end_ns;
     self->needs_leg = false;
@@ -329,10 +312,8 @@ static void end_comm(cutter *self, const mark *at)
 
 static void start_step(cutter *self, const mark *at)
 {
-    if (self->step != SSC_NONE)
-        cut_at_sign(self, (sign_of_life){at->time.start_ns, SSC_UNKNOWN});
+    self->ended.count = 0;
     self->step = at->index;
-    self->is_between = false;
     self->leg_start_ns = self->alive_ns = at->time.start_ns;
     self->needs_leg = true;
 }
@@ -345,8 +326,7 @@ static void end_step(cutter *self, int64_t time_ns)
             hold_next_leg(self, *comm);
     self->unawaited.count = 0;
     cut(self, time_ns);
-    self->step++;
-    self->is_between = true;
+    self->step = SSC_NONE;
 }
 
 static void take(cutter *self, const mark *at)
@@ -375,7 +355,7 @@ void ssc_find_legs(ssc_timeline *timeline)
     self.to_input = ssc_timeset_union(self.scratch, &timeline->copy, &timeline->input);
     find_marks(&self);
     SSC_EACH(each, self.marks)
-        if (each->kind == STEP_STARTS || self.step < self.digest->steps.count)
+        if (each->kind == STEP_STARTS || self.step != SSC_NONE)
             take(&self, each);
     ssc_arena_free(self.scratch);
 }

@@ -1,20 +1,17 @@
-/* Ties device work to the call that launched it and to the host spans around that call, and host
- * communication to the operator that started it. A link that fails loses a label, never time. */
-#include "rank/timeline.h"
-
-/* Coalesced collectives are launched just after the spans that describe them have closed. */
-#define COALESCING_NS SSC_MS
+/* Ties device work to the call that launched it and to the host spans around that call. A link that
+ * fails loses a label, never time. */
+#include "rank/comm_links.h"
 
 typedef struct {
     SSC_VEC(const ssc_span *) open; /* outermost first; ended spans may linger below the top */
-    const ssc_span *latest_described;
-    const ssc_span *latest_comm_call;
+    ssc_comm_thread comm;
 } thread_state;
 
-/* What the host spans around a call tell the work that it launched. */
+/* What the host spans around each call tell the work that it launched. */
 typedef struct {
-    ssc_name caller; /* the innermost operator; or SSC_NONE */
-    uint32_t comm;
+    bool *launches_comm;
+    ssc_name *callers; /* the innermost operator; or SSC_NONE */
+    uint32_t *comms;
 } surroundings;
 
 static void close_ended(thread_state *thread, int64_t now_ns)
@@ -29,51 +26,6 @@ static size_t outermost(const thread_state *thread)
 {
     enum { DEEPEST_LOOK = 256 };
     return thread->open.count > DEEPEST_LOOK ? thread->open.count - DEEPEST_LOOK : 0;
-}
-
-static void fill_blanks(ssc_comm_info *info, const ssc_comm_info *from)
-{
-    if (info->op == SSC_OP_UNKNOWN)
-        info->op = from->op;
-    if (info->group == SSC_NONE)
-        info->group = from->group;
-    if (info->sequence == SSC_UNKNOWN)
-        info->sequence = from->sequence;
-    if (info->size_bytes == SSC_UNKNOWN) {
-        info->size_bytes = from->size_bytes;
-        info->size_is_shard = from->size_is_shard;
-    }
-    if (info->peer == SSC_UNKNOWN) {
-        info->peer = from->peer;
-        info->peer_in_group = from->peer_in_group;
-    }
-}
-
-static ssc_op op_of(const ssc_timeline *timeline, const ssc_span *span)
-{
-    ssc_op stated = timeline->capture->comms.at[span->comm].op;
-    return stated ? stated : ssc_op_in_name(ssc_str_of(ssc_span_name(timeline, span)));
-}
-
-static uint32_t describe_comm(ssc_timeline *timeline, thread_state *thread, const ssc_span *call)
-{
-    ssc_capture *capture = timeline->capture;
-    ssc_comm_info info = SSC_BLANK_COMM;
-    for (size_t i = thread->open.count; i-- > outermost(thread);) {
-        const ssc_span *span = thread->open.at[i];
-        if (span->role != SSC_ROLE_COMM_LAUNCH || span->time.end_ns < call->time.start_ns)
-            continue;
-        fill_blanks(&info, &capture->comms.at[span->comm]);
-        if (info.op == SSC_OP_UNKNOWN)
-            info.op = op_of(timeline, span);
-    }
-    const ssc_span *recent = thread->latest_described, *taker = thread->latest_comm_call;
-    if (info.group == SSC_NONE && recent &&
-        call->time.start_ns - recent->time.end_ns < COALESCING_NS &&
-        (!taker || taker->time.start_ns < recent->time.start_ns))
-        info.group = capture->comms.at[recent->comm].group;
-    thread->latest_comm_call = call;
-    return ssc_capture_comm(capture, info);
 }
 
 /* Prefers an operator to an annotation. */
@@ -94,32 +46,36 @@ static ssc_name innermost_caller(const thread_state *thread, const ssc_span *cal
     return annotation;
 }
 
-/* Only for the calls that have work. */
-static void find_callers(ssc_timeline *timeline, const bool *launches_comm, surroundings *of_call)
+static void open_span(ssc_timeline *timeline, thread_state *thread, const ssc_span *span)
+{
+    close_ended(thread, span->time.start_ns);
+    *SSC_PUSH(timeline->scratch, thread->open) = span;
+    if (span->role == SSC_ROLE_COMM_LAUNCH)
+        ssc_see_comm_record(timeline, &thread->comm, span);
+}
+
+/* Only for the calls that have work, or should have. */
+static void find_callers(ssc_timeline *timeline, const surroundings *found)
 {
     const ssc_capture *capture = timeline->capture;
     thread_state *threads = SSC_NEW(timeline->scratch, thread_state, capture->tracks.count);
-    size_t next = 0;
+    const ssc_span *next = capture->host.at, *end = next + capture->host.count;
     for (size_t i = 0; i < capture->calls.count; i++) {
         const ssc_span *call = &capture->calls.at[i];
-        if (!timeline->call_facts[i].has_work)
+        if (!timeline->call_facts[i].has_work && call->role != SSC_ROLE_LAUNCH)
             continue;
-        for (; next < capture->host.count &&
-               capture->host.at[next].time.start_ns <= call->time.start_ns;
-             next++) {
-            const ssc_span *span = &capture->host.at[next];
-            thread_state *owner = &threads[span->track];
-            close_ended(owner, span->time.start_ns);
-            *SSC_PUSH(timeline->scratch, owner->open) = span;
-            if (capture->comms.at[span->comm].group != SSC_NONE)
-                owner->latest_described = span;
-        }
+        for (; next < end && next->time.start_ns <= call->time.start_ns; next++)
+            open_span(timeline, &threads[next->track], next);
         thread_state *thread = &threads[call->track];
         close_ended(thread, call->time.start_ns - 1);
-        of_call[i].caller = innermost_caller(thread, call);
-        if (launches_comm[i])
-            of_call[i].comm = describe_comm(timeline, thread, call);
+        found->callers[i] = innermost_caller(thread, call);
+        if (found->launches_comm[i])
+            found->comms[i] = ssc_see_comm_call(timeline, &thread->comm, call);
+        else if (thread->comm.open.count)
+            ssc_see_other_call(timeline, &thread->comm, call);
     }
+    for (size_t i = 0; i < capture->tracks.count; i++)
+        ssc_adopt_bare_calls(timeline, &threads[i].comm, found->comms);
 }
 
 /* The first call with each link. An ssc_map would repeat the links, at four times the size. */
@@ -183,16 +139,35 @@ static void join_later_calls(ssc_timeline *timeline, const call_index *index)
     }
 }
 
-static void inherit_from_call(ssc_timeline *timeline, ssc_span *work, const surroundings *call)
+static void inherit_from_calls(ssc_timeline *timeline, const surroundings *found)
 {
     ssc_capture *capture = timeline->capture;
-    if (work->launcher == SSC_NONE)
-        work->launcher = call->caller;
-    if (work->role != SSC_ROLE_COMM)
-        return;
-    ssc_comm_info info = capture->comms.at[work->comm];
-    fill_blanks(&info, &capture->comms.at[call->comm]);
-    work->comm = ssc_capture_comm(capture, info);
+    SSC_EACH(work, capture->work) {
+        uint32_t call = timeline->call_of_work[work - capture->work.at];
+        if (call == SSC_NONE)
+            continue;
+        if (work->launcher == SSC_NONE)
+            work->launcher = found->callers[call];
+        if (found->comms[call])
+            ssc_inherit_comm(capture, work, found->comms[call]);
+        timeline->call_facts[call].has_compute |= work->role == SSC_ROLE_COMPUTE;
+    }
+}
+
+const int64_t *ssc_find_compute_ahead(const ssc_timeline *timeline, ssc_arena *arena)
+{
+    const ssc_capture *capture = timeline->capture;
+    int64_t *ends_ns = SSC_NEW(arena, int64_t, capture->calls.count);
+    for (size_t i = 0; i < capture->calls.count; i++)
+        ends_ns[i] = SSC_UNKNOWN;
+    for (size_t i = 0; i < capture->work.count; i++) {
+        uint32_t call = timeline->call_of_work[i];
+        if (call != SSC_NONE && ssc_role_computes(capture->work.at[i].role))
+            ends_ns[call] = capture->work.at[i].time.end_ns;
+    }
+    for (size_t i = 1; i < capture->calls.count; i++)
+        ends_ns[i] = ssc_known_or(ends_ns[i], ends_ns[i - 1]);
+    return ends_ns;
 }
 
 void ssc_link_work_to_calls(ssc_timeline *timeline)
@@ -201,7 +176,9 @@ void ssc_link_work_to_calls(ssc_timeline *timeline)
     timeline->call_facts = SSC_NEW(timeline->scratch, ssc_call_facts, capture->calls.count);
     timeline->call_of_work = SSC_NEW(timeline->scratch, uint32_t, capture->work.count);
     ssc_arena *arena = ssc_arena_child(timeline->scratch);
-    bool *launches_comm = SSC_NEW(arena, bool, capture->calls.count);
+    surroundings found = {SSC_NEW(arena, bool, capture->calls.count),
+                          SSC_NEW(arena, ssc_name, capture->calls.count),
+                          SSC_NEW(arena, uint32_t, capture->calls.count)};
     call_index by_link = index_calls(timeline, arena);
 
     for (size_t i = 0; i < capture->work.count; i++) {
@@ -209,7 +186,7 @@ void ssc_link_work_to_calls(ssc_timeline *timeline)
         if (call == SSC_NONE)
             continue;
         timeline->digest->has_launches = timeline->call_facts[call].has_work = true;
-        launches_comm[call] |= capture->work.at[i].role == SSC_ROLE_COMM;
+        found.launches_comm[call] |= capture->work.at[i].role == SSC_ROLE_COMM;
     }
     SSC_EACH(link, timeline->lost_links)
         if (first_call(&by_link, *link) != SSC_NONE)
@@ -217,71 +194,7 @@ void ssc_link_work_to_calls(ssc_timeline *timeline)
     if (by_link.has_repeats)
         join_later_calls(timeline, &by_link);
 
-    surroundings *of_call = SSC_NEW(arena, surroundings, capture->calls.count);
-    find_callers(timeline, launches_comm, of_call);
-    for (size_t i = 0; i < capture->work.count; i++)
-        if (timeline->call_of_work[i] != SSC_NONE)
-            inherit_from_call(timeline, &capture->work.at[i], &of_call[timeline->call_of_work[i]]);
+    find_callers(timeline, &found);
+    inherit_from_calls(timeline, &found);
     ssc_arena_free(arena);
-}
-
-/* ---- Communication on the host ---- */
-
-typedef struct {
-    const ssc_span *span;
-    ssc_op op;
-} pending_launch;
-
-static bool could_have_started(const pending_launch *launch, const ssc_span *comm, ssc_op op)
-{
-    if (ssc_op_is_one_way(op))
-        return launch->op == op && launch->span->track == comm->track &&
-               launch->span->time.end_ns >= comm->time.start_ns;
-    /* Gloo does a reduce-scatter as an all-reduce. */
-    return launch->op == op || (launch->op == SSC_OP_REDUCE_SCATTER && op == SSC_OP_ALL_REDUCE);
-}
-
-static void adopt_launch(ssc_timeline *timeline, ssc_span *comm, const pending_launch *launch)
-{
-    ssc_capture *capture = timeline->capture;
-    ssc_comm_info info = capture->comms.at[comm->comm];
-    fill_blanks(&info, &capture->comms.at[launch->span->comm]);
-    info.op = launch->op;
-    comm->comm = ssc_capture_comm(capture, info);
-    *ssc_map_at(&timeline->launch_of_host_comm, comm - capture->host.at) =
-        (uint32_t)(launch->span - capture->host.at);
-
-    /* An operator that is still open around the launch when the result comes has waited for it. */
-    ssc_span blocked = *launch->span;
-    blocked.time = (ssc_interval){launch->span->time.end_ns, comm->time.end_ns};
-    blocked.role = SSC_ROLE_WAIT;
-    if (ssc_length_ns(blocked.time) > 0)
-        *SSC_PUSH(timeline->scratch, timeline->blocked) = blocked;
-}
-
-/* No id joins the two, but worker threads take operations in the order of their launches. */
-void ssc_link_host_comms(ssc_timeline *timeline)
-{
-    enum { DEEPEST_QUEUE = 256 };
-    SSC_VEC(pending_launch) pending = {0};
-    size_t oldest = 0;
-    timeline->launch_of_host_comm.arena = timeline->scratch;
-    SSC_EACH(span, timeline->capture->host) {
-        if (span->role == SSC_ROLE_COMM_LAUNCH && timeline->runs_on_host)
-            *SSC_PUSH(timeline->scratch, pending) = (pending_launch){span, op_of(timeline, span)};
-        if (span->role != SSC_ROLE_COMM)
-            continue;
-        ssc_op op = op_of(timeline, span);
-        while (oldest < pending.count &&
-               (!pending.at[oldest].span || pending.count - oldest > DEEPEST_QUEUE))
-            oldest++;
-        for (size_t i = oldest; i < pending.count; i++) {
-            if (pending.at[i].span && could_have_started(&pending.at[i], span, op)) {
-                adopt_launch(timeline, span, &pending.at[i]);
-                pending.at[i].span = NULL;
-                break;
-            }
-        }
-    }
-    SSC_SORT_BY_TIME(timeline->scratch, timeline->blocked);
 }

@@ -1,38 +1,13 @@
-/* Finds what marks the steps: the user's pattern, an annotation, what the format offers, the
- * optimizer, or failing all those the whole capture. */
+/* Finds what marks the steps. The first of these that the capture has decides: the user's pattern,
+ * the format's own markers, annotations that a rule knows, a repeated annotation that is called a
+ * step, the optimizer, the format's guess, and a counted annotation of any other name. Failing all
+ * those, the whole capture is one span. */
 #include "base/number.h"
 #include "rank/pattern.h"
-#include "rank/timeline.h"
+#include "rank/series.h"
 
-static bool *names_matching(const ssc_timeline *timeline, const char *pattern)
-{
-    const ssc_names *names = &timeline->capture->names;
-    bool *is_on_host = SSC_NEW(timeline->scratch, bool, names->entries.count);
-    SSC_EACH(span, timeline->capture->host)
-        is_on_host[span->name] = true;
-    return ssc_select_names(timeline->scratch, names, is_on_host, pattern);
-}
-
-/* The name without the digits that end it. */
-static ssc_str stem_of(const char *name)
-{
-    ssc_str stem = ssc_str_of(name);
-    while (stem.size && ssc_is_digit(name[stem.size - 1]))
-        stem.size--;
-    return stem;
-}
-
-static int64_t number_ending(const char *name)
-{
-    return ssc_parse_integer(ssc_str_of(name + stem_of(name).size));
-}
-
-/* A pattern for "step 7" and "step 8" alike. */
-static const char *family_of(ssc_arena *arena, const char *name)
-{
-    ssc_str stem = stem_of(name);
-    return stem.size && name[stem.size] ? ssc_format(arena, "%.*s*", (int)stem.size, name) : name;
-}
+/* Optimizers with less than this share of an iteration's work between them end one iteration. */
+#define NEGLIGIBLE_SHARE 0.1
 
 /* Markers arrive in order of start. One inside another is dropped; a small overhang, which
  * rounding to microseconds leaves, is not. */
@@ -46,24 +21,52 @@ static void add_marker(ssc_timeline *timeline, ssc_marker marker)
         *SSC_PUSH(timeline->scratch, timeline->markers) = marker;
 }
 
-/* Takes the host spans whose names are selected or, without a selection, that rules call steps. */
-static bool take_annotations(ssc_timeline *timeline, const bool *selected)
+static void report_guess(ssc_timeline *timeline)
 {
-    const char *first_name = NULL;
+    ssc_warn(timeline->notes, "steps_inferred", 1, "no step markers: steps were inferred from %s",
+             timeline->digest->step_origin);
+}
+
+/* ---- Annotations ---- */
+
+/* The last number in which the two names differ, so 12 in "Step 12/100" and "epoch 3 step 12". If
+ * none does, the number that ends the name. */
+static int64_t counter_in(const char *name, const char *other)
+{
+    ssc_str ours = ssc_str_of(name), theirs = ssc_str_of(other);
+    int64_t counter = SSC_UNKNOWN, last = SSC_UNKNOWN;
+    for (int64_t number; (number = ssc_take_digits(&ours)) != SSC_UNKNOWN; last = number)
+        counter = number != ssc_take_digits(&theirs) ? number : counter;
+    return ssc_known_or(counter, *name && ssc_is_digit(name[strlen(name) - 1]) ? last : counter);
+}
+
+/* The steps of vLLM and SGLang are named after their batch, whose numbers count nothing. */
+static bool serves(const ssc_timeline *timeline, const ssc_span *span)
+{
+    const ssc_rule *rule = timeline->host_rule[span->name];
+    return rule && rule->role == SSC_ROLE_STEP && rule->phase == SSC_PHASE_PREDICT;
+}
+
+static bool take_spans(ssc_timeline *timeline, ssc_span_list spans)
+{
+    if (spans.count == 0)
+        return false;
+    const char *first = ssc_span_name(timeline, spans.at[0]);
     bool names_differ = false;
-    SSC_EACH(span, timeline->capture->host) {
-        if (selected ? !selected[span->name] : span->role != SSC_ROLE_STEP)
-            continue;
+    for (size_t i = 0; i < spans.count; i++) {
+        ssc_span *span = spans.at[i];
         const char *name = ssc_span_name(timeline, span);
-        first_name = first_name ? first_name : name;
-        names_differ |= name != first_name;
-        add_marker(timeline, (ssc_marker){span->time, number_ending(name), SSC_PHASE_UNSTATED});
+        const char *neighbour = ssc_span_name(timeline, spans.at[i ? i - 1 : spans.count > 1]);
+        names_differ |= name != first;
+        add_marker(timeline,
+                   serves(timeline, span)
+                       ? (ssc_marker){span->time, SSC_UNKNOWN, SSC_PHASE_PREDICT}
+                       : (ssc_marker){span->time, counter_in(name, neighbour),
+                                      ssc_phase_in_name(name)});
         if (ssc_role_computes(span->role))
             span->role = SSC_ROLE_STEP;
     }
-    if (!first_name)
-        return false;
-    const char *shown = names_differ ? family_of(timeline->scratch, first_name) : first_name;
+    const char *shown = names_differ ? ssc_pattern_of_name(timeline->scratch, first) : first;
     timeline->digest->step_origin =
         ssc_format(timeline->arena, "the annotation %.*s", (int)strcspn(shown, "#"), shown);
     return true;
@@ -72,13 +75,140 @@ static bool take_annotations(ssc_timeline *timeline, const bool *selected)
 static bool take_users(ssc_timeline *timeline)
 {
     const char *pattern = timeline->options->step_marker;
-    if (!pattern || take_annotations(timeline, names_matching(timeline, pattern)))
-        return pattern != NULL;
-    ssc_warn(timeline->notes, "step_marker_not_found", 1,
+    if (!pattern)
+        return false;
+    const ssc_names *names = &timeline->capture->names;
+    bool *is_on_host = SSC_NEW(timeline->scratch, bool, names->entries.count);
+    SSC_EACH(span, timeline->capture->host)
+        is_on_host[span->name] = true;
+    const bool *is_selected = ssc_select_names(timeline->scratch, names, is_on_host, pattern);
+    ssc_span_list spans = {0};
+    SSC_EACH(span, timeline->capture->host)
+        if (is_selected[span->name])
+            *SSC_PUSH(timeline->scratch, spans) = span;
+    ssc_warn(timeline->notes, "step_marker_not_found", spans.count == 0,
              "no host event matches --step-marker '%s'; the usual markers were tried instead",
              pattern);
+    return take_spans(timeline, spans);
+}
+
+static bool take_known(ssc_timeline *timeline)
+{
+    ssc_span_list spans = {0};
+    SSC_EACH(span, timeline->capture->host)
+        if (span->role == SSC_ROLE_STEP)
+            *SSC_PUSH(timeline->scratch, spans) = span;
+    /* A server never tells the profiler of its steps, so one ProfilerStep may hold them all. */
+    if (spans.count > 2 && spans.at[0]->time.end_ns >= SSC_LAST(spans)->time.end_ns &&
+        spans.at[1]->time.end_ns <= SSC_LAST(spans)->time.start_ns &&
+        serves(timeline, spans.at[1])) {
+        spans.at++;
+        spans.count--;
+    }
+    return take_spans(timeline, spans);
+}
+
+/* ---- The optimizer ---- */
+
+/* Optimizers that run one after another, with next to no work between them. */
+typedef struct {
+    ssc_interval time;
+    size_t first, end; /* in the list of optimizers */
+} update;
+typedef SSC_VEC(update) update_list;
+
+/* Lightning runs both passes inside the optimizer's span, so a backward pass is the surer sign of
+ * a new iteration. Where there is none on record, the work between two optimizers must tell. */
+static update_list find_updates(const ssc_timeline *timeline, const ssc_instants *issues,
+                                const ssc_span_list *optimizers)
+{
+    ssc_instants backward = {0};
+    SSC_EACH(span, timeline->capture->host)
+        if (span->role == SSC_ROLE_BACKWARD)
+            *SSC_PUSH(timeline->scratch, backward) = span->time.start_ns;
+    size_t *work_before = SSC_NEW(timeline->scratch, size_t, optimizers->count);
+    ssc_sample counts = {0};
+    int64_t reached_ns = timeline->extent.start_ns;
+    for (size_t i = 0; i < optimizers->count; i++) {
+        ssc_interval time = optimizers->at[i]->time;
+        work_before[i] = backward.count
+                             ? ssc_count_within(&backward, (ssc_interval){reached_ns, time.end_ns})
+                             : ssc_count_within(issues, (ssc_interval){reached_ns, time.start_ns});
+        ssc_sample_add(timeline->scratch, &counts, (double)work_before[i]);
+        reached_ns = ssc_max(reached_ns, time.end_ns);
+    }
+    double least = backward.count ? 1 : NEGLIGIBLE_SHARE * ssc_quantile(&counts, 0.85);
+    update_list updates = {0};
+    for (size_t i = 0; i < optimizers->count; i++) {
+        ssc_interval time = optimizers->at[i]->time;
+        if (i == 0 || ((double)work_before[i] >= least && time.end_ns > SSC_LAST(updates).time.end_ns))
+            *SSC_PUSH(timeline->scratch, updates) = (update){time, i, i};
+        SSC_LAST(updates).time = ssc_hull(SSC_LAST(updates).time, time);
+        SSC_LAST(updates).end++;
+    }
+    return updates;
+}
+
+static bool runs_in(const update *each, const ssc_span_list *optimizers, ssc_name name)
+{
+    for (size_t i = each->first; i < each->end; i++)
+        if (optimizers->at[i]->name == name)
+            return true;
     return false;
 }
+
+/* Some optimizers skip iterations, and a GAN's two take turns. The one that is in the most updates
+ * sets the pace; of equals, the one that comes later. */
+static const ssc_span *find_pacemaker(const ssc_timeline *timeline, const update_list *updates,
+                                      const ssc_span_list *optimizers)
+{
+    size_t name_count = timeline->capture->names.entries.count;
+    size_t *counts = SSC_NEW(timeline->scratch, size_t, name_count);
+    const update **latest = SSC_NEW(timeline->scratch, const update *, name_count);
+    const ssc_span *best = optimizers->at[0];
+    SSC_EACH(each, *updates) {
+        for (size_t i = each->first; i < each->end; i++) {
+            ssc_name name = optimizers->at[i]->name;
+            counts[name] += latest[name] != each;
+            latest[name] = each;
+            if (counts[name] > counts[best->name] ||
+                (counts[name] == counts[best->name] && latest[best->name] != each))
+                best = optimizers->at[i];
+        }
+    }
+    return best;
+}
+
+static bool take_optimizer(ssc_timeline *timeline, const ssc_instants *issues)
+{
+    ssc_span_list optimizers = {0};
+    SSC_EACH(span, timeline->capture->host)
+        if (span->role == SSC_ROLE_OPTIMIZER)
+            *SSC_PUSH(timeline->scratch, optimizers) = span;
+    if (optimizers.count < 2)
+        return false;
+    update_list updates = find_updates(timeline, issues, &optimizers);
+    const ssc_span *pacemaker = find_pacemaker(timeline, &updates, &optimizers);
+    int64_t start_ns = timeline->extent.start_ns;
+    SSC_EACH(each, updates) {
+        if (runs_in(each, &optimizers, pacemaker->name)) {
+            add_marker(timeline,
+                       (ssc_marker){{start_ns, each->time.end_ns}, SSC_UNKNOWN, SSC_PHASE_TRAIN});
+            start_ns = each->time.end_ns;
+        }
+    }
+    if (timeline->markers.count < 2) {
+        timeline->markers.count = 0;
+        return false;
+    }
+    timeline->marked_by = SSC_MARKED_BY_OPTIMIZER;
+    timeline->digest->step_origin =
+        ssc_format(timeline->arena, "the ends of %s", ssc_span_name(timeline, pacemaker));
+    report_guess(timeline);
+    return true;
+}
+
+/* ---- The rest ---- */
 
 static bool take_formats(ssc_timeline *timeline, bool accept_guess)
 {
@@ -89,105 +219,55 @@ static bool take_formats(ssc_timeline *timeline, bool accept_guess)
         add_marker(timeline, *marker);
     timeline->markers_are_windows = capture->markers_are_windows;
     timeline->digest->step_origin = ssc_keep(timeline->arena, capture->marker_origin);
-    ssc_warn(timeline->notes, "steps_inferred", capture->markers_are_guessed,
-             "no step markers: steps were inferred from %s", capture->marker_origin);
+    if (capture->markers_are_guessed)
+        report_guess(timeline);
     return true;
 }
 
-/* With several optimizers, or one wrapped in another, the one that finishes last ends the step. */
-static bool take_optimizer(ssc_timeline *timeline)
-{
-    const ssc_span *last = NULL;
-    SSC_EACH(span, timeline->capture->host)
-        if (span->role == SSC_ROLE_OPTIMIZER && (!last || span->time.end_ns > last->time.end_ns))
-            last = span;
-    if (!last)
-        return false;
-    int64_t start_ns = timeline->extent.start_ns;
-    SSC_EACH(span, timeline->capture->host) {
-        if (span->name == last->name && span->time.end_ns > start_ns) {
-            add_marker(timeline,
-                       (ssc_marker){{start_ns, span->time.end_ns}, SSC_UNKNOWN, SSC_PHASE_TRAIN});
-            start_ns = span->time.end_ns;
-        }
-    }
-    if (timeline->markers.count < 2) {
-        timeline->markers.count = 0;
-        return false;
-    }
-    timeline->digest->step_origin =
-        ssc_format(timeline->arena, "the ends of %s", ssc_span_name(timeline, last));
-    ssc_warn(timeline->notes, "steps_inferred", 1, "no step markers: steps were inferred from %s",
-             timeline->digest->step_origin);
-    return true;
-}
-
-/* The repeated annotation that covers the most time, as a hint. It may end in a counter. */
-static const char *likeliest_marker(const ssc_timeline *timeline)
-{
-    size_t name_count = timeline->capture->names.entries.count;
-    ssc_total *totals = SSC_NEW(timeline->scratch, ssc_total, name_count);
-    ssc_names stems = {.arena = timeline->scratch};
-    const ssc_total *best = NULL;
-    SSC_EACH(span, timeline->capture->host) {
-        if (span->role != SSC_ROLE_LABEL)
-            continue;
-        const char *name = ssc_span_name(timeline, span);
-        ssc_total *total = &totals[ssc_intern(&stems, stem_of(name))];
-        total->name = name;
-        total->total_ns = ssc_add_capped(total->total_ns, ssc_length_ns(span->time));
-        if (++total->calls > 1 && (!best || total->total_ns > best->total_ns))
-            best = total;
-    }
-    if (!best || best->total_ns <= ssc_length_ns(timeline->extent) / 4)
-        return NULL;
-    return family_of(timeline->scratch, best->name);
-}
-
-static void take_whole_capture(ssc_timeline *timeline)
+static void take_whole_capture(ssc_timeline *timeline, const char *hint)
 {
     add_marker(timeline, (ssc_marker){timeline->extent, SSC_UNKNOWN, SSC_PHASE_GLOBAL});
     timeline->markers_are_windows = true;
     timeline->digest->step_origin = "the whole capture";
-    const char *hint = likeliest_marker(timeline);
     ssc_warn(timeline->notes, "steps_not_marked", 1,
              "no step markers: the whole capture is one span. Name an annotation with "
              "--step-marker%s",
              hint ? ssc_format(timeline->scratch, ", such as '%s'", hint) : "");
 }
 
-/* Numbers that are missing or do not rise, as in "step_bs16", say nothing: count instead. */
+static bool take_unmarked(ssc_timeline *timeline)
+{
+    ssc_instants issues = ssc_list_issues(timeline);
+    ssc_series_choice series = ssc_choose_series(timeline, &issues);
+    if (take_spans(timeline, series.named) || take_optimizer(timeline, &issues) ||
+        take_formats(timeline, true))
+        return true;
+    if (take_spans(timeline, series.counted)) {
+        report_guess(timeline);
+        return true;
+    }
+    take_whole_capture(timeline, series.hint);
+    return false;
+}
+
+/* Numbers that are missing or stand still, as in "step_bs16", say nothing: count instead. */
 static void number_markers(ssc_markers *markers)
 {
-    bool rising = true;
+    bool move = true;
     for (size_t i = 0; i < markers->count; i++)
-        rising &= markers->at[i].number != SSC_UNKNOWN &&
-                  (i == 0 || markers->at[i].number != markers->at[i - 1].number ||
-                   markers->at[i].phase != markers->at[i - 1].phase);
-    for (size_t i = 0; !rising && i < markers->count; i++)
+        move &= markers->at[i].number != SSC_UNKNOWN &&
+                (i == 0 || markers->at[i].number != markers->at[i - 1].number ||
+                 markers->at[i].phase != markers->at[i - 1].phase);
+    for (size_t i = 0; !move && i < markers->count; i++)
         markers->at[i].number = (int64_t)i;
 }
 
 void ssc_find_markers(ssc_timeline *timeline)
 {
-    timeline->digest->has_steps = take_users(timeline) || take_formats(timeline, false) ||
-                                  take_annotations(timeline, NULL) || take_optimizer(timeline) ||
-                                  take_formats(timeline, true);
-    if (!timeline->digest->has_steps)
-        take_whole_capture(timeline);
+    if (take_users(timeline))
+        timeline->marked_by = SSC_MARKED_BY_USER;
+    timeline->digest->has_steps = timeline->marked_by == SSC_MARKED_BY_USER ||
+                                  take_formats(timeline, false) || take_known(timeline) ||
+                                  take_unmarked(timeline);
     number_markers(&timeline->markers);
-}
-
-uint32_t ssc_step_marked_at(const ssc_timeline *timeline, int64_t time_ns)
-{
-    const ssc_marker *markers = timeline->markers.at;
-    uint32_t low = 0, high = (uint32_t)timeline->markers.count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (markers[middle].time.start_ns <= time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low && time_ns < markers[low - 1].time.end_ns ? low - 1 : SSC_NONE;
 }

@@ -10,4 +10,11 @@ static inline bool ssc_ran_after(const ssc_comm *ahead, const ssc_comm *comm)
     return ahead->time.end_ns - comm->time.start_ns <= 2 * SSC_US;
 }
 
+/* The messages of a batch are one kernel. */
+static inline bool ssc_are_one_batch(const ssc_comm *a, const ssc_comm *b)
+{
+    return a->queue == b->queue && a->time.start_ns == b->time.start_ns &&
+           a->time.end_ns == b->time.end_ns && ssc_op_is_one_way(b->info.op);
+}
+
 #endif

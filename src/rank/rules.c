@@ -1,22 +1,36 @@
 #include "rank/rules.h"
 
 // clang-format off
-#define DEVICE(pattern, role) {SSC_ON_DEVICE, pattern, SSC_ROLE_##role, SSC_OP_UNKNOWN, SSC_AXIS_UNKNOWN, false}
-#define COLLECTIVE(pattern, op, axis) {SSC_ON_DEVICE, pattern, SSC_ROLE_COMM, SSC_OP_##op, SSC_AXIS_##axis, false}
-#define HOST(pattern, role) {SSC_ON_HOST, pattern, SSC_ROLE_##role, SSC_OP_UNKNOWN, SSC_AXIS_UNKNOWN, false}
-#define GROUP(pattern, axis) {SSC_ON_GROUP, pattern, SSC_ROLE_COMM, SSC_OP_UNKNOWN, SSC_AXIS_##axis, false}
-#define AUXILIARY(pattern, axis) {SSC_ON_GROUP, pattern, SSC_ROLE_COMM, SSC_OP_UNKNOWN, SSC_AXIS_##axis, true}
+#define DEVICE(pattern, its_role) {SSC_ON_DEVICE, pattern, .role = SSC_ROLE_##its_role}
+#define COLLECTIVE(pattern, op, its_axis) {SSC_ON_DEVICE, pattern, SSC_ROLE_COMM, SSC_OP_##op, .axis = SSC_AXIS_##its_axis}
+#define HOST(pattern, its_role) {SSC_ON_HOST, pattern, .role = SSC_ROLE_##its_role}
+#define SERVING_STEP(pattern) {SSC_ON_HOST, pattern, SSC_ROLE_STEP, .phase = SSC_PHASE_PREDICT}
+#define GROUP(pattern, its_axis) {SSC_ON_GROUP, pattern, SSC_ROLE_COMM, .axis = SSC_AXIS_##its_axis}
+#define AUXILIARY(pattern, its_axis) {SSC_ON_GROUP, pattern, SSC_ROLE_COMM, .axis = SSC_AXIS_##its_axis, .is_auxiliary = true}
 // clang-format on
 
 static const ssc_rule built_in[] = {
+    /* DeepEP comes first, since its kernels' parameters have NCCL's types. Its layout kernel only
+     * counts tokens, and its epilogues only move them on the device. */
+    DEVICE("*get_dispatch_layout*", COMPUTE),
+    DEVICE("*deep_ep::*_epilogue_impl*", COMPUTE),
+    COLLECTIVE("*deep_ep::*pp_send_impl*", SEND, PP),
+    COLLECTIVE("*deep_ep::*pp_recv_impl*", RECV, PP),
+    COLLECTIVE("*deep_ep::*engram_*", UNKNOWN, EP),
+    COLLECTIVE("*deep_ep::*", ALL_TO_ALL, EP),
+    COLLECTIVE("*dpsk::ep::in*node*", ALL_TO_ALL, EP),
+    COLLECTIVE("*hybrid_ep::dispatch_kernel*", ALL_TO_ALL, EP),
+    COLLECTIVE("*hybrid_ep::combine_kernel*", ALL_TO_ALL, EP),
+    COLLECTIVE("*hybrid_ep::*_sync_kernel*", BARRIER, EP),
     /* NCCL and RCCL have renamed their kernels more than once. */
     DEVICE("*nccl*", COMM),
     DEVICE("*rccl*", COMM),
     DEVICE("*msccl*", COMM),
-    /* DeepEP. Its layout kernel only counts tokens. */
-    DEVICE("*get_dispatch_layout*", COMPUTE),
-    COLLECTIVE("*dpsk::ep::in*node*", ALL_TO_ALL, EP),
-    COLLECTIVE("*deep_ep::*", ALL_TO_ALL, EP),
+    /* Transformer Engine. The kuserbuffers are the hops of a ring, and no pipeline's messages. */
+    COLLECTIVE("*kuserbuffers_*", SEND_RECV, TP),
+    COLLECTIVE("*userbuffers_fp16_sum_inplace_gpu_*_rs*", REDUCE_SCATTER, TP),
+    COLLECTIVE("*userbuffers_fp16_sum_inplace_gpu_*_ag*", ALL_GATHER, TP),
+    COLLECTIVE("*userbuffers_fp16_sum_inplace_gpu_*", ALL_REDUCE, TP),
     /* NVSHMEM */
     DEVICE("*nvshmem*", COMM),
     DEVICE("*barrier_on_stream_kernel*", COMM),
@@ -29,6 +43,9 @@ static const ssc_rule built_in[] = {
     COLLECTIVE("*quickreduce::*", ALL_REDUCE, UNKNOWN),
     DEVICE("*allreduce_fusion_kernel*", COMM),
     DEVICE("*ShotAllReduceKernel*", COMM),
+    /* Kernels that people write over symmetric memory */
+    DEVICE("*all_to_all*", COMM),
+    DEVICE("*alltoall*", COMM),
     /* ROCm runs copies and fills as kernels. */
     DEVICE("__amd_rocclr_copy*", COPY),
     DEVICE("__amd_rocclr_fill*", COPY),
@@ -38,6 +55,7 @@ static const ssc_rule built_in[] = {
     HOST("ProfilerStep#*", STEP),
     HOST("Optimizer.step#*", OPTIMIZER),
     HOST("Optimizer.*#*", LABEL),
+    HOST("aten::_amp_update_scale_", OPTIMIZER), /* also where the scaler skips the update */
     HOST("enumerate(DataLoader)#*", INPUT),
     HOST("autograd::engine::evaluate_function*", BACKWARD),
     HOST("torch::autograd::AccumulateGrad", BACKWARD),
@@ -51,6 +69,18 @@ static const ssc_rule built_in[] = {
     HOST("FSDP::all_gather*", WAIT),
     HOST("FSDP::post_backward_reduce*", WAIT),
     HOST("FSDP::root_post_backward_callback*", WAIT),
+
+    /* What people call the optimizer's range */
+    HOST("optimizer", OPTIMIZER),
+    HOST("optimizer?step", OPTIMIZER),
+    HOST("optimizer?step()", OPTIMIZER),
+
+    /* vLLM and SGLang */
+    SERVING_STEP("execute_*context_*_generation_*"),
+    SERVING_STEP("execute_new_*_cached_*"),
+    SERVING_STEP("step[DECODE*"),
+    SERVING_STEP("step[EXTEND*"),
+    SERVING_STEP("step[* bs=*"),
 
     /* CUDA and HIP. A copy or fill of no bytes gives no work, so neither is a launch. */
     HOST("cu*Launch*Kernel*", LAUNCH),
@@ -106,9 +136,14 @@ static const ssc_rule built_in[] = {
     AUXILIARY("INTER_PARTIAL_DATA_PARALLEL_GROUP*", DP),
     AUXILIARY("*EXPERT_DATA_PARALLEL_GROUP*", DP),
     AUXILIARY("HIERARCHICAL_CONTEXT_PARALLEL_GROUP*", CP),
+    AUXILIARY("EXPERT_TENSOR_AND_MODEL_PARALLEL_GROUP", EP), /* the all-gather dispatcher's */
+    AUXILIARY("*WEIGHT_REMAT_GROUP*", UNKNOWN),
+    AUXILIARY("WEIGHT_GRADIENT_COMM_GROUP*", UNKNOWN),
+    AUXILIARY("*_DISTRIBUTED_OPTIMIZER_INSTANCE_GROUP*", UNKNOWN),
+    AUXILIARY("DYNAMIC_*_GROUP_*", UNKNOWN),
     AUXILIARY("MODEL_PARALLEL_GROUP", UNKNOWN),
     AUXILIARY("*TENSOR_AND_*_GROUP*", UNKNOWN),
-    AUXILIARY("EXPERT_TENSOR_MODEL_PIPELINE_PARALLEL_GROUP", UNKNOWN),
+    AUXILIARY("EXPERT_TENSOR_MODEL_PIPELINE_PARALLEL_GROUP*", UNKNOWN),
     /* DeviceMesh: "mesh_" and the dimension's name. */
     GROUP("mesh_tp", TP),
     GROUP("mesh_tensor_parallel", TP),
@@ -124,6 +159,10 @@ static const ssc_rule built_in[] = {
     AUXILIARY("mesh_etp", TP),
     AUXILIARY("mesh_*fsdp", DP),
     AUXILIARY("mesh_dp_*", DP),
+    AUXILIARY("mesh_edp*", DP),
+    AUXILIARY("mesh_loss*", DP),
+    AUXILIARY("mesh_batch", DP),
+    AUXILIARY("fsdp_reduce_scatter", DP),
     /* MindSpeed on Ascend, and readers whose format names the axis. */
     GROUP("dp", DP),
     GROUP("tp", TP),

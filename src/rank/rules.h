@@ -16,6 +16,7 @@ typedef struct {
     /* The group's traffic counts towards the axis, but a rank's place in it is not the rank's
      * coordinate. A group that has this flag and no axis spans several axes. */
     bool is_auxiliary;
+    ssc_phase phase; /* of the steps that it marks */
 } ssc_rule;
 
 typedef SSC_VEC(ssc_rule) ssc_rules;

@@ -60,7 +60,7 @@ static ssc_status read_rule(const rule_reader *reader, ssc_rule *rule)
         read_choice(reader, "axis", scope == SSC_ON_GROUP, ssc_axis_names, SSC_AXIS_COUNT, &axis));
     *rule = (ssc_rule){(ssc_scope)scope, ssc_keep(reader->arena, pattern),
                        (ssc_role)role,   (ssc_op)op,
-                       (ssc_axis)axis,   false};
+                       (ssc_axis)axis,   .is_auxiliary = false};
     return SSC_OK;
 }
 

@@ -12,9 +12,25 @@
 
 typedef struct {
     uint32_t operators, lost_launches;
+    ssc_phase named_phase; /* by its longest annotation that names one */
+    int64_t named_ns;
     int64_t first_queued_ns; /* how long its first work, once launched, waited within the window */
     bool has_backward, has_optimizer, has_input;
 } step_facts;
+
+/* Lightning writes "...validation_step" inside a plain ProfilerStep. */
+static void read_label(const ssc_timeline *timeline, const ssc_span *label, const ssc_step *step,
+                       step_facts *facts)
+{
+    int64_t length_ns = ssc_length_ns(label->time);
+    if (length_ns <= ssc_max(facts->named_ns, ssc_step_duration_ns(step) / 10))
+        return;
+    ssc_phase phase = ssc_phase_in_name(ssc_span_name(timeline, label));
+    if (phase != SSC_PHASE_UNSTATED) {
+        facts->named_phase = phase;
+        facts->named_ns = length_ns;
+    }
+}
 
 static void count_host(const ssc_timeline *timeline, step_facts *facts)
 {
@@ -26,6 +42,8 @@ static void count_host(const ssc_timeline *timeline, step_facts *facts)
         facts[step].has_backward |= span->role == SSC_ROLE_BACKWARD;
         facts[step].has_optimizer |= span->role == SSC_ROLE_OPTIMIZER;
         facts[step].has_input |= span->role == SSC_ROLE_INPUT;
+        if (span->role == SSC_ROLE_LABEL)
+            read_label(timeline, span, &timeline->digest->steps.at[step], &facts[step]);
     }
 }
 
@@ -77,7 +95,7 @@ static void count_device(const ssc_timeline *timeline, step_facts *facts)
             ssc_note(timeline->notes, "launched_at_end", 1,
                      "the last launches had not run when the capture ended");
         } else if (is_lost && call->step != SSC_NONE) {
-            facts[call->step].lost_launches++;
+            timeline->lost_launches[call->step] = ++facts[call->step].lost_launches;
             if (capture->work.count)
                 ssc_warn(timeline->notes, "launch_without_work", 1,
                          "launches have no usable record on the device");
@@ -186,23 +204,32 @@ static void set_statuses(ssc_timeline *timeline, const step_facts *facts)
                  ssc_say_list(timeline->scratch, "step", &incomplete));
 }
 
+/* Where the recording shows no training at all, the phase stays unstated: it may be the validation
+ * of a job whose training is in another file. */
 static void set_phases(ssc_timeline *timeline, const step_facts *facts)
 {
-    bool any_backward = false;
-    for (size_t i = 0; i < timeline->digest->steps.count; i++)
+    bool any_backward = false, any_optimizer = false;
+    for (size_t i = 0; i < timeline->digest->steps.count; i++) {
         any_backward |= facts[i].has_backward;
+        any_optimizer |= facts[i].has_optimizer;
+    }
     for (size_t i = 0; i < timeline->digest->steps.count; i++) {
         ssc_step *step = &timeline->digest->steps.at[i];
-        bool is_forward_only = any_backward && step->status == SSC_STEP_OK &&
-                               !facts[i].has_backward && !facts[i].has_optimizer;
-        if (step->phase == SSC_PHASE_UNSTATED)
-            step->phase = is_forward_only ? SSC_PHASE_EVAL : SSC_PHASE_TRAIN;
+        bool is_forward_only =
+            step->status == SSC_STEP_OK && !facts[i].has_backward && !facts[i].has_optimizer;
+        if (step->phase != SSC_PHASE_UNSTATED)
+            continue;
+        if (is_forward_only && (any_backward || facts[i].named_phase == SSC_PHASE_EVAL))
+            step->phase = SSC_PHASE_EVAL;
+        else if (any_backward || any_optimizer)
+            step->phase = SSC_PHASE_TRAIN;
     }
 }
 
 void ssc_judge_steps(ssc_timeline *timeline)
 {
     step_facts *facts = SSC_NEW(timeline->scratch, step_facts, timeline->digest->steps.count);
+    timeline->lost_launches = SSC_NEW(timeline->scratch, uint32_t, timeline->digest->steps.count);
     count_host(timeline, facts);
     count_device(timeline, facts);
     set_statuses(timeline, facts);

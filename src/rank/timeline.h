@@ -4,9 +4,12 @@
 
 #include "rank/digest.h"
 
+/* Work that is ready starts within microseconds. If it waits this long, something is running. */
+#define SSC_LEAST_BLIND_NS SSC_MS
+
 typedef struct {
-    uint32_t step; /* whose marker holds its start; or SSC_NONE */
-    bool has_work, has_lost_work;
+    uint32_t step; /* whose period holds its start; or SSC_NONE */
+    bool has_work, has_compute, has_lost_work;
     int64_t ready_ns; /* when the last call with its link ended, and the work could start */
 } ssc_call_facts;
 
@@ -36,12 +39,16 @@ struct ssc_timeline {
     ssc_comm_origin *comm_origins;
 
     ssc_markers markers;
+    enum { SSC_MARKED_BY_PROGRAM, SSC_MARKED_BY_USER, SSC_MARKED_BY_OPTIMIZER } marked_by;
     bool markers_are_windows;
+    SSC_VEC(ssc_interval) periods; /* for each step, on the host */
+    uint32_t *lost_launches;       /* likewise: how many have no work on record */
     bool runs_on_host; /* there is no device, so host operators are the compute */
 
     ssc_timeset compute, comm, copy, input, compile;
     ssc_timeset other_parts; /* the union of those but compute */
     ssc_total *host_totals;  /* for each name, if it runs on the host */
+    SSC_VEC(const ssc_span *) host_operators; /* likewise: those that compute */
     ssc_spans host_work;     /* likewise: the parts of operators that compute, in order */
 
     SSC_VEC(ssc_interval) leg_times;
@@ -53,6 +60,7 @@ void ssc_set_bad_times_aside(ssc_timeline *timeline);
 void ssc_link_work_to_calls(ssc_timeline *timeline);
 void ssc_link_host_comms(ssc_timeline *timeline);
 void ssc_find_markers(ssc_timeline *timeline);
+void ssc_find_periods(ssc_timeline *timeline);
 void ssc_draw_windows(ssc_timeline *timeline);
 void ssc_judge_steps(ssc_timeline *timeline);
 void ssc_find_host_compute(ssc_timeline *timeline);
@@ -64,13 +72,15 @@ void ssc_find_legs(ssc_timeline *timeline);
 void ssc_weigh_kernels(ssc_timeline *timeline);
 void ssc_digest_input(ssc_timeline *timeline);
 
-/* The step whose marker, or window, holds the instant; or SSC_NONE. */
+/* The step whose period, or window, holds the instant; or SSC_NONE. */
 uint32_t ssc_step_marked_at(const ssc_timeline *timeline, int64_t time_ns);
 uint32_t ssc_step_running_at(const ssc_timeline *timeline, int64_t time_ns);
-/* The same, but only if that step is ok. */
-uint32_t ssc_ok_step_at(const ssc_timeline *timeline, int64_t time_ns);
 /* The first step whose window ends after the instant; the count of steps if none does. */
 uint32_t ssc_first_step_after(const ssc_timeline *timeline, int64_t time_ns);
+
+/* For each call, the end of the last compute launched up to it, for which its work waits; or
+ * SSC_UNKNOWN. */
+const int64_t *ssc_find_compute_ahead(const ssc_timeline *timeline, ssc_arena *arena);
 
 /* The run's one copy of a name of the capture. */
 const char *ssc_shared_name(const ssc_timeline *timeline, ssc_name name);

@@ -19,11 +19,10 @@ static void add(ssc_total *total, const ssc_span *span)
     total->total_ns = ssc_add_capped(total->total_ns, ssc_length_ns(span->time));
 }
 
-uint32_t ssc_ok_step_at(const ssc_timeline *timeline, int64_t time_ns)
+static uint32_t usual_step_at(const ssc_timeline *timeline, int64_t time_ns)
 {
     uint32_t step = ssc_step_running_at(timeline, time_ns);
-    return step != SSC_NONE && timeline->digest->steps.at[step].status == SSC_STEP_OK ? step
-                                                                                      : SSC_NONE;
+    return step != SSC_NONE && timeline->digest->steps.at[step].is_usual ? step : SSC_NONE;
 }
 
 /* A name's sum in the latest step that had it. Spans come in order, so earlier steps are done. */
@@ -79,7 +78,7 @@ static void add_up_work(const ssc_timeline *timeline)
         ssc_total *kernel = &kernels[work->name];
         add(kernel, work);
         add(work->launcher != SSC_NONE ? &operators[work->launcher] : &unattributed, work);
-        uint32_t step = ssc_ok_step_at(timeline, work->time.start_ns);
+        uint32_t step = usual_step_at(timeline, work->time.start_ns);
         add_in_step(kernel, &open_kernels[work->name], step, work->time, true);
         if (work->launcher != SSC_NONE)
             add_in_step(&operators[work->launcher], &open_operators[work->launcher], step,
@@ -103,15 +102,20 @@ static void add_up_host(const ssc_timeline *timeline)
 {
     ssc_total *totals = timeline->host_totals;
     open_sum *open = SSC_NEW(timeline->scratch, open_sum, timeline->capture->names.entries.count);
+    SSC_EACH(span, timeline->host_operators) {
+        ssc_total *total = &totals[(*span)->name];
+        total->calls++;
+        total->in_steps.calls += usual_step_at(timeline, (*span)->time.start_ns) != SSC_NONE;
+    }
     SSC_EACH(part, timeline->host_work)
         add_in_step(&totals[part->name], &open[part->name],
-                    ssc_ok_step_at(timeline, part->time.start_ns), part->time, false);
+                    usual_step_at(timeline, part->time.start_ns), part->time, false);
     SSC_EACH(span, timeline->capture->host) {
         if (span->role != SSC_ROLE_COMM)
             continue;
         add(&totals[span->name], span);
         add_in_step(&totals[span->name], &open[span->name],
-                    ssc_ok_step_at(timeline, span->time.start_ns), span->time, true);
+                    usual_step_at(timeline, span->time.start_ns), span->time, true);
     }
     keep_totals(timeline, totals, &timeline->digest->operators);
 }
@@ -173,6 +177,8 @@ static void find_extents(const ssc_timeline *timeline)
 
 void ssc_add_up_names(ssc_timeline *timeline)
 {
+    SSC_EACH(step, timeline->digest->steps)
+        timeline->digest->summed_step_count += step->is_usual;
     if (timeline->runs_on_host)
         add_up_host(timeline);
     else

@@ -69,6 +69,19 @@ extern const char *const ssc_axis_titles[SSC_AXIS_COUNT];
 /* The operation that a name mentions, in any spelling: "_allgather_base", "hcom_allReduce__1". */
 ssc_op ssc_op_in_name(ssc_str name);
 
+/* Takes the next word off a name: "train" and then "Step" off "trainStep_7". Empty at the end. */
+ssc_str ssc_take_name_part(ssc_str *name);
+/* Whatever its case. */
+bool ssc_is_word(ssc_str word, const char *lower_case);
+/* SSC_PHASE_UNSTATED for most. */
+ssc_phase ssc_phase_of_word(ssc_str word);
+ssc_phase ssc_phase_in_name(const char *name);
+
+static inline bool ssc_only_infers(ssc_phase phase)
+{
+    return phase == SSC_PHASE_EVAL || phase == SSC_PHASE_PREDICT;
+}
+
 static inline bool ssc_op_is_one_way(ssc_op op)
 {
     return op == SSC_OP_SEND || op == SSC_OP_RECV;

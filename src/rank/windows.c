@@ -1,6 +1,11 @@
 /* Draws each step's window. The host runs ahead of the device, so a window ends when both the
- * marker and the work launched inside it have, and starts no sooner than the last one ended. */
+ * step's period and the work launched in it have, and the next one starts there. */
+#include "base/words.h"
 #include "rank/timeline.h"
+
+/* A wait for the device at the start of a capture shows earlier work if it is this share of the
+ * time so far. A shorter one, late in a long start-up, is the device waking. */
+#define UNRECORDED_SHARE 0.1
 
 uint32_t ssc_first_step_after(const ssc_timeline *timeline, int64_t time_ns)
 {
@@ -40,6 +45,66 @@ static int64_t first_recorded_link(const ssc_timeline *timeline)
     }
     return first_step_launches ? lowest : SSC_UNKNOWN;
 }
+
+/* ---- Work from before the recording ---- */
+
+static void see_wait(const ssc_timeline *timeline, ssc_interval wait, int64_t *until_ns)
+{
+    double so_far_ns = (double)(wait.end_ns - timeline->extent.start_ns);
+    if (wait.end_ns > ssc_add_capped(wait.start_ns, SSC_LEAST_BLIND_NS) &&
+        (double)ssc_length_ns(wait) > UNRECORDED_SHARE * so_far_ns)
+        *until_ns = ssc_max(*until_ns, wait.end_ns);
+}
+
+/* A job's first cudaFree is slow because it sets the device up. */
+static bool only_waits(const ssc_timeline *timeline, const ssc_span *call)
+{
+    return call->role == SSC_ROLE_SYNC && !ssc_glob("*Free", ssc_span_name(timeline, call));
+}
+
+/* A profiler may not see work that was launched before it began. That work shows all the same: the
+ * first on a stream does not start although it was launched, or the host waits for a device that
+ * seems to have nothing to do. Returns when the last such wait before any compute ends. */
+static int64_t end_of_unrecorded_ns(const ssc_timeline *timeline)
+{
+    const ssc_capture *capture = timeline->capture;
+    int64_t until_ns = INT64_MIN, reached_ns = timeline->extent.start_ns;
+    bool *has_run = SSC_NEW(timeline->scratch, bool, capture->tracks.count);
+    const ssc_span *call = capture->calls.at, *calls_end = call + capture->calls.count;
+    SSC_EACH(work, capture->work) {
+        for (; call < calls_end && call->time.start_ns < work->time.start_ns; call++)
+            if (only_waits(timeline, call))
+                see_wait(timeline,
+                         ssc_clip(call->time, (ssc_interval){reached_ns, work->time.start_ns}),
+                         &until_ns);
+        uint32_t launch = timeline->call_of_work[work - capture->work.at];
+        if (launch != SSC_NONE && !has_run[work->track])
+            see_wait(timeline,
+                     (ssc_interval){ssc_max(reached_ns, timeline->call_facts[launch].ready_ns),
+                                    work->time.start_ns},
+                     &until_ns);
+        if (work->role == SSC_ROLE_COMPUTE)
+            break;
+        has_run[work->track] = true;
+        reached_ns = ssc_max(reached_ns, work->time.end_ns);
+    }
+    return until_ns;
+}
+
+static void leave_out_unrecorded(ssc_timeline *timeline)
+{
+    ssc_interval *first = &timeline->digest->steps.at[0].window;
+    int64_t until_ns = end_of_unrecorded_ns(timeline);
+    if (until_ns <= first->start_ns)
+        return;
+    ssc_note(timeline->notes, "work_before_recording", 1,
+             "for the first %s the device was busy with work that was not recorded; that time is "
+             "left out",
+             ssc_say_time(timeline->scratch, (double)(until_ns - timeline->extent.start_ns)));
+    first->start_ns = ssc_min(until_ns, first->end_ns);
+}
+
+/* ---- Windows ---- */
 
 typedef SSC_VEC(uint32_t) work_list;
 
@@ -111,25 +176,13 @@ static void follow_markers(ssc_timeline *timeline)
 void ssc_draw_windows(ssc_timeline *timeline)
 {
     const ssc_capture *capture = timeline->capture;
-    ssc_digest *digest = timeline->digest;
-    bool host_marked = !timeline->markers_are_windows || !digest->has_steps;
-    SSC_EACH(marker, timeline->markers)
-        *SSC_PUSH(timeline->arena, digest->steps) =
-            (ssc_step){.window = marker->time,
-                       .marker = host_marked ? marker->time : SSC_NO_TIME,
-                       .local_step = marker->number,
-                       .phase = marker->phase,
-                       .aligned = SSC_UNKNOWN};
     for (size_t i = 0; i < capture->calls.count; i++)
         timeline->call_facts[i].step =
             ssc_step_marked_at(timeline, capture->calls.at[i].time.start_ns);
-
     timeline->step_of_work = SSC_NEW(timeline->scratch, uint32_t, capture->work.count);
     if (timeline->markers_are_windows)
         follow_markers(timeline);
     else
         follow_launches(timeline);
-    for (size_t i = 1; i < digest->steps.count; i++)
-        digest->steps.at[i].gap_before_ns =
-            digest->steps.at[i].window.start_ns - digest->steps.at[i - 1].window.end_ns;
+    leave_out_unrecorded(timeline);
 }

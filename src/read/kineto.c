@@ -1,6 +1,7 @@
 /* PyTorch profiler (Kineto) traces, 2020 to 2026: CUDA, ROCm, MTIA, XPU and the CPU. */
 #include "read/chrome.h"
 #include "read/kineto_comm.h"
+#include "read/kineto_merged.h"
 
 /* A category is work only if it is listed as such: records of waits also lie on device rows. */
 typedef enum {
@@ -44,6 +45,7 @@ static category look_up_category(const char *name)
         {"cuda_sync", NOT_WORK},
         {"cuda_event", NOT_WORK},
         {"cuda_profiler_range", NOT_WORK},
+        {"graph_*_node", NOT_WORK},
         {"overhead", NOT_WORK},
     };
     for (size_t i = 0; i < SSC_COUNT(categories); i++)
@@ -74,7 +76,8 @@ typedef struct {
     SSC_VEC(category) categories;
     SSC_VEC(device_listing) devices;
     recent_track thread, stream;
-    bool has_several_devices;
+    ssc_names process_keys;
+    ssc_trace_processes processes;
     bool is_past_work; /* the recording's own span has come, and Kineto writes that last */
 } kineto;
 
@@ -94,6 +97,25 @@ static uint32_t track_of(ssc_capture *capture, recent_track *recent, int64_t own
     return recent->track;
 }
 
+static void see_process(kineto *reader, const ssc_chrome_event *event, uint32_t track, int64_t id,
+                        bool is_device)
+{
+    ssc_trace_processes *processes = &reader->processes;
+    ssc_arena *arena = reader->capture->arena;
+    if (SSC_LIKELY(track < processes->of_track.count))
+        return;
+    uint32_t index = SSC_INTERN_TUPLE(&reader->process_keys, ssc_chrome_id(event->pid), id, is_device);
+    *SSC_PUSH(arena, processes->of_track) = index;
+    if (index == processes->all.count)
+        *SSC_PUSH(arena, processes->all) = (ssc_trace_process){
+            ssc_copy_text(arena, ssc_json_raw(event->pid)), id, .is_device = is_device};
+}
+
+static ssc_trace_process *process_of(const kineto *reader, const ssc_span *span)
+{
+    return &reader->processes.all.at[reader->processes.of_track.at[span->track]];
+}
+
 static ssc_span *add_span(kineto *reader, ssc_spans *spans, const ssc_chrome_event *event,
                           uint32_t track, ssc_role role)
 {
@@ -110,8 +132,9 @@ static ssc_span *add_on_thread(kineto *reader, ssc_spans *spans, const ssc_chrom
     int64_t pid = ssc_chrome_id(event->pid);
     if (capture->who.process_id == SSC_UNKNOWN)
         capture->who.process_id = pid;
-    return add_span(reader, spans, event,
-                    track_of(capture, &reader->thread, pid, ssc_chrome_id(event->tid)), role);
+    uint32_t track = track_of(capture, &reader->thread, pid, ssc_chrome_id(event->tid));
+    see_process(reader, event, track, pid, false);
+    return add_span(reader, spans, event, track, role);
 }
 
 static void add_host_span(kineto *reader, const ssc_chrome_event *event, ssc_role role)
@@ -121,10 +144,13 @@ static void add_host_span(kineto *reader, const ssc_chrome_event *event, ssc_rol
     if (!span)
         return;
     ssc_str name = ssc_json_raw(event->name);
-    capture->expects_device |= ssc_str_starts(name, "nccl:");
-    if (ssc_str_is(name, "record_param_comms") || ssc_str_starts(name, "nccl:"))
+    if (ssc_str_starts(name, "ProfilerStep#") || ssc_str_starts(name, "Optimizer.step#"))
+        process_of(reader, span)->works = true;
+    bool is_nccl = ssc_str_starts(name, "nccl:");
+    capture->expects_device |= is_nccl;
+    if (is_nccl || ssc_str_is(name, "record_param_comms"))
         span->comm = ssc_kineto_collective(capture, reader->json, event->args);
-    else if (ssc_str_starts(name, "gloo:") || ssc_str_starts(name, "c10d::"))
+    if (!span->comm && (is_nccl || ssc_str_starts(name, "gloo:") || ssc_str_starts(name, "c10d::")))
         span->comm = ssc_kineto_host_collective(capture, name, event->args);
 }
 
@@ -136,8 +162,10 @@ static int64_t link_of(const ssc_chrome_event *event)
 static void add_call(kineto *reader, const ssc_chrome_event *event)
 {
     ssc_span *span = add_on_thread(reader, &reader->capture->calls, event, SSC_ROLE_LABEL);
-    if (span)
-        span->link = link_of(event);
+    if (!span)
+        return;
+    span->link = link_of(event);
+    process_of(reader, span)->works = true;
 }
 
 static int64_t arg_or(const ssc_json_node *arg, const ssc_json_node *fallback)
@@ -152,11 +180,12 @@ static void add_work(kineto *reader, const ssc_chrome_event *event, ssc_role rol
     int64_t device = arg_or(event->arg[DEVICE], event->pid);
     if (capture->who.device_index == SSC_UNKNOWN)
         capture->who.device_index = device;
-    reader->has_several_devices |= device != capture->who.device_index;
     reader->is_past_work = false;
-    /* Flipping the bits keeps device 1 apart from process 1. */
+    /* Flipping the bits keeps device 1 apart from process 1. Merged traces repeat devices. */
+    uint64_t owner = (uint64_t)ssc_chrome_id(event->pid) * SSC_MOST_RANKS + (uint64_t)device;
     uint32_t track =
-        track_of(capture, &reader->stream, ~device, arg_or(event->arg[STREAM], event->tid));
+        track_of(capture, &reader->stream, (int64_t)~owner, arg_or(event->arg[STREAM], event->tid));
+    see_process(reader, event, track, device, true);
     ssc_span *span = add_span(reader, &capture->work, event, track, role);
     if (!span)
         return;
@@ -261,6 +290,15 @@ static bool has_own_categories(const kineto *reader)
     return false;
 }
 
+static const char *name_of_device(const kineto *reader, int64_t index)
+{
+    enum { FURTHEST_LOOK = 1024 };
+    for (size_t i = 0; i < reader->devices.count && i < FURTHEST_LOOK; i++)
+        if (reader->devices.at[i].index == index)
+            return reader->devices.at[i].name;
+    return NULL;
+}
+
 static ssc_status read_kineto(ssc_reading *reading, ssc_error *error)
 {
     static const char *const keys[] = {"distributedInfo", "baseTimeNanoseconds", "host_name",
@@ -268,6 +306,7 @@ static ssc_status read_kineto(ssc_reading *reading, ssc_error *error)
     ssc_capture *capture = ssc_reading_begin(reading, "PyTorch");
     kineto reader = {.capture = capture,
                      .category_names = {.arena = capture->arena},
+                     .process_keys = {.arena = capture->arena},
                      .name_cache.names = &capture->names,
                      .category_cache.names = &reader.category_names,
                      .thread.track = SSC_NONE,
@@ -289,13 +328,11 @@ static ssc_status read_kineto(ssc_reading *reading, ssc_error *error)
     if (!has_own_categories(&reader))
         capture->who.format = "Chrome trace";
     capture->is_cut = chrome.is_cut && !reader.is_past_work;
-    SSC_EACH(device, reader.devices)
-        if (device->index == capture->who.device_index && capture->work.count)
-            capture->who.device = device->name;
-    ssc_warn(capture->notes, "devices_pooled", reader.has_several_devices,
-             "the process used several devices; an instant is busy if any of them is");
-    ssc_reading_finish(reading, capture);
-    return SSC_OK;
+    if (capture->work.count)
+        capture->who.device = name_of_device(&reader, capture->who.device_index);
+    SSC_EACH(process, reader.processes.all)
+        process->device = process->is_device ? name_of_device(&reader, process->id) : NULL;
+    return ssc_finish_kineto(reading, capture, &reader.processes, error);
 }
 
 /* Kineto's is the plainest dialect, so it takes any JSON that no other reader wants. A header can

@@ -130,6 +130,16 @@ static uint32_t group_of(ssc_capture *capture, ssc_json *json, const ssc_json_no
     return index;
 }
 
+/* PyTorch 2.16 writes only "Rank", which on the record of a message is the peer's place in the
+ * group. */
+static void read_peer(ssc_comm_info *info, const ssc_json_node *args)
+{
+    info->peer = integer_arg(args, info->op == SSC_OP_SEND ? "Dst Rank" : "Src Rank");
+    info->peer_in_group = info->peer < 0;
+    if (info->peer_in_group)
+        info->peer = integer_arg(args, "Rank");
+}
+
 uint32_t ssc_kineto_collective(ssc_capture *capture, ssc_json *json, const ssc_json_node *args)
 {
     ssc_str name = ssc_json_raw(ssc_json_get(args, "Collective name"));
@@ -143,7 +153,7 @@ uint32_t ssc_kineto_collective(ssc_capture *capture, ssc_json *json, const ssc_j
                    ssc_json_raw(ssc_json_get(args, "dtype")));
     /* Each rank counts its sends and receives on its own, so their numbers pair nothing. */
     if (ssc_op_is_one_way(info.op))
-        info.peer = integer_arg(args, info.op == SSC_OP_SEND ? "Dst Rank" : "Src Rank");
+        read_peer(&info, args);
     else if (info.op != SSC_OP_UNKNOWN && info.op != SSC_OP_SEND_RECV)
         info.sequence = integer_arg(args, "Seq");
     return ssc_capture_comm(capture, info);
@@ -181,7 +191,7 @@ uint32_t ssc_kineto_host_collective(ssc_capture *capture, ssc_str name, const ss
     enum { PEER_INPUT = 2 }; /* after the tensors and the group */
     ssc_comm_info info = SSC_BLANK_COMM;
     info.op = ssc_op_in_name(name);
-    if (ssc_str_starts(name, "gloo:")) {
+    if (!ssc_str_starts(name, "c10d::")) {
         info.size_bytes =
             size_bytes(first_tensor_elements(ssc_json_raw(ssc_json_get(args, "Input Dims"))),
                        nth_string(ssc_json_raw(ssc_json_get(args, "Input type")), 0));

@@ -158,7 +158,7 @@ void ssc_op_add_worker(ssc_op_timeline *timeline, const ssc_operation *operation
     capture->who.world_size = ssc_op_layout_world(&timeline->layout);
     capture->who.process_id = timeline->run_id;
     capture->marker_origin = "the step numbers of the operations";
-    capture->markers_are_windows = true;
+    capture->markers_are_windows = capture->markers_are_samples = true;
     capture->waits_are_gaps = true;
     capture->expects_device = true;
     capture->is_cut = timeline->is_cut;

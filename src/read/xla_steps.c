@@ -7,16 +7,6 @@
 
 /* ---- Annotations ---- */
 
-static ssc_phase phase_named(const char *name)
-{
-    if (ssc_glob("*train*", name))
-        return SSC_PHASE_TRAIN;
-    if (ssc_glob("test*", name) || ssc_glob("*eval*", name) || ssc_glob("val*", name))
-        return SSC_PHASE_EVAL;
-    return ssc_glob("*predict*", name) || ssc_glob("*infer*", name) ? SSC_PHASE_PREDICT
-                                                                    : SSC_PHASE_UNSTATED;
-}
-
 /* TensorFlow's runtime marks roots of its own, which are calls and not steps. */
 static bool is_step(const ssc_xla_event *event, ssc_str name)
 {
@@ -33,7 +23,7 @@ static void add_marker(ssc_xla *xla, ssc_xla_annotations *annotations, const ssc
     ssc_name graph_type = ssc_xla_text(event, SSC_XLA_GRAPH_TYPE);
     *SSC_PUSH(xla->host->arena, annotations->markers) = (ssc_marker){
         event->time, ssc_xla_number(event, SSC_XLA_STEP_NUMBER),
-        phase_named(ssc_name_text(&xla->names, graph_type ? graph_type : event->name))};
+        ssc_phase_in_name(ssc_name_text(&xla->names, graph_type ? graph_type : event->name))};
 }
 
 void ssc_xla_annotations_add(ssc_xla *xla, ssc_xla_annotations *annotations,

@@ -1,4 +1,4 @@
-/* Finds the run of steps that every host recorded, from overlap in time alone. The method is in
+/* Finds the steps that every host recorded, from overlap in time alone. The method is in
  * docs/method.md. It is indifferent to the unit of time. */
 #ifndef SSC_ALIGN_H
 #define SSC_ALIGN_H
@@ -8,16 +8,17 @@
 /* A step with end <= begin keeps its index and overlaps nothing. */
 typedef struct {
     uint64_t begin, end;
+    bool opens_window; /* steps before it may be missing, so it gets a shift of its own */
 } ssc_align_span;
 
 typedef struct {
     const ssc_align_span *steps;
     size_t step_count;
+    uint64_t extent; /* the host with the least is the chief */
 
     /* Results. */
-    int64_t offset;      /* its step i is the chief's step i + offset */
-    bool overlaps;       /* with the chief, at some offset */
-    int64_t first_index; /* its index of aligned step 0; SSC_UNKNOWN unless the status is ok */
+    bool overlaps;    /* with the chief, at some offset */
+    uint32_t *shared; /* if the status is ok: its index of each step that all have */
 } ssc_align_host;
 
 typedef enum {
@@ -35,6 +36,9 @@ typedef struct {
     uint32_t chief; /* in the hosts; or SSC_NONE */
     uint32_t step_count, steps_dropped;
 } ssc_alignment;
+
+/* From the first begin to the last end. */
+uint64_t ssc_align_extent(const ssc_align_host *host);
 
 /* Hosts come in ascending order of id, which breaks ties. */
 ssc_alignment ssc_align(ssc_arena *arena, ssc_align_host *hosts, size_t host_count,

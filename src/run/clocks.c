@@ -1,6 +1,6 @@
 /* Sets each rank's clock against the lowest rank's. Every pair of ranks in a lane gives an offset
- * with an error; the most exact of those that span the ranks are chained, and their errors add. */
-#include "base/sets.h"
+ * with an error. Errors add along a chain of those, so each rank takes the chain whose sum is
+ * least. */
 #include "base/stats.h"
 #include "run/stages.h"
 
@@ -13,90 +13,12 @@
 
 typedef struct {
     uint32_t from, to;
-    ssc_fit fit;
-    bool is_from_messages;
+    ssc_clock clock; /* of `to` against `from` */
+    bool is_doubtful;
 } edge;
 typedef SSC_VEC(edge) edges;
 
-/* A message cannot arrive before it is sent, so the receiver's clock is ahead by at most this. */
-static int64_t causal_limit_ns(ssc_arena *arena, const ssc_lane *lane)
-{
-    const ssc_party *sender = &lane->parties.at[0], *receiver = &lane->parties.at[1];
-    ssc_arena *scratch = ssc_arena_child(arena);
-    const uint32_t *partners = ssc_pair_comms(scratch, sender, receiver, receiver->fit.offset_ns,
-                                              4 * receiver->fit.error_ns);
-    int64_t limit_ns = INT64_MAX;
-    for (size_t i = 0; i < sender->comms.count; i++)
-        if (partners[i] != SSC_NONE)
-            limit_ns = ssc_min(limit_ns, receiver->comms.at[partners[i]]->time.end_ns -
-                                             sender->comms.at[i]->time.start_ns);
-    ssc_arena_free(scratch);
-    return limit_ns;
-}
-
-/* A steady lag between the ends cancels in the mean of both directions. But where one side's
- * receives come late, their ends scatter, and the other direction alone is the better guide. */
-static int64_t likeliest_offset_ns(const ssc_fit *out, const ssc_fit *back)
-{
-    enum { FAR_TIGHTER = 8 };
-    return back->error_ns > FAR_TIGHTER * out->error_ns ? out->offset_ns
-           : out->error_ns > FAR_TIGHTER * back->error_ns
-               ? -back->offset_ns
-               : out->offset_ns - ssc_add_capped(out->offset_ns, back->offset_ns) / 2;
-}
-
-/* A send and its receive need not end together, so causality gives the error. With traffic both
- * ways it bounds the offset from both sides. */
-static ssc_fit fit_messages(const ssc_job *job, const ssc_lane *lane)
-{
-    const ssc_lane *reverse = &job->lanes.at[lane->reverse];
-    ssc_fit fit = lane->parties.at[1].fit, back = reverse->parties.at[1].fit;
-    int64_t highest_ns = causal_limit_ns(job->arena, lane);
-    int64_t lowest_ns = back.is_found ? -causal_limit_ns(job->arena, reverse) : -INT64_MAX;
-    fit.is_found = highest_ns != INT64_MAX;
-    if (!fit.is_found)
-        return fit;
-    if (lowest_ns == -INT64_MAX ||
-        lowest_ns > ssc_add_capped(highest_ns, fit.error_ns + back.error_ns)) {
-        fit.error_ns += ssc_abs(highest_ns - fit.offset_ns);
-        fit.is_ambiguous |= lowest_ns != -INT64_MAX;
-        return fit;
-    }
-    fit.offset_ns = ssc_max(lowest_ns, ssc_min(likeliest_offset_ns(&fit, &back), highest_ns));
-    fit.error_ns = SSC_US + ssc_max(ssc_abs(highest_ns - fit.offset_ns), fit.offset_ns - lowest_ns);
-    return fit;
-}
-
-/* Two parties of a mixed lane may share nothing, and then the best offset is a wrong one. */
-static ssc_fit fit_parties(ssc_arena *scratch, const ssc_lane *lane, size_t a, size_t b,
-                           int64_t step_ns)
-{
-    ssc_fit fit = ssc_fit_clocks(scratch, &lane->parties.at[a], &lane->parties.at[b], step_ns);
-    fit.is_found &= fit.is_clear || !lane->is_mixed;
-    return fit;
-}
-
-static void add_edge(ssc_arena *scratch, edges *found, const ssc_lane *lane, size_t a, size_t b,
-                     ssc_fit fit)
-{
-    if (fit.is_found)
-        *SSC_PUSH(scratch, *found) =
-            (edge){lane->parties.at[a].rank, lane->parties.at[b].rank, fit, lane->is_one_way};
-}
-
-/* One file is written on one clock. */
-static void tie_ranks_of_one_file(const ssc_job *job, ssc_arena *scratch, edges *found)
-{
-    ssc_map first_of_file = {.arena = scratch};
-    for (uint32_t i = 0; i < job->ranks.count; i++) {
-        const ssc_digest *digest = job->ranks.at[i].digest;
-        uint32_t *first = ssc_map_at(&first_of_file, (int64_t)(intptr_t)digest->source);
-        if (*first == SSC_NONE)
-            *first = i;
-        else if (digest->has_timeline)
-            *SSC_PUSH(scratch, *found) = (edge){*first, i, {.is_found = true}, false};
-    }
-}
+/* ---- Fitting the lanes ---- */
 
 /* The party that party `i` has its fit against; itself if there is none. */
 static size_t reference_of(const ssc_lane *lane, size_t i)
@@ -104,124 +26,247 @@ static size_t reference_of(const ssc_lane *lane, size_t i)
     return !lane->chain_stride ? 0 : i < lane->chain_stride ? i : i - lane->chain_stride;
 }
 
-static edges find_edges(ssc_job *job, ssc_arena *scratch)
+/* A fit between two parties of a lane that the lane itself does not keep. */
+typedef struct {
+    uint32_t from, to;
+    ssc_fit fit;
+} bridge;
+typedef SSC_VEC(bridge) bridges;
+
+static bridges fit_lanes(ssc_job *job, ssc_arena *scratch)
 {
     int64_t step_ns = ssc_usual_step_ns(scratch, job->ranks.at);
-    SSC_EACH(lane, job->lanes)
-        for (size_t i = 1; i < lane->parties.count; i++)
-            if (reference_of(lane, i) != i)
-                lane->parties.at[i].fit =
-                    fit_parties(scratch, lane, reference_of(lane, i), i, step_ns);
-    edges found = {0};
-    tie_ranks_of_one_file(job, scratch, &found);
+    bridges found = {0};
     SSC_EACH(lane, job->lanes) {
         for (size_t i = 1; i < lane->parties.count; i++) {
-            ssc_fit fit = lane->parties.at[i].fit;
-            add_edge(scratch, &found, lane, reference_of(lane, i), i,
-                     fit.is_found && lane->is_one_way ? fit_messages(job, lane) : fit);
+            ssc_party *party = &lane->parties.at[i];
+            ssc_party_pair pair = {&lane->parties.at[reference_of(lane, i)], party, step_ns,
+                                   lane->is_mixed};
+            if (pair.a != party)
+                party->fit = ssc_fit_clocks(job->pairings, &pair);
             /* Neighbours are the likeliest to share something, and may bridge ragged recordings. */
-            if (i > 1 && !lane->chain_stride && (lane->is_mixed || !fit.is_found))
-                add_edge(scratch, &found, lane, i - 1, i,
-                         fit_parties(scratch, lane, i - 1, i, step_ns));
+            if (i == 1 || lane->chain_stride || (party->fit.partners && !lane->is_mixed))
+                continue;
+            pair.a = party - 1;
+            *SSC_PUSH(scratch, found) =
+                (bridge){pair.a->rank, party->rank, ssc_fit_clocks(scratch, &pair)};
         }
     }
     return found;
 }
 
-/* Ranks of one host should share its clock, so it takes more than noise to say otherwise. */
-static void trust_shared_hosts(const ssc_job *job, const edges *all)
+/* How far the ends of this job's collectives usually scatter; NAN if too few pairs show it. */
+static double usual_scatter_ns(const ssc_job *job, ssc_arena *scratch)
 {
-    SSC_EACH(each, *all) {
-        const char *host = job->ranks.at[each->from].digest->who.host;
-        int64_t size_ns = ssc_abs(each->fit.offset_ns);
-        if (host && ssc_same_text(host, job->ranks.at[each->to].digest->who.host) &&
-            !each->is_from_messages && size_ns < each->fit.error_ns / 2) {
-            each->fit.offset_ns = 0;
-            each->fit.error_ns += size_ns;
+    enum { MOST_VOTES = 16 };
+    ssc_sample votes = {0};
+    double freedom = 0;
+    SSC_EACH(lane, job->lanes) {
+        SSC_EACH(party, lane->parties) {
+            const ssc_fit *fit = &party->fit;
+            freedom += fit->ends_coincide ? fit->freedom : 0;
+            for (int vote = 0; fit->ends_coincide && vote < MOST_VOTES && vote + 0.5 < fit->freedom;
+                 vote++)
+                ssc_sample_add(scratch, &votes, fit->scatter_ns);
         }
     }
+    return freedom < 2 ? NAN : ssc_quantile(&votes, 0.6) * (1 + 2 / sqrt(freedom));
 }
 
-static int compare_edges(const void *a, const void *b)
-{
-    const edge *x = a, *y = b;
-    int order = SSC_COMPARE(x->fit.is_ambiguous, y->fit.is_ambiguous);
-    order = order ? order : SSC_COMPARE(x->fit.error_ns, y->fit.error_ns);
-    order = order ? order : SSC_COMPARE(x->is_from_messages, y->is_from_messages);
-    order = order ? order : SSC_COMPARE(x->from, y->from);
-    return order ? order : SSC_COMPARE(x->to, y->to);
-}
+/* ---- Messages ---- */
 
-/* Kruskal's spanning forest, as each rank's edges outwards. */
-static edges *span_ranks(ssc_job *job, ssc_arena *scratch, edges *all)
+/* A message cannot arrive before it is sent. So this is the most by which the receiver's clock can
+ * be further ahead than `clock` says, at its instant. */
+static int64_t causal_room_ns(const ssc_lane *lane, const ssc_clock *clock)
 {
-    uint32_t *sets = ssc_sets_new(scratch, job->ranks.count);
-    edges *outwards = SSC_NEW(scratch, edges, job->ranks.count);
-    SSC_SORT(*all, compare_edges);
-    SSC_EACH(each, *all) {
-        if (!ssc_sets_unite(sets, each->from, each->to))
+    const ssc_party *sender = &lane->parties.at[0], *receiver = &lane->parties.at[1];
+    int64_t room_ns = INT64_MAX;
+    for (size_t i = 0; i < sender->comms.count; i++) {
+        if (receiver->fit.partners[i] == SSC_NONE)
             continue;
-        edge back = {each->to, each->from, each->fit, each->is_from_messages};
-        back.fit.offset_ns = -back.fit.offset_ns;
-        *SSC_PUSH(scratch, outwards[each->from]) = *each;
-        *SSC_PUSH(scratch, outwards[each->to]) = back;
-        ssc_warn(
-            &job->notes, "clock_ambiguous", each->fit.is_ambiguous,
-            "steps are so alike that a clock offset could be wrong by whole steps; the one that "
-            "pairs the most operations was taken");
+        int64_t end_ns = receiver->comms.at[receiver->fit.partners[i]]->time.end_ns;
+        int64_t flight_ns =
+            ssc_add_capped(ssc_other_time_ns(clock, end_ns), -sender->comms.at[i]->time.start_ns);
+        room_ns = ssc_min(room_ns, ssc_add_capped(flight_ns, ssc_error_at_ns(clock, end_ns) -
+                                                                 clock->error_ns));
     }
-    return outwards;
+    return room_ns;
 }
 
-static void spread_offsets(ssc_job *job, ssc_arena *scratch, const edges *outwards)
+/* A send and its receive need not end together, so causality gives the error. With traffic both
+ * ways it bounds the offset from both sides. Returns false if those bounds contradict each other:
+ * then the messages were not the same ones. */
+static bool bound_by_messages(const ssc_job *job, const ssc_lane *lane, ssc_clock *clock)
 {
-    bool *is_set = SSC_NEW(scratch, bool, job->ranks.count);
-    ssc_indices pending = {0};
-    for (uint32_t reference = 0; reference < job->ranks.count; reference++) {
-        if (!is_set[reference])
-            *SSC_PUSH(scratch, pending) = reference;
-        is_set[reference] = true;
-        while (pending.count) {
-            uint32_t at = pending.at[--pending.count];
-            const ssc_rank *from = &job->ranks.at[at];
-            SSC_EACH(each, outwards[at]) {
-                if (is_set[each->to])
-                    continue;
-                is_set[each->to] = true;
-                ssc_rank *to = &job->ranks.at[each->to];
-                to->clock_reference = reference;
-                to->clock_offset_ns = ssc_add_capped(from->clock_offset_ns, each->fit.offset_ns);
-                to->clock_error_ns =
-                    ssc_min(from->clock_error_ns + each->fit.error_ns, 3600 * SSC_SECOND);
-                *SSC_PUSH(scratch, pending) = each->to;
-            }
+    enum { FAR_TIGHTER = 8 };
+    const ssc_lane *reverse = &job->lanes.at[lane->reverse];
+    const ssc_fit *back = &reverse->parties.at[1].fit;
+    int64_t above_ns = causal_room_ns(lane, clock);
+    if (!back->partners) {
+        clock->error_ns = ssc_add_capped(clock->error_ns, ssc_abs(above_ns));
+        return true;
+    }
+    ssc_clock reversed = ssc_clock_reversed(*clock), theirs = ssc_clock_reversed(back->clock);
+    int64_t below_ns = causal_room_ns(reverse, &reversed);
+    /* A host's thread may be stamped late, so no bound is tighter than the ends agree. */
+    int64_t least_error_ns = ssc_min(clock->error_ns, theirs.error_ns);
+    int64_t width_ns = ssc_add_capped(above_ns, below_ns);
+    if (width_ns < -SSC_LEAST_TOLERANCE_NS - least_error_ns)
+        return false;
+    /* A steady lag between the ends cancels in the mean of both directions. But where one side's
+     * receives come late, their ends scatter, and the other direction alone is the better guide.
+     * Where both scatter, the quickest messages are. */
+    int64_t apart_ns = ssc_add_capped(ssc_offset_at_ns(&theirs, clock->at_ns), -clock->offset_ns);
+    int64_t move_ns = width_ns < 4 * least_error_ns                     ? above_ns - width_ns / 2
+                      : theirs.error_ns > FAR_TIGHTER * clock->error_ns ? 0
+                      : clock->error_ns > FAR_TIGHTER * theirs.error_ns ? apart_ns
+                                                                        : apart_ns / 2;
+    move_ns = width_ns < 0 ? move_ns : ssc_max(-below_ns, ssc_min(move_ns, above_ns));
+    clock->offset_ns = ssc_add_capped(clock->offset_ns, move_ns);
+    clock->error_ns = ssc_max(ssc_abs(above_ns - move_ns), ssc_abs(below_ns + move_ns)) +
+                      (lane->parties.at[0].digest->has_device_work ? SSC_US : least_error_ns);
+    return true;
+}
+
+/* ---- Edges ---- */
+
+typedef struct {
+    ssc_job *job;
+    ssc_arena *scratch;
+    edges *outwards; /* for each rank */
+} graph;
+
+/* Ranks of one host should share its clock, so it takes more than noise to say otherwise. */
+static bool share_a_clock(const ssc_job *job, const edge *each)
+{
+    const char *host = job->ranks.at[each->from].digest->who.host;
+    const ssc_clock *clock = &each->clock;
+    return host && ssc_same_text(host, job->ranks.at[each->to].digest->who.host) &&
+           ssc_abs(clock->offset_ns) <= clock->error_ns && fabs(clock->rate) <= clock->rate_error;
+}
+
+static void add_edge(graph *ranks, edge each)
+{
+    if (share_a_clock(ranks->job, &each))
+        each.clock = (ssc_clock){each.clock.at_ns, .error_ns = SSC_US};
+    *SSC_PUSH(ranks->scratch, ranks->outwards[each.from]) = each;
+    *SSC_PUSH(ranks->scratch, ranks->outwards[each.to]) =
+        (edge){each.to, each.from, ssc_clock_reversed(each.clock), each.is_doubtful};
+}
+
+/* `messages` is the lane, if it is one way. */
+static void add_fit(graph *ranks, uint32_t from, uint32_t to, const ssc_fit *fit,
+                    const ssc_lane *messages)
+{
+    edge each = {from, to, fit->clock, fit->doubt_ns > 0};
+    if (!fit->partners || (messages && !bound_by_messages(ranks->job, messages, &each.clock)))
+        return;
+    int64_t loose_ns = fit->ends_coincide || messages ? 0 : fit->longest_ns;
+    each.clock.error_ns =
+        ssc_min(ssc_add_capped(each.clock.error_ns + loose_ns, fit->doubt_ns), 3600 * SSC_SECOND);
+    add_edge(ranks, each);
+}
+
+/* One file is written on one clock, unless it was merged from several. */
+static void tie_ranks_of_one_file(graph *ranks)
+{
+    ssc_map first_of_file = {.arena = ranks->scratch};
+    for (uint32_t i = 0; i < ranks->job->ranks.count; i++) {
+        const ssc_digest *digest = ranks->job->ranks.at[i].digest;
+        uint32_t *first = ssc_map_at(&first_of_file, (int64_t)(intptr_t)digest->source);
+        if (*first == SSC_NONE)
+            *first = i;
+        else if (digest->has_timeline && (digest->who.host || !digest->who.is_export) &&
+                 ssc_same_text(digest->who.host, ranks->job->ranks.at[*first].digest->who.host))
+            add_edge(ranks, (edge){*first, i, .clock = {.at_ns = digest->extent.start_ns}});
+    }
+}
+
+static void find_edges(graph *ranks)
+{
+    ssc_job *job = ranks->job;
+    bridges others = fit_lanes(job, ranks->scratch);
+    double usual_ns = usual_scatter_ns(job, ranks->scratch);
+    SSC_EACH(lane, job->lanes)
+        SSC_EACH(party, lane->parties)
+            if (party->fit.partners)
+                ssc_bound_fit(&party->fit, usual_ns);
+    tie_ranks_of_one_file(ranks);
+    SSC_EACH(lane, job->lanes)
+        for (size_t i = 1; i < lane->parties.count; i++)
+            add_fit(ranks, lane->parties.at[reference_of(lane, i)].rank, lane->parties.at[i].rank,
+                    &lane->parties.at[i].fit, lane->is_one_way ? lane : NULL);
+    SSC_EACH(each, others) {
+        if (each->fit.partners)
+            ssc_bound_fit(&each->fit, usual_ns);
+        add_fit(ranks, each->from, each->to, &each->fit, NULL);
+    }
+}
+
+/* ---- Chains of edges ---- */
+
+/* Shortest paths, by relaxing edges from a queue. A rank is put back only for a gain of a tenth, so
+ * that few are. */
+static void spread_from(graph *ranks, uint32_t reference, bool *is_set, bool *is_doubtful)
+{
+    ssc_rank *all = ranks->job->ranks.at;
+    ssc_indices queue = {0};
+    *SSC_PUSH(ranks->scratch, queue) = reference;
+    is_set[reference] = true;
+    for (size_t next = 0; next < queue.count; next++) {
+        uint32_t from = queue.at[next];
+        SSC_EACH(each, ranks->outwards[from]) {
+            ssc_clock clock = ssc_clock_chained(all[from].clock, each->clock);
+            if (is_set[each->to] && clock.error_ns >= all[each->to].clock.error_ns / 10 * 9)
+                continue;
+            is_set[each->to] = true;
+            is_doubtful[each->to] = is_doubtful[from] || each->is_doubtful;
+            all[each->to].clock = clock;
+            all[each->to].clock_reference = reference;
+            *SSC_PUSH(ranks->scratch, queue) = each->to;
         }
     }
 }
 
-static void correct_and_report(ssc_job *job, ssc_arena *scratch)
+/* An offset is stated for the middle of the rank's recording, unless it is known much better for
+ * the time of its collectives. */
+static void settle_clock(ssc_rank *rank)
+{
+    const ssc_digest *digest = rank->digest;
+    ssc_interval time = {digest->steps.at[0].window.start_ns, SSC_LAST(digest->steps).window.end_ns};
+    if (fabs(rank->clock.rate) <= rank->clock.rate_error) {
+        rank->clock.rate_error += fabs(rank->clock.rate);
+        rank->clock.rate = 0;
+    }
+    ssc_clock middle = ssc_clock_at(rank->clock, time.start_ns + ssc_length_ns(time) / 2);
+    int64_t error_ns = rank->clock.error_ns;
+    rank->is_clock_off = ssc_abs(rank->clock.offset_ns) > ssc_min(error_ns, USUAL_OFFSET_NS) ||
+                         fabs(middle.rate) * (double)ssc_length_ns(time) > 2 * (double)error_ns;
+    if (middle.error_ns <= error_ns + error_ns / 4)
+        rank->clock = middle;
+}
+
+static void report(ssc_job *job, ssc_arena *scratch)
 {
     int64_t matters_ns = ssc_min(USUAL_OFFSET_NS, ssc_usual_step_ns(scratch, job->ranks.at) / 20);
     ssc_numbers off = {0}, unknown = {0};
     const ssc_rank *worst = NULL;
     SSC_EACH(rank, job->ranks) {
-        int64_t size_ns = ssc_abs(rank->clock_offset_ns);
-        if (size_ns > ssc_max(rank->clock_error_ns, matters_ns))
-            rank->correction_ns = -rank->clock_offset_ns;
+        int64_t size_ns = ssc_abs(rank->clock.offset_ns);
         if (rank->clock_reference != 0 && rank->digest->has_timeline)
             *SSC_PUSH(scratch, unknown) = rank->rank;
-        if (size_ns > ssc_max(rank->clock_error_ns + STEADY_SKEW_NS, matters_ns)) {
+        if (size_ns > ssc_max(rank->clock.error_ns + STEADY_SKEW_NS, matters_ns)) {
             *SSC_PUSH(scratch, off) = rank->rank;
-            worst = !worst || size_ns > ssc_abs(worst->clock_offset_ns) ? rank : worst;
+            worst = !worst || size_ns > ssc_abs(worst->clock.offset_ns) ? rank : worst;
         }
     }
     if (worst)
         ssc_warn(&job->notes, "clock_offset", (int64_t)off.count,
                  "the clock of rank %" PRId64 " reads %s (± %s) %s rank %" PRId64
                  "'s; %s corrected",
-                 worst->rank, ssc_say_time(scratch, (double)ssc_abs(worst->clock_offset_ns)),
-                 ssc_say_time(scratch, (double)worst->clock_error_ns),
-                 worst->clock_offset_ns > 0 ? "ahead of" : "behind",
+                 worst->rank, ssc_say_time(scratch, (double)ssc_abs(worst->clock.offset_ns)),
+                 ssc_say_time(scratch, (double)worst->clock.error_ns),
+                 worst->clock.offset_ns > 0 ? "ahead of" : "behind",
                  job->ranks.at[worst->clock_reference].rank,
                  off.count > 1
                      ? ssc_format(scratch, "those of %s were", ssc_say_list(scratch, "rank", &off))
@@ -235,9 +280,19 @@ static void correct_and_report(ssc_job *job, ssc_arena *scratch)
 void ssc_estimate_clocks(ssc_job *job)
 {
     ssc_arena *scratch = ssc_arena_child(job->arena);
-    edges all = find_edges(job, scratch);
-    trust_shared_hosts(job, &all);
-    spread_offsets(job, scratch, span_ranks(job, scratch, &all));
-    correct_and_report(job, scratch);
+    graph ranks = {job, scratch, SSC_NEW(scratch, edges, job->ranks.count)};
+    find_edges(&ranks);
+    bool *is_set = SSC_NEW(scratch, bool, job->ranks.count);
+    bool *is_doubtful = SSC_NEW(scratch, bool, job->ranks.count);
+    for (uint32_t i = 0; i < job->ranks.count; i++) {
+        if (!is_set[i])
+            spread_from(&ranks, i, is_set, is_doubtful);
+        ssc_warn(&job->notes, "clock_ambiguous", is_doubtful[i],
+                 "steps are so alike that a clock offset could be wrong by whole steps; the "
+                 "likeliest was taken, and clock_error_ns covers the others");
+    }
+    SSC_EACH(rank, job->ranks)
+        settle_clock(rank);
+    report(job, scratch);
     ssc_arena_free(scratch);
 }

@@ -33,7 +33,7 @@ static int compare_indices(const void *a, const void *b)
 }
 
 /* A rank may list groups that it is not in, and omit those that it did not use. */
-static void find_present(ssc_job *job, ssc_group *group)
+void ssc_find_present(ssc_job *job, ssc_group *group)
 {
     if (!group->info.members.known || group->info.own_position != SSC_UNKNOWN)
         return;
@@ -45,6 +45,33 @@ static void find_present(ssc_job *job, ssc_group *group)
     SSC_SORT(group->present, compare_indices);
 }
 
+/* The rank's one group that the profile declares for the axis; or SSC_NONE. */
+static uint32_t declared_group(const ssc_job *job, const ssc_rank *rank, ssc_axis axis)
+{
+    uint32_t found = SSC_NONE;
+    for (size_t i = 0; i < rank->digest->groups.count; i++) {
+        const ssc_group *group = &job->groups.at[rank->group_of_declared[i]];
+        const ssc_rule *rule = ssc_rule_of_group(job, group);
+        if (!rule || rule->axis != axis || rule->is_auxiliary || group->info.members.size < 2 ||
+            ssc_member_position(&group->info.members, rank->rank) == SSC_UNKNOWN)
+            continue;
+        if (found != SSC_NONE)
+            return SSC_NONE;
+        found = rank->group_of_declared[i];
+    }
+    return found;
+}
+
+/* Megatron sends one direction of a two-stage pipeline on the default group. */
+static bool sends_within(const ssc_job *job, const ssc_rank *rank, uint32_t channel, uint32_t group)
+{
+    SSC_EACH(comm, rank->digest->comms)
+        if (comm->channel == channel &&
+            ssc_member_position(&job->groups.at[group].info.members, comm->info.peer) == SSC_UNKNOWN)
+            return false;
+    return true;
+}
+
 static void take_named_groups(ssc_job *job, ssc_rank *rank)
 {
     const ssc_digest *digest = rank->digest;
@@ -54,7 +81,23 @@ static void take_named_groups(ssc_job *job, ssc_rank *rank)
         const ssc_channel *channel = &digest->channels.at[i];
         uint32_t own =
             channel->group == SSC_NONE && has_only_default && !channel->axis ? 0 : channel->group;
-        rank->group_of_channel[i] = own != SSC_NONE ? rank->group_of_declared[own] : SSC_NONE;
+        rank->group_of_channel[i] = own != SSC_NONE ? rank->group_of_declared[own]
+                                    : channel->axis ? declared_group(job, rank, channel->axis)
+                                                    : SSC_NONE;
+    }
+}
+
+/* A message whose two ends share a declared pipeline is the pipeline's, whichever group carries it.
+ */
+static void take_pipeline_messages(ssc_job *job, ssc_rank *rank)
+{
+    for (uint32_t i = 0; i < rank->digest->channels.count; i++) {
+        if (!rank->digest->channels.at[i].is_one_way ||
+            ssc_rule_of_group(job, &job->groups.at[rank->group_of_channel[i]]))
+            continue;
+        uint32_t pipeline = declared_group(job, rank, SSC_AXIS_PP);
+        if (pipeline != SSC_NONE && sends_within(job, rank, i, pipeline))
+            rank->group_of_channel[i] = pipeline;
     }
 }
 
@@ -93,14 +136,16 @@ static void resolve_comms(ssc_job *job, const ssc_rank *rank)
                 members->size ? ssc_multiply_capped(info->size_bytes, members->size) : SSC_UNKNOWN;
         if (info->peer_in_group)
             info->peer = ssc_member_at(members, info->peer);
+        if (info->peer == rank->rank && info->peer_in_group)
+            info->peer = SSC_UNKNOWN;
         if (info->peer == SSC_UNKNOWN && members->known && members->size == 2)
             info->peer = ssc_member_at(members, members->first == rank->rank);
         info->size_is_shard = info->peer_in_group = false;
 
         bool is_unlabelled = rank->digest->channels.at[comm->channel].group == SSC_NONE;
         unknown += !group->info.name && !group->axis;
-        assumed += is_unlabelled && group->info.name && rank->digest->has_device_work &&
-                   comm->step != SSC_NONE;
+        assumed += is_unlabelled && rank->digest->groups.count == 1 && group->info.is_default &&
+                   rank->digest->has_device_work && comm->step != SSC_NONE;
     }
     ssc_warn(&job->notes, "comm_group_unknown", unknown,
              "communication that names no process group has no known axis; it is other_comm_ns");
@@ -112,14 +157,16 @@ void ssc_join_groups(ssc_job *job)
 {
     merge_declared(job);
     SSC_EACH(group, job->groups)
-        find_present(job, group);
+        ssc_find_present(job, group);
     SSC_EACH(rank, job->ranks)
         take_named_groups(job, rank);
     ssc_recover_host_groups(job);
+    ssc_recover_device_groups(job);
     uint32_t nameless[SSC_AXIS_COUNT];
     memset(nameless, 0xFF, sizeof nameless);
     SSC_EACH(rank, job->ranks) {
         take_nameless_groups(job, rank, nameless);
         resolve_comms(job, rank);
+        take_pipeline_messages(job, rank);
     }
 }

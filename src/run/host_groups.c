@@ -43,8 +43,8 @@ static void look_at(recovery *work, const ssc_rank *rank, rank_view *view)
             *SSC_PUSH(work->scratch, view->groups) = rank->group_of_declared[i];
     }
     for (uint32_t i = 0; i < digest->channels.count; i++) {
-        worker_channel channel = {.worker_id = digest->channels.at[i].worker_id, .channel = i};
-        if (channel.worker_id == SSC_UNKNOWN || rank->group_of_channel[i] != SSC_NONE)
+        worker_channel channel = {digest->channels.at[i].carrier, i, {.digest = digest}};
+        if (channel.worker_id < 0 || rank->group_of_channel[i] != SSC_NONE)
             continue;
         if (view->channels.count == MOST_CHANNELS || view->groups.count > MOST_GROUPS) {
             ssc_warn(&work->job->notes, "limit_passed", 1,
@@ -89,7 +89,7 @@ static double misfit_with(const recovery *work, uint32_t rank, const ssc_party *
         if (present->at[i] == rank)
             continue;
         SSC_EACH(theirs, work->views[present->at[i]].channels)
-            best = fmin(best, ssc_fit_clocks(work->scratch, party, &theirs->party, step_ns).misfit);
+            best = fmin(best, ssc_misfit(work->scratch, &(ssc_party_pair){party, &theirs->party, .step_ns = step_ns}, false));
         ssc_sample_add(work->scratch, &misfits, best);
     }
     return ssc_mean(&misfits);
@@ -207,7 +207,8 @@ void ssc_recover_host_groups(ssc_job *job)
             recover_like(&work, i, is_done);
     SSC_EACH(rank, job->ranks)
         for (size_t i = 0; i < rank->digest->channels.count; i++)
-            if (rank->digest->channels.at[i].is_one_way && rank->group_of_channel[i] == SSC_NONE)
+            if (rank->digest->channels.at[i].is_one_way && rank->group_of_channel[i] == SSC_NONE &&
+                !ssc_is_unlabelled_stream(&rank->digest->channels.at[i]))
                 rank->group_of_channel[i] =
                     group_for_messages(job, rank, &work.views[ssc_rank_index(job, rank)]);
     ssc_arena_free(scratch);

@@ -16,7 +16,7 @@ static int compare_ranks(const void *a, const void *b)
 }
 
 /* Two digests may come from one path, on two hosts or in two containers. */
-static const char *say_source(const ssc_job *job, const ssc_digest *digest)
+const char *ssc_say_source(const ssc_job *job, const ssc_digest *digest)
 {
     const ssc_file *file = digest->file < job->files.count ? &job->files.at[digest->file] : NULL;
     if (!file || !file->stored)
@@ -39,9 +39,9 @@ static ssc_status add_rank(ssc_job *job, ssc_digest **recordings, size_t count, 
         } else {
             return ssc_fail(error, SSC_EINPUT,
                             "%s and %s both claim rank %" PRId64
-                            " and the same steps or times: they are from different runs. Give one "
+                            " at the same time: they are from different runs. Give one "
                             "run at a time",
-                            say_source(job, previous), say_source(job, recordings[i]),
+                            ssc_say_source(job, previous), ssc_say_source(job, recordings[i]),
                             previous->who.rank);
         }
     }
@@ -113,6 +113,7 @@ ssc_status ssc_identify_ranks(ssc_job *job, ssc_digests *digests, ssc_error *err
 {
     *digests = ssc_without_bystanders(job, digests);
     SSC_SORT(*digests, ssc_compare_recordings);
+    SSC_TRY(ssc_choose_run(job, digests, error));
     bool are_numbers_stated = ssc_number_unranked(job, digests);
     SSC_SORT(*digests, compare_ranks);
     for (size_t first = 0, end = 0; first < digests->count; first = end) {

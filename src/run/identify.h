@@ -34,9 +34,7 @@ static inline bool ssc_is_same_recording(const ssc_digest *a, const ssc_digest *
 static inline bool ssc_can_follow(const ssc_digest *earlier, const ssc_digest *later)
 {
     return ssc_recorded_time(earlier).end_ns <= ssc_recorded_time(later).start_ns + SSC_US &&
-           (ssc_is_same_process(earlier, later) ||
-            (later->has_steps &&
-             SSC_LAST(earlier->steps).local_step < later->steps.at[0].local_step));
+           ssc_is_same_process(earlier, later);
 }
 
 static inline int ssc_compare_recordings(const void *a, const void *b)
@@ -52,6 +50,13 @@ static inline int ssc_compare_recordings(const void *a, const void *b)
 
 /* Leaves out, with a note, exports of files that were read, and coordinators. */
 ssc_digests ssc_without_bystanders(ssc_job *job, const ssc_digests *digests);
+const char *ssc_say_source(const ssc_job *job, const ssc_digest *digest);
+/* What was amiss in the files that are not used no longer matters. */
+void ssc_forget_others(ssc_job *job, const ssc_digests *all, const ssc_digests *kept);
+/* Leaves the recordings of one run. Fails if there are several, and the settings choose none. */
+SSC_CHECKED ssc_status ssc_choose_run(ssc_job *job, ssc_digests *by_start, ssc_error *error);
+/* From "rank-3.json", "rank3/trace.json" or "worker3_..."; or SSC_UNKNOWN. */
+int64_t ssc_rank_in_path(const char *path);
 /* Gives a rank to each that states none. Returns whether all numbers come from the files or their
  * names, not from counting. */
 bool ssc_number_unranked(ssc_job *job, const ssc_digests *by_start);

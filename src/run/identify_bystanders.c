@@ -26,21 +26,26 @@ static bool has_original(company *all, const ssc_digest *digest)
            ssc_intern(&all->originals, ssc_str_of(digest->who.recording)) < all->original_count;
 }
 
-/* What was amiss in a file that is not used no longer matters. */
-static void forget_notes(ssc_notes *notes, const ssc_map *sources)
+void ssc_forget_others(ssc_job *job, const ssc_digests *all, const ssc_digests *kept)
 {
-    size_t kept = 0;
-    SSC_EACH(entry, notes->entries)
-        if (!ssc_map_find(sources, (intptr_t)entry->source))
-            notes->entries.at[kept++] = *entry;
-    notes->entries.count = kept;
+    ssc_map is_used = {.arena = ssc_arena_child(job->arena)}; /* by source */
+    SSC_EACH(digest, *all)
+        *ssc_map_at(&is_used, (intptr_t)(*digest)->source) = false;
+    SSC_EACH(digest, *kept)
+        *ssc_map_at(&is_used, (intptr_t)(*digest)->source) = true;
+    size_t count = 0;
+    SSC_EACH(entry, job->notes.entries)
+        if (ssc_map_get(&is_used, (intptr_t)entry->source))
+            job->notes.entries.at[count++] = *entry;
+    job->notes.entries.count = count;
+    ssc_arena_free(is_used.arena);
 }
 
 static void report_bystander(ssc_job *job, company *all, const ssc_digest *digest)
 {
     if (has_original(all, digest))
         ssc_note_about(&job->notes, digest->source, "export_ignored",
-                       "the file that this was exported from was read instead");
+                       "it repeats what other files hold, and those were read instead");
     else
         ssc_note_about(&job->notes, digest->source, "coordinator_ignored",
                        "this host has no accelerator while others have; it was taken for a "
@@ -64,7 +69,7 @@ ssc_digests ssc_without_bystanders(ssc_job *job, const ssc_digests *digests)
         ssc_arena_free(scratch);
         return *digests;
     }
-    forget_notes(&job->notes, &left_out);
+    ssc_forget_others(job, digests, &kept);
     for (uint32_t i = 0; i < digests->count; i++)
         if (ssc_map_get(&left_out, (intptr_t)digests->at[i]->source) == i)
             report_bystander(job, &all, digests->at[i]);

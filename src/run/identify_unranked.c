@@ -3,8 +3,7 @@
 #include "base/stats.h"
 #include "run/identify.h"
 
-/* From "rank-3.json", "rank3/trace.json" or "worker3_...". */
-static int64_t rank_in_path(const char *path)
+int64_t ssc_rank_in_path(const char *path)
 {
     static const char *const words[] = {"rank", "worker"};
     for (size_t w = 0; w < SSC_COUNT(words); w++) {
@@ -65,7 +64,7 @@ static void add_recording(ssc_arena *arena, process_list *processes, namesakes *
     if (!owner) {
         *SSC_PUSH(arena, alike->processes) = (uint32_t)processes->count;
         owner = SSC_PUSH(arena, *processes);
-        *owner = (process){.first = digest, .named_rank = rank_in_path(digest->source)};
+        *owner = (process){.first = digest, .named_rank = ssc_rank_in_path(digest->source)};
     }
     owner->latest = alike->last_begun = digest;
     *SSC_PUSH(arena, owner->recordings) = digest;
@@ -85,7 +84,7 @@ static process_list gather_processes(ssc_arena *arena, const ssc_digests *by_sta
             continue;
         ssc_name host = who->host ? ssc_intern(&hosts, ssc_str_of(who->host)) : SSC_NONE;
         ssc_name key =
-            SSC_INTERN_TUPLE(&keys, host, who->process_id, rank_in_path((*digest)->source));
+            SSC_INTERN_TUPLE(&keys, host, who->process_id, ssc_rank_in_path((*digest)->source));
         add_recording(arena, &processes, &by_key[key], *digest);
     }
     return processes;

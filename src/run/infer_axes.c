@@ -3,15 +3,14 @@
 #include "base/stats.h"
 #include "run/stages.h"
 
-/* Gradients exist only once this share of a step's compute is done; TP reduces before that too. */
-#define FORWARD_PROGRESS 0.25F
 /* Below this share of the heaviest family's bytes, traffic is losses and norms, and says nothing.
  */
 #define TRIVIAL_SHARE 0.001
 
 typedef struct {
     double calls, messages, exchanges, gathers, reductions, early_reductions;
-    double size_bytes, total_ns, hidden_ns;
+    double size_bytes, reduced_bytes, total_ns, hidden_ns;
+    double step_count; /* over the ranks that use the group */
     double steps_with_messages, ring_steps;
 } traffic;
 
@@ -24,7 +23,14 @@ typedef struct {
 } family;
 typedef SSC_VEC(family) families;
 
-static void count_comm(traffic *sum, const ssc_comm *comm)
+/* One rank's traffic in one group so far. */
+typedef struct {
+    const ssc_comm *latest;
+    const ssc_comm *opener; /* the step's first message */
+    bool is_answered;       /* by one the other way */
+} group_watch;
+
+static void count_comm(traffic *sum, const ssc_comm *latest, const ssc_comm *comm)
 {
     ssc_op op = comm->info.op;
     bool reduces = op == SSC_OP_ALL_REDUCE || op == SSC_OP_REDUCE_SCATTER;
@@ -33,26 +39,25 @@ static void count_comm(traffic *sum, const ssc_comm *comm)
     sum->exchanges += op == SSC_OP_ALL_TO_ALL;
     sum->gathers += op == SSC_OP_ALL_GATHER;
     sum->reductions += reduces;
-    sum->early_reductions += reduces && comm->progress < FORWARD_PROGRESS;
+    /* Gradients that are reduced one by one have no compute between them. */
+    sum->early_reductions += ssc_reduces_in_forward(comm) &&
+                             (!latest || latest->progress != comm->progress || latest->info.op != op);
+    sum->reduced_bytes += reduces ? (double)ssc_known_or(comm->info.size_bytes, INT32_MAX) : 0;
+    sum->step_count += !latest || latest->step != comm->step;
     sum->size_bytes += (double)ssc_known_or(comm->info.size_bytes, 0);
     sum->total_ns += (double)ssc_length_ns(comm->time);
     sum->hidden_ns += (double)comm->hidden_ns;
 }
 
-typedef struct {
-    const ssc_comm *opener; /* the step's first message */
-    bool is_answered;       /* by one the other way */
-} ring_watch;
-
 /* In a ring every rank opens a step by sending and receiving at once. In a pipeline some compute
  * lies between the two, on every stage. */
-static void count_ring(traffic *sum, ring_watch *watch, const ssc_comm *comm)
+static void count_ring(traffic *sum, group_watch *watch, const ssc_comm *comm)
 {
     const ssc_comm *opener = watch->opener;
     if (!ssc_op_is_one_way(comm->info.op))
         return;
     if (!opener || opener->step != comm->step) {
-        *watch = (ring_watch){comm, false};
+        *watch = (group_watch){.opener = comm};
         sum->steps_with_messages++;
     } else if (opener->info.op != comm->info.op && !watch->is_answered) {
         watch->is_answered = true;
@@ -64,15 +69,18 @@ static void count_ring(traffic *sum, ring_watch *watch, const ssc_comm *comm)
 static traffic *measure_traffic(const ssc_job *job, ssc_arena *scratch)
 {
     traffic *sums = SSC_NEW(scratch, traffic, job->groups.count);
+    group_watch *watches = SSC_NEW(scratch, group_watch, job->groups.count);
     SSC_EACH(rank, job->ranks) {
         const ssc_digest *digest = rank->digest;
-        ring_watch *watches = SSC_NEW(scratch, ring_watch, digest->channels.count);
+        for (size_t i = 0; i < digest->channels.count; i++)
+            watches[rank->group_of_channel[i]] = (group_watch){0};
         SSC_EACH(comm, digest->comms) {
             if (comm->step == SSC_NONE)
                 continue;
-            traffic *sum = &sums[rank->group_of_channel[comm->channel]];
-            count_comm(sum, comm);
-            count_ring(sum, &watches[comm->channel], comm);
+            uint32_t group = rank->group_of_channel[comm->channel];
+            count_comm(&sums[group], watches[group].latest, comm);
+            count_ring(&sums[group], &watches[group], comm);
+            watches[group].latest = comm;
         }
     }
     return sums;
@@ -133,13 +141,16 @@ static families gather_families(const ssc_job *job, ssc_arena *scratch, const tr
     return list;
 }
 
-/* For each axis, whether the profile declares a group of it. */
-static const bool *find_declared(const ssc_job *job, ssc_arena *scratch)
+/* For each axis, the size of the largest group that the profile declares for it; or 0. */
+static const uint32_t *find_declared(const ssc_job *job, ssc_arena *scratch)
 {
-    bool *is_declared = SSC_NEW(scratch, bool, SSC_AXIS_COUNT);
-    SSC_EACH(group, job->groups)
-        is_declared[group->axis] |= group->basis == SSC_BASIS_DECLARED && !group->is_auxiliary;
-    return is_declared;
+    uint32_t *sizes = SSC_NEW(scratch, uint32_t, SSC_AXIS_COUNT);
+    SSC_EACH(group, job->groups) {
+        uint32_t size = group->info.members.size ? group->info.members.size : UINT32_MAX;
+        if (group->basis == SSC_BASIS_DECLARED && !group->is_auxiliary && size > sizes[group->axis])
+            sizes[group->axis] = size;
+    }
+    return sizes;
 }
 
 static void infer(ssc_group *group, ssc_axis axis, bool is_auxiliary)
@@ -149,22 +160,24 @@ static void infer(ssc_group *group, ssc_axis axis, bool is_auxiliary)
     group->is_auxiliary = is_auxiliary;
 }
 
-static void infer_family(ssc_job *job, const bool *is_declared, const family *kin, ssc_axis axis)
+static void infer_family(ssc_job *job, const uint32_t *declared, const family *kin, ssc_axis axis)
 {
+    /* Sharding and experts have data-parallel groups of their own, even where DP's size is 1. */
+    bool is_absent = declared[axis] == 1 && axis != SSC_AXIS_DP;
     SSC_EACH(index, kin->groups)
-        infer(&job->groups.at[*index], axis, is_declared[axis]);
+        infer(&job->groups.at[*index], is_absent ? SSC_AXIS_UNKNOWN : axis, declared[axis] > 0);
 }
 
 /* The outermost family that is no ring is the pipeline. */
-static void infer_from_messages(ssc_job *job, const bool *is_declared, families *list)
+static void infer_from_messages(ssc_job *job, const uint32_t *declared, families *list)
 {
-    bool has_pipeline = is_declared[SSC_AXIS_PP];
+    bool has_pipeline = declared[SSC_AXIS_PP];
     for (size_t i = list->count; i-- > 0;) {
         const traffic *sum = &list->at[i].sum;
         bool is_ring = sum->ring_steps > 0.9 * sum->steps_with_messages;
         /* Groups of unknown members form no families, so one may be the pipeline's sibling. */
         bool is_inner = has_pipeline && list->at[i].size > 0;
-        infer_family(job, is_declared, &list->at[i],
+        infer_family(job, declared, &list->at[i],
                      is_ring || is_inner ? SSC_AXIS_CP : SSC_AXIS_PP);
         has_pipeline |= !is_ring;
     }
@@ -190,9 +203,11 @@ static bool is_blocking(const traffic *sum)
     return sum->hidden_ns < 0.3 * sum->total_ns;
 }
 
-static bool reduces_in_forward(const traffic *sum)
+/* Sharded DP gathers twice for each reduction. */
+static bool reduces_like_tp(const traffic *sum)
 {
-    return sum->early_reductions > 0.1 * sum->reductions;
+    return sum->early_reductions > 0.1 * sum->reductions && is_blocking(sum) &&
+           sum->gathers < 1.75 * sum->reductions;
 }
 
 static void drop_uninformative(const ssc_job *job, families *list)
@@ -220,21 +235,20 @@ static void drop_uninformative(const ssc_job *job, families *list)
 
 /* TP is innermost and reduces all through the step. DP is outermost. Between them, gathering that
  * holds up compute is CP; otherwise it is a level of sharding. */
-static void infer_from_reductions(ssc_job *job, const bool *is_declared, families *list)
+static void infer_from_reductions(ssc_job *job, const uint32_t *declared, families *list)
 {
     drop_uninformative(job, list);
-    bool has_tp = is_declared[SSC_AXIS_TP], has_dp = is_declared[SSC_AXIS_DP];
+    bool has_tp = declared[SSC_AXIS_TP], has_dp = declared[SSC_AXIS_DP];
     SSC_EACH(kin, *list) {
         bool is_outermost = kin == &SSC_LAST(*list) && !has_dp;
-        if (kin == list->at && kin->stride <= 1 && !has_tp && reduces_in_forward(&kin->sum) &&
-            is_blocking(&kin->sum) && kin->sum.gathers < 1.75 * kin->sum.reductions) {
-            infer_family(job, is_declared, kin, SSC_AXIS_TP);
+        if (kin == list->at && kin->stride <= 1 && !has_tp && reduces_like_tp(&kin->sum)) {
+            infer_family(job, declared, kin, SSC_AXIS_TP);
             has_tp = kin->size != job->world_size;
         } else if (!is_outermost && kin->sum.gathers > 0 && is_blocking(&kin->sum)) {
-            infer_family(job, is_declared, kin, SSC_AXIS_CP);
+            infer_family(job, declared, kin, SSC_AXIS_CP);
         } else if (job->ranks.at[0].digest->has_steps && kin->sum.reductions > 0 &&
                    !(kin->size == job->world_size && has_tp && !has_dp)) {
-            infer_family(job, is_declared, kin, SSC_AXIS_DP);
+            infer_family(job, declared, kin, SSC_AXIS_DP);
         }
     }
 }
@@ -244,6 +258,32 @@ static bool have_same_members(const ssc_group *a, const ssc_group *b)
     const ssc_members *x = &a->info.members, *y = &b->info.members;
     return x->known && y->known && !x->listed && x->first == y->first && x->stride == y->stride &&
            x->size == y->size;
+}
+
+/* A capture without steps may hold many, and then DP's reductions come early in it too. */
+static bool shows_training(const ssc_digest *digest)
+{
+    static const char *const signs[] = {"*backward*", "*bwd*",  "*grad*",        "*adam*",
+                                        "*optimizer*", "*train*", "*multi_tensor*", "*transpose(jvp*"};
+    const ssc_totals *lists[] = {&digest->kernels, &digest->operators};
+    for (size_t list = 0; list < SSC_COUNT(lists); list++)
+        SSC_EACH(total, *lists[list])
+            for (size_t i = 0; total->name && i < SSC_COUNT(signs); i++)
+                if (ssc_glob(signs[i], total->name))
+                    return true;
+    return false;
+}
+
+/* A job with one group is data-parallel, unless that group is plainly busy with something else. */
+static ssc_axis axis_of_only_group(const ssc_job *job, const traffic *sum)
+{
+    enum { FEWEST_EARLY = 2 }; /* in a step */
+    const ssc_digest *digest = job->ranks.at[0].digest;
+    if (kind_of(sum) == EXCHANGES && sum->reduced_bytes <= TRIVIAL_SHARE * sum->size_bytes + 64 * sum->reductions)
+        return SSC_AXIS_EP;
+    bool is_tp = reduces_like_tp(sum) && sum->early_reductions >= FEWEST_EARLY * sum->step_count &&
+                 (digest->has_steps || !shows_training(digest));
+    return is_tp ? SSC_AXIS_TP : SSC_AXIS_DP;
 }
 
 /* The default group of a job that is all DP is DP too, whatever little it carries. */
@@ -256,7 +296,7 @@ static void infer_default(ssc_job *job, const traffic *sums)
         if (!group->info.is_default || group->axis)
             continue;
         if (named == 1 && kind_of(&sums[group - job->groups.at]) != MESSAGES)
-            infer(group, SSC_AXIS_DP, false);
+            infer(group, axis_of_only_group(job, &sums[group - job->groups.at]), false);
         SSC_EACH(twin, job->groups)
             if (twin->axis && twin->axis != SSC_AXIS_EP && !group->axis &&
                 have_same_members(group, twin))
@@ -268,16 +308,16 @@ void ssc_infer_axes(ssc_job *job)
 {
     ssc_arena *scratch = ssc_arena_child(job->arena);
     const traffic *sums = measure_traffic(job, scratch);
-    const bool *is_declared = find_declared(job, scratch);
+    const uint32_t *declared = find_declared(job, scratch);
     infer_default(job, sums);
     families messages = gather_families(job, scratch, sums, MESSAGES);
-    infer_from_messages(job, is_declared, &messages);
+    infer_from_messages(job, declared, &messages);
     infer_across_stages(job, scratch);
     families exchanges = gather_families(job, scratch, sums, EXCHANGES);
     SSC_EACH(kin, exchanges)
-        infer_family(job, is_declared, kin, SSC_AXIS_EP);
+        infer_family(job, declared, kin, SSC_AXIS_EP);
     families dense = gather_families(job, scratch, sums, DENSE);
-    infer_from_reductions(job, is_declared, &dense);
+    infer_from_reductions(job, declared, &dense);
     infer_default(job, sums);
 
     int64_t inferred = 0;

@@ -73,11 +73,15 @@ ssc_status ssc_job_load(ssc_job *job, const char *const *paths, size_t path_coun
     count_steps(job);
     ssc_join_groups(job);
     ssc_build_lanes(job);
+    job->pairings = ssc_arena_child(job->arena);
     ssc_estimate_clocks(job);
     ssc_match_lanes(job);
+    ssc_arena_free(job->pairings);
     ssc_align_job(job);
+    ssc_report_unmatched(job);
     SSC_TRY(ssc_find_axes(job, error));
     finish_ledger(job);
-    ssc_remark_on_steps(job);
+    ssc_find_usual_steps(job);
+    ssc_sum_waits(job);
     return SSC_OK;
 }

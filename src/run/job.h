@@ -14,11 +14,14 @@
 
 typedef enum { SSC_ALIGN_AUTO, SSC_ALIGN_OVERLAP, SSC_ALIGN_NUMBER } ssc_align_method;
 
+enum { SSC_LATEST_RUN = -1 };
+
 typedef struct {
     size_t thread_count;  /* 0: one for each processor that may be used */
     int64_t memory_bytes; /* 0: most of what may be used */
     ssc_align_method align;
     uint32_t max_steps;
+    int64_t run; /* which of several: from 1, or SSC_LATEST_RUN; 0 if none was chosen */
     ssc_rules rules;
     const char *step_marker;
     ssc_extent_key extents;
@@ -43,17 +46,17 @@ typedef SSC_VEC(uint32_t) ssc_indices;
 typedef struct {
     int64_t rank;
     ssc_digest *digest;
-    int64_t real_step_count;     /* all but the stubs, of which each recording may end in one */
+    int64_t real_step_count;     /* all but the stubs */
+    int64_t usual_step_count;
     uint32_t *group_of_declared; /* in the job's groups, for each of the digest's */
     uint32_t *group_of_channel;  /* likewise */
     int64_t coordinate[SSC_AXIS_COUNT];
 
     /* Ranks that communicate, however indirectly, have their clocks set against the lowest of them.
      */
-    uint32_t clock_reference;                /* in the job's ranks */
-    int64_t clock_offset_ns, clock_error_ns; /* this clock minus that one */
-    int64_t correction_ns; /* to add to its times: minus the offset, or 0 if that is too small to
-                              matter */
+    uint32_t clock_reference; /* in the job's ranks */
+    ssc_clock clock;
+    bool is_clock_off; /* by enough to be sure of, or to matter */
 
     const uint32_t *aligned_steps; /* in the digest's steps, for each aligned step */
     int64_t first_index;
@@ -69,7 +72,7 @@ typedef struct {
     ssc_indices present; /* its members among the job's ranks, ascending */
 } ssc_group;
 
-/* Exposed time that one rank spent in one group before the last member came. */
+/* Exposed time that one rank spent in one group before the last member came, in its usual steps. */
 typedef struct {
     uint32_t rank, late_rank, group;
     int64_t wait_ns;
@@ -78,6 +81,7 @@ typedef struct {
 /* One operation, found on all parties of its lane. */
 typedef struct {
     uint32_t lane;
+    uint32_t late_rank;  /* the member that came last */
     int64_t transfer_ns; /* includes any wait for members that were not read */
 } ssc_meeting;
 
@@ -94,6 +98,7 @@ typedef struct {
     SSC_VEC(ssc_group) groups;
     int64_t axis_size[SSC_AXIS_COUNT]; /* 0 where unknown */
     SSC_VEC(ssc_lane) lanes;
+    ssc_arena *pairings; /* holds the partners of the lanes' fits, until they are matched */
     SSC_VEC(ssc_meeting) meetings;
     SSC_VEC(ssc_wait) waits;
 
@@ -112,6 +117,23 @@ ssc_numbers ssc_group_ranks(const ssc_job *job, ssc_arena *arena, const ssc_grou
 
 /* The median over all steps of the rank. */
 int64_t ssc_usual_step_ns(ssc_arena *arena, const ssc_rank *rank);
+
+/* A time of the rank's clock, on the clock that it is set against. */
+static inline int64_t ssc_job_time_ns(const ssc_rank *rank, int64_t local_ns)
+{
+    return rank->is_clock_off ? ssc_other_time_ns(&rank->clock, local_ns) : local_ns;
+}
+
+static inline ssc_interval ssc_job_interval(const ssc_rank *rank, ssc_interval local)
+{
+    return (ssc_interval){ssc_job_time_ns(rank, local.start_ns),
+                          ssc_job_time_ns(rank, local.end_ns)};
+}
+
+static inline bool ssc_is_in_usual_step(const ssc_rank *rank, const ssc_comm *comm)
+{
+    return comm->step != SSC_NONE && rank->digest->steps.at[comm->step].is_usual;
+}
 
 static inline ssc_step *ssc_aligned_step(const ssc_rank *rank, size_t aligned)
 {

@@ -6,9 +6,7 @@ typedef struct {
     ssc_names keys;
 } lane_builder;
 
-/* In place of a receiver: for the lane of a group's sends and receives that name no peer. */
-#define UNNAMED_PEER (SSC_NONE - 1)
-
+/* Without a sender, `receiver` only tells the lanes of a group apart. */
 static uint32_t lane_index(lane_builder *builder, uint32_t group, uint32_t sender,
                            uint32_t receiver)
 {
@@ -18,8 +16,8 @@ static uint32_t lane_index(lane_builder *builder, uint32_t group, uint32_t sende
         return index;
     ssc_lane lane = {.group = group, .is_one_way = sender != SSC_NONE, .reverse = SSC_NONE};
     if (lane.is_one_way) {
-        *SSC_PUSH(job->arena, lane.parties) = (ssc_party){.rank = sender};
-        *SSC_PUSH(job->arena, lane.parties) = (ssc_party){.rank = receiver};
+        *SSC_PUSH(job->arena, lane.parties) = (ssc_party){sender, .digest = job->ranks.at[sender].digest};
+        *SSC_PUSH(job->arena, lane.parties) = (ssc_party){receiver, .digest = job->ranks.at[receiver].digest};
     }
     *SSC_PUSH(job->arena, job->lanes) = lane;
     return index;
@@ -42,20 +40,25 @@ static ssc_party *message_party(lane_builder *builder, uint32_t group, uint32_t 
 static ssc_party *shared_party(lane_builder *builder, uint32_t group, uint32_t rank,
                                const ssc_comm *comm)
 {
-    uint32_t receiver = ssc_op_is_one_way(comm->info.op) ? UNNAMED_PEER : SSC_NONE;
-    uint32_t index = lane_index(builder, group, SSC_NONE, receiver);
+    const ssc_digest *digest = builder->job->ranks.at[rank].digest;
+    const ssc_channel *channel = &digest->channels.at[comm->channel];
+    /* Without labels, several communicators may pass for one group, and keep no common order. */
+    bool is_unlabelled = ssc_is_unlabelled_stream(channel) && builder->job->groups.at[group].info.name;
+    ssc_op op = comm->info.op;
+    ssc_op kind = ssc_op_is_one_way(op) ? SSC_OP_SEND : is_unlabelled ? op : SSC_OP_COUNT;
+    uint32_t index = lane_index(builder, group, SSC_NONE, kind);
     ssc_lane *lane = &builder->job->lanes.at[index];
     if (lane->parties.count == 0 || SSC_LAST(lane->parties).rank != rank)
-        *SSC_PUSH(builder->job->arena, lane->parties) = (ssc_party){.rank = rank};
+        *SSC_PUSH(builder->job->arena, lane->parties) = (ssc_party){rank, .digest = digest};
     return &SSC_LAST(lane->parties);
 }
 
-/* The others are compared with the first party, so let that be one that missed nothing. */
+/* The others are compared with the first party, so let that be one that missed little. */
 static void put_fullest_first(ssc_lane *lane)
 {
     ssc_party *fullest = lane->parties.at;
     SSC_EACH(party, lane->parties)
-        fullest = party->comms.count > fullest->comms.count ? party : fullest;
+        fullest = 4 * party->comms.count > 5 * fullest->comms.count ? party : fullest;
     ssc_party first = lane->parties.at[0];
     lane->parties.at[0] = *fullest;
     *fullest = first;
@@ -72,7 +75,11 @@ static bool is_mostly_messages(const ssc_lane *lane)
 static bool is_mixed(const ssc_job *job, const ssc_lane *lane)
 {
     const ssc_group_info *group = &job->groups.at[lane->group].info;
-    return !group->name || (group->members.size != 2 && is_mostly_messages(lane));
+    const ssc_party *first = lane->parties.at;
+    /* A rule that names the axis knows the kernel for a ring's, which all members run in turn. */
+    bool is_ring = first->digest->channels.at[first->comms.at[0]->channel].axis == SSC_AXIS_TP;
+    bool is_ordered = is_ring || (group->members.size == 2 && !ssc_op_is_one_way(first->comms.at[0]->info.op));
+    return !group->name || (!is_ordered && is_mostly_messages(lane));
 }
 
 static double calls_each_step(const ssc_job *job, const ssc_party *party)

@@ -1,40 +1,59 @@
 /* Finds each operation on all its members, and splits it. The member that comes last waits for no
  * one, so its time is the transfer and the others' excess is waiting. That needs no clocks. */
 #include "run/stages.h"
-#include "run/waits.h"
 
-/* Ends of one operation may differ by this much whatever the clocks. */
-#define LEAST_TOLERANCE_NS (20 * SSC_US)
+#include <inttypes.h>
+
+/* A group warns if less than this share of its calls is matched. */
+#define MATCHED_SHARE 0.5
 
 typedef struct {
     const ssc_party *party;
     const uint32_t *partners; /* for each operation of the first party */
-    int64_t offset_ns, tolerance_ns;
+    ssc_clock clock;          /* against the first party's; its error is the tolerance */
 } side;
 
 typedef struct {
     ssc_job *job;
-    ssc_wait_log *waits;
+    int64_t step_ns;
     bool knows_transfers; /* of the lane at hand */
 } matcher;
 
 /* A pair's own fit is more exact than the chain of offsets, but may be off by whole steps. */
-static side side_of(const ssc_job *job, ssc_arena *arena, const ssc_party *first,
-                    const ssc_party *party)
+static bool is_confirmed(const ssc_job *job, const ssc_party *first, const ssc_party *party,
+                         const ssc_clock *chained)
 {
-    const ssc_rank *a = &job->ranks.at[first->rank], *b = &job->ranks.at[party->rank];
-    side found = {party, ssc_pair_by_sequence(arena, first, party),
-                  ssc_add_capped(b->clock_offset_ns, -a->clock_offset_ns),
-                  a->clock_error_ns + b->clock_error_ns};
     const ssc_fit *own = &party->fit;
-    if (own->is_found && ssc_abs(ssc_add_capped(own->offset_ns, -found.offset_ns)) <=
-                             found.tolerance_ns + own->error_ns) {
-        found.offset_ns = own->offset_ns;
-        found.tolerance_ns = 2 * own->error_ns;
+    ssc_clock expected = ssc_clock_at(*chained, own->clock.at_ns);
+    int64_t room_ns = expected.error_ns + own->clock.error_ns + SSC_LEAST_TOLERANCE_NS +
+                      (own->ends_coincide ? 0 : own->longest_ns);
+    return own->partners &&
+           job->ranks.at[first->rank].clock_reference == job->ranks.at[party->rank].clock_reference &&
+           ssc_abs(ssc_add_capped(own->clock.offset_ns, -expected.offset_ns)) <= room_ns;
+}
+
+/* `is_whole` says that the two have all the operations that the second's fit was made with. */
+static side side_of(const matcher *match, ssc_arena *arena, const ssc_party *first,
+                    const ssc_party *party, bool is_whole)
+{
+    const ssc_job *job = match->job;
+    side found = {party, .clock = ssc_clock_chained(ssc_clock_reversed(job->ranks.at[first->rank].clock),
+                                                    job->ranks.at[party->rank].clock)};
+    if (is_confirmed(job, first, party, &found.clock)) {
+        found.partners = is_whole ? party->fit.partners : NULL;
+        found.clock = party->fit.clock;
+        found.clock.error_ns *= 2;
     }
-    found.tolerance_ns += LEAST_TOLERANCE_NS;
+    found.clock.error_ns += SSC_LEAST_TOLERANCE_NS;
     if (!found.partners)
-        found.partners = ssc_pair_comms(arena, first, party, found.offset_ns, found.tolerance_ns);
+        found.partners = ssc_pair_by_sequence(arena, first, party);
+    if (found.partners)
+        return found;
+    ssc_pairing pairing = {{first, party, .step_ns = match->step_ns}, found.clock, 0, party->comms.count,
+                           ssc_no_partners(arena, first->comms.count)};
+    if (!is_whole || first->comms.count != party->comms.count || !ssc_pair_in_order(&pairing, 0))
+        ssc_pair_by_ends(&pairing);
+    found.partners = pairing.partners;
     return found;
 }
 
@@ -48,21 +67,21 @@ static ssc_comm *comm_of(const side *member, size_t operation)
 static const side *split_message(const side *sides, size_t operation, int64_t *transfer_ns)
 {
     ssc_interval sent = comm_of(&sides[0], operation)->time;
-    ssc_interval received = ssc_shift(comm_of(&sides[1], operation)->time, -sides[1].offset_ns);
+    ssc_interval received = comm_of(&sides[1], operation)->time;
+    int64_t tolerance_ns = ssc_error_at_ns(&sides[1].clock, received.end_ns);
+    received = ssc_shift(received, -ssc_offset_at_ns(&sides[1].clock, received.end_ns));
     int64_t in_flight_ns = received.end_ns - ssc_max(sent.start_ns, received.start_ns);
-    if (in_flight_ns + sides[1].tolerance_ns < *transfer_ns)
+    if (in_flight_ns + tolerance_ns < *transfer_ns)
         *transfer_ns = ssc_max(0, in_flight_ns);
     return &sides[received.start_ns > sent.start_ns];
 }
 
 /* A batch that a stage shares with both its neighbours is in two links, and makes one meeting. */
-static uint32_t meeting_of(ssc_job *job, const ssc_lane *lane, const ssc_comm *first,
-                           int64_t transfer_ns)
+static uint32_t meeting_of(ssc_job *job, const ssc_comm *first, ssc_meeting fresh)
 {
     if (first->meeting != SSC_NONE)
         return first->meeting;
-    *SSC_PUSH(job->arena, job->meetings) =
-        (ssc_meeting){(uint32_t)(lane - job->lanes.at), transfer_ns};
+    *SSC_PUSH(job->arena, job->meetings) = fresh;
     return (uint32_t)job->meetings.count - 1;
 }
 
@@ -81,16 +100,14 @@ static void split(matcher *match, const ssc_lane *lane, const side *sides, size_
     }
     if (lane->is_one_way)
         late = split_message(sides, operation, &transfer_ns);
-    uint32_t meeting = meeting_of(match->job, lane, comm_of(sides, operation), transfer_ns);
+    uint32_t meeting = meeting_of(
+        match->job, comm_of(sides, operation),
+        (ssc_meeting){(uint32_t)(lane - match->job->lanes.at), late->party->rank, transfer_ns});
     for (const side *member = sides; member < end; member++) {
         ssc_comm *comm = comm_of(member, operation);
         comm->meeting = meeting;
-        if (!match->knows_transfers)
-            continue;
-        comm->transfer_ns = transfer_ns;
-        if (member != late && comm->step != SSC_NONE && comm->exposed_ns > transfer_ns)
-            ssc_log_wait(match->waits, (ssc_wait){member->party->rank, late->party->rank,
-                                                  lane->group, comm->exposed_ns - transfer_ns});
+        if (match->knows_transfers)
+            comm->transfer_ns = transfer_ns;
     }
 }
 
@@ -117,7 +134,8 @@ static void match_lane(matcher *match, const ssc_lane *lane)
     side *sides = SSC_NEW(scratch, side, lane->parties.count);
     const ssc_party *first = sides[0].party = lane->parties.at;
     for (size_t i = 1; i < lane->parties.count; i++)
-        sides[i] = side_of(match->job, scratch, first, &lane->parties.at[i]);
+        sides[i] = lane->is_link ? (side){.party = &lane->parties.at[i]}
+                                 : side_of(match, scratch, first, &lane->parties.at[i], true);
     for (size_t operation = 0; operation < first->comms.count; operation++)
         split(match, lane, sides, operation);
     ssc_arena_free(scratch);
@@ -128,7 +146,7 @@ static void match_lane(matcher *match, const ssc_lane *lane)
 /* Those of one kind that may lack a partner. Only a batch can be with both neighbours. */
 static ssc_party open_messages(ssc_arena *arena, const ssc_party *party, ssc_op op)
 {
-    ssc_party open = {.rank = party->rank, .fit = party->fit};
+    ssc_party open = {party->rank, party->digest, .fit = party->fit};
     SSC_EACH(comm, party->comms)
         if ((*comm)->info.op == op && (op == SSC_OP_SEND_RECV || (*comm)->meeting == SSC_NONE))
             *SSC_PUSH(arena, open.comms) = *comm;
@@ -136,14 +154,17 @@ static ssc_party open_messages(ssc_arena *arena, const ssc_party *party, ssc_op 
 }
 
 /* The messages that two neighbours end together. */
-static ssc_lane link_of(ssc_job *job, ssc_arena *scratch, uint32_t group, ssc_party a, ssc_party b)
+static ssc_lane link_of(const matcher *match, ssc_arena *scratch, uint32_t group, ssc_party a,
+                        ssc_party b)
 {
-    ssc_party shared[2] = {{.rank = a.rank}, {.rank = b.rank}};
-    side other = side_of(job, scratch, &a, &b);
+    ssc_job *job = match->job;
+    ssc_party shared[2] = {{a.rank, .digest = a.digest}, {b.rank, .digest = b.digest}};
+    side other = side_of(match, scratch, &a, &b, false);
     for (size_t i = 0; i < a.comms.count; i++) {
         ssc_comm *ours = a.comms.at[i], *theirs = comm_of(&other, i);
-        if (theirs && ssc_abs(ssc_add_capped(theirs->time.end_ns - ours->time.end_ns,
-                                             -other.offset_ns)) <= other.tolerance_ns) {
+        int64_t end_ns = theirs ? theirs->time.end_ns : 0;
+        if (theirs && ssc_abs(ssc_add_capped(ssc_other_time_ns(&other.clock, end_ns),
+                                             -ours->time.end_ns)) <= ssc_error_at_ns(&other.clock, end_ns)) {
             *SSC_PUSH(job->arena, shared[0].comms) = ours;
             *SSC_PUSH(job->arena, shared[1].comms) = theirs;
         }
@@ -166,7 +187,7 @@ static void match_neighbours(matcher *match, uint32_t group, const ssc_party *a,
         if (ours.comms.count == 0)
             continue;
         ssc_lane link =
-            link_of(job, scratch, group, ours, open_messages(scratch, b, counterparts[i][1]));
+            link_of(match, scratch, group, ours, open_messages(scratch, b, counterparts[i][1]));
         *SSC_PUSH(job->arena, job->lanes) = link;
         match_lane(match, &SSC_LAST(job->lanes));
     }
@@ -181,9 +202,40 @@ static void match_chain(matcher *match, ssc_lane chain)
                          &chain.parties.at[i]);
 }
 
+/* ---- The whole job ---- */
+
+/* Of the operations in steps that all ranks have, and whose partners were read. */
+void ssc_report_unmatched(ssc_job *job)
+{
+    ssc_arena *scratch = ssc_arena_child(job->arena);
+    struct {
+        int64_t calls, matched;
+    } *counts = ssc_alloc(scratch, job->groups.count, sizeof *counts);
+    SSC_EACH(rank, job->ranks) {
+        SSC_EACH(comm, rank->digest->comms) {
+            if (comm->step == SSC_NONE || rank->digest->steps.at[comm->step].aligned == SSC_UNKNOWN)
+                continue;
+            counts[rank->group_of_channel[comm->channel]].calls++;
+            counts[rank->group_of_channel[comm->channel]].matched += comm->meeting != SSC_NONE;
+        }
+    }
+    for (size_t i = 0; i < job->groups.count; i++) {
+        const ssc_group *group = &job->groups.at[i];
+        bool is_read = group->present.count > 1 && group->present.count >= group->info.members.size;
+        if (is_read && (double)counts[i].matched < MATCHED_SHARE * (double)counts[i].calls)
+            ssc_warn(&job->notes, "comm_unmatched", 1,
+                     "only %" PRId64 " of the %" PRId64 " calls of %s were found on the other "
+                     "members; who waits for whom there is unknown",
+                     counts[i].matched, counts[i].calls,
+                     group->info.name ? ssc_format(scratch, "group %s", group->info.name)
+                                      : "an unknown group");
+    }
+    ssc_arena_free(scratch);
+}
+
 void ssc_match_lanes(ssc_job *job)
 {
-    matcher match = {.job = job, .waits = ssc_wait_log_new(job)};
+    matcher match = {.job = job, .step_ns = ssc_usual_step_ns(job->pairings, job->ranks.at)};
     for (size_t i = 0, count = job->lanes.count; i < count; i++) {
         const ssc_lane *lane = &job->lanes.at[i];
         if (lane->chain_stride)
@@ -191,5 +243,4 @@ void ssc_match_lanes(ssc_job *job)
         else if (lane->parties.count > 1)
             match_lane(&match, lane);
     }
-    ssc_sum_waits(job, match.waits);
 }

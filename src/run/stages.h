@@ -22,13 +22,16 @@ SSC_CHECKED ssc_status ssc_identify_ranks(ssc_job *job, ssc_digests *digests, ss
 
 /* Gathers the declared groups, and finds one for every channel. */
 void ssc_join_groups(ssc_job *job);
-/* Part of that: finds the groups of host channels, whose events name none. */
+/* Parts of that: they find the groups of channels whose events name none. */
 void ssc_recover_host_groups(ssc_job *job);
+void ssc_recover_device_groups(ssc_job *job);
+void ssc_find_present(ssc_job *job, ssc_group *group);
 void ssc_build_lanes(ssc_job *job);
 void ssc_estimate_clocks(ssc_job *job);
 /* Pairs the operations of each lane, and tells their waiting from their transfer. */
 void ssc_match_lanes(ssc_job *job);
 void ssc_align_job(ssc_job *job);
+void ssc_report_unmatched(ssc_job *job);
 /* Gives groups their axes and ranks their coordinates. */
 SSC_CHECKED ssc_status ssc_find_axes(ssc_job *job, ssc_error *error);
 /* Parts of that. */
@@ -36,6 +39,7 @@ SSC_CHECKED ssc_status ssc_apply_layout(ssc_job *job, ssc_error *error);
 const ssc_rule *ssc_rule_of_group(const ssc_job *job, const ssc_group *group);
 void ssc_infer_axes(ssc_job *job);
 void ssc_find_coordinates(ssc_job *job, ssc_axis axis);
-void ssc_remark_on_steps(ssc_job *job);
+void ssc_find_usual_steps(ssc_job *job);
+void ssc_sum_waits(ssc_job *job);
 
 #endif

@@ -20,12 +20,20 @@ static void code_identity(ssc_codec *codec, ssc_identity *who)
     ssc_code_maybe_text(codec, &who->recording);
 }
 
-static void code_step(ssc_codec *codec, ssc_step *step)
+/* Only the whole capture is global, so in a step that value is free to stand for unstated. */
+static void code_phase(ssc_codec *codec, const ssc_digest *digest, ssc_phase *phase)
+{
+    ssc_phase stored = *phase != SSC_PHASE_UNSTATED ? *phase : SSC_PHASE_GLOBAL;
+    SSC_CODE(codec, stored, SSC_PHASE_TRAIN, SSC_PHASE_COUNT - 1);
+    *phase = stored == SSC_PHASE_GLOBAL && digest->has_steps ? SSC_PHASE_UNSTATED : stored;
+}
+
+static void code_step(ssc_codec *codec, const ssc_digest *digest, ssc_step *step, ssc_stored_gaps *gaps)
 {
     ssc_code_interval(codec, &step->window);
     ssc_code_maybe_interval(codec, &step->marker);
     SSC_CODE_ANY(codec, step->local_step);
-    SSC_CODE(codec, step->phase, SSC_PHASE_TRAIN, SSC_PHASE_COUNT - 1);
+    code_phase(codec, digest, &step->phase);
     SSC_CODE(codec, step->status, SSC_STEP_OK, SSC_STEP_STUB);
     int64_t length_ns = codec->fault ? 0 : ssc_step_duration_ns(step);
     SSC_CODE(codec, step->compute_ns, 0, length_ns);
@@ -38,7 +46,7 @@ static void code_step(ssc_codec *codec, ssc_step *step)
     for (int cause = 0; cause < SSC_IDLE_CAUSE_COUNT; cause++)
         SSC_CODE(codec, step->idle_by_cause_ns[cause], 0, step->idle_ns);
     SSC_CODE_COUNT(codec, step->hidden_comm_ns);
-    SSC_CODE_COUNT(codec, step->gap_before_ns);
+    *SSC_PUSH(codec->scratch, gaps->before_ns) = ssc_code_number(codec, 0, 0, INT64_MAX);
     SSC_CODE_COUNT(codec, step->tail_ns);
     SSC_CODE_COUNT(codec, step->longest_compute_ns);
     SSC_CODE(codec, step->work_count, 0, UINT32_MAX);
@@ -77,7 +85,7 @@ static void code_groups(ssc_codec *codec, ssc_digest *digest)
     SSC_CODE_EACH(codec, ssc_channel, channel, digest->channels) {
         SSC_CODE_LINK(codec, channel->group, digest->groups.count);
         SSC_CODE_INDEX(codec, channel->axis, SSC_AXIS_COUNT);
-        SSC_CODE_ANY(codec, channel->worker_id);
+        SSC_CODE_ANY(codec, channel->carrier);
         SSC_CODE_FLAG(codec, channel->is_one_way);
     }
     SSC_CODE_EACH(codec, ssc_channel_time, time, digest->channel_times) {
@@ -87,7 +95,7 @@ static void code_groups(ssc_codec *codec, ssc_digest *digest)
     }
 }
 
-static void code_legs(ssc_codec *codec, ssc_digest *digest)
+static void code_legs(ssc_codec *codec, ssc_digest *digest, ssc_stored_gaps *gaps)
 {
     SSC_CODE_EACH(codec, ssc_mix, mix, digest->mixes) {
         SSC_CODE_EACH(codec, ssc_ingredient, ingredient, *mix) {
@@ -100,7 +108,7 @@ static void code_legs(ssc_codec *codec, ssc_digest *digest)
             SSC_CODE_COUNT(codec, leg->work_ns[kind]);
         SSC_CODE_INDEX(codec, leg->step, digest->steps.count);
         SSC_CODE_INDEX(codec, leg->mix, digest->mixes.count);
-        SSC_CODE_FLAG(codec, leg->is_between);
+        *SSC_PUSH(codec->scratch, gaps->holds_leg) = ssc_code_number(codec, false, 0, 1);
     }
 }
 
@@ -172,10 +180,11 @@ void ssc_code_digest(ssc_codec *codec, ssc_digest *digest)
     SSC_CODE_FLAG(codec, digest->waits_are_gaps);
     SSC_CODE(codec, digest->event_count, 0, MOST_COUNTED);
 
+    ssc_stored_gaps gaps = {0};
     SSC_CODE_EACH(codec, ssc_step, step, digest->steps)
-        code_step(codec, step);
+        code_step(codec, digest, step, &gaps);
     code_groups(codec, digest);
-    code_legs(codec, digest);
+    code_legs(codec, digest, &gaps);
     SSC_CODE_EACH(codec, ssc_comm, comm, digest->comms)
         code_comm(codec, digest, comm);
     code_totals(codec, &digest->kernels, ssc_code_name);
@@ -183,6 +192,8 @@ void ssc_code_digest(ssc_codec *codec, ssc_digest *digest)
     code_device(codec, &digest->device_time, &digest->launches);
     ssc_code_input(codec, &digest->input);
 
+    if (!codec->fault && codec->is_reading)
+        ssc_close_stored_gaps(digest, &gaps);
     const char *fault = codec->fault ? NULL : ssc_find_contradiction(codec->scratch, digest);
     ssc_code_require(codec, !fault, fault);
 }

@@ -3,14 +3,9 @@
 
 static bool are_steps_in_order(const ssc_digest *digest)
 {
-    ssc_interval previous = digest->steps.at[0].window;
-    previous.end_ns = previous.start_ns;
-    SSC_EACH(step, digest->steps) {
-        if (step->window.start_ns < previous.end_ns ||
-            step->gap_before_ns > step->window.start_ns - previous.end_ns)
+    for (size_t i = 1; i < digest->steps.count; i++)
+        if (digest->steps.at[i].window.start_ns < digest->steps.at[i - 1].window.end_ns)
             return false;
-        previous = step->window;
-    }
     return true;
 }
 
@@ -33,25 +28,19 @@ static bool do_parts_add_up(ssc_arena *scratch, const ssc_digest *digest)
     return true;
 }
 
-/* Each step has its legs, after those that lie before it, and they fit in its time. */
+/* Each step has its legs, and they fit in its time. */
 static bool do_legs_fit(const ssc_digest *digest)
 {
     if (!digest->has_timeline)
         return digest->legs.count == 0 && digest->comms.count == 0;
     size_t next = 0;
-    SSC_EACH(step, digest->steps) {
-        size_t index = (size_t)(step - digest->steps.at);
-        int64_t since_ns = index ? step[-1].window.end_ns : step->window.start_ns, sum_ns = 0;
-        bool is_inside = false;
-        for (; next < digest->legs.count && digest->legs.at[next].step == index; next++) {
-            const ssc_leg *leg = &digest->legs.at[next];
-            if (leg->is_between && (is_inside || index == 0))
-                return false;
-            is_inside = !leg->is_between;
+    for (size_t index = 0; index < digest->steps.count; index++) {
+        size_t first = next;
+        int64_t sum_ns = 0;
+        for (; next < digest->legs.count && digest->legs.at[next].step == index; next++)
             for (int kind = 0; kind < SSC_WORK_COUNT; kind++)
-                sum_ns = ssc_add_capped(sum_ns, leg->work_ns[kind]);
-        }
-        if (!is_inside || sum_ns > step->window.end_ns - since_ns)
+                sum_ns = ssc_add_capped(sum_ns, digest->legs.at[next].work_ns[kind]);
+        if (next == first || sum_ns > ssc_step_duration_ns(&digest->steps.at[index]))
             return false;
     }
     return next == digest->legs.count;

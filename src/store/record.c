@@ -35,6 +35,15 @@ static void code_recipe(ssc_codec *codec, ssc_recipe *recipe)
     }
 }
 
+/* Which steps its totals cover is not stored. Stepscope 0.1 summed all that were ok. */
+static void count_summed_steps(ssc_codec *codec, const ssc_record *record, ssc_digest *digest)
+{
+    bool sums_all = strcmp(record->writer, "0.1.0") == 0;
+    ssc_remark_on_steps(codec->scratch, digest, false);
+    SSC_EACH(step, digest->steps)
+        digest->summed_step_count += sums_all ? step->status == SSC_STEP_OK : step->is_usual;
+}
+
 static void code_record(ssc_codec *codec, ssc_record *record)
 {
     ssc_code_text(codec, &record->writer);
@@ -47,6 +56,8 @@ static void code_record(ssc_codec *codec, ssc_record *record)
     SSC_CODE_EACH(codec, ssc_digest *, digest, record->digests) {
         *digest = SSC_CODE_ONE(codec, ssc_digest, *digest);
         ssc_code_digest(codec, *digest);
+        if (codec->is_reading && !codec->fault)
+            count_summed_steps(codec, record, *digest);
     }
     ssc_code_facts(codec, &record->facts);
 }

@@ -21,9 +21,11 @@ static const ssc_column ranks[] = {
     INTEGER("pp", "pipeline stage"),
     INTEGER("cp", "context-parallel coordinate"),
     INTEGER("ep", "expert-parallel coordinate"),
-    TIME("clock_offset", "its clock minus the lowest rank's"),
+    TIME("clock_offset", "its clock minus the lowest rank's, at clock_time_ns"),
     TIME("clock_error", "how far that offset may be off"),
     TEXT("source", "the file or files that it was read from"),
+    TIME("clock_time", "after its first step began: the middle of its steps, or of its collectives"),
+    REAL("clock_drift_ppm", "how fast the offset grows, in microseconds a second"),
 };
 
 static const ssc_column steps[] = {
@@ -31,7 +33,7 @@ static const ssc_column steps[] = {
     INTEGER("step", "aligned step, from 0; null unless every rank recorded it"),
     INTEGER("local_step", "the number in the profile; its position where it has none"),
     TEXT("phase", "train, eval, predict or global"),
-    TEXT("status", "ok, incomplete (parts unknown) or stub (left by the profiler closing)"),
+    TEXT("status", "ok, incomplete (parts unknown) or stub (cut short by the profiler)"),
     TEXT("remark", "warmup or outlier, against the rank's other steps"),
     TIME("host", "length of the marker on the host"),
     TIME("duration", "length of the window; the sum of the next eleven"),
@@ -47,6 +49,7 @@ static const ssc_column steps[] = {
     TIME("compile", "nothing runs, and the host compiles"),
     TIME("idle", "none of the above"),
     TIME("hidden_comm", "communication under compute; not in the sum"),
+    INTEGER("usual", "1 if findings, gains and comparisons rest on it, else 0"),
 };
 
 static const ssc_column alignment[] = {
@@ -73,7 +76,7 @@ static const ssc_column step_stats[] = {
 static const ssc_column rank_time[] = {
     INTEGER("rank", "global rank"),
     INTEGER("stage", "pipeline stage"),
-    INTEGER("steps", "ok steps that the means cover"),
+    INTEGER("steps", "usual steps that the means cover"),
     TIME("duration", "mean step; the sum of the next six"),
     TIME("compute", "mean compute"),
     TIME("wait", "mean exposed communication, on all axes"),
@@ -116,7 +119,7 @@ static const ssc_column operators[] = {
 
 static const ssc_column idle[] = {
     TEXT("cause", "input, compile, launch, sync, gap, and unknown or peers"),
-    TIME("mean", "for one ok step of one rank; null where it cannot be seen"),
+    TIME("mean", "for one usual step of one rank; null where it cannot be seen"),
     SHARE("share", "of the step"),
     TEXT("meaning", "the cause in words"),
 };
@@ -177,6 +180,7 @@ const ssc_schema ssc_step_schemas[] = {
     SCHEMA(steps, "The step ledger"),
     SCHEMA(alignment, "Step alignment"),
     SCHEMA(step_stats, "Step statistics"),
+    {"usual_step", "The usual step", step_stats, SSC_COUNT(step_stats), false},
     SCHEMA(rank_time, "Mean step of each rank"),
     SCHEMA(device_time, "Device time over the whole capture"),
     SCHEMA(kernels, "Device time by kernel"),

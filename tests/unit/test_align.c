@@ -22,13 +22,20 @@ static uint64_t unsigned_of(const ssc_json_node *number)
 
 static ssc_align_span span_of_cores(const ssc_json_node *cores)
 {
-    ssc_align_span span = {UINT64_MAX, 0};
+    ssc_align_span span = {.begin = UINT64_MAX};
     SSC_JSON_EACH(core, cores) {
         uint64_t begin = unsigned_of(core + 1), end = begin + unsigned_of(core + 2);
         span = (ssc_align_span){begin < span.begin ? begin : span.begin,
-                                end > span.end ? end : span.end};
+                                end > span.end ? end : span.end, false};
     }
     return span;
+}
+
+static ssc_align_host host_of(const ssc_align_span *steps, size_t count)
+{
+    ssc_align_host host = {.steps = steps, .step_count = count};
+    host.extent = ssc_align_extent(&host);
+    return host;
 }
 
 static void insert_host(ssc_arena *arena, problem *into, uint64_t id, span_list steps)
@@ -41,7 +48,7 @@ static void insert_host(ssc_arena *arena, problem *into, uint64_t id, span_list 
         into->hosts.at[place] = into->hosts.at[place - 1];
     }
     into->ids.at[place] = id;
-    into->hosts.at[place] = (ssc_align_host){.steps = steps.at, .step_count = steps.count};
+    into->hosts.at[place] = host_of(steps.at, steps.count);
 }
 
 static problem read_problem(ssc_arena *arena, const char *path)
@@ -69,8 +76,8 @@ static json_t *solve(ssc_arena *arena, problem *given)
     for (size_t i = 0; i < given->hosts.count; i++) {
         const ssc_align_host *host = &given->hosts.at[i];
         json_int_t id = (json_int_t)given->ids.at[i];
-        assert_int_equal(host->first_index == SSC_UNKNOWN, result.status != SSC_ALIGNED);
-        json_object_set_new(first, ssc_format(arena, "%lld", id), json_integer(host->first_index));
+        if (result.status == SSC_ALIGNED)
+            json_object_set_new(first, ssc_format(arena, "%lld", id), json_integer(host->shared[0]));
         if (!host->overlaps)
             json_array_append_new(apart, json_integer(id));
         if (i == result.chief)
@@ -106,8 +113,8 @@ static ssc_align_host even_steps(ssc_arena *arena, uint64_t begin, size_t count)
 {
     ssc_align_span *steps = SSC_NEW(arena, ssc_align_span, count);
     for (size_t i = 0; i < count; i++)
-        steps[i] = (ssc_align_span){begin + 10 * i, begin + 10 * i + 10};
-    return (ssc_align_host){.steps = steps, .step_count = count};
+        steps[i] = (ssc_align_span){begin + 10 * i, begin + 10 * i + 10, false};
+    return host_of(steps, count);
 }
 
 /* Comparing all pairs of this many steps would take hours. */
@@ -123,7 +130,7 @@ static void long_staggered_recordings_align_at_the_top_of_the_range(void **state
     assert_int_equal(result.step_count, 100);
     assert_int_equal(result.steps_dropped, STEPS - 2 - 100);
     for (size_t i = 0; i < SSC_COUNT(hosts); i++)
-        assert_int_equal(hosts[i].first_index, 2 - i);
+        assert_int_equal(hosts[i].shared[0], 2 - i);
 }
 
 static ssc_align_host ragged_steps(ssc_arena *arena, uint64_t *seed, bool may_overlap)
@@ -132,10 +139,10 @@ static ssc_align_host ragged_steps(ssc_arena *arena, uint64_t *seed, bool may_ov
     ssc_align_span *steps = SSC_NEW(arena, ssc_align_span, count);
     uint64_t now = 50 + random_below(seed, 12);
     for (size_t i = 0; i < count; i++) {
-        steps[i] = (ssc_align_span){now, now + random_below(seed, 7)};
+        steps[i] = (ssc_align_span){now, now + random_below(seed, 7), false};
         now = steps[i].end + random_below(seed, 3) - (may_overlap ? 3 : 0);
     }
-    return (ssc_align_host){.steps = steps, .step_count = count};
+    return host_of(steps, count);
 }
 
 static int64_t overlap_at(const ssc_align_host *chief, const ssc_align_host *host, int64_t offset)
@@ -162,8 +169,10 @@ static void no_offset_overlaps_more_than_the_chosen_one(void **state)
         int64_t best = 0;
         for (int64_t offset = -8; offset <= 8; offset++)
             best = ssc_max(best, overlap_at(chief, other, offset));
-        assert_int_equal(overlap_at(chief, other, other->offset), best);
         assert_int_equal(result.status, best ? SSC_ALIGNED : SSC_NO_OVERLAP);
+        if (best)
+            assert_int_equal(
+                overlap_at(chief, other, (int64_t)chief->shared[0] - other->shared[0]), best);
     }
 }
 

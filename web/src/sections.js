@@ -42,7 +42,7 @@ const PLANS = [
     id: "steps",
     title: "Steps",
     charts: [splitByRank, splitOverSteps, rankByStep, layoutGrid],
-    tables: /^(steps|step_stats|rank_time)$/,
+    tables: /^(steps|step_stats|usual_step|rank_time)$/,
   },
   {
     id: "what-if",

@@ -32,13 +32,17 @@ static void add_sums(item *each, ssc_side side, double step_count, ssc_step_sums
     ssc_series_add(&each->series[side], step_count, sums.sum_ns, sums.squares_ns2);
 }
 
-/* Folded work is known only over the whole capture, and is taken to be alike in all steps. */
-static ssc_step_sums sums_of(const ssc_total *total, double share_of_steps)
+/* As they would be over `step_count` steps. A recording summed the steps that looked usual to it,
+ * which may be a few more. Folded work is known only over the whole capture. */
+static ssc_step_sums sums_of(const ssc_rank *rank, const ssc_total *total, double step_count)
 {
-    if (!isnan(total->in_steps.squares_ns2))
-        return total->in_steps;
-    return (ssc_step_sums){share_of_steps * (double)total->calls,
-                           share_of_steps * (double)total->total_ns, NAN};
+    ssc_step_sums sums = total->in_steps;
+    double share = step_count / (double)ssc_max(1, rank->digest->summed_step_count);
+    if (isnan(sums.squares_ns2)) {
+        sums = (ssc_step_sums){(double)total->calls, (double)total->total_ns, NAN};
+        share = step_count / ssc_recorded_steps(rank);
+    }
+    return (ssc_step_sums){share * sums.calls, share * sums.sum_ns, share * sums.squares_ns2};
 }
 
 static void add_totals(catalogue *known, ssc_side side, const ssc_rank *rank, double step_count,
@@ -47,7 +51,7 @@ static void add_totals(catalogue *known, ssc_side side, const ssc_rank *rank, do
     SSC_EACH(total, *totals) {
         if (!total->name)
             continue;
-        ssc_step_sums sums = sums_of(total, step_count / ssc_recorded_steps(rank));
+        ssc_step_sums sums = sums_of(rank, total, step_count);
         ssc_step_sums *pending = &item_named(known, total->name)->pending;
         pending->calls += sums.calls;
         pending->sum_ns += sums.sum_ns;
@@ -105,7 +109,7 @@ static void add_collectives(catalogue *known, ssc_side side, const ssc_job *job,
     const ssc_digest *digest = rank->digest;
     traffic seen[SSC_AXIS_COUNT][SSC_OP_COUNT] = {0};
     SSC_EACH(comm, digest->comms) {
-        if (comm->step == SSC_NONE || digest->steps.at[comm->step].status != SSC_STEP_OK)
+        if (!ssc_is_in_usual_step(rank, comm))
             continue;
         traffic *kind = &seen[ssc_axis_of_channel(job, rank, comm->channel)][comm->info.op];
         if (kind->calls++ == 0)

@@ -10,14 +10,15 @@ typedef struct {
     double mean_ns[LINE_COUNT];
 } ledger_means;
 
-static void add_rank(ledger_means *means, const ssc_table *steps, size_t first_row, size_t end_row,
-                     const char *status)
+static void add_rank(ledger_means *means, const ssc_table *steps, size_t first_row,
+                     const ssc_digest *digest, bool has_usual)
 {
     size_t duration = ssc_table_find_column(steps, "duration_ns");
     double count = 0, sum_ns[LINE_COUNT] = {0}, squares_ns2[LINE_COUNT] = {0};
-    for (size_t row = first_row; row < end_row; row++) {
-        if (strcmp(ssc_text_at(steps, row, "status"), status) != 0)
+    SSC_EACH(step, digest->steps) {
+        if (has_usual ? !step->is_usual : step->status != SSC_STEP_INCOMPLETE)
             continue;
+        size_t row = first_row + (size_t)(step - digest->steps.at);
         count++;
         for (size_t line = 0; line < LINE_COUNT; line++) {
             double value_ns = NAN;
@@ -47,13 +48,12 @@ static void round_means(ledger_means *means)
 /* Where no step is complete, their lengths are still known. */
 static ledger_means average(const ssc_analysis *run)
 {
-    const char *status = run->mean.step_count ? "ok" : "incomplete";
     ledger_means means = {0};
     size_t row = 0;
     SSC_EACH(rank, run->job->ranks) {
-        size_t end_row = row + rank->digest->steps.count;
-        add_rank(&means, ssc_table_in(run->tables, "steps"), row, end_row, status);
-        row = end_row;
+        add_rank(&means, ssc_table_in(run->tables, "steps"), row, rank->digest,
+                 run->mean.step_count > 0);
+        row += rank->digest->steps.count;
     }
     round_means(&means);
     return means;

@@ -13,8 +13,7 @@ static void add_stints(ssc_graph_builder *self, uint32_t index)
     self->stint_of[index] = SSC_NEW(self->scratch, const ssc_stint *, rank->digest->steps.count);
     for (size_t i = 0; i < replay->steps.count; i++) {
         uint32_t step = rank->aligned_steps[replay->steps.at[i]];
-        bool is_first = replay->series.at[self->series_of_step[i]].first_step == i;
-        while (leg < end && (leg->step < step || (is_first && leg->is_between)))
+        while (leg < end && leg->step < step)
             leg++;
         ssc_stint *stint = SSC_PUSH(replay->analysis->arena, replay->stints);
         *stint = (ssc_stint){.rank = index,
@@ -41,13 +40,13 @@ static void time_series(const ssc_replay *replay, size_t index)
     int64_t origin_ns = INT64_MAX;
     SSC_EACH(rank, job->ranks)
         origin_ns = ssc_min(
-            origin_ns, ssc_on_common_clock(rank, ssc_aligned_step(rank, first)->window.start_ns));
+            origin_ns, ssc_job_time_ns(rank, ssc_aligned_step(rank, first)->window.start_ns));
     for (size_t i = 0; i < job->ranks.count; i++) {
         const ssc_rank *rank = &job->ranks.at[i];
         ssc_interval own =
             ssc_hull(ssc_aligned_step(rank, first)->window, ssc_aligned_step(rank, last)->window);
         double start_ns =
-            (double)ssc_add_capped(ssc_on_common_clock(rank, own.start_ns), -origin_ns);
+            (double)ssc_add_capped(ssc_job_time_ns(rank, own.start_ns), -origin_ns);
         double *end_ns = ssc_recorded_ns(replay, ssc_end_task(replay, index, i));
         *ssc_recorded_ns(replay, ssc_start_task(replay, index, i)) = start_ns;
         *end_ns = fmax(*end_ns, start_ns + (double)ssc_length_ns(own));

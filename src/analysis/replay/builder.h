@@ -16,12 +16,6 @@ typedef struct {
     bool buffers_sends;
 } ssc_graph_builder;
 
-static inline int64_t ssc_on_common_clock(const ssc_rank *rank, int64_t time_ns)
-{
-    bool is_off = ssc_abs(rank->clock_offset_ns) > rank->clock_error_ns;
-    return is_off ? ssc_add_capped(time_ns, -rank->clock_offset_ns) : time_ns;
-}
-
 static inline void ssc_add_edge(ssc_graph_builder *self, uint32_t earlier, uint32_t later)
 {
     *SSC_PUSH(self->scratch, self->edges) = (ssc_edge){earlier, later};
@@ -46,7 +40,7 @@ static inline ssc_leg_place ssc_place_of(const ssc_graph_builder *self, uint32_t
         return (ssc_leg_place){0};
     const ssc_leg *leg = &self->job->ranks.at[rank].digest->legs.at[index];
     const ssc_stint *stint = self->stint_of[rank][leg->step];
-    return stint && leg >= stint->legs
+    return stint
                ? (ssc_leg_place){stint, stint->first_task + (uint32_t)(leg - stint->legs)}
                : (ssc_leg_place){0};
 }

@@ -166,49 +166,21 @@ void ssc_level_data(ssc_scenario *scenario, bool by_replica)
 
 /* ---- Balance ---- */
 
-/* The first stint of a series has no gap, so gaps are levelled apart from steps. */
-static void balance_gaps(ssc_scenario *scenario, ssc_work_kind work)
-{
-    leveller self = leveller_of(scenario, work);
-    SSC_EACH(stint, scenario->replay->stints) {
-        ssc_stint gap = ssc_gap_before(stint);
-        if (gap.leg_count)
-            add_stint(&self, pool_of(&self, gap.cohort, ANY, ANY, 1), &gap);
-    }
-    SSC_EACH(stint, scenario->replay->stints) {
-        ssc_stint gap = ssc_gap_before(stint);
-        reshape(&self, &gap, NULL, pool_of(&self, gap.cohort, ANY, ANY, 1));
-    }
-    ssc_arena_free(self.keys.arena);
-}
-
-static ssc_stint without_gap(const ssc_stint *stint)
-{
-    uint32_t gap_count = ssc_gap_before(stint).leg_count;
-    ssc_stint step = *stint;
-    step.first_task += gap_count;
-    step.legs += gap_count;
-    step.leg_count -= gap_count;
-    return step;
-}
-
 static void balance_steps(ssc_scenario *scenario, ssc_work_kind work)
 {
     const ssc_replay *replay = scenario->replay;
     leveller self = leveller_of(scenario, work);
     pool *all = pool_of(&self, ANY, ANY, ANY, 1);
     SSC_EACH(stint, replay->stints) {
-        ssc_stint step = without_gap(stint);
-        add_stint(&self, pool_of(&self, step.cohort, ANY, ANY, step.slot_count), &step);
-        add_stint(&self, all, &step);
+        add_stint(&self, pool_of(&self, stint->cohort, ANY, ANY, stint->slot_count), stint);
+        add_stint(&self, all, stint);
     }
     SSC_EACH(stint, replay->stints) {
-        ssc_stint step = without_gap(stint);
-        reshape(&self, &step, NULL, pool_of(&self, step.cohort, ANY, ANY, step.slot_count));
+        reshape(&self, stint, NULL, pool_of(&self, stint->cohort, ANY, ANY, stint->slot_count));
         /* Layers can move to another stage, but loading cannot. */
-        double own_ns = ssc_stint_work_ns(scenario, &step, work);
+        double own_ns = ssc_stint_work_ns(scenario, stint, work);
         if (work == SSC_WORK_COMPUTE && own_ns > 0)
-            ssc_scale_stint(scenario, &step, work, mean_ns(all, 0, 1) / own_ns);
+            ssc_scale_stint(scenario, stint, work, mean_ns(all, 0, 1) / own_ns);
     }
     ssc_arena_free(self.keys.arena);
 }
@@ -219,7 +191,7 @@ static uint32_t kind_of(const ssc_job *job, ssc_names *kinds, const ssc_transfer
     const ssc_comm *comm = transfer->comm;
     const ssc_group *group = ssc_group_of_comm(job, &job->ranks.at[transfer->stint->rank], comm);
     bool has_size = comm->info.size_bytes != SSC_UNKNOWN;
-    return SSC_INTERN_TUPLE(kinds, transfer->axis, group->info.members.size, comm->info.op,
+    return SSC_INTERN_TUPLE(kinds, transfer->is_tail, transfer->axis, group->info.members.size, comm->info.op,
                             comm->info.size_bytes,
                             has_size ? ANY : (int64_t)transfer->stint->cohort,
                             has_size ? ANY : (int64_t)transfer->slot);
@@ -252,7 +224,6 @@ void ssc_balance(ssc_scenario *scenario)
         if (!scenario->replay->has_work[work])
             continue;
         balance_steps(scenario, work);
-        balance_gaps(scenario, work);
         ssc_merge_work(scenario, work);
     }
     balance_transfers(scenario);

@@ -35,7 +35,7 @@ double ssc_add_scenario(ssc_scenario *scenario, const char *name, const char *ch
     if (!replay->withheld) {
         double period_ns = replay->measured_ns + ssc_delay_ns(replay, ssc_play(scenario));
         row.gain_ns = round(replay->replayed_ns - period_ns);
-        row.step_ns = fmax(0, period_ns + replay->between_ns - scenario->between_ns);
+        row.step_ns = fmax(0, period_ns);
     }
     add_row(replay, row);
     ssc_arena_free(scenario->arena);
@@ -102,7 +102,6 @@ static void replay_as_measured(ssc_replay *replay)
     bool is_wait_unseen = has_unseen_wait(&measured);
     const double *ends_ns = ssc_play(&measured);
     replay->replayed_ns = replay->measured_ns + ssc_delay_ns(replay, ends_ns);
-    replay->between_ns = measured.between_ns;
     replay->error = fabs(replay->replayed_ns / replay->measured_ns - 1);
     replay->withheld = say_doubt(replay, is_wait_unseen);
     if (!replay->withheld)

@@ -8,7 +8,7 @@
 #include "analysis/analysis.h"
 #include "analysis/replay/graph.h"
 
-/* One rank's part in one step, from the end of the step before if that is replayed with it. */
+/* One rank's part in one step. */
 typedef struct {
     uint32_t rank, cohort;
     uint32_t step; /* aligned */
@@ -17,16 +17,6 @@ typedef struct {
     const ssc_leg *legs;
 } ssc_stint;
 
-/* Its legs between the step before and its own. */
-static inline ssc_stint ssc_gap_before(const ssc_stint *stint)
-{
-    ssc_stint gap = *stint;
-    gap.leg_count = 0;
-    while (gap.leg_count < stint->leg_count && stint->legs[gap.leg_count].is_between)
-        gap.leg_count++;
-    return gap;
-}
-
 /* An operation from the moment that all its members are there. */
 typedef struct {
     const ssc_comm *comm; /* of its first member */
@@ -34,6 +24,7 @@ typedef struct {
     uint32_t slot;
     ssc_axis axis;
     uint32_t lane; /* SSC_NONE if it is replayed on one rank alone */
+    bool is_tail;  /* it moves one member's end from the common one, and may be negative */
     double time_ns;
 } ssc_transfer;
 
@@ -63,7 +54,6 @@ typedef struct ssc_replay {
     bool is_one_team;
 
     double measured_ns, replayed_ns, error;
-    double between_ns;    /* the mean work between two steps, which is no part of either */
     const char *withheld; /* why nothing is predicted; or NULL */
 } ssc_replay;
 

@@ -46,23 +46,11 @@ void ssc_merge_work(ssc_scenario *scenario, ssc_work_kind last)
     }
 }
 
-static double mean_between_ns(const ssc_replay *replay, const double *legs_ns)
-{
-    double sum_ns = 0;
-    SSC_EACH(stint, replay->stints) {
-        ssc_stint gap = ssc_gap_before(stint);
-        for (uint32_t i = 0; i < gap.leg_count; i++)
-            sum_ns += legs_ns[gap.first_task + i];
-    }
-    return sum_ns / (double)replay->stints.count;
-}
-
 const double *ssc_play(ssc_scenario *scenario)
 {
     const ssc_replay *replay = scenario->replay;
     ssc_merge_work(scenario, SSC_WORK_COUNT - 1);
     double *times_ns = ssc_work_to_change(scenario, 0);
-    scenario->between_ns = mean_between_ns(replay, times_ns);
     for (size_t series = 0; series < replay->series.count; series++) {
         uint32_t first = ssc_start_task(replay, series, 0);
         memcpy(times_ns + first, ssc_recorded_ns(replay, first),

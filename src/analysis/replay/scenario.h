@@ -15,7 +15,6 @@ typedef struct {
     } work[SSC_WORK_COUNT];
     ssc_work_kind last_merged; /* the kinds up to this one are summed in the first */
     double *transfers_ns;
-    double between_ns; /* once it is played: the mean of the work between steps */
 } ssc_scenario;
 
 /* With the measured durations. */

@@ -77,21 +77,17 @@ const char *ssc_say_missing_member(const ssc_replay *replay)
 static bool is_complete(const ssc_job *job, size_t aligned)
 {
     SSC_EACH(rank, job->ranks)
-        if (ssc_aligned_step(rank, aligned)->status != SSC_STEP_OK || !rank->digest->has_timeline)
+        if (!ssc_aligned_step(rank, aligned)->is_usual || !rank->digest->has_timeline)
             return false;
     return true;
 }
 
 static ssc_indices complete_steps(const ssc_analysis *analysis)
 {
-    const ssc_numbers *compared = analysis->peers ? &analysis->peers->steps : NULL;
-    size_t count = compared ? compared->count : (size_t)analysis->job->alignment.step_count;
     ssc_indices steps = {0};
-    for (size_t i = 0; i < count; i++) {
-        size_t aligned = compared ? (size_t)compared->at[i] : i;
-        if (is_complete(analysis->job, aligned))
-            *SSC_PUSH(analysis->arena, steps) = (uint32_t)aligned;
-    }
+    for (uint32_t i = 0; i < analysis->job->alignment.step_count; i++)
+        if (is_complete(analysis->job, i))
+            *SSC_PUSH(analysis->arena, steps) = i;
     return steps;
 }
 
@@ -129,10 +125,7 @@ static bool runs_on(const ssc_job *job, size_t earlier, size_t later)
 {
     SSC_EACH(rank, job->ranks) {
         const ssc_step *a = ssc_aligned_step(rank, earlier), *b = ssc_aligned_step(rank, later);
-        bool skips_steps =
-            a->local_step != SSC_UNKNOWN && b->local_step > ssc_add_capped(a->local_step, 1);
-        if (b != a + 1 || a->window.end_ns + b->gap_before_ns != b->window.start_ns ||
-            skips_steps || rank->digest->waits_are_gaps)
+        if (b != a + 1 || ssc_opens_recording(rank->digest, b) || rank->digest->waits_are_gaps)
             return false;
     }
     return true;

@@ -7,6 +7,7 @@
 /* An operation, over all its members. */
 typedef struct ssc_meeting_state {
     int64_t last_start_ns; /* on the common clock */
+    int64_t error_ns;      /* of the clock that gave it */
     uint32_t series;
     uint32_t task; /* SSC_NONE until a member needs it */
     bool is_seen;
@@ -16,6 +17,7 @@ typedef struct ssc_meeting_state {
 typedef struct {
     const ssc_comm *comm;
     uint32_t task;
+    uint32_t awaited; /* the task that it waited its turn for; or SSC_NONE */
 } queue_tail;
 
 static void survey_meetings(ssc_graph_builder *self, uint32_t index)
@@ -28,10 +30,13 @@ static void survey_meetings(ssc_graph_builder *self, uint32_t index)
         uint32_t series = issuer.stint ? ssc_series_of(self, issuer.stint) : SSC_NONE;
         meeting_state *meeting = &self->meetings[comm->meeting];
         if (!meeting->is_seen)
-            *meeting = (meeting_state){INT64_MIN, series, SSC_NONE, .is_seen = true};
+            *meeting = (meeting_state){INT64_MIN, 0, series, SSC_NONE, .is_seen = true};
         meeting->is_split |= series != meeting->series || series == SSC_NONE;
-        meeting->last_start_ns =
-            ssc_max(meeting->last_start_ns, ssc_on_common_clock(rank, comm->time.start_ns));
+        int64_t start_ns = ssc_job_time_ns(rank, comm->time.start_ns);
+        if (start_ns > meeting->last_start_ns) {
+            meeting->last_start_ns = start_ns;
+            meeting->error_ns = ssc_error_at_ns(&rank->clock, comm->time.start_ns);
+        }
     }
 }
 
@@ -42,7 +47,7 @@ static uint32_t add_transfer(ssc_graph_builder *self, const ssc_comm *comm, ssc_
     ssc_axis axis =
         ssc_axis_of_channel(self->job, &self->job->ranks.at[where.stint->rank], comm->channel);
     *SSC_PUSH(replay->analysis->arena, replay->transfers) = (ssc_transfer){
-        comm, where.stint, replay->slot_of_leg[where.task], axis, lane, (double)time_ns};
+        comm, where.stint, replay->slot_of_leg[where.task], axis, lane, .time_ns = (double)time_ns};
     return replay->first_transfer + (uint32_t)replay->transfers.count - 1;
 }
 
@@ -71,9 +76,10 @@ static uint32_t join_meeting(ssc_graph_builder *self, const ssc_comm *comm, ssc_
 static bool precedes_last_member(const ssc_graph_builder *self, const ssc_rank *rank,
                                  const ssc_comm *comm, int64_t time_ns)
 {
+    const meeting_state *meeting = &self->meetings[comm->meeting];
+    int64_t error_ns = meeting->error_ns + ssc_error_at_ns(&rank->clock, time_ns);
     return !rank->digest->waits_are_gaps &&
-           ssc_add_capped(ssc_on_common_clock(rank, time_ns), 2 * rank->clock_error_ns) <
-               self->meetings[comm->meeting].last_start_ns;
+           ssc_add_capped(ssc_job_time_ns(rank, time_ns), 2 * error_ns) < meeting->last_start_ns;
 }
 
 /* Only a send whose receiver came late shows whether sends wait for theirs. */
@@ -99,6 +105,21 @@ static bool leaves_alone(const ssc_graph_builder *self, const ssc_rank *rank, co
     return (comm->info.op == SSC_OP_SEND && self->buffers_sends) ||
            (!ssc_op_synchronises(comm->info.op) &&
             precedes_last_member(self, rank, comm, comm->time.end_ns));
+}
+
+/* Each member of an all-to-all leaves when it has its own share, and shares can differ widely. */
+static uint32_t add_tail(ssc_graph_builder *self, const ssc_rank *rank, const ssc_comm *comm,
+                         ssc_leg_place issuer, uint32_t shared)
+{
+    int64_t common_end_ns = ssc_add_capped(self->meetings[comm->meeting].last_start_ns,
+                                           self->job->meetings.at[comm->meeting].transfer_ns);
+    int64_t tail_ns = ssc_add_capped(ssc_job_time_ns(rank, comm->time.end_ns), -common_end_ns);
+    if (comm->info.op != SSC_OP_ALL_TO_ALL || ssc_abs(tail_ns) < SSC_LEAST_TOLERANCE_NS)
+        return shared;
+    uint32_t task = add_transfer(self, comm, issuer, SSC_NONE, tail_ns);
+    SSC_LAST(self->replay->transfers).is_tail = true;
+    ssc_add_edge(self, shared, task);
+    return task;
 }
 
 /* What was under way when the series began has only its rest to do. */
@@ -146,15 +167,20 @@ static uint32_t add_comm(member *self, const ssc_comm *comm, ssc_leg_place issue
         self->unmatched_ns += (double)comm->exposed_ns;
 
     queue_tail *ahead = tail_of(self, comm, issuer);
-    bool waits_its_turn =
-        comm->queue != SSC_NONE && ahead->comm && ssc_ran_after(ahead->comm, comm);
+    uint32_t awaited = SSC_NONE;
+    if (comm->queue != SSC_NONE && ahead->comm && ssc_are_one_batch(ahead->comm, comm))
+        awaited = ahead->awaited;
+    else if (comm->queue != SSC_NONE && ahead->comm && ssc_ran_after(ahead->comm, comm))
+        awaited = ahead->task;
     const uint32_t tasks[] = {own, shared != own ? shared : SSC_NONE};
     for (size_t i = 0; i < SSC_COUNT(tasks) && tasks[i] != SSC_NONE; i++) {
         ssc_add_edge(graph, issuer.task, tasks[i]);
-        if (waits_its_turn)
-            ssc_add_edge(graph, ahead->task, tasks[i]);
+        if (awaited != SSC_NONE)
+            ssc_add_edge(graph, awaited, tasks[i]);
     }
-    *ahead = (queue_tail){comm, own};
+    if (own == shared)
+        own = add_tail(graph, self->rank, comm, issuer, shared);
+    *ahead = (queue_tail){comm, own, awaited};
     return own;
 }
 

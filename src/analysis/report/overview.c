@@ -111,12 +111,13 @@ typedef struct {
 /* Steps that are aligned by their numbers may be hours apart, on clocks that nothing relates. */
 static placement place(const ssc_rank *rank, const ssc_rank *first, uint32_t aligned)
 {
-    if (rank->clock_reference == first->clock_reference)
-        return (placement){"corrected", rank->correction_ns};
-    ssc_interval anchor = ssc_shift(ssc_aligned_step(first, aligned)->window, first->correction_ns);
+    ssc_interval anchor = ssc_job_interval(first, ssc_aligned_step(first, aligned)->window);
     ssc_interval own = ssc_aligned_step(rank, aligned)->window;
-    if (ssc_length_ns(ssc_clip(anchor, ssc_shift(own, rank->correction_ns))) > 0)
-        return (placement){"recorded", rank->correction_ns};
+    int64_t shift_ns = ssc_job_time_ns(rank, own.start_ns) - own.start_ns;
+    if (rank->clock_reference == first->clock_reference)
+        return (placement){"corrected", shift_ns};
+    if (ssc_length_ns(ssc_clip(anchor, ssc_shift(own, shift_ns))) > 0)
+        return (placement){"recorded", shift_ns};
     return (placement){"shifted", anchor.start_ns - own.start_ns};
 }
 

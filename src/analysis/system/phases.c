@@ -24,7 +24,7 @@ static ssc_framework_steps steps_of_traces(ssc_system *system)
                 *SSC_PUSH(system->scratch, steps) =
                     (ssc_framework_step){SSC_NO_TIME, step->local_step, step->phase};
             steps.at[key].time =
-                ssc_hull(steps.at[key].time, ssc_shift(step->window, rank->correction_ns));
+                ssc_hull(steps.at[key].time, ssc_job_interval(rank, step->window));
         }
     }
     SSC_SORT_BY_TIME(system->scratch, steps);

@@ -102,7 +102,7 @@ typedef struct {
 static bool is_training(const ssc_rank *rank, const ssc_step *step)
 {
     return rank->digest->has_steps && step->status == SSC_STEP_OK &&
-           step->phase != SSC_PHASE_EVAL && step->phase != SSC_PHASE_PREDICT;
+           !ssc_only_infers(step->phase);
 }
 
 /* Sums over the first stage that was recorded, which it returns. */
@@ -117,9 +117,9 @@ static int64_t sum_steps(const ssc_job *job, step_sums *sums, ssc_notes *notes)
         SSC_EACH(step, rank->digest->steps) {
             if (!is_training(rank, step) || ssc_max(0, ssc_stage_of(rank)) != first_stage)
                 continue;
-            ssc_note(notes, "unusual_steps", step->remark != SSC_USUAL,
-                     "Steps of warm-up and outliers are left out of the time.");
-            if (step->remark != SSC_USUAL)
+            ssc_note(notes, "unusual_steps", !step->is_usual,
+                     "Warm-up and steps unlike all others are left out of the time.");
+            if (!step->is_usual)
                 continue;
             sums->count++;
             sums->time_ns += (double)ssc_step_duration_ns(step);

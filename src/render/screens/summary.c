@@ -34,7 +34,7 @@ static const struct {
 
 static double statistic(const ssc_tables *tables, const char *name, const char *column)
 {
-    const ssc_table *stats = ssc_table_in(tables, "step_stats");
+    const ssc_table *stats = ssc_table_in(tables, "usual_step");
     return ssc_number_at(stats, ssc_find_row(stats, "name", name), column);
 }
 

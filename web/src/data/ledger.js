@@ -74,8 +74,8 @@ export function meanOf(part, rows) {
 
 /** @returns {Split} */
 function findMeanStep() {
-  // `step_stats` covers the rows that were cut too, but has no parts after --by.
-  const stats = new Map(table("step_stats").rows.map((row) => [row.name, row.mean_ns]));
+  // `usual_step` covers the rows that were cut too, but --table may leave it out.
+  const stats = new Map(table("usual_step").rows.map((row) => [row.name, row.mean_ns]));
   const hasParts = ["step", ...PARTS].every((name) => stats.has(name));
   const mean = (/** @type {string} */ name) =>
     hasParts ? stats.get(name === "duration" ? "step" : name) : meanOf(name, okRows);

@@ -34,7 +34,7 @@ function factsOf({ format, ranks, world_size, layout, device, hosts, steps: coun
 }
 
 function saySpread() {
-  const step = table("step_stats").rows.find((row) => row.name === "step");
+  const step = table("usual_step").rows.find((row) => row.name === "step");
   if (!step || sayTime(step.min_ns) === sayTime(step.max_ns)) return "";
   return `On average. The median is ${sayTime(step.p50_ns)}, and steps range from ${sayTime(step.min_ns)} to ${sayTime(step.max_ns)}.`;
 }
@@ -55,7 +55,7 @@ function stepHeadline() {
 
 /** @returns {Headline} */
 function plainHeadline() {
-  const step = table("step_stats").rows.find((row) => row.name === "step");
+  const step = table("usual_step").rows.find((row) => row.name === "step");
   if (step && step.mean_ns > 0)
     return {
       facts: [],

@@ -1,0 +1,246 @@
+/* Finds the members of a stream's collectives.
+ *
+ * The choices are the groups that the ranks declare or, if they declare none, all regular ones. A
+ * choice fits as well as its witnesses' kernels fit those of the next member and of the one half-way
+ * round: a group that is too large, or mixes two axes, fails one or the other. Parts of the right
+ * group fit too, so the largest that fits as well as any wins. Two more things are known. Replicas
+ * reduce with each other, not within themselves. And all ranks of a job are connected, so if they
+ * are not yet, ends that looked too loose for one group were those of a slow network. */
+#include "base/sets.h"
+#include "base/stats.h"
+#include "run/streams.h"
+
+/* A reduction this small or this short is of a loss or a norm, which any ranks may share. */
+enum { SCALAR_BYTES = 64 };
+#define SCALAR_NS (50 * SSC_US)
+
+/* A regular shape, or else a place among the groups that each rank declares. */
+typedef struct {
+    ssc_shape shape;
+    size_t declared;
+    uint32_t size;
+    double misfit;
+} choice;
+
+typedef struct {
+    double calls;
+    ssc_stream_class *kin;
+    SSC_VEC(choice) choices;
+    const choice *chosen; /* or NULL */
+} question;
+typedef SSC_VEC(question) questions;
+
+/* Unknown members if the rank is not in that group. */
+static ssc_members members_of(const ssc_stream_survey *survey, const choice *each,
+                              const ssc_stream *stream)
+{
+    int64_t rank = ssc_rank_of_stream(survey, stream);
+    if (each->shape.size)
+        return ssc_members_around(each->shape, rank);
+    ssc_members members = stream->party.digest->groups.at[each->declared].members;
+    bool is_within = members.known && ssc_member_at(&members, members.size - 1) < survey->world_size;
+    return is_within && ssc_member_position(&members, rank) != SSC_UNKNOWN ? members
+                                                                           : (ssc_members){0};
+}
+
+static int64_t member_after(const ssc_stream_survey *survey, const ssc_members *members,
+                            const ssc_stream *stream, int64_t hop)
+{
+    int64_t position = ssc_member_position(members, ssc_rank_of_stream(survey, stream));
+    return ssc_member_at(members, (position + hop) % members->size);
+}
+
+/* NAN if none of those members was read. */
+static double misfit_of(ssc_stream_survey *survey, ssc_stream_class *kin, const choice *each)
+{
+    double worst = NAN;
+    for (int64_t hop = 1; hop <= each->size / 2; hop = ssc_max(hop + 1, each->size / 2)) {
+        double sum = 0, count = 0;
+        const ssc_stream *stream;
+        for (size_t i = 0; (stream = ssc_witness(kin, i)); i++) {
+            ssc_members members = members_of(survey, each, stream);
+            double misfit = members.size > 1
+                                ? ssc_stream_misfit(survey, kin, stream,
+                                                    member_after(survey, &members, stream, hop))
+                                : SSC_NO_FIT;
+            sum += isnan(misfit) ? 0 : misfit;
+            count += !isnan(misfit);
+        }
+        worst = fmax(worst, sum / count);
+    }
+    return worst;
+}
+
+static void add_choice(ssc_stream_survey *survey, question *asked, choice each)
+{
+    each.size = members_of(survey, &each, asked->kin->streams.at[0]).size;
+    each.misfit = misfit_of(survey, asked->kin, &each);
+    if (each.misfit < SSC_NO_FIT)
+        *SSC_PUSH(survey->scratch, asked->choices) = each;
+}
+
+static void list_choices(ssc_stream_survey *survey, question *asked)
+{
+    const ssc_stream *stream = asked->kin->streams.at[0];
+    bool is_own_library = stream->party.digest->channels.at[stream->channel].axis;
+    for (size_t i = 0; i < stream->party.digest->groups.count && !is_own_library; i++)
+        add_choice(survey, asked, (choice){.declared = i});
+    /* Groups that were met in events are only those that labelled kernels used. */
+    if (asked->choices.count && stream->party.digest->groups.at[0].is_default)
+        return;
+    SSC_EACH(stride, survey->divisors)
+        SSC_EACH(size, survey->divisors)
+            if (*size > 1 && survey->world_size / *stride % *size == 0)
+                add_choice(survey, asked, (choice){.shape = {*stride, *size}});
+}
+
+/* ---- Choosing ---- */
+
+/* Whether some member is, or is not, in one of these sets with the first witness. */
+static bool has_member(const ssc_stream_survey *survey, const question *asked, const choice *each,
+                       uint32_t *sets, bool in_own_set)
+{
+    const ssc_stream *stream = asked->kin->streams.at[0];
+    int64_t rank = ssc_rank_of_stream(survey, stream);
+    ssc_members members = members_of(survey, each, stream);
+    for (uint32_t i = 0; i < members.size; i++) {
+        int64_t other = ssc_member_at(&members, i);
+        if (other != rank && other < survey->world_size &&
+            ssc_job_find_rank(survey->job, other) != SSC_NONE &&
+            (ssc_set_of(sets, (uint32_t)other) == ssc_set_of(sets, (uint32_t)rank)) == in_own_set)
+            return true;
+    }
+    return false;
+}
+
+static bool holds_scalars(const ssc_stream_class *kin)
+{
+    int64_t shortest_ns = INT64_MAX;
+    SSC_EACH(stream, kin->streams) {
+        int64_t longest_ns = 0;
+        SSC_EACH(comm, (*stream)->party.comms) {
+            if ((*comm)->info.size_bytes > SCALAR_BYTES)
+                return false;
+            longest_ns = ssc_max(longest_ns, ssc_length_ns((*comm)->time));
+        }
+        shortest_ns = ssc_min(shortest_ns, longest_ns);
+    }
+    return shortest_ns < SCALAR_NS || kin->streams.at[0]->party.comms.at[0]->info.size_bytes >= 0;
+}
+
+static void choose(const ssc_stream_survey *survey, question *asked)
+{
+    double least = INFINITY;
+    SSC_EACH(each, asked->choices)
+        least = fmin(least, each->misfit);
+    bool shuns_own_replica = !holds_scalars(asked->kin);
+    int64_t best_merit = 0;
+    SSC_EACH(each, asked->choices) {
+        if (each->misfit > least + SSC_AS_GOOD)
+            continue;
+        bool is_across = shuns_own_replica && !has_member(survey, asked, each, survey->replicas, true);
+        int64_t merit = each->size + (is_across ? survey->world_size : 0);
+        asked->chosen = merit > best_merit ? each : asked->chosen;
+        best_merit = ssc_max(best_merit, merit);
+    }
+}
+
+static void unite(const ssc_stream_survey *survey, const question *asked, uint32_t *sets)
+{
+    SSC_EACH(stream, asked->kin->streams) {
+        ssc_members members = members_of(survey, asked->chosen, *stream);
+        if (members.known && members.first < survey->world_size)
+            ssc_sets_unite(sets, (uint32_t)ssc_rank_of_stream(survey, *stream),
+                           (uint32_t)members.first);
+    }
+}
+
+static bool reduces_in_forward(const ssc_stream *stream)
+{
+    SSC_EACH(comm, stream->party.comms)
+        if (ssc_reduces_in_forward(*comm))
+            return true;
+    return false;
+}
+
+static bool are_one_choice(const choice *a, const choice *b)
+{
+    return a->shape.stride == b->shape.stride && a->size == b->size && a->declared == b->declared;
+}
+
+/* Takes the best-fitting choice that joins ranks which nothing else does, for all the streams that
+ * had the same group before. Returns false if there is none. */
+static bool widen(ssc_stream_survey *survey, const questions *all)
+{
+    const choice *best = NULL, *narrow = NULL;
+    SSC_EACH(asked, *all) {
+        SSC_EACH(each, asked->choices) {
+            if (each->size > asked->chosen->size && each->shape.stride == asked->chosen->shape.stride &&
+                (!best || each->misfit < best->misfit) &&
+                has_member(survey, asked, each, survey->connected, false)) {
+                best = each;
+                narrow = asked->chosen;
+            }
+        }
+    }
+    SSC_EACH(asked, *all) {
+        for (size_t i = 0; best && i < asked->choices.count; i++) {
+            if (are_one_choice(asked->chosen, narrow) && are_one_choice(&asked->choices.at[i], best)) {
+                asked->chosen = &asked->choices.at[i];
+                unite(survey, asked, survey->connected);
+            }
+        }
+    }
+    return best != NULL;
+}
+
+static void connect_labelled(ssc_stream_survey *survey)
+{
+    const ssc_job *job = survey->job;
+    SSC_EACH(rank, job->ranks) {
+        for (size_t i = 0; i < rank->digest->channels.count; i++) {
+            uint32_t group = rank->group_of_channel[i];
+            if (group != SSC_NONE && job->groups.at[group].present.count)
+                ssc_sets_unite(survey->connected, (uint32_t)rank->rank,
+                               (uint32_t)job->ranks.at[job->groups.at[group].present.at[0]].rank);
+        }
+    }
+}
+
+static int compare_busiest(const void *a, const void *b)
+{
+    const question *x = a, *y = b;
+    int order = SSC_COMPARE(y->calls, x->calls);
+    return order ? order : SSC_COMPARE(x->kin, y->kin);
+}
+
+void ssc_find_members(ssc_stream_survey *survey)
+{
+    questions all = {0};
+    SSC_EACH(kin, survey->classes) {
+        const ssc_stream *stream = kin->streams.at[0];
+        question asked = {stream->calls_each_step, .kin = kin};
+        if (!ssc_op_is_one_way(stream->op) &&
+            survey->job->ranks.at[stream->party.rank].group_of_channel[stream->channel] == SSC_NONE)
+            list_choices(survey, &asked);
+        if (asked.choices.count)
+            *SSC_PUSH(survey->scratch, all) = asked;
+    }
+    SSC_SORT(all, compare_busiest);
+    connect_labelled(survey);
+    SSC_EACH(asked, all) {
+        choose(survey, asked);
+        unite(survey, asked, survey->connected);
+        if (reduces_in_forward(asked->kin->streams.at[0]))
+            unite(survey, asked, survey->replicas);
+    }
+    while (widen(survey, &all))
+        continue;
+    SSC_EACH(asked, all) {
+        SSC_EACH(stream, asked->kin->streams) {
+            ssc_members members = members_of(survey, asked->chosen, *stream);
+            if (members.size > 1)
+                ssc_assign_stream(survey, *stream, members);
+        }
+    }
+}

@@ -1,0 +1,230 @@
+#include "run/streams.h"
+
+#include "base/sets.h"
+#include "base/stats.h"
+
+#include <inttypes.h>
+
+/* Each stream is compared with each of a peer's. */
+enum { MOST_STREAMS = 64, MOST_WITNESSES = 6 };
+
+/* ---- Gathering ---- */
+
+static bool is_open(const ssc_rank *rank, uint32_t channel)
+{
+    return rank->group_of_channel[channel] == SSC_NONE &&
+           ssc_is_unlabelled_stream(&rank->digest->channels.at[channel]);
+}
+
+static ssc_streams list_streams(const ssc_stream_survey *survey, const ssc_rank *rank)
+{
+    const ssc_digest *digest = rank->digest;
+    ssc_streams streams = {0};
+    ssc_map place_of_channel = {.arena = survey->scratch};
+    SSC_EACH(comm, digest->comms) {
+        if (comm->step == SSC_NONE || !is_open(rank, comm->channel))
+            continue;
+        uint32_t *place = ssc_map_at(&place_of_channel, comm->channel);
+        if (*place == SSC_NONE) {
+            *place = (uint32_t)streams.count;
+            *SSC_PUSH(survey->scratch, streams) =
+                (ssc_stream){.channel = comm->channel,
+                             .op = comm->info.op,
+                             .party = {ssc_rank_index(survey->job, rank), .digest = digest}};
+        }
+        ssc_stream *stream = &streams.at[*place];
+        stream->last_start_ns = comm->time.start_ns;
+        stream->calls_each_step += 1 / (double)ssc_max(1, rank->real_step_count);
+        *SSC_PUSH(survey->scratch, stream->party.comms) = comm;
+    }
+    ssc_warn(&survey->job->notes, "limit_passed", streams.count > MOST_STREAMS,
+             "groups were not looked for on ranks past the limit of %d streams and kernels that "
+             "name none",
+             MOST_STREAMS);
+    streams.count = streams.count > MOST_STREAMS ? 0 : streams.count;
+    SSC_SORT(streams, ssc_compare_int64);
+    return streams;
+}
+
+static void sort_into_classes(ssc_stream_survey *survey)
+{
+    ssc_names programs = {.arena = survey->scratch}, keys = {.arena = survey->scratch};
+    SSC_EACH(rank, survey->job->ranks) {
+        ssc_streams *streams = &survey->of_rank[ssc_rank_index(survey->job, rank)];
+        *streams = list_streams(survey, rank);
+        ssc_name program = SSC_INTERN_TUPLE(&programs, (int64_t)rank->digest->groups.count);
+        SSC_EACH(stream, *streams)
+            program = SSC_INTERN_TUPLE(&programs, program, stream->op);
+        SSC_EACH(stream, *streams) {
+            uint32_t index = SSC_INTERN_TUPLE(&keys, program, stream - streams->at);
+            if (index == survey->classes.count)
+                *SSC_PUSH(survey->scratch, survey->classes) =
+                    (ssc_stream_class){.misfits = {.arena = survey->scratch}};
+            *SSC_PUSH(survey->scratch, survey->classes.at[index].streams) = stream;
+        }
+    }
+}
+
+/* ---- Evidence ---- */
+
+const ssc_stream *ssc_witness(const ssc_stream_class *kin, size_t index)
+{
+    size_t count = kin->streams.count;
+    if (count <= MOST_WITNESSES)
+        return index < count ? kin->streams.at[index] : NULL;
+    /* Golden-ratio strides do not fall into step with the layout. */
+    double place = fmod(0.618034 * (double)index, 1) * (double)count;
+    return index < MOST_WITNESSES ? kin->streams.at[(size_t)place] : NULL;
+}
+
+static bool could_be_partners(const ssc_stream *a, const ssc_stream *b)
+{
+    double calls = fmin(a->calls_each_step, b->calls_each_step);
+    return ssc_comms_agree(a->party.comms.at[0], b->party.comms.at[0]) ||
+                   (a->op == b->op && !ssc_op_is_one_way(a->op))
+               ? fabs(a->calls_each_step - b->calls_each_step) <= 1 + calls / 4
+               : false;
+}
+
+double ssc_stream_misfit(ssc_stream_survey *survey, ssc_stream_class *kin, const ssc_stream *stream,
+                         int64_t peer)
+{
+    uint32_t index = ssc_job_find_rank(survey->job, peer);
+    if (index == SSC_NONE)
+        return NAN;
+    uint32_t *known = ssc_map_at(&kin->misfits, (int64_t)stream->party.rank << 32 | index);
+    if (*known == SSC_NONE) {
+        double best = SSC_NO_FIT;
+        SSC_EACH(theirs, survey->of_rank[index]) {
+            ssc_party_pair pair = {&stream->party, &theirs->party, .step_ns = survey->step_ns};
+            if (could_be_partners(stream, theirs))
+                best = fmin(best, ssc_misfit(survey->scratch, &pair, stream->party.digest->has_steps));
+        }
+        *known = (uint32_t)(1000 * best);
+    }
+    return *known / 1000.0;
+}
+
+/* ---- Groups ---- */
+
+static bool are_same(const ssc_members *a, const ssc_members *b)
+{
+    return a->known && a->first == b->first && a->size == b->size && a->stride == b->stride &&
+           a->listed == b->listed;
+}
+
+/* Frameworks declare several groups of the same ranks. One whose name says that it is for such
+ * operations is likeliest, and the default group least. */
+static int rate_group(const ssc_job *job, const ssc_group *group, ssc_op op)
+{
+    const ssc_rule *rule = ssc_rule_of_group(job, group);
+    if (!rule || !rule->axis || rule->is_auxiliary)
+        return rule ? 2 : !group->info.is_default;
+    bool is_for_messages = rule->axis == SSC_AXIS_PP || rule->axis == SSC_AXIS_CP;
+    bool suits = op == SSC_OP_ALL_TO_ALL || op == SSC_OP_SEND_RECV
+                     ? rule->axis != SSC_AXIS_DP && rule->axis != SSC_AXIS_TP
+                 : ssc_op_is_one_way(op) ? is_for_messages
+                                         : rule->axis != SSC_AXIS_EP;
+    return suits ? 4 : 3;
+}
+
+static uint32_t find_declared(const ssc_job *job, const ssc_rank *rank, const ssc_stream *stream,
+                              const ssc_members *members)
+{
+    uint32_t best = SSC_NONE;
+    for (size_t i = 0; i < rank->digest->groups.count; i++) {
+        uint32_t each = rank->group_of_declared[i];
+        if (are_same(&rank->digest->groups.at[i].members, members) &&
+            (best == SSC_NONE || rate_group(job, &job->groups.at[each], stream->op) >
+                                     rate_group(job, &job->groups.at[best], stream->op)))
+            best = each;
+    }
+    return best;
+}
+
+static uint32_t make_group(ssc_stream_survey *survey, ssc_members members, ssc_axis axis,
+                           bool is_exchange)
+{
+    ssc_job *job = survey->job;
+    bool is_default = members.size == survey->world_size && !axis && !is_exchange;
+    size_t index = survey->first_group + SSC_INTERN_TUPLE(&survey->group_keys, members.first,
+                                                          members.stride, members.size, axis, is_exchange);
+    if (index < job->groups.count)
+        return (uint32_t)index;
+    ssc_group *group = SSC_PUSH(job->arena, job->groups);
+    const char *name = ssc_format(job->arena, "recovered-%zu", index - survey->first_group);
+    *group = (ssc_group){{name, NULL, members, SSC_UNKNOWN, is_default},
+                         axis,
+                         .basis = axis ? SSC_BASIS_INFERRED : SSC_BASIS_UNKNOWN};
+    ssc_find_present(job, group);
+    return (uint32_t)index;
+}
+
+void ssc_assign_stream(ssc_stream_survey *survey, const ssc_stream *stream, ssc_members members)
+{
+    ssc_job *job = survey->job;
+    const ssc_rank *rank = &job->ranks.at[stream->party.rank];
+    ssc_axis axis = rank->digest->channels.at[stream->channel].axis;
+    uint32_t group = axis ? SSC_NONE : find_declared(job, rank, stream, &members);
+    /* Experts exchange among the very ranks that reduce gradients, but in a group of their own. */
+    bool is_exchange = ssc_op_is_one_way(stream->op) ||
+                       (stream->op == SSC_OP_ALL_TO_ALL && members.size < survey->world_size);
+    rank->group_of_channel[stream->channel] =
+        group != SSC_NONE ? group : make_group(survey, members, axis, is_exchange);
+    if (members.first < survey->world_size)
+        ssc_sets_unite(survey->connected, (uint32_t)rank->rank, (uint32_t)members.first);
+    ssc_note(&job->notes, "comm_group_recovered", 1,
+             "kernels name no group: theirs were found from their streams and from which ranks "
+             "finish together");
+}
+
+/* Kernels from before the first step go with those that follow them on their stream. */
+static void adopt_early_channels(const ssc_stream_survey *survey, const ssc_rank *rank)
+{
+    ssc_map group_of_queue = {.arena = survey->scratch};
+    for (size_t i = rank->digest->comms.count; i-- > 0;) {
+        const ssc_comm *comm = &rank->digest->comms.at[i];
+        uint32_t *group = ssc_map_at(&group_of_queue, comm->queue);
+        if (comm->step == SSC_NONE && is_open(rank, comm->channel))
+            rank->group_of_channel[comm->channel] = *group;
+        else
+            *group = rank->group_of_channel[comm->channel];
+    }
+}
+
+static bool has_open_streams(const ssc_job *job)
+{
+    SSC_EACH(rank, job->ranks)
+        for (uint32_t i = 0; i < rank->digest->channels.count; i++)
+            if (is_open(rank, i))
+                return true;
+    return false;
+}
+
+void ssc_recover_device_groups(ssc_job *job)
+{
+    int64_t world_size = ssc_known_or(job->world_size, SSC_LAST(job->ranks).rank + 1);
+    /* A few ranks of many show nothing of the groups. */
+    if (job->ranks.count < 2 || 2 * (int64_t)job->ranks.count <= world_size ||
+        !has_open_streams(job))
+        return;
+    ssc_arena *scratch = ssc_arena_child(job->arena);
+    ssc_stream_survey survey = {.job = job,
+                                .scratch = scratch,
+                                .world_size = world_size,
+                                .step_ns = ssc_usual_step_ns(scratch, job->ranks.at),
+                                .of_rank = SSC_NEW(scratch, ssc_streams, job->ranks.count),
+                                .group_keys = {.arena = scratch},
+                                .first_group = job->groups.count,
+                                .connected = ssc_sets_new(scratch, (size_t)world_size),
+                                .replicas = ssc_sets_new(scratch, (size_t)world_size)};
+    for (int64_t divisor = 1; divisor <= world_size; divisor++)
+        if (world_size % divisor == 0)
+            *SSC_PUSH(scratch, survey.divisors) = divisor;
+    sort_into_classes(&survey);
+    ssc_find_peers(&survey);
+    ssc_find_members(&survey);
+    SSC_EACH(rank, job->ranks)
+        adopt_early_channels(&survey, rank);
+    ssc_arena_free(scratch);
+}

@@ -1,0 +1,41 @@
+/* Stepscope 0.1 left the time between two markers out of both steps. It did store that time, and
+ * the work in it, so it can be given to the later step. */
+#include "store/contents.h"
+
+static void add_work(ssc_step *step, const ssc_leg *leg, int64_t *left_ns)
+{
+    int64_t *parts_ns[SSC_WORK_COUNT] = {&step->compute_ns, &step->copy_ns, &step->input_ns,
+                                         &step->idle_ns};
+    for (ssc_work_kind kind = 0; kind < SSC_WORK_COUNT; kind++) {
+        int64_t work_ns = ssc_min(leg->work_ns[kind], *left_ns);
+        *parts_ns[kind] += work_ns;
+        step->idle_by_cause_ns[SSC_IDLE_UNKNOWN] += kind == SSC_WORK_HOST ? work_ns : 0;
+        *left_ns -= work_ns;
+    }
+}
+
+static bool joins_last(const ssc_digest *digest, const ssc_step *step, int64_t gap_ns)
+{
+    /* Operation-level timelines sample their steps. */
+    return step > digest->steps.at && !digest->waits_are_gaps && gap_ns == step->window.start_ns - step[-1].window.end_ns &&
+           !ssc_skips_steps(step[-1].local_step, step->local_step, step[-1].window, gap_ns);
+}
+
+void ssc_close_stored_gaps(ssc_digest *digest, const ssc_stored_gaps *gaps)
+{
+    size_t leg = 0;
+    for (size_t i = 0; i < digest->steps.count; i++) {
+        ssc_step *step = &digest->steps.at[i];
+        int64_t left_ns = joins_last(digest, step, gaps->before_ns.at[i]) ? gaps->before_ns.at[i] : 0;
+        bool is_joined = left_ns > 0;
+        step->window.start_ns -= left_ns;
+        for (; leg < digest->legs.count && digest->legs.at[leg].step <= i; leg++) {
+            ssc_leg *each = &digest->legs.at[leg];
+            if (gaps->holds_leg.at[leg] && is_joined)
+                add_work(step, each, &left_ns);
+            else if (gaps->holds_leg.at[leg])
+                memset(each->work_ns, 0, sizeof each->work_ns);
+        }
+        step->wait_ns[SSC_AXIS_UNKNOWN] += left_ns;
+    }
+}
