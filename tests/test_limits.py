@@ -303,8 +303,20 @@ def nsight_export(path, count):
     return path
 
 
-@holds("Devices in an XPlane, JAX or Nsight file")
-@pytest.mark.parametrize("write", [xplane_of_gpus, xplane_of_host_devices, nsight_export])
+def rocpd_database(path, count):
+    database = sqlite3.connect(path)
+    database.execute(
+        f"CREATE TABLE rocpd_kernel_dispatch AS WITH RECURSIVE n(pid) AS (SELECT 1 UNION "
+        f"SELECT pid + 1 FROM n LIMIT {count}) SELECT pid, 1 start, 5 end FROM n"
+    )
+    database.close()
+    return path
+
+
+@holds("Devices in an XPlane, JAX or Nsight file; processes in a rocpd file")
+@pytest.mark.parametrize(
+    "write", [xplane_of_gpus, xplane_of_host_devices, nsight_export, rocpd_database]
+)
 def test_devices_in_a_file(tmp_path, most, write):
     path = tmp_path / "profile"
     assert_refused([write(path, most + 1)], path, most)

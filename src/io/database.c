@@ -97,6 +97,20 @@ bool ssc_database_has(const ssc_database *database, const char *table)
     return false;
 }
 
+const char *ssc_database_table_at(const ssc_database *database, size_t index)
+{
+    return index < database->tables.count ? database->tables.at[index] : NULL;
+}
+
+/* A table's name may come from the file. */
+static const char *quoted(ssc_arena *arena, const char *table)
+{
+    ssc_text name = {.arena = arena};
+    for (const char *at = table; *at; at++)
+        ssc_text_add(&name, *at == '"' ? ssc_str_of("\"\"") : (ssc_str){at, 1});
+    return ssc_format(arena, "\"%s\"", ssc_text_string(&name));
+}
+
 typedef enum { ABSENT, PLAIN, KEY } column_kind;
 
 /* table_info leaves out generated columns, so no expression of the file's is ever run. */
@@ -115,7 +129,9 @@ static column_kind kind_of(ssc_rows *table_info, ssc_str column)
 
 static ssc_rows *describe(ssc_database *database, const char *table)
 {
-    return prepare(database, table, ssc_format(database->arena, "PRAGMA table_info(%s)", table));
+    ssc_arena *arena = database->arena;
+    return prepare(database, table,
+                   ssc_format(arena, "PRAGMA table_info(%s)", quoted(arena, table)));
 }
 
 ssc_rows *ssc_database_select(ssc_database *database, const char *table, const char *columns,
@@ -132,7 +148,7 @@ ssc_rows *ssc_database_select(ssc_database *database, const char *table, const c
                         column.at);
         at += column.size;
     }
-    ssc_text_printf(&sql, " FROM %s) ", table);
+    ssc_text_printf(&sql, " FROM %s) ", quoted(database->arena, table));
     va_list arguments;
     va_start(arguments, clauses);
     ssc_text_vprintf(&sql, clauses, arguments);

@@ -26,6 +26,8 @@ bool ssc_database_has_journal(const ssc_database *database);
 
 /* Only stored tables count: a view is a program. */
 bool ssc_database_has(const ssc_database *database, const char *table);
+/* Their names, in the order in which they were made; NULL past the last. */
+const char *ssc_database_table_at(const ssc_database *database, size_t index);
 
 /* `columns` are names with spaces between. `clauses` is SQL over those names, such as "WHERE a = 1
  * LIMIT 1", as a format for printf. */

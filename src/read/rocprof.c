@@ -155,12 +155,14 @@ static bool walk_list(walker *walk, record_fn *take)
 
 static bool visit_metadata(walker *walk, ssc_str key)
 {
-    bool is_pid = ssc_str_is(key, "pid");
-    if (!is_pid && !ssc_str_is(key, "node"))
+    int64_t *integer = ssc_str_is(key, "pid")         ? &walk->process->id
+                       : ssc_str_is(key, "fini_time") ? &walk->process->end_ns
+                                                      : NULL;
+    if (!integer && !ssc_str_is(key, "node"))
         return ssc_json_skip(walk->json);
     const ssc_json_node *value = parse(walk);
-    if (is_pid)
-        walk->process->id = ssc_json_integer(value);
+    if (integer)
+        *integer = ssc_json_integer(value);
     else
         walk->process->host = keep_text(walk, ssc_json_get(value, "hostname"));
     return value != NULL;
@@ -199,18 +201,11 @@ static bool visit_process(walker *walk, ssc_str key)
 
 static bool read_process(walker *walk)
 {
-    ssc_arena *arena = ssc_arena_child(walk->reading->scratch);
-    walk->process = SSC_NEW(arena, ssc_rocprof_process, 1);
-    *walk->process = (ssc_rocprof_process){.arena = arena,
-                                           .id = SSC_UNKNOWN,
-                                           .kernel_names = {.arena = arena},
-                                           .operation_names = {.arena = arena},
-                                           .messages = {.arena = arena},
-                                           .names = {.arena = arena}};
+    walk->process = ssc_rocprof_new_process(walk->reading->scratch);
     bool is_whole = walk_object(walk, visit_process);
     walk->process->has_all_kernels |= is_whole;
     ssc_rocprof_add_process(walk->reading, walk->process);
-    ssc_arena_free(arena);
+    ssc_arena_free(walk->process->arena);
     return is_whole;
 }
 
@@ -231,17 +226,22 @@ static bool is_kernel_table(ssc_str head)
     return ssc_csv_has_header(head, "Dispatch_Id") && ssc_csv_has_header(head, "Kernel_Name");
 }
 
-/* `--output-format csv json` writes both. */
+static bool has_beside(const ssc_reading *reading, const char *pattern)
+{
+    return ssc_files_beside(reading->scratch, reading->path, pattern).count > 0;
+}
+
+/* `--output-format` takes several formats, and writes them all. */
 static ssc_status refuse_table(ssc_reading *reading, ssc_error *error)
 {
-    reading->passed_over =
-        !reading->is_named &&
-        ssc_files_beside(reading->scratch, reading->path, "*results.json*").count;
+    reading->passed_over = !reading->is_named && (has_beside(reading, "*results.json*") ||
+                                                  has_beside(reading, "*results.db"));
     if (reading->passed_over)
         return SSC_OK;
-    return ssc_fail(error, SSC_EINPUT,
-                    "%s: byte 0: rocprofv3's CSV is not read; record with --output-format json",
-                    reading->path);
+    return ssc_fail(
+        error, SSC_EINPUT,
+        "%s: byte 0: rocprofv3's CSV is not read; record with --output-format json or rocpd",
+        reading->path);
 }
 
 static ssc_status read_rocprof(ssc_reading *reading, ssc_error *error)

@@ -1,8 +1,10 @@
-/* The JSON output of AMD's rocprofv3. Records refer by number to tables that may come before or
- * after them, so rocprof.c gathers a whole process, and rocprof_process.c then joins it. */
+/* The output of AMD's rocprofv3. Records refer by number to tables that may come before or after
+ * them, so rocprof.c gathers a whole process from the JSON, or rocprof_database.c from a rocpd
+ * database, and rocprof_process.c then joins it. */
 #ifndef SSC_ROCPROF_H
 #define SSC_ROCPROF_H
 
+#include "io/database.h"
 #include "read/reader.h"
 
 typedef enum {
@@ -18,7 +20,7 @@ typedef enum {
 typedef struct {
     int64_t start_ns, end_ns;
     int64_t correlation;
-    int64_t name_key;            /* a kernel's id, or else ssc_rocprof_operation() */
+    int64_t name_key;            /* in kernel_names, or else in operation_names */
     int64_t lane;                /* the stream, queue or thread */
     int64_t agent, source_agent; /* handles: of a kernel's device, or of a copy's two ends */
 } ssc_rocprof_record;
@@ -33,6 +35,8 @@ typedef struct {
     ssc_arena *arena;
     const char *host;
     int64_t id;
+    int64_t end_ns; /* of the recording: the same in all its outputs, and in no other's */
+    bool is_from_database;
     SSC_VEC(ssc_rocprof_agent) agents;
     SSC_VEC(ssc_rocprof_record) records[SSC_ROCPROF_KIND_COUNT];
     bool has_all_kernels; /* their list was read to its end */
@@ -49,7 +53,15 @@ static inline int64_t ssc_rocprof_operation(int64_t kind, int64_t operation)
     return fits ? kind << 32 | operation : SSC_UNKNOWN;
 }
 
+/* An empty process in a child of `parent`; free it by its arena. */
+ssc_rocprof_process *ssc_rocprof_new_process(ssc_arena *parent);
+
 /* Makes and finishes one capture for each GPU that the process used. */
 void ssc_rocprof_add_process(ssc_reading *reading, ssc_rocprof_process *process);
+
+/* Whether its tables are named rocpd_*, as those of rocmProfileData are too. */
+bool ssc_is_rocpd(const ssc_database *database);
+SSC_CHECKED ssc_status ssc_read_rocpd(ssc_reading *reading, ssc_database *database,
+                                      ssc_error *error);
 
 #endif

@@ -1,5 +1,7 @@
 #include "read/rocprof.h"
 
+#include <inttypes.h>
+
 /* Each GPU's capture costs a pass over the records, and no host has nearly this many. */
 enum { MOST_DEVICES = 256 };
 
@@ -11,6 +13,20 @@ typedef struct {
     SSC_VEC(int64_t) devices; /* the handles of those with work */
     ssc_map device_of_handle, device_of_correlation;
 } joiner;
+
+ssc_rocprof_process *ssc_rocprof_new_process(ssc_arena *parent)
+{
+    ssc_arena *arena = ssc_arena_child(parent);
+    ssc_rocprof_process *process = SSC_NEW(arena, ssc_rocprof_process, 1);
+    *process = (ssc_rocprof_process){.arena = arena,
+                                     .id = SSC_UNKNOWN,
+                                     .end_ns = SSC_UNKNOWN,
+                                     .kernel_names = {.arena = arena},
+                                     .operation_names = {.arena = arena},
+                                     .messages = {.arena = arena},
+                                     .names = {.arena = arena}};
+    return process;
+}
 
 /* ---- Which device ---- */
 
@@ -120,6 +136,17 @@ static void add_span(const ssc_rocprof_process *process, ssc_capture *capture,
         span->link = record->correlation;
 }
 
+/* The database gives way to the JSON: it is written later, so a killed job may leave it partial. */
+static void name_recording(const ssc_rocprof_process *process, ssc_capture *capture)
+{
+    if (process->end_ns <= 0)
+        return;
+    capture->who.is_export = process->is_from_database;
+    capture->who.recording =
+        ssc_format(capture->arena, "rocprofv3 %s %" PRId64 " %" PRId64,
+                   process->host ? process->host : "", process->id, process->end_ns);
+}
+
 static void add_device(const joiner *join, uint32_t device)
 {
     const ssc_rocprof_process *process = join->process;
@@ -130,6 +157,7 @@ static void add_device(const joiner *join, uint32_t device)
     capture->who.device = agent ? agent->name : NULL;
     capture->who.device_index =
         ssc_known_or(agent ? agent->gpu_index : SSC_UNKNOWN, join->devices.at[device]);
+    name_recording(process, capture);
     capture->expects_device = true;
     capture->is_cut = !process->has_all_kernels;
     for (ssc_rocprof_kind kind = 0; kind < SSC_ROCPROF_KIND_COUNT; kind++)
@@ -147,6 +175,8 @@ void ssc_rocprof_add_process(ssc_reading *reading, ssc_rocprof_process *process)
                    .device_of_handle = {.arena = process->arena},
                    .device_of_correlation = {.arena = process->arena}};
     find_devices(&join);
+    ssc_note(reading->notes, "process_without_work", join.devices.count == 0,
+             "processes that ran nothing on a GPU were left out");
     ssc_note(reading->notes, "launches_not_traced",
              join.devices.count && process->records[SSC_ROCPROF_HIP_CALL].count == 0,
              "no HIP calls were recorded, so idle time has no cause; record with --runtime-trace, "

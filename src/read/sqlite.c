@@ -1,6 +1,7 @@
 /* SQLite files. The list of tables may lie anywhere in one, so it is opened to see whose it is. */
 #include "read/ascend.h"
 #include "read/nsight.h"
+#include "read/rocprof.h"
 
 static ssc_status read_sqlite(ssc_reading *reading, ssc_error *error)
 {
@@ -12,6 +13,8 @@ static ssc_status read_sqlite(ssc_reading *reading, ssc_error *error)
              "and events may be missing");
     if (status == SSC_OK && ssc_is_nsight_export(database))
         return ssc_read_nsight_export(reading, database, error);
+    if (status == SSC_OK && ssc_is_rocpd(database))
+        return ssc_read_rocpd(reading, database, error);
     ssc_ascend_form form =
         ssc_ascend_database_form(reading->path, status == SSC_OK ? database : NULL);
     if (form != SSC_ASCEND_NO_FORM)

@@ -16,7 +16,7 @@ RANKS = "rank/rules.c rank/vocabulary.c"
 TARGETS = {
     "trace": (ranks.traces, f"read/chrome* read/kineto* read/jax* {RANKS}"),
     "vendors": (ranks.vendors, "read/ascend* read/rocprof*"),
-    "sqlite": (ranks.databases, "read/nsight* read/ascend_database.c"),
+    "sqlite": (ranks.databases, "read/nsight* read/*_database.c"),
     "optimeline": (ranks.optimelines, "read/optimeline*"),
     "rules": (ranks.rules, f"rank/rules_file.c {RANKS}"),
     "wrappers": (ranks.wrappers, "io/source.c"),

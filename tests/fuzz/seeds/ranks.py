@@ -9,6 +9,7 @@ import jobgen
 import test_ascend as ascend
 import test_nsight as nsight
 import test_optimeline as optimeline
+import test_rocpd as rocpd
 import test_rocprof
 from harness import ROOT
 from pytorch_traces import ALL_REDUCE, CLEAN, LOADER, ODD_TRACES, Trace
@@ -127,6 +128,9 @@ def databases(scratch):
     yield "nsight-unmarked", {"report.sqlite.sql": script(nsight.training("").write(path))}
     ascend.write_database(path)
     yield "ascend", {"ascend_pytorch_profiler_0.db.sql": script(path)}
+    whole = rocpd.write(scratch, rocpd.everything_recorded())
+    yield "rocpd", {"9_results.db.sql": script(whole)}
+    yield "rocpd-merged", {"merged.db.sql": script(rocpd.write(scratch, *rocpd.two_processes()))}
 
 
 def optimelines(_):
