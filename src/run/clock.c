@@ -11,6 +11,15 @@ ssc_clock ssc_clock_at(ssc_clock clock, int64_t time_ns)
                        clock.rate_error};
 }
 
+ssc_clock ssc_clock_steady(ssc_clock clock)
+{
+    if (fabs(clock.rate) <= clock.rate_error) {
+        clock.rate_error += fabs(clock.rate);
+        clock.rate = 0;
+    }
+    return clock;
+}
+
 ssc_clock ssc_clock_reversed(ssc_clock clock)
 {
     return (ssc_clock){ssc_add_capped(clock.at_ns, -clock.offset_ns), -clock.offset_ns,

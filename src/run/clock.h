@@ -16,6 +16,12 @@ typedef struct {
     double rate, rate_error;     /* of the offset */
 } ssc_clock;
 
+/* Times come from files, and may be anything. */
+static inline int64_t ssc_round_capped(double time_ns)
+{
+    return llround(fmax(-1e18, fmin(time_ns, 1e18)));
+}
+
 static inline int64_t ssc_drifted_ns(const ssc_clock *clock, double rate, int64_t time_ns)
 {
     return llround(rate * ((double)time_ns - (double)clock->at_ns));
@@ -39,6 +45,8 @@ static inline int64_t ssc_other_time_ns(const ssc_clock *clock, int64_t time_ns)
 
 /* The same relation, stated for another instant. */
 ssc_clock ssc_clock_at(ssc_clock clock, int64_t time_ns);
+/* Without a drift that cannot be told from none. */
+ssc_clock ssc_clock_steady(ssc_clock clock);
 /* The other clock against this one. */
 ssc_clock ssc_clock_reversed(ssc_clock clock);
 /* From B against A and C against B, C against A. */

@@ -181,7 +181,7 @@ static void draw_line(ssc_arena *scratch, ssc_fit *fit, anchors *list)
         room[i] = points[i].miss_ns - line.rate * points[i].time_ns;
     line.miss_ns = ssc_median(&(ssc_sample){room, count, count});
     fit->clock.offset_ns =
-        ssc_add_capped(origin.difference_ns, llround(fmax(-1e18, fmin(line.miss_ns, 1e18))));
+        ssc_add_capped(origin.difference_ns, ssc_round_capped(line.miss_ns));
     fit->pair_count = count;
     fit->freedom = fmax(0, (double)count - 1 - fit->trust);
     fit->scatter_ns = quantile_off_line_ns(points, count, line, room, 0.9) *

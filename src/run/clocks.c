@@ -75,56 +75,66 @@ static double usual_scatter_ns(const ssc_job *job, ssc_arena *scratch)
 
 /* ---- Messages ---- */
 
-/* A message cannot arrive before it is sent. So this is the most by which the receiver's clock can
- * be further ahead than `clock` says, at its instant. */
-static int64_t causal_room_ns(const ssc_lane *lane, const ssc_clock *clock)
+/* How long the quickest messages of a lane took, by a clock. A message cannot arrive before it is
+ * sent, so the receiver's clock is further ahead than that says by no more than this. */
+typedef struct {
+    int64_t seen_ns;
+    int64_t most_ns; /* at the clock's instant, whatever its true rate */
+} flight;
+
+static flight quickest_flight(ssc_arena *scratch, const ssc_lane *lane, ssc_clock clock)
 {
     const ssc_party *sender = &lane->parties.at[0], *receiver = &lane->parties.at[1];
-    int64_t room_ns = INT64_MAX;
+    ssc_sample seen = {0}, most = {0};
     for (size_t i = 0; i < sender->comms.count; i++) {
         if (receiver->fit.partners[i] == SSC_NONE)
             continue;
         int64_t end_ns = receiver->comms.at[receiver->fit.partners[i]]->time.end_ns;
-        int64_t flight_ns =
-            ssc_add_capped(ssc_other_time_ns(clock, end_ns), -sender->comms.at[i]->time.start_ns);
-        room_ns = ssc_min(room_ns, ssc_add_capped(flight_ns, ssc_error_at_ns(clock, end_ns) -
-                                                                 clock->error_ns));
+        double flight_ns = (double)ssc_add_capped(ssc_other_time_ns(&clock, end_ns),
+                                                  -sender->comms.at[i]->time.start_ns);
+        ssc_sample_add(scratch, &seen, flight_ns);
+        ssc_sample_add(scratch, &most,
+                       flight_ns + (double)(ssc_error_at_ns(&clock, end_ns) - clock.error_ns));
     }
-    return room_ns;
+    /* A host's thread is now and then stamped late, so its very quickest are not believed. */
+    double share = sender->digest->has_device_work ? 0 : 0.125;
+    return (flight){ssc_round_capped(ssc_quantile(&seen, share)),
+                    ssc_round_capped(ssc_quantile(&most, share))};
 }
 
 /* A send and its receive need not end together, so causality gives the error. With traffic both
  * ways it bounds the offset from both sides. Returns false if those bounds contradict each other:
  * then the messages were not the same ones. */
-static bool bound_by_messages(const ssc_job *job, const ssc_lane *lane, ssc_clock *clock)
+static bool bound_by_messages(const ssc_job *job, ssc_arena *scratch, const ssc_lane *lane,
+                              ssc_clock *clock)
 {
     enum { FAR_TIGHTER = 8 };
     const ssc_lane *reverse = &job->lanes.at[lane->reverse];
     const ssc_fit *back = &reverse->parties.at[1].fit;
-    int64_t above_ns = causal_room_ns(lane, clock);
+    *clock = ssc_clock_steady(*clock);
+    flight out = quickest_flight(scratch, lane, *clock);
     if (!back->partners) {
-        clock->error_ns = ssc_add_capped(clock->error_ns, ssc_abs(above_ns));
+        clock->error_ns = ssc_add_capped(clock->error_ns, ssc_abs(out.most_ns));
         return true;
     }
-    ssc_clock reversed = ssc_clock_reversed(*clock), theirs = ssc_clock_reversed(back->clock);
-    int64_t below_ns = causal_room_ns(reverse, &reversed);
-    /* A host's thread may be stamped late, so no bound is tighter than the ends agree. */
+    flight home = quickest_flight(scratch, reverse, ssc_clock_reversed(*clock));
+    ssc_clock theirs = ssc_clock_reversed(back->clock);
     int64_t least_error_ns = ssc_min(clock->error_ns, theirs.error_ns);
-    int64_t width_ns = ssc_add_capped(above_ns, below_ns);
-    if (width_ns < -SSC_LEAST_TOLERANCE_NS - least_error_ns)
+    if (ssc_add_capped(out.most_ns, home.most_ns) < -SSC_LEAST_TOLERANCE_NS - least_error_ns)
         return false;
     /* A steady lag between the ends cancels in the mean of both directions. But where one side's
      * receives come late, their ends scatter, and the other direction alone is the better guide.
      * Where both scatter, the quickest messages are. */
+    int64_t trip_ns = ssc_add_capped(out.seen_ns, home.seen_ns);
     int64_t apart_ns = ssc_add_capped(ssc_offset_at_ns(&theirs, clock->at_ns), -clock->offset_ns);
-    int64_t move_ns = width_ns < 4 * least_error_ns                     ? above_ns - width_ns / 2
+    int64_t move_ns = trip_ns < 4 * least_error_ns                      ? out.seen_ns - trip_ns / 2
                       : theirs.error_ns > FAR_TIGHTER * clock->error_ns ? 0
                       : clock->error_ns > FAR_TIGHTER * theirs.error_ns ? apart_ns
                                                                         : apart_ns / 2;
-    move_ns = width_ns < 0 ? move_ns : ssc_max(-below_ns, ssc_min(move_ns, above_ns));
+    move_ns = trip_ns < 0 ? move_ns : ssc_max(-home.seen_ns, ssc_min(move_ns, out.seen_ns));
     clock->offset_ns = ssc_add_capped(clock->offset_ns, move_ns);
-    clock->error_ns = ssc_max(ssc_abs(above_ns - move_ns), ssc_abs(below_ns + move_ns)) +
-                      (lane->parties.at[0].digest->has_device_work ? SSC_US : least_error_ns);
+    clock->error_ns =
+        SSC_US + ssc_max(ssc_abs(out.most_ns - move_ns), ssc_abs(home.most_ns + move_ns));
     return true;
 }
 
@@ -159,7 +169,7 @@ static void add_fit(graph *ranks, uint32_t from, uint32_t to, const ssc_fit *fit
                     const ssc_lane *messages)
 {
     edge each = {from, to, fit->clock, fit->doubt_ns > 0};
-    if (!fit->partners || (messages && !bound_by_messages(ranks->job, messages, &each.clock)))
+    if (!fit->partners || (messages && !bound_by_messages(ranks->job, ranks->scratch, messages, &each.clock)))
         return;
     int64_t loose_ns = fit->ends_coincide || messages ? 0 : fit->longest_ns;
     each.clock.error_ns =
@@ -234,10 +244,7 @@ static void settle_clock(ssc_rank *rank)
 {
     const ssc_digest *digest = rank->digest;
     ssc_interval time = {digest->steps.at[0].window.start_ns, SSC_LAST(digest->steps).window.end_ns};
-    if (fabs(rank->clock.rate) <= rank->clock.rate_error) {
-        rank->clock.rate_error += fabs(rank->clock.rate);
-        rank->clock.rate = 0;
-    }
+    rank->clock = ssc_clock_steady(rank->clock);
     ssc_clock middle = ssc_clock_at(rank->clock, time.start_ns + ssc_length_ns(time) / 2);
     int64_t error_ns = rank->clock.error_ns;
     rank->is_clock_off = ssc_abs(rank->clock.offset_ns) > ssc_min(error_ns, USUAL_OFFSET_NS) ||

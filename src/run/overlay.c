@@ -260,7 +260,7 @@ static void consider(search *hunt, size_t i, size_t j)
     double typical_ns = count > 1 ? typical_miss_ns(&taken, line)
                                   : fmax(TIGHT_NS, LOOSE_SHARE / 2 * (double)hunt->pair->step_ns);
     double misfit = log(typical_ns) + SSC_FEW_PAIRS_MISFIT * sqrt(fmin(1, 2 / (double)count));
-    ssc_clock clock = {at_ns, ssc_add_capped(at.offset_ns, (int64_t)fmax(-1e18, fmin(line.miss_ns, 1e18))),
+    ssc_clock clock = {at_ns, ssc_add_capped(at.offset_ns, ssc_round_capped(line.miss_ns)),
                        (int64_t)fmin(8 * typical_ns, 1e15), .rate = line.rate};
     if (misfit > hunt->best_misfit + HOPELESS)
         return;
