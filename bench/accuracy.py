@@ -25,6 +25,7 @@ import jobgen  # noqa: E402
 
 BLAME = {"slow_rank", "stage_imbalance", "uneven_data", "random_pauses", "slow_link", "input_bound"}
 CLOCK_TOLERANCE_NS = 20_000
+TIGHT_BOUND_NS = 30_000
 SWEEP_SIZES = (0.02, 0.03, 0.05, 0.075, 0.1)
 DETECTABLE = 0.9  # the share of jobs in which a fault of some size has to be named
 
@@ -38,11 +39,16 @@ class Case:
     max_ranks: int
     kind: str | None = None
     size: float | None = None
+    rough: bool = False
 
     def options(self) -> list[str]:
         """What makes `python -m jobgen` write this job."""
         chosen = ["--fault", self.kind, "--size", str(self.size)] if self.kind else []
+        chosen += ["--rough"] if self.rough else []
         return ["--seed", str(self.seed), "--max-ranks", str(self.max_ranks), *chosen]
+
+    def job(self) -> jobgen.Job:
+        return jobgen.draw(self.seed, self.max_ranks, self.kind, self.size, rough=self.rough)
 
 
 @dataclass
@@ -92,7 +98,9 @@ def score_clocks(score: Score, truth: Row, tables: Tables) -> None:
     for rank in others:
         row, tie = rows.get(rank["rank"], {}), rank["clock_tie"]
         got, bound = row.get("clock_offset_ns"), row.get("clock_error_ns")
+        time_ns = rank["first_step_ns"] + (row.get("clock_time_ns") or 0)
         want = rank["clock_offset_ns"] - lowest["clock_offset_ns"]
+        want += round((rank["clock_drift"] - lowest["clock_drift"]) * time_ns)
         measure = f"clock within 20 us: tied by {tie or 'nothing'}"
         miss = f"rank {rank['rank']}: {got} +- {bound}, not {want}"
         required = miss if tie == "collective" else None
@@ -104,6 +112,8 @@ def score_clocks(score: Score, truth: Row, tables: Tables) -> None:
         score.add(measure, "right" if error <= CLOCK_TOLERANCE_NS else "wrong", required)
         inside = "unknown" if bound is None else "right" if error <= bound else "wrong"
         score.add("clock within its own bound", inside, miss)
+        if tie == "collective" and bound is not None:
+            score.add("clock's bound under 30 us", "right" if bound < TIGHT_BOUND_NS else "wrong", miss)
 
 
 def score_steps(score: Score, truth: Row, tables: Tables) -> None:
@@ -122,9 +132,11 @@ def score_steps(score: Score, truth: Row, tables: Tables) -> None:
 def score_layout(score: Score, truth: Row, tables: Tables) -> None:
     declared = truth["descriptions"] != "undefined"
     basis = "declared" if declared else "inferred"
+    if truth["dialect"] in ("2.0", "graphs"):
+        declared, basis = False, "recovered"
     axes = {row["name"]: row["axis"] for row in tables["groups"]}
     for group in truth["groups"]:
-        if group["axis"] != "world":
+        if group["axis"] != "world" and basis != "recovered":
             name = group["name"]
             score.compare(
                 f"axes: {basis}", f"group {name}", axes.get(name), group["axis"], declared
@@ -136,6 +148,13 @@ def score_layout(score: Score, truth: Row, tables: Tables) -> None:
                 got = rows.get(rank["rank"], {}).get(axis)
                 subject = f"{axis} of rank {rank['rank']}"
                 score.compare(f"coordinates: {basis}", subject, got, want, declared)
+
+
+def score_replay(score: Score, truth: Row, what_if: list[Row]) -> None:
+    """With all its ranks, a job should get predictions."""
+    if not truth["missing_ranks"]:
+        withheld = what_if[0]["withheld"] if what_if else "no replay"
+        score.add("replay predicts", "unknown" if withheld else "right", withheld)
 
 
 def score_tables(truth: Row, tables: Tables) -> Score:
@@ -155,21 +174,23 @@ def run_case(case: Case, binary: Path, cache: Path | None) -> Score:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         if cache:
-            folder = cache / generator_version() / "-".join(case.options()[1::2])
+            folder = cache / generator_version() / "".join(case.options())
         if not (folder / "truth.json").exists():
-            jobgen.generate(jobgen.draw(case.seed, case.max_ranks, case.kind, case.size), folder)
+            jobgen.generate(case.job(), folder)
         truth = json.loads((folder / "truth.json").read_text())
-        tables = ["--table", "ranks", "--table", "steps", "--table", "groups"]
+        tables = [f"--table={name}" for name in ("ranks", "steps", "groups", "what_if")]
         command = [str(binary), "stragglers", str(folder), "--format", "json", *tables]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode == 0:
-        score = score_tables(truth, json.loads(done.stdout)["tables"])
+        answer = json.loads(done.stdout)["tables"]
+        score = score_tables(truth, answer)
+        score_replay(score, truth, answer["what_if"])
         score.add("runs", "right", None)
     else:
         score = Score()
         message = done.stderr.strip().partition("\n")[0]
         score.add("runs", "wrong", f"status {done.returncode}: {message}")
-    score.job = f"{jobgen.Layout(**truth['layout'])} {truth['descriptions']}"
+    score.job = f"{jobgen.Layout(**truth['layout'])} {truth['descriptions']} {truth['dialect']}"
     return score
 
 
@@ -182,7 +203,8 @@ def run_cases(cases: list[Case], args: argparse.Namespace) -> Iterator[tuple[Cas
 def report(seeds: range, args: argparse.Namespace) -> None:
     counts: Counter[tuple[str, str]] = Counter()
     errors_ns: dict[str, list[int]] = {}
-    for case, score in run_cases([Case(seed, args.max_ranks) for seed in seeds], args):
+    cases = [Case(seed, args.max_ranks, rough=args.rough) for seed in seeds]
+    for case, score in run_cases(cases, args):
         counts += score.counts
         for tie, errors in score.clock_errors_ns.items():
             errors_ns.setdefault(tie, []).extend(errors)
@@ -223,6 +245,7 @@ def main() -> None:
     parser.add_argument("--max-ranks", type=int, help="the largest job (512; in a sweep, 32)")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="how many run at once")
     parser.add_argument("--cache", type=Path, help="keep the generated jobs here, and reuse them")
+    parser.add_argument("--rough", action="store_true", help="other dialects, few steps and drift")
     parser.add_argument("--sweep", action="store_true", help="find the smallest detectable faults")
     args = parser.parse_args()
     if not args.stepscope.is_file():

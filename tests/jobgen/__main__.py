@@ -42,6 +42,7 @@ def main() -> None:
     parser.add_argument("--layout", type=parse_layout, help="such as dp=4,tp=2,pp=2")
     parser.add_argument("--fault", choices=("none", *KINDS))
     parser.add_argument("--size", type=float, help="of the fault, as a share of a step's compute")
+    parser.add_argument("--rough", action="store_true", help="other dialects, few steps and drift")
     parser.add_argument("--plain", action="store_true", help="do not compress the traces")
     parser.add_argument(
         "--set",
@@ -54,7 +55,7 @@ def main() -> None:
     if args.folder.is_dir() and any(args.folder.iterdir()):
         parser.error(f"{args.folder} is not empty")
     try:
-        job = draw(args.seed, args.max_ranks, args.fault, args.size, args.layout)
+        job = draw(args.seed, args.max_ranks, args.fault, args.size, args.layout, args.rough)
         for setting in args.set:
             job = override(job, setting)
     except ValueError as error:

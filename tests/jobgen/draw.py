@@ -5,7 +5,7 @@ import random
 from dataclasses import replace
 
 from .faults import KINDS, obstacle, plant
-from .job import Job, Recording
+from .job import DIALECTS, Job, Recording
 from .layout import MEGATRON_ORDER, Layout
 from .program import Comm, Compute, program
 
@@ -23,8 +23,9 @@ def draw(
     kind: str | None = None,
     size: float | None = None,
     layout: Layout | None = None,
+    rough: bool = False,
 ) -> Job:
-    """Whatever is None is drawn. `kind` is one of KINDS or "none"."""
+    """Whatever is None is drawn. `kind` is one of KINDS or "none". See `_roughen` for `rough`."""
     rng = random.Random(f"job/{seed}")
     drawn_kind = "none" if rng.random() < HEALTHY_SHARE else rng.choice(KINDS)
     drawn_size = 0.1 * 6 ** rng.random()  # 10 % to 60 %, with more of the small ones
@@ -39,6 +40,7 @@ def draw(
     else:
         drawn_kind = "none"  # the given layout has no room for it
     job = replace(job, recording=_draw_recording(job, rng))
+    job = _roughen(job, rng) if rough else job
     job = _draw_gradient_axis(_shrink(job), kind or drawn_kind, rng)
     job = plant(job, kind or drawn_kind, drawn_size if size is None else size, rng)
     return _lose_files(job, rng) if rng.random() < 0.15 else job
@@ -117,6 +119,24 @@ def _draw_recording(job: Job, rng: random.Random) -> Recording:
         pg_config=rng.random() < 0.7,
         descriptions=rng.choice(("megatron", "mesh", "undefined")),
     )
+
+
+def _roughen(job: Job, rng: random.Random) -> Job:
+    """Any dialect, a third of them without metadata; batches; 1 to 10 steps; drift to 100 ppm."""
+    recording = job.recording
+    steps = rng.randint(1, 10 if job.layout.world <= 64 else 7)
+    dialect = rng.choices(DIALECTS, (2, 2, 1, 1))[0]
+    recording = replace(
+        recording,
+        steps=steps,
+        late_starts={rank: min(late, steps // 3) for rank, late in recording.late_starts.items()},
+        host_drifts={host: rng.uniform(-50e-6, 50e-6) for host in recording.host_offsets_ns},
+        dialect=dialect,
+        shapes=rng.random() < 0.5,
+        pg_config=recording.pg_config or dialect == "2.16",
+        host_names=recording.host_names and dialect != "2.0",
+    )
+    return replace(job, recording=recording, batched_sends=rng.random() < 0.5)
 
 
 def _shrink(job: Job) -> Job:

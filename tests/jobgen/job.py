@@ -7,6 +7,11 @@ from .layout import Group, Layout
 WARMUP_STEPS = 2  # run before any rank records, so that the host has built up its lead
 OPTIMIZER_SHARE = 0.03  # of forward and backward
 
+# What a trace says of its communication. "2.4": the group, the size and the peer, on each kernel.
+# "2.16": no members or descriptions, and the peer's place in its group on the host's record alone.
+# "2.0": nothing. "graphs": as 2.4, but nothing on what ran in a CUDA graph.
+DIALECTS = ("2.4", "2.16", "2.0", "graphs")
+
 
 @dataclass(frozen=True)
 class Fault:
@@ -36,9 +41,12 @@ class Recording:
     gpus_per_host: int = 8
     host_names: bool = True
     host_offsets_ns: dict[int, int] = field(default_factory=dict)  # recorded minus true time
+    host_drifts: dict[int, float] = field(default_factory=dict)  # the rate at which the offset grows
     offsets_in_base: frozenset[int] = frozenset()  # hosts whose offset is in baseTimeNanoseconds
     miss_first: frozenset[int] = frozenset()  # ranks that miss their first communication
     missing: frozenset[int] = frozenset()  # ranks with no file
+    dialect: str = "2.4"
+    shapes: bool = False  # record_shapes, which gives the sizes of collectives
     seq: bool = True
     pg_config: bool = True
     descriptions: str = "megatron"  # or "mesh" or "undefined"
@@ -56,6 +64,13 @@ class Recording:
 
     def offset_ns(self, rank: int) -> int:
         return self.host_offsets_ns.get(self.host(rank), 0)
+
+    def drift(self, rank: int) -> float:
+        return self.host_drifts.get(self.host(rank), 0)
+
+    @property
+    def names_groups(self) -> bool:
+        return self.dialect in ("2.4", "2.16")
 
 
 @dataclass(frozen=True)
@@ -75,6 +90,7 @@ class Job:
     sequence_parallel: bool = False
     ring_attention: bool = False  # otherwise CP gathers keys and values
     blocking_sends: bool = True  # compute waits for a pipeline send, as in Megatron-LM
+    batched_sends: bool = False  # a stage's messages share a stream, and those posted together a kernel
     world_all_reduce: bool = False  # a gradient norm over the default group
     # When the host waits for the device: before each "microbatch", at the end of each "step", or
     # only for the "previous_step", which leaves it a whole step ahead.

@@ -2,6 +2,9 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from itertools import pairwise
 
 from .job import WARMUP_STEPS, Job
 from .layout import Group
@@ -40,6 +43,13 @@ COMM_NAMES = {
     "recv": ("recv_", "recv", "SendRecv"),
 }
 
+NAMES_IN_2_16 = {
+    "allreduce": "all_reduce",
+    "_allgather_base": "allGatherSingleImpl",
+    "_reduce_scatter_base": "reduceScatterSingleImpl",
+    "all_to_allv": "all_to_all_v_single",
+}
+
 # By role and whether it is the backward pass: the operator and the kernel.
 COMPUTE_NAMES = {
     ("attention", False): ("aten::_flash_attention_forward", "flash_fwd_kernel"),
@@ -64,6 +74,29 @@ def trace_text(job: Job, rank: int, steps: list[Step]) -> str:
     return _Trace(job, rank).text(steps)
 
 
+def _is_captured(job: Job, kernel: Kernel) -> bool:
+    op = kernel.op
+    is_layer = op.role != "optimizer" if isinstance(op, Compute) else op.axis != "pp"
+    return is_layer and job.recording.dialect == "graphs"
+
+
+def _is_batched(job: Job, kernel: Kernel) -> bool:
+    return isinstance(kernel.op, Comm) and kernel.op.axis == "pp" and job.batched_sends
+
+
+def _launches(job: Job, step: Step) -> list[list[Kernel]]:
+    """What each call of the host launched: a kernel, a batch of messages or a graph."""
+    launches = [step.kernels[:1]]
+    for before, kernel in pairwise(step.kernels):
+        in_graph = _is_captured(job, before) and _is_captured(job, kernel)
+        if kernel.issued <= before.issued + (job.launch_ns if in_graph else 0):
+            launches[-1].append(kernel)
+        else:
+            launches.append([kernel])
+    return launches
+
+
+@cache
 def _rank_list(ranks: tuple[int, ...]) -> str:
     shown = list(map(str, ranks))
     if len(shown) > LONGEST_RANK_LIST:
@@ -78,12 +111,12 @@ class _Trace:
         offset_ns = self.recording.offset_ns(rank)
         self.base_ns = BASE_NS + (offset_ns if in_base else 0)
         self.shift_ns = START_NS + (0 if in_base else offset_ns)
+        self.drift = self.recording.drift(rank)
         self.device = rank % self.recording.gpus_per_host
         self.pid = 4100 + 3 * self.device
         self.main = f'"pid": {self.pid}, "tid": {self.pid}'
         self.autograd = f'"pid": {self.pid}, "tid": {self.pid + 900}'
         self.correlation = 1000
-        self.comm_args: dict[Comm, str] = {}
 
     def text(self, steps: list[Step]) -> str:
         gpu = {"name": "NVIDIA H100 80GB HBM3", "totalGlobalMem": 85_029_158_912, "numSms": 132}
@@ -103,7 +136,7 @@ class _Trace:
     def distributed_info(self) -> dict[str, object]:
         job = self.job
         info = {"backend": "nccl", "rank": self.rank, "world_size": job.layout.world}
-        if self.recording.pg_config:
+        if self.recording.pg_config and self.recording.dialect != "2.0":
             info["pg_count"] = len(job.layout.groups)
             info["pg_config"] = [
                 {
@@ -120,10 +153,11 @@ class _Trace:
     def events(self, steps: list[Step]) -> Iterator[str]:
         window = self.recording.window(self.rank)
         first = steps[window.start]
-        for kernel in steps[window.start - 1].kernels:  # launched before the window: no metadata
-            if kernel.start >= first.start:
-                self.correlation += 1
-                yield self.device_event(kernel, "")
+        for launch in _launches(self.job, steps[window.start - 1]):  # no metadata before the window
+            self.correlation += 1
+            for kernel in self.on_device(launch):
+                if kernel.start >= first.start:
+                    yield self.device_event(kernel, "")
         missed = None
         if self.rank in self.recording.miss_first:
             missed = next(kernel for kernel in first.kernels if kernel.group)
@@ -138,11 +172,19 @@ class _Trace:
         if step.load_ns:
             start = step.start + self.job.launch_ns // 2
             yield self.span("user_annotation", LOADER, self.main, start, start + step.load_ns)
-        for kernel in step.kernels:
+        for launch in _launches(self.job, step):
             self.correlation += 1
-            if isinstance(kernel.op, Compute):
+            kernel = launch[0]
+            if _is_captured(self.job, kernel):
+                yield self.launch_event(kernel, "cudaGraphLaunch")
+                yield from (self.device_event(k, ', "graph id": 2') for k in launch if k is not missed)
+            elif isinstance(kernel.op, Compute):
                 yield from self.compute_events(kernel, kernel.op)
-            elif kernel is not missed:
+            elif kernel is missed:
+                continue
+            elif _is_batched(self.job, kernel):
+                yield from self.batch_events(launch)
+            else:
                 yield from self.comm_events(kernel, kernel.op)
         call = "Event" if self.job.sync == "previous_step" else "Stream"
         for start, end in step.syncs:
@@ -157,34 +199,71 @@ class _Trace:
         yield self.launch_event(kernel, "cudaLaunchKernel")
         yield self.device_event(kernel, "")
 
-    def comm_events(self, kernel: Kernel, op: Comm) -> Iterator[str]:
-        assert kernel.group
-        operator, annotation, _ = COMM_NAMES[op.name]
-        if op not in self.comm_args:
-            self.comm_args[op] = self.describe(op, kernel.group, kernel.peer)
-        args = self.comm_args[op] + (f', "Seq": {kernel.seq}' if self.recording.seq else "")
-        first, second = kernel.group.ranks[:2]
-        regular = kernel.group.ranks[-1] - first == (second - first) * (len(kernel.group.ranks) - 1)
-        stride = second - first if regular else -1
-        host_args = f'{args}, "Global rank start": {first}, "Global rank stride": {stride}'
-        yield self.host_event(kernel, 0, "cpu_op", f"c10d::{operator}")
-        yield self.host_event(kernel, 1, "cpu_op", "record_param_comms", host_args)
-        yield self.host_event(kernel, 2, "user_annotation", f"nccl:{annotation}")
-        yield self.launch_event(kernel, "cudaLaunchKernelExC")
-        yield self.device_event(kernel, f", {args}")
+    def on_device(self, launch: list[Kernel]) -> list[Kernel]:
+        if _is_batched(self.job, launch[0]):
+            return [replace(launch[0], end=max(message.end for message in launch))]
+        return launch
 
-    def describe(self, op: Comm, group: Group, peer: int | None) -> str:
-        args = (
-            f'"Collective name": "{op.name}", "In msg nelems": {op.elements_in}, '
-            f'"Out msg nelems": {op.elements_out}, "Group size": {len(group.ranks)}, '
-            f'"dtype": "BFloat16", "In split size": "[]", "Out split size": "[]", '
-            f'"Process Group Name": "{group.name}", '
-            f'"Process Group Description": "{description(self.job, group)}", '
-            f'"Process Group Ranks": "{_rank_list(group.ranks)}"'
+    def comm_events(self, kernel: Kernel, op: Comm) -> Iterator[str]:
+        operator, annotation, _ = COMM_NAMES[op.name]
+        dims = f'"Input Dims": [[{op.elements_in}]], "Input type": ["c10::BFloat16"]'
+        dims = dims if self.recording.shapes else ""
+        labels, record = self.describe(kernel, op)
+        yield self.host_event(kernel, 0, "cpu_op", f"c10d::{operator}")
+        yield self.host_event(kernel, 1, "cpu_op", "record_param_comms", record)
+        yield self.host_event(kernel, 2, "user_annotation", f"nccl:{annotation}", dims)
+        yield self.launch_event(kernel, "cudaLaunchKernelExC")
+        yield self.device_event(kernel, labels and f", {labels}")
+
+    def batch_events(self, messages: list[Kernel]) -> Iterator[str]:
+        """Each message's record closes before the one kernel is launched. That has no labels."""
+        first, slot = messages[0], self.job.launch_ns // 32
+        for index, message in enumerate(messages):
+            assert isinstance(message.op, Comm)
+            start = first.issued + 3 * index * slot
+            operator = f"c10d::{COMM_NAMES[message.op.name][0]}"
+            yield self.span("cpu_op", operator, self.main, start, start + 2 * slot)
+            if self.recording.dialect != "2.16":
+                record = self.describe(message, message.op)[1]
+                yield self.span(
+                    "cpu_op", "record_param_comms", self.main, start + slot, start + 2 * slot, record
+                )
+        labels = ""
+        if self.recording.dialect == "2.16":
+            assert isinstance(first.op, Comm)
+            whole = replace(first.op, name="batch_op_issue", elements_in=0, elements_out=0)
+            labels, record = self.describe(replace(first, peer=None), whole)
+            yield self.host_event(first, 2, "cpu_op", "record_param_comms", record)
+        else:
+            yield self.host_event(first, 2, "user_annotation", "nccl:coalesced")
+        yield self.launch_event(first, "cudaLaunchKernelExC")
+        yield self.device_event(self.on_device(messages)[0], labels and f", {labels}")
+
+    def describe(self, kernel: Kernel, op: Comm) -> tuple[str, str]:
+        """The arguments of the kernel, and those of the host's record."""
+        group, dialect = kernel.group, self.recording.dialect
+        assert group
+        if dialect == "2.0":
+            return "", ""
+        is_new = dialect == "2.16"
+        labels = (
+            f'"Collective name": "{NAMES_IN_2_16.get(op.name, op.name) if is_new else op.name}", '
+            f'"In msg nelems": {op.elements_in}, "Out msg nelems": {op.elements_out}, '
+            f'"Group size": {len(group.ranks)}, "dtype": "BFloat16", "In split size": "[]", '
+            f'"Out split size": "[]", "Process Group Name": "{group.name}", '
+            f'"Process Group Ranks": "{_rank_list(() if is_new else group.ranks)}"'
         )
-        if peer is not None:
-            args += f', "{"Dst" if op.name == "send" else "Src"} Rank": {peer}'
-        return args
+        labels += f', "Seq": {kernel.seq}' if self.recording.seq else ""
+        if is_new:
+            place = group.ranks.index(self.rank if kernel.peer is None else kernel.peer)
+            return labels, f'{labels}, "Rank": {place}'
+        labels += f', "Process Group Description": "{description(self.job, group)}"'
+        if kernel.peer is not None:
+            labels += f', "{"Dst" if op.name == "send" else "Src"} Rank": {kernel.peer}'
+        first, second = group.ranks[:2]
+        regular = group.ranks[-1] - first == (second - first) * (len(group.ranks) - 1)
+        stride = second - first if regular else -1
+        return labels, f'{labels}, "Global rank start": {first}, "Global rank stride": {stride}'
 
     def host_event(self, kernel: Kernel, depth: int, cat: str, name: str, args: str = "") -> str:
         """Part of the call that issued `kernel`; deeper parts nest inside the others."""
@@ -204,6 +283,8 @@ class _Trace:
         op, device, stream = kernel.op, self.device, kernel.stream
         if isinstance(op, Compute):
             name = COMPUTE_NAMES[op.role, op.backward][1]
+        elif self.recording.dialect == "2.0":
+            name = f"ncclKernel_{COMM_NAMES[op.name][2].split('_')[0]}_RING_LL_Sum(ncclDevComm*)"
         else:
             name = f"ncclDevKernel_{COMM_NAMES[op.name][2]}(ncclDevKernelArgsStorage<4096ul>)"
         args = f'"device": {device}, "stream": {stream}, "correlation": {self.correlation}'
@@ -211,6 +292,7 @@ class _Trace:
         return self.span("kernel", name, track, kernel.start, kernel.end, args + more_args)
 
     def span(self, cat: str, name: str, track: str, start: int, end: int, args: str = "") -> str:
+        start, end = start + round(start * self.drift), end + round(end * self.drift)
         return (
             f'{{"ph": "X", "cat": "{cat}", "name": "{name}", {track}, '
             f'"ts": {(start + self.shift_ns) / 1000:.3f}, "dur": {(end - start) / 1000:.3f}, '

@@ -39,6 +39,7 @@ def _truth(job: Job, ranks: list[list[Step]], files: dict[int, str]) -> dict[str
         "world_size": job.layout.world,
         "layout": job.layout.sizes,
         "microbatches": job.microbatches,
+        "dialect": job.recording.dialect,
         "descriptions": job.recording.descriptions,
         "healthy_compute_ns": job.compute_ns,
         "shared_steps": list(job.shared_steps),
@@ -62,7 +63,9 @@ def _truth(job: Job, ranks: list[list[Step]], files: dict[int, str]) -> dict[str
                 "host": host_name(job, rank),
                 "coordinates": job.layout.coordinates[rank],
                 "steps": list(job.recording.window(rank)),
-                "clock_offset_ns": job.recording.offset_ns(rank),  # recorded minus true time
+                "first_step_ns": ranks[rank][job.recording.window(rank).start].start,
+                "clock_offset_ns": job.recording.offset_ns(rank),  # recorded minus true time, at 0
+                "clock_drift": job.recording.drift(rank),
                 "clock_tie": ties.get(rank),
             }
             for rank, file in files.items()

@@ -1,7 +1,7 @@
 """One training step of a pipeline stage, as the instructions that its host issues in order."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .job import Job
 
@@ -28,6 +28,7 @@ class Comm:
     elements_out: int
     transfer_ns: float
     hop: int = 0  # send and recv: the peer's place in the group, relative to this rank
+    joins_batch: bool = False  # it shares the kernel of the message before it
 
 
 @dataclass(frozen=True)
@@ -95,10 +96,14 @@ class _Stage:
         if not 0 <= self.stage + hop < self.layout.pp:
             return
         self.backward = False  # the schedule runs on the main thread
-        comms = [self.comm(name, "pp", hop) for name in names]
+        batched = self.job.batched_sends
+        comms = [
+            replace(self.comm(name, "pp", hop), joins_batch=batched and index > 0)
+            for index, name in enumerate(names)
+        ]
         yield from comms
         for comm in comms:
-            if comm.name == "recv" or self.job.blocking_sends:
+            if comm.name == "recv" or self.job.blocking_sends or batched:
                 yield Await(comm)
             else:
                 self.in_flight.append(comm)

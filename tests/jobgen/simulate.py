@@ -165,10 +165,14 @@ class _Rank:
 
     def communicate(self, op: Comm) -> Blocked:
         """A group's collectives share a stream; each direction to each peer has its own."""
-        lane = (op.axis, op.name if op.hop else "", op.hop)
+        is_batched = op.axis == "pp" and self.job.batched_sends
+        lane = (op.axis, op.name, op.hop) if op.hop and not is_batched else (op.axis, "", 0)
         before = self.streams.get(lane)
         if before is None:
             kernel = self.launch(op, 20 + 4 * len(self.streams), self.device)
+        elif op.joins_batch:
+            kernel = Kernel(op, before.stream, before.issued, before.start)
+            self.steps[-1].kernels.append(kernel)
         else:
             if before.end == PENDING:
                 yield before
