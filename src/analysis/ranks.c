@@ -71,6 +71,16 @@ static int compare_groups(const void *a, const void *b)
     return order ? order : SSC_COMPARE(x, y);
 }
 
+/* From an instant that a user can find in the trace. */
+static int64_t clock_time_ns(const ssc_rank *rank)
+{
+    if (!rank->digest->has_timeline)
+        return SSC_UNKNOWN;
+    const ssc_step *first = rank->digest->steps.at;
+    ssc_interval start = ssc_has_time(first->marker) ? first->marker : first->window;
+    return ssc_add_capped(rank->clock.at_ns, -start.start_ns);
+}
+
 void ssc_list_ranks(ssc_analysis *analysis)
 {
     SSC_EACH(rank, analysis->job->ranks) {
@@ -83,8 +93,7 @@ void ssc_list_ranks(ssc_analysis *analysis)
                 ssc_int(has_clock ? rank->clock.offset_ns : SSC_UNKNOWN),
                 ssc_int(has_clock ? rank->clock.error_ns : SSC_UNKNOWN),
                 ssc_string(rank->digest->source),
-                ssc_int(has_clock && rank->digest->has_timeline
- ? ssc_add_capped(rank->clock.at_ns, -rank->digest->steps.at[0].window.start_ns) : SSC_UNKNOWN),
+                ssc_int(has_clock ? clock_time_ns(rank) : SSC_UNKNOWN),
                 ssc_real(has_clock ? round(rank->clock.rate * 1e9) / 1e3 : NAN));
     }
     SSC_VEC(const ssc_group *) groups = {0};
