@@ -55,8 +55,9 @@ static bridges fit_lanes(ssc_job *job, ssc_arena *scratch)
     return found;
 }
 
-/* How far the ends of this job's collectives usually scatter; NAN if too few pairs show it. */
-static double usual_scatter_ns(const ssc_job *job, ssc_arena *scratch)
+/* How far the ends of this job's collectives usually scatter; NAN if too few pairs show it. With
+ * `takes_messages`, those that end together count too. */
+static double usual_scatter_ns(const ssc_job *job, ssc_arena *scratch, bool takes_messages)
 {
     enum { MOST_VOTES = 16 };
     ssc_sample votes = {0};
@@ -64,9 +65,10 @@ static double usual_scatter_ns(const ssc_job *job, ssc_arena *scratch)
     SSC_EACH(lane, job->lanes) {
         SSC_EACH(party, lane->parties) {
             const ssc_fit *fit = &party->fit;
-            freedom += fit->ends_coincide ? fit->freedom : 0;
-            for (int vote = 0; fit->ends_coincide && vote < MOST_VOTES && vote + 0.5 < fit->freedom;
-                 vote++)
+            if (!fit->ends_coincide && !(takes_messages && fit->scatter_ns < SSC_LEAST_TOLERANCE_NS))
+                continue;
+            freedom += fit->freedom;
+            for (int vote = 0; vote < MOST_VOTES && vote + 0.5 < fit->freedom; vote++)
                 ssc_sample_add(scratch, &votes, fit->scatter_ns);
         }
     }
@@ -196,7 +198,8 @@ static void find_edges(graph *ranks)
 {
     ssc_job *job = ranks->job;
     bridges others = fit_lanes(job, ranks->scratch);
-    double usual_ns = usual_scatter_ns(job, ranks->scratch);
+    double usual_ns = usual_scatter_ns(job, ranks->scratch, false);
+    usual_ns = isnan(usual_ns) ? usual_scatter_ns(job, ranks->scratch, true) : usual_ns;
     SSC_EACH(lane, job->lanes)
         SSC_EACH(party, lane->parties)
             if (party->fit.partners)

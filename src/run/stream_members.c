@@ -1,10 +1,11 @@
 /* Finds the members of a stream's collectives.
  *
  * The choices are the groups that the ranks declare or, if they declare none, all regular ones. A
- * choice fits as well as its witnesses' kernels fit those of the next member and of the one half-way
- * round: a group that is too large, or mixes two axes, fails one or the other. Parts of the right
- * group fit too, so the largest that fits as well as any wins. Two more things are known. Replicas
- * reduce with each other, not within themselves. And all ranks of a job are connected, so if they
+ * choice fits as well as its witnesses' kernels fit those of the members at each distance that
+ * divides its size: a group that is too large, or mixes two axes, fails one of them. Parts of the
+ * right group fit too, so the largest that fits as well as any wins. Three more things are known.
+ * Ranks in lockstep end everything together, and reduce gradients with others. Stages of a pipeline
+ * never end together by chance. And a job's ranks are connected by more than scalars, so if they
  * are not yet, ends that looked too loose for one group were those of a slow network. */
 #include "base/sets.h"
 #include "base/stats.h"
@@ -13,6 +14,8 @@
 /* A reduction this small or this short is of a loss or a norm, which any ranks may share. */
 enum { SCALAR_BYTES = 64 };
 #define SCALAR_NS (50 * SSC_US)
+/* Such reductions are few, and drift between hosts makes few ends fit this much worse. */
+#define AS_GOOD_FOR_SCALARS 2.5
 
 /* A regular shape, or else a place among the groups that each rank declares. */
 typedef struct {
@@ -27,6 +30,7 @@ typedef struct {
     ssc_stream_class *kin;
     SSC_VEC(choice) choices;
     const choice *chosen; /* or NULL */
+    bool is_of_scalars;
 } question;
 typedef SSC_VEC(question) questions;
 
@@ -54,14 +58,18 @@ static int64_t member_after(const ssc_stream_survey *survey, const ssc_members *
 static double misfit_of(ssc_stream_survey *survey, ssc_stream_class *kin, const choice *each)
 {
     double worst = NAN;
-    for (int64_t hop = 1; hop <= each->size / 2; hop = ssc_max(hop + 1, each->size / 2)) {
+    SSC_EACH(hop, survey->divisors) {
+        if (*hop > each->size / 2 || worst >= SSC_NO_FIT)
+            break;
+        if (each->size % *hop)
+            continue;
         double sum = 0, count = 0;
         const ssc_stream *stream;
         for (size_t i = 0; (stream = ssc_witness(kin, i)); i++) {
             ssc_members members = members_of(survey, each, stream);
             double misfit = members.size > 1
                                 ? ssc_stream_misfit(survey, kin, stream,
-                                                    member_after(survey, &members, stream, hop))
+                                                    member_after(survey, &members, stream, *hop))
                                 : SSC_NO_FIT;
             sum += isnan(misfit) ? 0 : misfit;
             count += !isnan(misfit);
@@ -133,15 +141,20 @@ static void choose(const ssc_stream_survey *survey, question *asked)
     double least = INFINITY;
     SSC_EACH(each, asked->choices)
         least = fmin(least, each->misfit);
-    bool shuns_own_replica = !holds_scalars(asked->kin);
+    bool is_short = holds_scalars(asked->kin);
     int64_t best_merit = 0;
     SSC_EACH(each, asked->choices) {
-        if (each->misfit > least + SSC_AS_GOOD)
+        /* All ranks of a stage that comes early wait, so their kernels are long. */
+        bool is_of_scalars = is_short || has_member(survey, asked, each, survey->pipelines, true);
+        if (each->misfit > least + (is_of_scalars ? AS_GOOD_FOR_SCALARS : SSC_AS_GOOD))
             continue;
-        bool is_across = shuns_own_replica && !has_member(survey, asked, each, survey->replicas, true);
-        int64_t merit = each->size + (is_across ? survey->world_size : 0);
-        asked->chosen = merit > best_merit ? each : asked->chosen;
-        best_merit = ssc_max(best_merit, merit);
+        bool is_free = is_of_scalars || !has_member(survey, asked, each, survey->lockstep, true);
+        int64_t merit = each->size + (is_free ? survey->world_size : 0);
+        if (merit > best_merit) {
+            best_merit = merit;
+            asked->chosen = each;
+            asked->is_of_scalars = is_of_scalars;
+        }
     }
 }
 
@@ -175,7 +188,7 @@ static bool widen(ssc_stream_survey *survey, const questions *all)
     const choice *best = NULL, *narrow = NULL;
     SSC_EACH(asked, *all) {
         SSC_EACH(each, asked->choices) {
-            if (each->size > asked->chosen->size && each->shape.stride == asked->chosen->shape.stride &&
+            if (!asked->is_of_scalars && each->size > asked->chosen->size && each->shape.stride == asked->chosen->shape.stride &&
                 (!best || each->misfit < best->misfit) &&
                 has_member(survey, asked, each, survey->connected, false)) {
                 best = each;
@@ -200,9 +213,14 @@ static void connect_labelled(ssc_stream_survey *survey)
     SSC_EACH(rank, job->ranks) {
         for (size_t i = 0; i < rank->digest->channels.count; i++) {
             uint32_t group = rank->group_of_channel[i];
-            if (group != SSC_NONE && job->groups.at[group].present.count)
-                ssc_sets_unite(survey->connected, (uint32_t)rank->rank,
-                               (uint32_t)job->ranks.at[job->groups.at[group].present.at[0]].rank);
+            if (group == SSC_NONE || job->groups.at[group].present.count == 0)
+                continue;
+            uint32_t first = (uint32_t)job->ranks.at[job->groups.at[group].present.at[0]].rank;
+            const ssc_channel *channel = &rank->digest->channels.at[i];
+            ssc_sets_unite(survey->connected, (uint32_t)rank->rank, first);
+            /* Graphs hold layers, and leave out the messages between stages. */
+            if (channel->is_one_way && !ssc_is_unlabelled_stream(channel))
+                ssc_sets_unite(survey->pipelines, (uint32_t)rank->rank, first);
         }
     }
 }
@@ -230,9 +248,10 @@ void ssc_find_members(ssc_stream_survey *survey)
     connect_labelled(survey);
     SSC_EACH(asked, all) {
         choose(survey, asked);
-        unite(survey, asked, survey->connected);
+        if (!asked->is_of_scalars)
+            unite(survey, asked, survey->connected);
         if (reduces_in_forward(asked->kin->streams.at[0]))
-            unite(survey, asked, survey->replicas);
+            unite(survey, asked, survey->lockstep);
     }
     while (widen(survey, &all))
         continue;

@@ -60,13 +60,18 @@ static double gain_of_ring(ssc_stream_survey *survey, ssc_stream_class *kin, rou
         if (!isnan(gain))
             ssc_sample_add(survey->scratch, &gains, gain);
     }
-    return ssc_mean(&gains);
+    return ssc_quantile(&gains, 0.25);
 }
 
 static route find_route(ssc_stream_survey *survey, ssc_stream_class *kin)
 {
     route best = {0};
-    double least = log(LOOSE_SHARE * (double)survey->step_ns) + SSC_FEW_PAIRS_MISFIT;
+    /* A rank's sends end with those of its own receives that share their batch, and so with those
+     * of any rank in lockstep. A peer must fit better than that, or else exactly. */
+    double least = fmin(log(LOOSE_SHARE * (double)survey->step_ns),
+                        fmax(misfit_at(survey, kin, 0) - SSC_AS_GOOD - SSC_FEW_PAIRS_MISFIT,
+                             log(SSC_LEAST_TOLERANCE_NS))) +
+                   SSC_FEW_PAIRS_MISFIT;
     SSC_EACH(divisor, survey->divisors) {
         for (int sign = 1; sign >= -1; sign -= 2) {
             double misfit = misfit_at(survey, kin, sign * *divisor);
@@ -88,6 +93,7 @@ static route find_route(ssc_stream_survey *survey, ssc_stream_class *kin)
 typedef struct {
     const ssc_stream *stream;
     int64_t rank, peer, stride;
+    bool is_in_ring;
 } hop;
 typedef SSC_VEC(hop) hop_list;
 
@@ -120,7 +126,8 @@ static void take_hops(ssc_stream_survey *survey, const hop_list *hops, int64_t s
     SSC_EACH(each, *hops) {
         if (each->stride == stride) {
             ssc_sets_unite(lines, (uint32_t)each->rank, (uint32_t)each->peer);
-            ssc_sets_unite(survey->replicas, (uint32_t)each->rank, (uint32_t)each->peer);
+            if (!each->is_in_ring)
+                ssc_sets_unite(survey->pipelines, (uint32_t)each->rank, (uint32_t)each->peer);
         }
     }
     for (uint32_t rank = 0; rank < world_size; rank++)
@@ -146,7 +153,7 @@ static void find_single_peers(ssc_stream_survey *survey)
         for (size_t i = 0; way.distance && i < kin->streams.count; i++) {
             int64_t rank = ssc_rank_of_stream(survey, kin->streams.at[i]);
             *SSC_PUSH(survey->scratch, hops) =
-                (hop){kin->streams.at[i], rank, peer_of(way, rank), ssc_abs(way.distance)};
+                (hop){kin->streams.at[i], rank, peer_of(way, rank), ssc_abs(way.distance), way.ring_size > 0};
             ssc_map_at(&is_used, ssc_abs(way.distance));
         }
     }
@@ -175,17 +182,17 @@ static double calls_left(const ssc_stream_survey *survey, int64_t rank)
 }
 
 /* A pipeline's first and last stage have one neighbour, and so fewer messages than the rest. */
-static ssc_shape find_pipeline(const ssc_stream_survey *survey)
+static ssc_shape find_pipeline(const ssc_stream_survey *survey, int64_t first)
 {
-    int64_t lowest = survey->job->ranks.at[0].rank;
-    double most_at_end = 4.0 / 3 * calls_left(survey, lowest);
+    double most_at_end = 4.0 / 3 * calls_left(survey, first);
     SSC_EACH(stride, survey->divisors) {
-        if (!(calls_left(survey, lowest + *stride) > most_at_end) || most_at_end == 0)
+        if (!(calls_left(survey, first + *stride) > most_at_end) || most_at_end == 0)
             continue;
         int64_t size = 3;
-        while (calls_left(survey, lowest + (size - 1) * *stride) > most_at_end)
+        while (calls_left(survey, first + (size - 1) * *stride) > most_at_end)
             size++;
-        if (survey->world_size / *stride % size == 0)
+        bool is_whole = !isnan(calls_left(survey, first + (size - 1) * *stride));
+        if (is_whole && survey->world_size / *stride % size == 0 && first / *stride % size == 0)
             return (ssc_shape){*stride, size};
     }
     return (ssc_shape){0};
@@ -194,11 +201,13 @@ static ssc_shape find_pipeline(const ssc_stream_survey *survey)
 void ssc_find_peers(ssc_stream_survey *survey)
 {
     find_single_peers(survey);
-    ssc_shape pipeline = find_pipeline(survey);
+    ssc_shape pipeline = {0};
+    for (size_t i = 0; !pipeline.size && i < survey->job->ranks.count; i++)
+        pipeline = find_pipeline(survey, survey->job->ranks.at[i].rank);
     for (size_t i = 0; pipeline.size && i < survey->job->ranks.count; i++) {
         int64_t rank = survey->job->ranks.at[i].rank;
         ssc_members members = ssc_members_around(pipeline, rank);
-        ssc_sets_unite(survey->replicas, (uint32_t)rank, (uint32_t)members.first);
+        ssc_sets_unite(survey->pipelines, (uint32_t)rank, (uint32_t)members.first);
         SSC_EACH(stream, survey->of_rank[i])
             if (is_left(survey, stream))
                 ssc_assign_stream(survey, stream, members);

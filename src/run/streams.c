@@ -16,6 +16,14 @@ static bool is_open(const ssc_rank *rank, uint32_t channel)
            ssc_is_unlabelled_stream(&rank->digest->channels.at[channel]);
 }
 
+static bool are_alike(const ssc_stream *a, const ssc_stream *b)
+{
+    bool ops_agree = ssc_comms_agree(a->party.comms.at[0], b->party.comms.at[0]) ||
+                     (a->op == b->op && !ssc_op_is_one_way(a->op));
+    double calls = fmin(a->calls_each_step, b->calls_each_step);
+    return ops_agree && fabs(a->calls_each_step - b->calls_each_step) <= 1 + calls / 4;
+}
+
 static ssc_streams list_streams(const ssc_stream_survey *survey, const ssc_rank *rank)
 {
     const ssc_digest *digest = rank->digest;
@@ -43,6 +51,12 @@ static ssc_streams list_streams(const ssc_stream_survey *survey, const ssc_rank 
              MOST_STREAMS);
     streams.count = streams.count > MOST_STREAMS ? 0 : streams.count;
     SSC_SORT(streams, ssc_compare_int64);
+    SSC_EACH(stream, streams) {
+        for (ssc_stream *earlier = streams.at; earlier < stream; earlier++) {
+            stream->alike_before += are_alike(earlier, stream);
+            earlier->alike_after += are_alike(earlier, stream);
+        }
+    }
     return streams;
 }
 
@@ -77,13 +91,12 @@ const ssc_stream *ssc_witness(const ssc_stream_class *kin, size_t index)
     return index < MOST_WITNESSES ? kin->streams.at[(size_t)place] : NULL;
 }
 
+/* A collective ends a fixed time after whatever its last member did before it, so that fits too.
+ * But members keep their collectives in one order. */
 static bool could_be_partners(const ssc_stream *a, const ssc_stream *b)
 {
-    double calls = fmin(a->calls_each_step, b->calls_each_step);
-    return ssc_comms_agree(a->party.comms.at[0], b->party.comms.at[0]) ||
-                   (a->op == b->op && !ssc_op_is_one_way(a->op))
-               ? fabs(a->calls_each_step - b->calls_each_step) <= 1 + calls / 4
-               : false;
+    return are_alike(a, b) && (ssc_op_is_point_to_point(a->op) ||
+                               a->alike_before == b->alike_before || a->alike_after == b->alike_after);
 }
 
 double ssc_stream_misfit(ssc_stream_survey *survey, ssc_stream_class *kin, const ssc_stream *stream,
@@ -217,7 +230,8 @@ void ssc_recover_device_groups(ssc_job *job)
                                 .group_keys = {.arena = scratch},
                                 .first_group = job->groups.count,
                                 .connected = ssc_sets_new(scratch, (size_t)world_size),
-                                .replicas = ssc_sets_new(scratch, (size_t)world_size)};
+                                .pipelines = ssc_sets_new(scratch, (size_t)world_size),
+.lockstep = ssc_sets_new(scratch, (size_t)world_size)};
     for (int64_t divisor = 1; divisor <= world_size; divisor++)
         if (world_size % divisor == 0)
             *SSC_PUSH(scratch, survey.divisors) = divisor;

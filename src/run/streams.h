@@ -19,6 +19,7 @@ typedef struct {
     uint32_t channel;
     ssc_op op;
     double calls_each_step;
+    int alike_before, alike_after; /* of its rank's streams */
     ssc_party party;
 } ssc_stream;
 typedef SSC_VEC(ssc_stream) ssc_streams;
@@ -42,9 +43,9 @@ typedef struct {
     SSC_VEC(ssc_stream_class) classes;
     ssc_names group_keys; /* of the groups that were made here, from `first_group` on */
     size_t first_group;
-    /* Sets of global ranks: those that communicate however indirectly, and those that are known to
-     * hold different parts of one replica. */
-    uint32_t *connected, *replicas;
+    /* Sets of global ranks: those that communicate however indirectly, the stages of one pipeline,
+     * and those that share their layers and so run in lockstep. */
+    uint32_t *connected, *pipelines, *lockstep;
 } ssc_stream_survey;
 
 static inline int64_t ssc_rank_of_stream(const ssc_stream_survey *survey, const ssc_stream *stream)
@@ -68,7 +69,7 @@ const ssc_stream *ssc_witness(const ssc_stream_class *kin, size_t index);
  */
 void ssc_assign_stream(ssc_stream_survey *survey, const ssc_stream *stream, ssc_members members);
 
-/* The two questions. Messages come first, since they show the replicas. */
+/* The two questions. Messages come first, since they show the pipelines. */
 void ssc_find_peers(ssc_stream_survey *survey);
 void ssc_find_members(ssc_stream_survey *survey);
 
