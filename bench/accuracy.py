@@ -144,8 +144,8 @@ def score_layout(score: Score, truth: Row, tables: Tables) -> None:
     rows = {row["rank"]: row for row in tables["ranks"]}
     for rank in truth["ranks"]:
         for axis, want in rank["coordinates"].items():
-            if truth["layout"][axis] > 1:
-                got = rows.get(rank["rank"], {}).get(axis)
+            got = rows.get(rank["rank"], {}).get(axis)
+            if truth["layout"][axis] > 1 or got:
                 subject = f"{axis} of rank {rank['rank']}"
                 score.compare(f"coordinates: {basis}", subject, got, want, declared)
 

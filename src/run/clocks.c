@@ -1,6 +1,6 @@
 /* Sets each rank's clock against the lowest rank's. Every pair of ranks in a lane gives an offset
- * with an error. Errors add along a chain of those, so each rank takes the chain whose sum is
- * least. */
+ * with an error. Those that better-founded ones contradict are dropped. Errors add along a chain of
+ * the rest, so each rank takes the chain whose sum is least. */
 #include "base/stats.h"
 #include "run/stages.h"
 
@@ -15,6 +15,7 @@ typedef struct {
     uint32_t from, to;
     ssc_clock clock; /* of `to` against `from` */
     bool is_doubtful;
+    double weakness; /* the fewer pairs it rests on, the likelier they are not the same operations */
 } edge;
 typedef SSC_VEC(edge) edges;
 
@@ -163,14 +164,14 @@ static void add_edge(graph *ranks, edge each)
         each.clock = (ssc_clock){each.clock.at_ns, .error_ns = SSC_US};
     *SSC_PUSH(ranks->scratch, ranks->outwards[each.from]) = each;
     *SSC_PUSH(ranks->scratch, ranks->outwards[each.to]) =
-        (edge){each.to, each.from, ssc_clock_reversed(each.clock), each.is_doubtful};
+        (edge){each.to, each.from, ssc_clock_reversed(each.clock), each.is_doubtful, each.weakness};
 }
 
 /* `messages` is the lane, if it is one way. */
 static void add_fit(graph *ranks, uint32_t from, uint32_t to, const ssc_fit *fit,
                     const ssc_lane *messages)
 {
-    edge each = {from, to, fit->clock, fit->doubt_ns > 0};
+    edge each = {from, to, fit->clock, fit->doubt_ns > 0, 1 / pow((double)fit->pair_count, 2)};
     if (!fit->partners || (messages && !bound_by_messages(ranks->job, ranks->scratch, messages, &each.clock)))
         return;
     int64_t loose_ns = fit->ends_coincide || messages ? 0 : fit->longest_ns;
@@ -218,26 +219,59 @@ static void find_edges(graph *ranks)
 
 /* ---- Chains of edges ---- */
 
+typedef struct {
+    bool is_set, is_doubtful;
+    uint32_t reference;
+    ssc_clock clock;
+    double weakness;
+} chain;
+
 /* Shortest paths, by relaxing edges from a queue. A rank is put back only for a gain of a tenth, so
  * that few are. */
-static void spread_from(graph *ranks, uint32_t reference, bool *is_set, bool *is_doubtful)
+static void spread_from(const graph *ranks, uint32_t reference, chain *chains, bool by_weakness)
 {
-    ssc_rank *all = ranks->job->ranks.at;
     ssc_indices queue = {0};
     *SSC_PUSH(ranks->scratch, queue) = reference;
-    is_set[reference] = true;
+    chains[reference] = (chain){true, .reference = reference};
     for (size_t next = 0; next < queue.count; next++) {
-        uint32_t from = queue.at[next];
-        SSC_EACH(each, ranks->outwards[from]) {
-            ssc_clock clock = ssc_clock_chained(all[from].clock, each->clock);
-            if (is_set[each->to] && clock.error_ns >= all[each->to].clock.error_ns / 10 * 9)
-                continue;
-            is_set[each->to] = true;
-            is_doubtful[each->to] = is_doubtful[from] || each->is_doubtful;
-            all[each->to].clock = clock;
-            all[each->to].clock_reference = reference;
-            *SSC_PUSH(ranks->scratch, queue) = each->to;
+        const chain *from = &chains[queue.at[next]];
+        SSC_EACH(each, ranks->outwards[queue.at[next]]) {
+            chain *to = &chains[each->to];
+            chain longer = {true, from->is_doubtful || each->is_doubtful, reference,
+                            ssc_clock_chained(from->clock, each->clock),
+                            from->weakness + each->weakness};
+            if (!to->is_set || (by_weakness ? longer.weakness < 0.9 * to->weakness
+                                            : longer.clock.error_ns < to->clock.error_ns / 10 * 9)) {
+                *to = longer;
+                *SSC_PUSH(ranks->scratch, queue) = each->to;
+            }
         }
+    }
+}
+
+static chain *find_chains(const graph *ranks, bool by_weakness)
+{
+    chain *chains = SSC_NEW(ranks->scratch, chain, ranks->job->ranks.count);
+    for (uint32_t i = 0; i < ranks->job->ranks.count; i++)
+        if (!chains[i].is_set)
+            spread_from(ranks, i, chains, by_weakness);
+    return chains;
+}
+
+static void drop_contradicted(graph *ranks)
+{
+    const chain *surest = find_chains(ranks, true);
+    for (size_t i = 0; i < ranks->job->ranks.count; i++) {
+        size_t kept = 0;
+        SSC_EACH(each, ranks->outwards[i]) {
+            ssc_clock expected = ssc_clock_at(
+                ssc_clock_chained(ssc_clock_reversed(surest[i].clock), surest[each->to].clock),
+                each->clock.at_ns);
+            if (ssc_abs(ssc_add_capped(each->clock.offset_ns, -expected.offset_ns)) <=
+                expected.error_ns + each->clock.error_ns + STEADY_SKEW_NS)
+                ranks->outwards[i].at[kept++] = *each;
+        }
+        ranks->outwards[i].count = kept;
     }
 }
 
@@ -292,17 +326,17 @@ void ssc_estimate_clocks(ssc_job *job)
     ssc_arena *scratch = ssc_arena_child(job->arena);
     graph ranks = {job, scratch, SSC_NEW(scratch, edges, job->ranks.count)};
     find_edges(&ranks);
-    bool *is_set = SSC_NEW(scratch, bool, job->ranks.count);
-    bool *is_doubtful = SSC_NEW(scratch, bool, job->ranks.count);
-    for (uint32_t i = 0; i < job->ranks.count; i++) {
-        if (!is_set[i])
-            spread_from(&ranks, i, is_set, is_doubtful);
-        ssc_warn(&job->notes, "clock_ambiguous", is_doubtful[i],
+    drop_contradicted(&ranks);
+    const chain *chains = find_chains(&ranks, false);
+    SSC_EACH(rank, job->ranks) {
+        const chain *best = &chains[ssc_rank_index(job, rank)];
+        rank->clock = best->clock;
+        rank->clock_reference = best->reference;
+        settle_clock(rank);
+        ssc_warn(&job->notes, "clock_ambiguous", best->is_doubtful,
                  "steps are so alike that a clock offset could be wrong by whole steps; the "
                  "likeliest was taken, and clock_error_ns covers the others");
     }
-    SSC_EACH(rank, job->ranks)
-        settle_clock(rank);
     report(job, scratch);
     ssc_arena_free(scratch);
 }

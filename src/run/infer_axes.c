@@ -6,12 +6,15 @@
 /* Below this share of the heaviest family's bytes, traffic is losses and norms, and says nothing.
  */
 #define TRIVIAL_SHARE 0.001
+/* Of a step's compute: no layer is done by then. */
+#define OPENING_SHARE 0.001F
 
 typedef struct {
     double calls, messages, exchanges, gathers, reductions, early_reductions;
     double size_bytes, reduced_bytes, total_ns, hidden_ns;
     double step_count; /* over the ranks that use the group */
     double steps_with_messages, ring_steps;
+    double steps_opened_by_batch; /* of messages whose way is not known */
 } traffic;
 
 typedef enum { MESSAGES, EXCHANGES, DENSE } traffic_kind;
@@ -54,6 +57,8 @@ static void count_comm(traffic *sum, const ssc_comm *latest, const ssc_comm *com
 static void count_ring(traffic *sum, group_watch *watch, const ssc_comm *comm)
 {
     const ssc_comm *opener = watch->opener;
+    if (comm->info.op == SSC_OP_SEND_RECV && (!watch->latest || watch->latest->step != comm->step))
+        sum->steps_opened_by_batch += comm->progress < OPENING_SHARE;
     if (!ssc_op_is_one_way(comm->info.op))
         return;
     if (!opener || opener->step != comm->step) {
@@ -96,7 +101,9 @@ static void add_traffic(traffic *to, const traffic *from)
     to->total_ns += from->total_ns;
     to->hidden_ns += from->hidden_ns;
     to->steps_with_messages += from->steps_with_messages;
+    to->step_count += from->step_count;
     to->ring_steps += from->ring_steps;
+    to->steps_opened_by_batch += from->steps_opened_by_batch;
 }
 
 static traffic_kind kind_of(const traffic *sum)
@@ -168,18 +175,29 @@ static void infer_family(ssc_job *job, const uint32_t *declared, const family *k
         infer(&job->groups.at[*index], is_absent ? SSC_AXIS_UNKNOWN : axis, declared[axis] > 0);
 }
 
-/* The outermost family that is no ring is the pipeline. */
+static bool is_blocking(const traffic *sum)
+{
+    return sum->hidden_ns < 0.3 * sum->total_ns;
+}
+
+/* The outermost family that is no ring is the pipeline. Where kernels do not say which way they
+ * send, only its later stages open each step with one. Other such kernels are the experts'
+ * all-to-all if they hold up compute, and otherwise a ring. */
 static void infer_from_messages(ssc_job *job, const uint32_t *declared, families *list)
 {
     bool has_pipeline = declared[SSC_AXIS_PP];
     for (size_t i = list->count; i-- > 0;) {
         const traffic *sum = &list->at[i].sum;
-        bool is_ring = sum->ring_steps > 0.9 * sum->steps_with_messages;
+        bool is_blind = sum->steps_with_messages == 0;
+        bool is_symmetric = is_blind ? list->at[i].size > 0 && (sum->steps_opened_by_batch == 0 || sum->steps_opened_by_batch == sum->step_count)
+                                     : sum->ring_steps > 0.9 * sum->steps_with_messages;
         /* Groups of unknown members form no families, so one may be the pipeline's sibling. */
         bool is_inner = has_pipeline && list->at[i].size > 0;
         infer_family(job, declared, &list->at[i],
-                     is_ring || is_inner ? SSC_AXIS_CP : SSC_AXIS_PP);
-        has_pipeline |= !is_ring;
+                     !is_symmetric && !is_inner     ? SSC_AXIS_PP
+                     : is_blind && is_blocking(sum) ? SSC_AXIS_EP
+                                                    : SSC_AXIS_CP);
+        has_pipeline |= !is_symmetric;
     }
 }
 
@@ -196,11 +214,6 @@ static void infer_across_stages(ssc_job *job, ssc_arena *scratch)
             infer(group, stages.count == group->info.members.size ? SSC_AXIS_PP : SSC_AXIS_UNKNOWN,
                   true);
     }
-}
-
-static bool is_blocking(const traffic *sum)
-{
-    return sum->hidden_ns < 0.3 * sum->total_ns;
 }
 
 /* Sharded DP gathers twice for each reduction. */

@@ -12,10 +12,8 @@
 #include "run/streams.h"
 
 /* A reduction this small or this short is of a loss or a norm, which any ranks may share. */
-enum { SCALAR_BYTES = 64 };
+enum { SCALAR_BYTES = 64, TIMED = 8 /* operations */ };
 #define SCALAR_NS (50 * SSC_US)
-/* Such reductions are few, and drift between hosts makes few ends fit this much worse. */
-#define AS_GOOD_FOR_SCALARS 2.5
 
 /* A regular shape, or else a place among the groups that each rank declares. */
 typedef struct {
@@ -30,15 +28,18 @@ typedef struct {
     ssc_stream_class *kin;
     SSC_VEC(choice) choices;
     const choice *chosen; /* or NULL */
+    int64_t shortest_ns[TIMED]; /* over its ranks, from the last back; 0 for a known scalar */
     bool is_of_scalars;
 } question;
 typedef SSC_VEC(question) questions;
 
-/* Unknown members if the rank is not in that group. */
+/* Unknown members if there is no choice, or the rank is not in that group. */
 static ssc_members members_of(const ssc_stream_survey *survey, const choice *each,
                               const ssc_stream *stream)
 {
     int64_t rank = ssc_rank_of_stream(survey, stream);
+    if (!each)
+        return (ssc_members){0};
     if (each->shape.size)
         return ssc_members_around(each->shape, rank);
     ssc_members members = stream->party.digest->groups.at[each->declared].members;
@@ -114,57 +115,25 @@ static bool has_member(const ssc_stream_survey *survey, const question *asked, c
     for (uint32_t i = 0; i < members.size; i++) {
         int64_t other = ssc_member_at(&members, i);
         if (other != rank && other < survey->world_size &&
-            ssc_job_find_rank(survey->job, other) != SSC_NONE &&
+            (in_own_set || ssc_job_find_rank(survey->job, other) != SSC_NONE) &&
             (ssc_set_of(sets, (uint32_t)other) == ssc_set_of(sets, (uint32_t)rank)) == in_own_set)
             return true;
     }
     return false;
 }
 
-static bool holds_scalars(const ssc_stream_class *kin)
+static void find_shortest(question *asked)
 {
-    int64_t shortest_ns = INT64_MAX;
-    SSC_EACH(stream, kin->streams) {
-        int64_t longest_ns = 0;
-        SSC_EACH(comm, (*stream)->party.comms) {
-            if ((*comm)->info.size_bytes > SCALAR_BYTES)
-                return false;
-            longest_ns = ssc_max(longest_ns, ssc_length_ns((*comm)->time));
+    for (size_t k = 0; k < TIMED; k++) {
+        asked->shortest_ns[k] = INT64_MAX;
+        SSC_EACH(stream, asked->kin->streams) {
+            const ssc_party *party = &(*stream)->party;
+            const ssc_comm *comm = party->comms.at[party->comms.count - 1 - k % party->comms.count];
+            int64_t length_ns = comm->info.size_bytes == SSC_UNKNOWN ? ssc_length_ns(comm->time)
+                                : comm->info.size_bytes <= SCALAR_BYTES ? 0
+                                                                        : INT64_MAX;
+            asked->shortest_ns[k] = ssc_min(asked->shortest_ns[k], length_ns);
         }
-        shortest_ns = ssc_min(shortest_ns, longest_ns);
-    }
-    return shortest_ns < SCALAR_NS || kin->streams.at[0]->party.comms.at[0]->info.size_bytes >= 0;
-}
-
-static void choose(const ssc_stream_survey *survey, question *asked)
-{
-    double least = INFINITY;
-    SSC_EACH(each, asked->choices)
-        least = fmin(least, each->misfit);
-    bool is_short = holds_scalars(asked->kin);
-    int64_t best_merit = 0;
-    SSC_EACH(each, asked->choices) {
-        /* All ranks of a stage that comes early wait, so their kernels are long. */
-        bool is_of_scalars = is_short || has_member(survey, asked, each, survey->pipelines, true);
-        if (each->misfit > least + (is_of_scalars ? AS_GOOD_FOR_SCALARS : SSC_AS_GOOD))
-            continue;
-        bool is_free = is_of_scalars || !has_member(survey, asked, each, survey->lockstep, true);
-        int64_t merit = each->size + (is_free ? survey->world_size : 0);
-        if (merit > best_merit) {
-            best_merit = merit;
-            asked->chosen = each;
-            asked->is_of_scalars = is_of_scalars;
-        }
-    }
-}
-
-static void unite(const ssc_stream_survey *survey, const question *asked, uint32_t *sets)
-{
-    SSC_EACH(stream, asked->kin->streams) {
-        ssc_members members = members_of(survey, asked->chosen, *stream);
-        if (members.known && members.first < survey->world_size)
-            ssc_sets_unite(sets, (uint32_t)ssc_rank_of_stream(survey, *stream),
-                           (uint32_t)members.first);
     }
 }
 
@@ -174,6 +143,77 @@ static bool reduces_in_forward(const ssc_stream *stream)
         if (ssc_reduces_in_forward(*comm))
             return true;
     return false;
+}
+
+/* Only the member that comes last shows how short it is, and that may be of another class. */
+static bool holds_scalars(const questions *all, const question *asked)
+{
+    const ssc_stream *stream = asked->kin->streams.at[0];
+    if (ssc_op_is_point_to_point(stream->op) || reduces_in_forward(stream))
+        return false;
+    size_t short_count = 0;
+    for (size_t k = 0; k < TIMED; k++) {
+        bool is_short = false;
+        SSC_EACH(other, *all)
+            is_short |= other->shortest_ns[k] < SCALAR_NS &&
+                        ssc_could_be_partners(stream, other->kin->streams.at[0]);
+        short_count += is_short;
+    }
+    return 2 * short_count > TIMED;
+}
+
+/* Stages share little but reductions of scalars, so anything else needs several ends to show it. */
+static bool is_credible(const ssc_stream_survey *survey, const question *asked, const choice *each)
+{
+    const ssc_stream *stream = asked->kin->streams.at[0];
+    return asked->is_of_scalars || ssc_op_is_point_to_point(stream->op) ||
+           (stream->op == SSC_OP_ALL_REDUCE && stream->party.comms.count > 2) ||
+           !has_member(survey, asked, each, survey->pipelines, true);
+}
+
+/* How much worse than the best a choice may fit. Drift between hosts makes few ends fit badly. In a
+ * ring only neighbours end together, so no choice fits well, and a large one says nothing. */
+static double slack_of(const question *asked, double least)
+{
+    const ssc_stream *stream = asked->kin->streams.at[0];
+    if (ssc_op_is_point_to_point(stream->op) && least > log(SSC_LEAST_TOLERANCE_NS))
+        return 0;
+    return SSC_AS_GOOD * (asked->is_of_scalars ? 3 : stream->party.comms.count <= 4 ? 2 : 1);
+}
+
+static void choose(const ssc_stream_survey *survey, question *asked)
+{
+    size_t kept = 0;
+    double least = INFINITY;
+    SSC_EACH(each, asked->choices) {
+        if (is_credible(survey, asked, each)) {
+            least = fmin(least, each->misfit);
+            asked->choices.at[kept++] = *each;
+        }
+    }
+    asked->choices.count = kept;
+    int64_t best_merit = 0;
+    SSC_EACH(each, asked->choices) {
+        if (each->misfit > least + slack_of(asked, least))
+            continue;
+        bool is_free = asked->is_of_scalars || has_member(survey, asked, each, survey->pipelines, true) ||
+                       !has_member(survey, asked, each, survey->lockstep, true);
+        int64_t merit = each->size + (is_free ? survey->world_size : 0);
+        asked->chosen = merit > best_merit ? each : asked->chosen;
+        best_merit = ssc_max(best_merit, merit);
+    }
+}
+
+static void unite(const ssc_stream_survey *survey, const question *asked, uint32_t *sets)
+{
+    SSC_EACH(stream, asked->kin->streams) {
+        ssc_members members = members_of(survey, asked->chosen, *stream);
+        if (!members.known)
+            continue;
+        uint32_t rank = (uint32_t)ssc_rank_of_stream(survey, *stream);
+        ssc_sets_unite(sets, rank, (uint32_t)members.first);
+        ssc_sets_unite(sets, rank, (uint32_t)member_after(survey, &members, *stream, 1));
+    }
 }
 
 static bool are_one_choice(const choice *a, const choice *b)
@@ -238,15 +278,16 @@ void ssc_find_members(ssc_stream_survey *survey)
     SSC_EACH(kin, survey->classes) {
         const ssc_stream *stream = kin->streams.at[0];
         question asked = {stream->calls_each_step, .kin = kin};
-        if (!ssc_op_is_one_way(stream->op) &&
-            survey->job->ranks.at[stream->party.rank].group_of_channel[stream->channel] == SSC_NONE)
+        if (!ssc_op_is_one_way(stream->op) && !ssc_is_assigned(survey, stream))
             list_choices(survey, &asked);
+        find_shortest(&asked);
         if (asked.choices.count)
             *SSC_PUSH(survey->scratch, all) = asked;
     }
     SSC_SORT(all, compare_busiest);
     connect_labelled(survey);
     SSC_EACH(asked, all) {
+        asked->is_of_scalars = holds_scalars(&all, asked);
         choose(survey, asked);
         if (!asked->is_of_scalars)
             unite(survey, asked, survey->connected);

@@ -66,12 +66,7 @@ static double gain_of_ring(ssc_stream_survey *survey, ssc_stream_class *kin, rou
 static route find_route(ssc_stream_survey *survey, ssc_stream_class *kin)
 {
     route best = {0};
-    /* A rank's sends end with those of its own receives that share their batch, and so with those
-     * of any rank in lockstep. A peer must fit better than that, or else exactly. */
-    double least = fmin(log(LOOSE_SHARE * (double)survey->step_ns),
-                        fmax(misfit_at(survey, kin, 0) - SSC_AS_GOOD - SSC_FEW_PAIRS_MISFIT,
-                             log(SSC_LEAST_TOLERANCE_NS))) +
-                   SSC_FEW_PAIRS_MISFIT;
+    double least = log(LOOSE_SHARE * (double)survey->step_ns) + SSC_FEW_PAIRS_MISFIT;
     SSC_EACH(divisor, survey->divisors) {
         for (int sign = 1; sign >= -1; sign -= 2) {
             double misfit = misfit_at(survey, kin, sign * *divisor);
@@ -149,7 +144,9 @@ static void find_single_peers(ssc_stream_survey *survey)
     hop_list hops = {0};
     ssc_map is_used = {.arena = survey->scratch}; /* by stride */
     SSC_EACH(kin, survey->classes) {
-        route way = ssc_op_is_one_way(kin->streams.at[0]->op) ? find_route(survey, kin) : (route){0};
+        const ssc_stream *first = kin->streams.at[0];
+        bool is_asked = ssc_op_is_one_way(first->op) && !ssc_is_assigned(survey, first);
+        route way = is_asked ? find_route(survey, kin) : (route){0};
         for (size_t i = 0; way.distance && i < kin->streams.count; i++) {
             int64_t rank = ssc_rank_of_stream(survey, kin->streams.at[i]);
             *SSC_PUSH(survey->scratch, hops) =
@@ -164,52 +161,80 @@ static void find_single_peers(ssc_stream_survey *survey)
 
 /* ---- Streams of both neighbours ---- */
 
+typedef bool stream_test(const ssc_stream_survey *survey, const ssc_stream *stream);
+
 static bool is_left(const ssc_stream_survey *survey, const ssc_stream *stream)
 {
-    return ssc_op_is_point_to_point(stream->op) &&
-           survey->job->ranks.at[stream->party.rank].group_of_channel[stream->channel] == SSC_NONE;
+    return ssc_op_is_point_to_point(stream->op) && !ssc_is_assigned(survey, stream);
+}
+
+/* Whether it is on the rank's one queue for both ways. A ring's batches share one too, but a
+ * pipeline begins and ends with lone messages. */
+static bool is_on_only_queue(const ssc_stream_survey *survey, const ssc_stream *stream)
+{
+    size_t count = 0;
+    bool is_on = false;
+    SSC_EACH(sends, survey->of_rank[stream->party.rank]) {
+        SSC_EACH(receives, survey->of_rank[stream->party.rank]) {
+            const ssc_comm *out = sends->party.comms.at[0], *in = receives->party.comms.at[0];
+            if (sends->op == SSC_OP_SEND && receives->op == SSC_OP_RECV && out->queue == in->queue &&
+                (out->time.start_ns != in->time.start_ns || sends->last_start_ns != receives->last_start_ns)) {
+                count++;
+                is_on |= stream == sends || stream == receives;
+            }
+        }
+    }
+    return count == 1 && is_on;
 }
 
 /* NAN if it was not read. */
-static double calls_left(const ssc_stream_survey *survey, int64_t rank)
+static double calls_of(const ssc_stream_survey *survey, int64_t rank, stream_test *counts)
 {
     uint32_t index = ssc_job_find_rank(survey->job, rank);
     double calls = index != SSC_NONE ? 0 : NAN;
-    for (size_t i = 0; index != SSC_NONE && i < survey->of_rank[index].count; i++)
-        if (is_left(survey, &survey->of_rank[index].at[i]))
-            calls += survey->of_rank[index].at[i].calls_each_step;
+    for (size_t i = 0; index != SSC_NONE && i < survey->of_rank[index].count; i++) {
+        const ssc_stream *stream = &survey->of_rank[index].at[i];
+        calls += is_left(survey, stream) && counts(survey, stream) ? stream->calls_each_step : 0;
+    }
     return calls;
 }
 
 /* A pipeline's first and last stage have one neighbour, and so fewer messages than the rest. */
-static ssc_shape find_pipeline(const ssc_stream_survey *survey, int64_t first)
+static ssc_shape find_pipeline(const ssc_stream_survey *survey, int64_t first, stream_test *counts)
 {
-    double most_at_end = 4.0 / 3 * calls_left(survey, first);
+    double most_at_end = 4.0 / 3 * calls_of(survey, first, counts);
     SSC_EACH(stride, survey->divisors) {
-        if (!(calls_left(survey, first + *stride) > most_at_end) || most_at_end == 0)
+        if (most_at_end == 0 || !(calls_of(survey, first + *stride, counts) > most_at_end))
             continue;
         int64_t size = 3;
-        while (calls_left(survey, first + (size - 1) * *stride) > most_at_end)
+        while (calls_of(survey, first + (size - 1) * *stride, counts) > most_at_end)
             size++;
-        bool is_whole = !isnan(calls_left(survey, first + (size - 1) * *stride));
+        bool is_whole = !isnan(calls_of(survey, first + (size - 1) * *stride, counts));
         if (is_whole && survey->world_size / *stride % size == 0 && first / *stride % size == 0)
             return (ssc_shape){*stride, size};
     }
     return (ssc_shape){0};
 }
 
-void ssc_find_peers(ssc_stream_survey *survey)
+static void take_pipeline(ssc_stream_survey *survey, stream_test *counts)
 {
-    find_single_peers(survey);
     ssc_shape pipeline = {0};
     for (size_t i = 0; !pipeline.size && i < survey->job->ranks.count; i++)
-        pipeline = find_pipeline(survey, survey->job->ranks.at[i].rank);
+        pipeline = find_pipeline(survey, survey->job->ranks.at[i].rank, counts);
     for (size_t i = 0; pipeline.size && i < survey->job->ranks.count; i++) {
         int64_t rank = survey->job->ranks.at[i].rank;
         ssc_members members = ssc_members_around(pipeline, rank);
         ssc_sets_unite(survey->pipelines, (uint32_t)rank, (uint32_t)members.first);
         SSC_EACH(stream, survey->of_rank[i])
-            if (is_left(survey, stream))
+            if (is_left(survey, stream) && counts(survey, stream))
                 ssc_assign_stream(survey, stream, members);
     }
+}
+
+/* Batches come first, since ranks in lockstep end theirs together and would pass for peers. */
+void ssc_find_peers(ssc_stream_survey *survey)
+{
+    take_pipeline(survey, is_on_only_queue);
+    find_single_peers(survey);
+    take_pipeline(survey, is_left);
 }

@@ -93,7 +93,7 @@ const ssc_stream *ssc_witness(const ssc_stream_class *kin, size_t index)
 
 /* A collective ends a fixed time after whatever its last member did before it, so that fits too.
  * But members keep their collectives in one order. */
-static bool could_be_partners(const ssc_stream *a, const ssc_stream *b)
+bool ssc_could_be_partners(const ssc_stream *a, const ssc_stream *b)
 {
     return are_alike(a, b) && (ssc_op_is_point_to_point(a->op) ||
                                a->alike_before == b->alike_before || a->alike_after == b->alike_after);
@@ -110,7 +110,7 @@ double ssc_stream_misfit(ssc_stream_survey *survey, ssc_stream_class *kin, const
         double best = SSC_NO_FIT;
         SSC_EACH(theirs, survey->of_rank[index]) {
             ssc_party_pair pair = {&stream->party, &theirs->party, .step_ns = survey->step_ns};
-            if (could_be_partners(stream, theirs))
+            if (ssc_could_be_partners(stream, theirs))
                 best = fmin(best, ssc_misfit(survey->scratch, &pair, stream->party.digest->has_steps));
         }
         *known = (uint32_t)(1000 * best);
@@ -180,7 +180,7 @@ void ssc_assign_stream(ssc_stream_survey *survey, const ssc_stream *stream, ssc_
     ssc_axis axis = rank->digest->channels.at[stream->channel].axis;
     uint32_t group = axis ? SSC_NONE : find_declared(job, rank, stream, &members);
     /* Experts exchange among the very ranks that reduce gradients, but in a group of their own. */
-    bool is_exchange = ssc_op_is_one_way(stream->op) ||
+    bool is_exchange = ssc_op_is_point_to_point(stream->op) ||
                        (stream->op == SSC_OP_ALL_TO_ALL && members.size < survey->world_size);
     rank->group_of_channel[stream->channel] =
         group != SSC_NONE ? group : make_group(survey, members, axis, is_exchange);

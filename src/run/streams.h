@@ -53,12 +53,19 @@ static inline int64_t ssc_rank_of_stream(const ssc_stream_survey *survey, const 
     return survey->job->ranks.at[stream->party.rank].rank;
 }
 
+static inline bool ssc_is_assigned(const ssc_stream_survey *survey, const ssc_stream *stream)
+{
+    return survey->job->ranks.at[stream->party.rank].group_of_channel[stream->channel] != SSC_NONE;
+}
+
 static inline ssc_members ssc_members_around(ssc_shape shape, int64_t rank)
 {
     int64_t first = rank - rank / shape.stride % shape.size * shape.stride;
     return ssc_members_regular(first, shape.stride, shape.size);
 }
 
+/* Whether two ranks' streams could hold the same operations, by their kind, number and order. */
+bool ssc_could_be_partners(const ssc_stream *a, const ssc_stream *b);
 /* With the peer's stream that fits best. NAN if the peer was not read. */
 double ssc_stream_misfit(ssc_stream_survey *survey, ssc_stream_class *kin, const ssc_stream *stream,
                          int64_t peer);
