@@ -37,7 +37,6 @@ WRITERS = {
     "minddata": (["input", MINDDATA, "--minddata-summary", "."], f"{SUMMARY}.csv"),
     "plot": ([CLEAN, "--plot", "out.svg"], "out.svg"),
 }
-OLD = "<svg>earlier</svg>"  # --plot replaces only pictures
 every_writer = pytest.mark.parametrize(("arguments", "name"), WRITERS.values(), ids=WRITERS)
 
 
@@ -108,7 +107,7 @@ def refusal(folder, arguments, before=None, **streams):
 
 @every_writer
 def test_a_full_disk_leaves_the_earlier_file(tmp_path, arguments, name):
-    (tmp_path / name).write_text(OLD)
+    assert outcome(start(tmp_path, arguments))[0] == 0
     message = refusal(tmp_path, arguments, limit(resource.RLIMIT_FSIZE, 100))
     assert Path(name).stem in message
     assert "File too large" in message or "disk I/O error" in message
@@ -116,7 +115,7 @@ def test_a_full_disk_leaves_the_earlier_file(tmp_path, arguments, name):
 
 @every_writer
 def test_a_protected_file_or_folder_is_not_written(tmp_path, unprivileged, arguments, name):
-    (tmp_path / name).write_text(OLD)
+    assert outcome(start(tmp_path, arguments))[0] == 0
     (tmp_path / name).chmod(0o444)
     assert f"{name}: " in refusal(tmp_path, arguments, unprivileged)
     (tmp_path / name).chmod(0o644)
@@ -133,7 +132,7 @@ def test_a_link_that_leads_nowhere_is_kept(tmp_path, writer, target):
 
 
 def test_a_plot_is_written_where_a_link_leads(tmp_path):
-    (tmp_path / "target").write_text(OLD)
+    (tmp_path / "target").touch()
     (tmp_path / "link.svg").symlink_to("target")
     stepscope(CLEAN, "--plot", tmp_path / "link.svg")
     assert (tmp_path / "link.svg").is_symlink()
@@ -318,10 +317,11 @@ def assert_ends_by(child, signal_number, folder, earlier):
 
 @pytest.mark.parametrize("signal_number", ENDING_SIGNALS, ids=lambda each: each.name)
 def test_a_signal_while_reading(tmp_path, signal_number):
-    (tmp_path / "out").write_text(OLD)
+    stepscope("report", CLEAN, "-o", tmp_path / "out")
+    earlier = contents(tmp_path)
     with held_at_a_pipe(tmp_path, ["report", "-o", "out"]) as child:
         child.send_signal(signal_number)
-    assert_ends_by(child, signal_number, tmp_path, {"out": OLD.encode()})
+    assert_ends_by(child, signal_number, tmp_path, earlier)
 
 
 def test_a_signal_that_is_ignored_stays_so(tmp_path):
@@ -360,7 +360,7 @@ def test_a_signal_while_a_query_runs(tmp_path):
 )
 def test_a_signal_while_writing(tmp_path, first, arguments, second):
     """The second file is a pipe, which holds the command up while the first is a draft."""
-    (tmp_path / first).write_text(OLD)
+    (tmp_path / first).touch()
     os.mkfifo(tmp_path / second)
     earlier = contents(tmp_path)
     child = start(tmp_path, arguments)

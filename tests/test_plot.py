@@ -3,6 +3,7 @@
 import re
 import struct
 import subprocess
+import zlib
 from collections import defaultdict
 from xml.etree import ElementTree
 
@@ -120,7 +121,7 @@ def test_each_file_gets_a_chart(tmp_path):
 
 @pytest.mark.usefixtures("cairo")
 @pytest.mark.parametrize("ending", ["png", "svg", "pdf"])
-def test_a_plot_replaces_only_a_picture(ending, tmp_path):
+def test_a_plot_replaces_only_a_plot(ending, tmp_path):
     words, plot = arguments(tmp_path, MEASURED, ESTIMATED), tmp_path / f"plot.{ending}"
     for _ in range(2):
         stepscope(*words, "--plot", plot)
@@ -128,6 +129,18 @@ def test_a_plot_replaces_only_a_picture(ending, tmp_path):
     plot.hardlink_to(words[1])
     assert "is not replaced" in stepscope(*words, "--plot", plot, status=2).stderr
     assert plot.read_text() == MEASURED
+
+
+@pytest.mark.usefixtures("cairo")
+def test_the_mark_is_a_sound_chunk_of_a_png(tmp_path):
+    stepscope(RUN, "--plot", tmp_path / "a.png")
+    rest, chunks = (tmp_path / "a.png").read_bytes()[8:], []
+    while rest:
+        end = 8 + int.from_bytes(rest[:4], "big")
+        assert zlib.crc32(rest[4:end]) == int.from_bytes(rest[end : end + 4], "big")
+        chunks.append(rest[4:end])
+        rest = rest[end + 4 :]
+    assert chunks[-2:] == [b"tEXtSoftware\0Drawn by Stepscope", b"IEND"]
 
 
 @pytest.mark.usefixtures("cairo")

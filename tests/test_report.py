@@ -36,9 +36,10 @@ def test_needs_a_file_that_is_no_input(tmp_path):
 
 def test_a_failure_leaves_the_old_page(tmp_path):
     page = tmp_path / "page.html"
-    page.write_text("old")
+    stepscope("report", CLEAN, "-o", page)
+    old = page.read_text()
     stepscope("report", tmp_path / "absent", "-o", page, status=1)
-    assert [(path, path.read_text()) for path in tmp_path.iterdir()] == [(page, "old")]
+    assert [(path, path.read_text()) for path in tmp_path.iterdir()] == [(page, old)]
     assert "No space" in stepscope("report", CLEAN, "-o", "/dev/full", status=1).stderr
 
 

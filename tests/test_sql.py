@@ -147,11 +147,12 @@ def test_only_the_ranks_asked_for_are_read_again(tmp_path, condition):
 
 def test_a_failure_among_the_events_leaves_the_old_database(tmp_path):
     output = tmp_path / "run.db"
-    output.write_text("old")
+    stepscope("sql", "SELECT 2", CLEAN, "-o", output)
+    old = output.read_bytes()
     with with_piped_rank(tmp_path) as paths:
         done = stepscope("sql", "SELECT 1", *paths, "-o", output, "--with-events", status=1)
     assert re.search(r"rank1\.json: .* pipe", done.stderr)
-    assert output.read_text() == "old"
+    assert output.read_bytes() == old
     assert sorted(path.name for path in tmp_path.iterdir()) == ["rank0.json", "run.db"]
 
 

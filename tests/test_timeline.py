@@ -249,12 +249,13 @@ def test_a_full_disk_leaves_the_old_file(tmp_path, command, name):
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
     output = tmp_path / name
-    output.write_text("old")
+    stepscope(*command, CLEAN, "-o", output)
+    old = output.read_bytes()
     arguments = [BINARY, *command, ROOT / "examples/slow-rank", "-o", output]
     done = subprocess.run(arguments, preexec_fn=limit_files, capture_output=True, check=False)
     assert done.returncode == 1
     assert f"{name}: cannot be written" in done.stderr.decode()
-    assert (list(tmp_path.iterdir()), output.read_text()) == ([output], "old")
+    assert (list(tmp_path.iterdir()), output.read_bytes()) == ([output], old)
 
 
 def test_an_interrupt_leaves_no_file_behind(tmp_path):

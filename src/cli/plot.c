@@ -3,7 +3,7 @@
 #include "cli/plot.h"
 
 #include "cli/failure.h"
-#include "cli/plot_picture.h"
+#include "cli/mark.h"
 #include "cli/signals.h"
 
 #include <errno.h>
@@ -45,7 +45,6 @@ static cli_picture_format format_of(const char *path)
     return format;
 }
 
-/* No input is a picture, so this protects them all, under whatever name or link. */
 static bool may_replace(const char *path)
 {
     struct stat facts;
@@ -54,11 +53,9 @@ static bool may_replace(const char *path)
     FILE *file = S_ISREG(facts.st_mode) ? fopen(path, "rb") : NULL;
     if (!file)
         return false;
-    char head[512] = "";
-    size_t size_bytes = fread(head, 1, sizeof head - 1, file);
+    bool is_ours = facts.st_size == 0 || cli_has_mark(file);
     fclose(file);
-    return size_bytes == 0 || memcmp(head, "\x89PNG", 4) == 0 || memcmp(head, "%PDF", 4) == 0 ||
-           (head[0] == '<' && strstr(head, "<svg"));
+    return is_ours;
 }
 
 /* Why no file can be put there, or NULL. */
@@ -80,16 +77,33 @@ ssc_status cli_check_plot(const char *path, ssc_error *error)
         return refuse(error, SSC_EUSAGE, path, "expected a name that ends in .svg, .png or .pdf");
     if (!may_replace(path))
         return refuse(error, SSC_EUSAGE, path,
-                      "this exists and is no picture, so it is not replaced; name another file");
+                      "this is not a plot with Stepscope's mark, so it is not replaced; name "
+                      "another file, or delete this one first");
     const char *fault = obstacle_at(path);
     fault = fault ? fault : cli_load_cairo();
     return fault ? refuse(error, SSC_EOUTPUT, path, fault) : SSC_OK;
 }
 
-/* These two return NULL, or else why they failed. */
+/* These three return NULL, or else why they failed. */
+static const char *draw_marked(const ssc_run *run, cli_picture_format format, FILE *file)
+{
+    char *bytes = NULL;
+    size_t size_bytes = 0;
+    FILE *memory = open_memstream(&bytes, &size_bytes);
+    if (!memory)
+        return strerror(errno);
+    const char *fault = cli_write_picture(run, format, memory);
+    if (fclose(memory) != 0)
+        fault = strerror(errno);
+    if (!fault)
+        cli_write_marked(format, bytes, size_bytes, file);
+    free(bytes);
+    return fault;
+}
+
 static const char *draw_and_close(const ssc_run *run, cli_picture_format format, FILE *draft)
 {
-    const char *fault = cli_write_picture(run, format, draft);
+    const char *fault = draw_marked(run, format, draft);
     if (ferror(draft) || (!fault && (fflush(draft) != 0 || fsync(fileno(draft)) != 0)))
         fault = strerror(errno);
     fclose(draft);

@@ -116,7 +116,7 @@ static ssc_status calibrate(ssc_task *task, ssc_error *error)
                         "%s: no row has a `time`, a `peak_mem_gib` or the `status` oom to fit to",
                         task->operands[0]);
     ssc_sink *sink;
-    SSC_TRY(ssc_task_create(task, ssc_given(task, "output"), &sink, error));
+    SSC_TRY(ssc_task_create(task, ssc_given(task, "output"), &ssc_calibration_file, &sink, error));
 
     ssc_fitted fitted = ssc_fit_constants(task->arena, &observations);
     list_devices(task->arena, &observations, &fitted.calibration);
@@ -142,6 +142,7 @@ const ssc_command ssc_calibrate_command = {
                 "stepscope calibrate runs.csv --models models/ -o cluster.json --table constants\n"
                 "stepscope calibrate runs.csv --models models/ -o cluster.json --device H200\n",
     .options = options,
+    .writes = {{"output", &ssc_calibration_file}},
     .contents = {.shown = {"calibration", "constants"}, .put_text = ssc_put_calibration},
     .run = calibrate,
 };

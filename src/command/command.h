@@ -21,12 +21,19 @@ typedef struct {
 #define SSC_PAGE_OPTION {"output", "FILE.html", "also write the result as a page", false}
 // clang-format on
 
+/* An option that names a file to write. */
+typedef struct {
+    const char *option;
+    const ssc_file_kind *kind;
+} ssc_written_file;
+
 typedef struct {
     const char *name, *operands, *purpose;
-    const char *examples;      /* lines that each start with "stepscope " */
-    const ssc_option *options; /* ended by one without a name; or NULL */
-    bool reads_profiles;       /* and so takes the options about them */
-    bool only_reads;           /* and so takes none about their analysis */
+    const char *examples;       /* lines that each start with "stepscope " */
+    const ssc_option *options;  /* ended by one without a name; or NULL */
+    bool reads_profiles;        /* and so takes the options about them */
+    bool only_reads;            /* and so takes none about their analysis */
+    ssc_written_file writes[2]; /* their places are checked before the work begins */
     ssc_contents contents;
     /* Fills task->result, and writes the files that were asked for. */
     ssc_status (*run)(ssc_task *task, ssc_error *error);
@@ -57,7 +64,6 @@ struct ssc_task {
     /* Its tables and findings are the run's, and so are the notes of its job, which starts empty.
      */
     ssc_analysis *result;
-    SSC_VEC(const char *) inputs; /* what output must not replace */
     SSC_VEC(ssc_sink *) outputs;
     bool tripped_gate;
 };
@@ -82,12 +88,10 @@ SSC_CHECKED ssc_status ssc_analyse_operands(ssc_task *task, ssc_error *error);
 
 /* ---- Files ---- */
 
-/* Says that the command reads this file. Operands and profiles are known to be read. */
-void ssc_task_reads(ssc_task *task, const char *path);
-/* Opens a file for output, unless it is one that the command reads. The command closes it; its
- * files appear together once it has succeeded. */
-SSC_CHECKED ssc_status ssc_task_create(ssc_task *task, const char *path, ssc_sink **sink,
-                                       ssc_error *error);
+/* Opens a file for output, unless one of another kind is there. The command closes it; its files
+ * appear together once it has succeeded. */
+SSC_CHECKED ssc_status ssc_task_create(ssc_task *task, const char *path, const ssc_file_kind *kind,
+                                       ssc_sink **sink, ssc_error *error);
 
 /* ---- The command's own options ---- */
 

@@ -45,6 +45,7 @@ const ssc_command ssc_diff_command = {
                 "stepscope diff before/ after/ --table diff_items\n",
     .options = options,
     .reads_profiles = true,
+    .writes = {{"output", &ssc_page_file}},
     .contents = {.shown = {"diff", "diff_items", "diff_metrics", "diff_runs"},
                  .put_text = ssc_put_diff_text,
                  .put_markdown = ssc_put_diff_markdown},

@@ -28,6 +28,8 @@ static ssc_status run(ssc_task *task, ssc_error *error)
         return ssc_fail(error, SSC_EUSAGE, "no file or folder was given");
     if (!*request.folder)
         return ssc_reject(ssc_asked(task, "output"), "a folder", error);
+    if (ssc_is_regular_file(request.folder))
+        return ssc_reject(ssc_asked(task, "output"), "a folder, and this is a file", error);
     SSC_TRY(read_part(ssc_asked(task, "part"), &request.launch, error));
     ssc_ingested_list done = {0};
     SSC_TRY(ssc_ingest(task->result->job, &request, &done, error));

@@ -161,11 +161,19 @@ static void put_csv(ssc_output *out, const summary *all)
     }
 }
 
+/* MindSpore's own summary is of the same kind, and cannot be told from ours. */
+static bool starts_a_summary(ssc_str head)
+{
+    return ssc_str_starts(head, "{\"pipeline_ops\"") || ssc_str_starts(head, "pipeline_ops,");
+}
+
+static const ssc_file_kind summary_file = {"a summary of a MindData pipeline", starts_a_summary};
+
 static ssc_status write_file(ssc_task *task, const char *path, const summary *all,
                              void (*put)(ssc_output *, const summary *), ssc_error *error)
 {
     ssc_sink *sink;
-    SSC_TRY(ssc_task_create(task, path, &sink, error));
+    SSC_TRY(ssc_task_create(task, path, &summary_file, &sink, error));
     ssc_output out = {
         task->arena, {.arena = task->arena}, .write = ssc_sink_write, .context = sink};
     put(&out, all);

@@ -1,8 +1,9 @@
 #include "analysis/validation/measured.h"
 #include "command/each_operand.h"
+#include "command/measure_file.h"
 
 static const ssc_option options[] = {
-    {"output", "FILE", "also write the rows as CSV", false},
+    {"output", "FILE", "also add the rows to this CSV", false},
     {"model", "NAME", "as in --models; this and the rest once, or once for each PATH", false},
     {"device", "NAME", "in place of the profile's name for it", false},
     {"gpus-per-node", "N", "devices that share fast links", false},
@@ -76,17 +77,6 @@ static ssc_status check_counts(const ssc_task *task, ssc_error *error)
     return SSC_OK;
 }
 
-static ssc_status write_rows(ssc_task *task, const char *path, ssc_error *error)
-{
-    ssc_sink *sink;
-    SSC_TRY(ssc_task_create(task, path, &sink, error));
-    ssc_page page = {.all = task->result->tables, .contents = &task->command->contents};
-    ssc_status status = ssc_render_view(task->arena, page, &(ssc_view){.format = "csv"},
-                                        ssc_sink_write, sink, error);
-    SSC_TRY(ssc_sink_close(sink, error));
-    return status;
-}
-
 static ssc_status run(ssc_task *task, ssc_error *error)
 {
     SSC_TRY(check_counts(task, error));
@@ -102,7 +92,7 @@ static ssc_status run(ssc_task *task, ssc_error *error)
             task->tripped_gate |= task->options->fails_on[finding->id];
     }
     const char *path = ssc_given(task, "output");
-    return path ? write_rows(task, path, error) : SSC_OK;
+    return path ? ssc_add_measured_rows(task, path, error) : SSC_OK;
 }
 
 const ssc_command ssc_measure_command = {
@@ -115,6 +105,7 @@ const ssc_command ssc_measure_command = {
                 "stepscope measure tp2/ tp4/ --mbs 1 --mbs 2 --format csv >> runs.csv\n",
     .options = options,
     .reads_profiles = true,
+    .writes = {{"output", &ssc_measured_file}},
     .contents = {.shown = {"measured"}},
     .run = run,
 };

@@ -1,6 +1,7 @@
 #include "command/plan.h"
 
 #include "command/report.h"
+#include "io/folder.h"
 #include "model/flags.h"
 #include "render/screens/screens.h"
 
@@ -17,7 +18,6 @@ static ssc_status set_up_job(ssc_task *task, ssc_setup *job, double *time_error,
     SSC_TRY(ssc_predictor_open(task->arena, ssc_given(task, "model"), calibration, notes,
                                &predictor, error));
     SSC_TRY(ssc_set_up_job(predictor, NULL, device, job, error));
-    ssc_task_reads_models(task, predictor);
     *time_error = ssc_predictor_calibration(predictor)->time_error;
     return SSC_OK;
 }
@@ -123,6 +123,7 @@ const ssc_command ssc_plan_command = {
         "stepscope plan --model models/dense-8b.json --gpus 256 --device H100 --global-batch 512 "
         "--seq-len 8192 --calibration cluster.json --plot plan.png\n",
     .options = ssc_plan_options,
+    .writes = {{"output", &ssc_page_file}, {"debug-csv", &ssc_debug_csv_file}},
     .contents = {.shown = {"predictions", "launch_flags", "search"}, .put_text = ssc_put_plan},
     .run = plan,
 };

@@ -22,6 +22,7 @@ const ssc_command ssc_predict_command = {
                 "stepscope predict runs.csv --models models/ --calibration cluster.json\n"
                 "stepscope predict runs.csv --models models/ --device B200 --format csv\n",
     .options = options,
+    .writes = {{"debug-csv", &ssc_debug_csv_file}},
     .contents = {.shown = {"predictions"}, .put_text = ssc_put_predictions},
     .run = predict,
 };

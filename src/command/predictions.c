@@ -1,21 +1,13 @@
 #include "command/predictions.h"
 
 #include "analysis/chart.h"
-#include "model/sapp.h"
 
 enum { MOST_BARS = 20 };
 
-void ssc_task_reads_models(ssc_task *task, const ssc_predictor *predictor)
-{
-    ssc_path_list files = ssc_predictor_files(predictor);
-    SSC_EACH(path, files)
-        ssc_task_reads(task, *path);
-}
-
-static ssc_status write_file(ssc_task *task, const char *path, ssc_str text, ssc_error *error)
+static ssc_status write_debug_csv(ssc_task *task, const char *path, ssc_str text, ssc_error *error)
 {
     ssc_sink *sink;
-    SSC_TRY(ssc_task_create(task, path, &sink, error));
+    SSC_TRY(ssc_task_create(task, path, &ssc_debug_csv_file, &sink, error));
     ssc_sink_write(sink, text.at, text.size);
     return ssc_sink_close(sink, error);
 }
@@ -34,7 +26,6 @@ ssc_status ssc_read_cases(ssc_task *task, ssc_cases *cases, ssc_error *error)
         SSC_TRY(ssc_set_up_cases(predictor, &runs, ssc_given(task, "device"), cases, error));
     }
     notes->source = NULL;
-    ssc_task_reads_models(task, predictor);
     return SSC_OK;
 }
 
@@ -127,7 +118,8 @@ ssc_status ssc_list_predictions(ssc_task *task, const ssc_cases *cases, ssc_erro
              "layouts and `stepscope calibrate`");
     const char *path = ssc_given(task, "debug-csv");
     if (path)
-        SSC_TRY(write_file(task, path, ssc_debug_csv(task->arena, runs.at, runs.count), error));
+        SSC_TRY(
+            write_debug_csv(task, path, ssc_debug_csv(task->arena, runs.at, runs.count), error));
     SSC_SORT(runs, fastest_first);
     if (runs.count)
         ssc_chart_ranking(task->result->tables, runs.at, runs.count, MOST_BARS);

@@ -5,6 +5,7 @@
 #include "command/command.h"
 #include "model/predictor.h"
 #include "model/runs.h"
+#include "model/sapp.h"
 
 // clang-format off
 #define SSC_MODELS_OPTION \
@@ -21,7 +22,5 @@ SSC_CHECKED ssc_status ssc_read_cases(ssc_task *task, ssc_cases *cases, ssc_erro
 /* Fills `predictions` and its chart, and writes --debug-csv. */
 SSC_CHECKED ssc_status ssc_list_predictions(ssc_task *task, const ssc_cases *cases,
                                             ssc_error *error);
-
-void ssc_task_reads_models(ssc_task *task, const ssc_predictor *predictor);
 
 #endif

@@ -3,6 +3,15 @@
 #include "analysis/report/overview.h"
 #include "render/screens/screens.h"
 
+/* These lines are in web/src/page.html, and pages that were written earlier have them too. */
+static bool starts_a_page(ssc_str head)
+{
+    return ssc_str_starts(head, "<!doctype html>") &&
+           ssc_str_find(head, "<title>Stepscope</title>\n<link rel=\"icon\" href=\"data:,\">");
+}
+
+const ssc_file_kind ssc_page_file = {"a page that Stepscope wrote", starts_a_page};
+
 typedef struct {
     ssc_sink *sink;
     int64_t size_bytes;
@@ -18,7 +27,7 @@ static bool write_to_file(void *context, const char *bytes, size_t size_bytes)
 ssc_status ssc_write_page(ssc_task *task, const char *path, ssc_error *error)
 {
     page_file file = {0};
-    SSC_TRY(ssc_task_create(task, path, &file.sink, error));
+    SSC_TRY(ssc_task_create(task, path, &ssc_page_file, &file.sink, error));
     ssc_tables *tables = task->result->tables;
     ssc_list_step_overview(task->result, ssc_table_in(tables, "step_overview"));
     ssc_task_conclude(task);
@@ -78,6 +87,7 @@ const ssc_command ssc_report_command = {
                 "stepscope report traces/ -o report.html --fail-on slow_rank\n",
     .options = options,
     .reads_profiles = true,
+    .writes = {{"output", &ssc_page_file}},
     .contents = {.shown = {"report"},
                  .put_text = put_receipt,
                  .say_no_findings = ssc_say_where_to_look,

@@ -1,6 +1,7 @@
 #include "command/sql.h"
 
 #include "events/sql/sql.h"
+#include "io/signature.h"
 #include "render/terminal.h"
 
 #include <unistd.h>
@@ -66,7 +67,7 @@ static ssc_status run(ssc_task *task, ssc_error *error)
     ssc_task_conclude(task);
     ssc_sink *export = NULL;
     if (output)
-        SSC_TRY(ssc_task_create(task, output, &export, error));
+        SSC_TRY(ssc_task_create(task, output, &ssc_database_file, &export, error));
     return answer(task, task->result, export, error);
 }
 
@@ -113,6 +114,7 @@ const ssc_command ssc_sql_command = {
                 "stepscope sql 'SELECT * FROM events WHERE rank = 0 LIMIT 9' traces/ -o run.db\n",
     .options = options,
     .reads_profiles = true,
+    .writes = {{"output", &ssc_database_file}},
     .contents = {.shown = {"result"}, .put_text = put_result},
     .run = run,
 };

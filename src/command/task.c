@@ -2,8 +2,6 @@
 #include "command/command.h"
 #include "run/workers.h"
 
-#include <sys/stat.h>
-
 /* A run outlives its options, and may read its files again. */
 static ssc_settings keep_settings(ssc_arena *arena, const ssc_settings *given)
 {
@@ -42,13 +40,15 @@ static ssc_status check_options(const ssc_task *task, ssc_error *error)
     return SSC_OK;
 }
 
-static void add_inputs(ssc_task *task)
+static ssc_status check_outputs(const ssc_task *task, ssc_error *error)
 {
-    for (size_t i = 0; i < task->operand_count; i++)
-        ssc_task_reads(task, task->operands[i]);
-    ssc_option_values rule_files = ssc_all_given(task, "rules");
-    SSC_EACH(path, rule_files)
-        ssc_task_reads(task, *path);
+    const ssc_written_file *files = task->command->writes;
+    for (size_t i = 0; i < SSC_COUNT(task->command->writes) && files[i].option; i++) {
+        const char *path = ssc_given(task, files[i].option);
+        if (path)
+            SSC_TRY(ssc_sink_check(task->arena, path, files[i].kind, error));
+    }
+    return SSC_OK;
 }
 
 static ssc_status check_interrupt(const ssc_task *task, ssc_error *error)
@@ -60,7 +60,7 @@ static ssc_status check_interrupt(const ssc_task *task, ssc_error *error)
 ssc_status ssc_task_run(ssc_task *task, ssc_error *error)
 {
     SSC_TRY(check_options(task, error));
-    add_inputs(task);
+    SSC_TRY(check_outputs(task, error));
     if (task->command->reads_profiles)
         ssc_set_budget(task->arena, &task->settings);
     task->settings.is_interrupted = &task->options->is_interrupted;
@@ -104,11 +104,6 @@ ssc_status ssc_task_analyse(ssc_task *task, ssc_analysis *analysis, const char *
     if (path_count == 0)
         return ssc_fail(error, SSC_EUSAGE, "no file or folder was given");
     SSC_TRY(ssc_job_load(analysis->job, paths, path_count, error));
-    SSC_EACH(file, analysis->job->files)
-        if (!file->is_foreign)
-            *SSC_PUSH(task->arena, task->inputs) = file->path;
-    SSC_EACH(path, analysis->job->companions)
-        ssc_task_reads(task, *path);
     ssc_analyse(analysis);
     return check_interrupt(task, error);
 }
@@ -118,30 +113,13 @@ ssc_status ssc_analyse_operands(ssc_task *task, ssc_error *error)
     return ssc_task_analyse(task, task->result, task->operands, task->operand_count, error);
 }
 
-void ssc_task_reads(ssc_task *task, const char *path)
+ssc_status ssc_task_create(ssc_task *task, const char *path, const ssc_file_kind *kind,
+                           ssc_sink **sink, ssc_error *error)
 {
-    const char *kept = ssc_format(task->arena, "%s", path);
-    *SSC_PUSH(task->arena, task->inputs) = kept;
-}
-
-static bool is_input(const ssc_task *task, const char *path)
-{
-    struct stat output, input;
-    if (stat(path, &output) != 0 || !S_ISREG(output.st_mode))
-        return false;
-    SSC_EACH(each, task->inputs)
-        if (stat(*each, &input) == 0 && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino)
-            return true;
-    return false;
-}
-
-ssc_status ssc_task_create(ssc_task *task, const char *path, ssc_sink **sink, ssc_error *error)
-{
-    if (is_input(task, path))
-        return ssc_fail(error, SSC_EUSAGE,
-                        "%s: this is an input, and is not replaced; name another file", path);
-    SSC_TRY(ssc_sink_open(task->arena, path, sink, error));
+    SSC_EACH(other, task->outputs)
+        if (ssc_sink_has_draft(*other) && strcmp(ssc_sink_name(*other), path) == 0)
+            return ssc_fail(error, SSC_EUSAGE, "%s: two outputs cannot share one file", path);
+    SSC_TRY(ssc_sink_open(task->arena, path, kind, sink, error));
     *SSC_PUSH(task->arena, task->outputs) = *sink;
     return SSC_OK;
 }

@@ -2,6 +2,7 @@
 #include "command/command.h"
 #include "events/trace.h"
 #include "io/deflate.h"
+#include "io/signature.h"
 #include "render/terminal.h"
 
 /* SSC_UNKNOWN unless `*text` starts with a digit. */
@@ -46,7 +47,7 @@ static ssc_status write_file(ssc_task *task, const ssc_excerpt *excerpt, ssc_wri
     const char *path = ssc_given(task, "output");
     ssc_job *job = task->result->job;
     ssc_sink *sink;
-    SSC_TRY(ssc_task_create(task, path, &sink, error));
+    SSC_TRY(ssc_task_create(task, path, &ssc_timeline_file, &sink, error));
     ssc_arena *arena = ssc_arena_child(task->arena);
     ssc_deflater *gzip = ssc_glob("*.gz", path) ? ssc_deflater_new(arena, sink) : NULL;
     ssc_output out = gzip ? ssc_output_to(arena, ssc_deflater_write, gzip)
@@ -123,6 +124,7 @@ const ssc_command ssc_timeline_command = {
                 "stepscope timeline traces/ -o merged.json --ranks all --steps all\n",
     .options = options,
     .reads_profiles = true,
+    .writes = {{"output", &ssc_timeline_file}},
     .contents = {.shown = {"timeline"}, .put_text = put_receipt},
     .run = run,
 };

@@ -6,7 +6,6 @@
 
 static ssc_status read_runs(ssc_task *task, const char *path, ssc_runs *runs, ssc_error *error)
 {
-    ssc_task_reads(task, path);
     return ssc_read_runs(task->arena, path, &task->result->job->notes, runs, error);
 }
 
@@ -36,10 +35,8 @@ static ssc_status use_own_model(ssc_task *task, size_t operand, const ssc_runs *
     SSC_TRY(ssc_predictor_open(task->arena, ssc_asked_of(task, "models", operand).value,
                                ssc_asked_of(task, "calibration", operand).value,
                                &task->result->job->notes, &predictor, error));
-    SSC_TRY(ssc_make_estimates(task->result, measured, predictor,
-                               ssc_asked_of(task, "device", operand).value, trial, error));
-    ssc_task_reads_models(task, predictor);
-    return SSC_OK;
+    return ssc_make_estimates(task->result, measured, predictor,
+                              ssc_asked_of(task, "device", operand).value, trial, error);
 }
 
 static ssc_status check_usage(const ssc_task *task, ssc_error *error)
@@ -72,10 +69,8 @@ static ssc_status run(ssc_task *task, ssc_error *error)
     if (task->operand_count > 1)
         ssc_average_validation(task->result);
     const char *earlier = ssc_given(task, "against");
-    if (earlier) {
-        ssc_task_reads(task, earlier);
+    if (earlier)
         SSC_TRY(ssc_compare_validation(task->result, earlier, error));
-    }
     const char *page = ssc_given(task, "output");
     return page ? ssc_write_page(task, page, error) : SSC_OK;
 }
@@ -99,6 +94,7 @@ const ssc_command ssc_validate_command = {
                 "stepscope validate runs.csv --models models/ --calibration fit.json "
                 "--against before.json\n",
     .options = options,
+    .writes = {{"output", &ssc_page_file}},
     .contents = {.shown = {"validation", "validation_memory", "validation_changes"},
                  .also_in_json = {"validation_groups", "validation_rows"},
                  .put_text = ssc_put_validation},

@@ -3,11 +3,13 @@
 #ifndef SSC_SIGNATURE_H
 #define SSC_SIGNATURE_H
 
+#include "io/sink.h"
+
 #define SSC_TRACE_SIGNATURE "{\"otherData\":{\"generator\":\"stepscope\"},"
 
-/* SQLite's application_id, as a number and as it stands in the header. */
+/* SQLite's application_id. */
 #define SSC_DATABASE_ID "0x53534350"
-#define SSC_DATABASE_SIGNATURE "SSCP"
-enum { SSC_DATABASE_SIGNATURE_AT = 68 };
+
+extern const ssc_file_kind ssc_timeline_file, ssc_database_file;
 
 #endif

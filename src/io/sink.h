@@ -10,9 +10,22 @@ typedef struct ssc_sink ssc_sink;
 /* The hidden names, which only a killed process leaves behind. Each ends in the file's own. */
 #define SSC_DRAFT_PATTERN ".stepscope-*"
 
-/* Freeing `arena` removes the file unless it was finished. */
-SSC_CHECKED ssc_status ssc_sink_open(ssc_arena *arena, const char *path, ssc_sink **sink,
-                                     ssc_error *error);
+/* What a writer writes. It replaces an earlier file of this kind, or an empty one, and no other. */
+typedef struct {
+    const char *name;                      /* completes "this is not ..." */
+    bool (*is_start_of_one)(ssc_str head); /* as ssc_source_head() gives it */
+} ssc_file_kind;
+
+/* Fails if what lies at `path` must not or cannot be replaced. With a NULL `kind` any file may. */
+SSC_CHECKED ssc_status ssc_sink_check(ssc_arena *arena, const char *path, const ssc_file_kind *kind,
+                                      ssc_error *error);
+/* Makes that check too. Freeing `arena` removes the file unless it was finished. */
+SSC_CHECKED ssc_status ssc_sink_open(ssc_arena *arena, const char *path, const ssc_file_kind *kind,
+                                     ssc_sink **sink, ssc_error *error);
+
+/* For a writer that copies the earlier file: waits for others that do so, and holds them off until
+ * the sink is finished. A file system without locks leaves them to chance. */
+void ssc_sink_take_turn(ssc_arena *arena, ssc_sink *sink);
 
 /* An ssc_write_fn, without a buffer. ssc_sink_close() reports a failure, so callers need not. */
 bool ssc_sink_write(void *sink, const char *bytes, size_t size_bytes);

@@ -7,7 +7,7 @@
 #include <math.h>
 
 enum { FORMAT_VERSION = 1, MOST_VARIANTS = 1024, MOST_ERROR = 1000000, DIGITS = 6 };
-static const char format_name[] = "stepscope-calibration";
+#define FORMAT_NAME "stepscope-calibration"
 
 typedef struct {
     ssc_arena *arena;
@@ -81,7 +81,7 @@ ssc_status ssc_read_calibration(ssc_arena *arena, const char *path, ssc_notes *n
 {
     json_t *document;
     SSC_TRY(ssc_read_document(arena, path, JSON_REJECT_DUPLICATES, &document, error));
-    if (!ssc_same_text(json_string_value(json_object_get(document, "format")), format_name))
+    if (!ssc_same_text(json_string_value(json_object_get(document, "format")), FORMAT_NAME))
         return ssc_fail(error, SSC_EINPUT,
                         "%s: is no calibration; `stepscope calibrate` writes one", path);
     SSC_TRY(ssc_check_version(path, document, FORMAT_VERSION, error));
@@ -126,7 +126,7 @@ static json_t *real_or_null(double value)
 static json_t *document_of(ssc_arena *arena, const ssc_calibration *calibration)
 {
     json_t *document = ssc_own_json(arena, json_object());
-    put(arena, document, "format", json_string(format_name));
+    put(arena, document, "format", json_string(FORMAT_NAME));
     put(arena, document, "version", json_integer(FORMAT_VERSION));
     json_t *devices = put(arena, document, "devices", json_array());
     SSC_EACH(device, calibration->devices)
@@ -153,3 +153,12 @@ ssc_str ssc_calibration_json(ssc_arena *arena, const ssc_calibration *calibratio
     text[size_bytes] = '\n';
     return (ssc_str){text, size_bytes + 1};
 }
+
+static bool starts_a_calibration(ssc_str head)
+{
+    return ssc_str_starts(head, "{") &&
+           ssc_str_starts(ssc_str_trim(ssc_str_skip(head, 1)), "\"format\": \"" FORMAT_NAME "\"");
+}
+
+const ssc_file_kind ssc_calibration_file = {"a calibration that Stepscope wrote",
+                                            starts_a_calibration};

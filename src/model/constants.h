@@ -3,6 +3,7 @@
 #define SSC_CONSTANTS_H
 
 #include "base/notes.h"
+#include "io/sink.h"
 
 typedef enum {
     SSC_MATMUL_EFFICIENCY,
@@ -87,5 +88,6 @@ SSC_CHECKED ssc_status ssc_read_calibration(ssc_arena *arena, const char *path, 
                                             ssc_calibration *calibration, ssc_error *error);
 /* The file's text. */
 ssc_str ssc_calibration_json(ssc_arena *arena, const ssc_calibration *calibration);
+extern const ssc_file_kind ssc_calibration_file;
 
 #endif

@@ -1,6 +1,7 @@
 #include "model/predictor.h"
 
 #include "base/names.h"
+#include "io/folder.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -23,15 +24,7 @@ struct ssc_predictor {
     bool has_folder;
     ssc_calibration calibration;
     cache models, devices;
-    ssc_path_list files;
 };
-
-static const char *remember_file(ssc_predictor *predictor, const char *path)
-{
-    const char *kept = ssc_format(predictor->arena, "%s", path);
-    *SSC_PUSH(predictor->arena, predictor->files) = kept;
-    return kept;
-}
 
 ssc_status ssc_predictor_open(ssc_arena *arena, const char *models, const char *calibration,
                               ssc_notes *notes, ssc_predictor **predictor, ssc_error *error)
@@ -48,8 +41,7 @@ ssc_status ssc_predictor_open(ssc_arena *arena, const char *models, const char *
                             .models.names.arena = arena,
                             .devices.names.arena = arena};
     *predictor = made;
-    return calibration ? ssc_read_calibration(arena, remember_file(made, calibration), notes,
-                                              &made->calibration, error)
+    return calibration ? ssc_read_calibration(arena, calibration, notes, &made->calibration, error)
                        : SSC_OK;
 }
 
@@ -85,8 +77,7 @@ static ssc_status load_model(ssc_predictor *predictor, const char *name, const v
                         predictor->models_path, name, name);
     ssc_transformer *model = SSC_NEW(predictor->arena, ssc_transformer, 1);
     *found = model;
-    return ssc_read_config(predictor->arena, remember_file(predictor, path), predictor->notes,
-                           model, error);
+    return ssc_read_config(predictor->arena, path, predictor->notes, model, error);
 }
 
 static ssc_status load_device(ssc_predictor *predictor, const char *name, const void **found,
@@ -94,8 +85,6 @@ static ssc_status load_device(ssc_predictor *predictor, const char *name, const 
 {
     if (!*name)
         return ssc_fail(error, SSC_EINPUT, "no device is named; add a column `device`");
-    if (ssc_names_a_device_file(name))
-        remember_file(predictor, name);
     ssc_device *device = SSC_NEW(predictor->arena, ssc_device, 1);
     *found = device;
     SSC_TRY(ssc_find_device(predictor->arena, name, device, error));
@@ -192,9 +181,4 @@ ssc_status ssc_set_up_cases(ssc_predictor *predictor, const ssc_runs *runs, cons
 const ssc_calibration *ssc_predictor_calibration(const ssc_predictor *predictor)
 {
     return &predictor->calibration;
-}
-
-ssc_path_list ssc_predictor_files(const ssc_predictor *predictor)
-{
-    return predictor->files;
 }

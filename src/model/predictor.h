@@ -3,7 +3,6 @@
 #define SSC_PREDICTOR_H
 
 #include "base/notes.h"
-#include "io/folder.h"
 #include "model/cost.h"
 #include "model/runs.h"
 
@@ -35,8 +34,5 @@ SSC_CHECKED ssc_status ssc_set_up_cases(ssc_predictor *predictor, const ssc_runs
                                         const char *device, ssc_cases *cases, ssc_error *error);
 
 const ssc_calibration *ssc_predictor_calibration(const ssc_predictor *predictor);
-
-/* Every file read so far, for ssc_task_reads(). */
-ssc_path_list ssc_predictor_files(const ssc_predictor *predictor);
 
 #endif

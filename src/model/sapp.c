@@ -6,6 +6,7 @@
 /* SAPP-ND has no `zero`, and only its later versions know the mode of recomputation. But without
  * them, rows that differ would look alike. */
 static const char dimension_headers[] = "DP,MP,PP,VPP,EP,CP,OP,SP,MB,MBS,zero,recompute";
+#define LAST_HEADERS ",TOTAL,MEMORY"
 
 static void add_layout(ssc_text *text, const ssc_layout *layout)
 {
@@ -31,7 +32,7 @@ ssc_str ssc_debug_csv(ssc_arena *arena, const ssc_run_row *rows, size_t count)
     ssc_text_printf(&text, "%s", dimension_headers);
     for (size_t part = 0; part < SSC_COST_COUNT; part++)
         ssc_text_printf(&text, ",%s", ssc_estimated_headers[part]);
-    ssc_text_printf(&text, ",TOTAL,MEMORY\n");
+    ssc_text_printf(&text, LAST_HEADERS "\n");
     for (size_t i = 0; i < count; i++) {
         const ssc_run_row *row = &rows[i];
         add_layout(&text, &row->layout);
@@ -43,3 +44,14 @@ ssc_str ssc_debug_csv(ssc_arena *arena, const ssc_run_row *rows, size_t count)
     }
     return (ssc_str){text.at, text.count};
 }
+
+/* SAPP-ND's own file has other dimensions, and one that somebody added a column to ends otherwise.
+ */
+static bool starts_a_debug_csv(ssc_str head)
+{
+    const char *end = memchr(head.at, '\n', head.size);
+    return end && ssc_str_starts(head, dimension_headers) &&
+           ssc_str_ends(ssc_str_before(head, end), LAST_HEADERS);
+}
+
+const ssc_file_kind ssc_debug_csv_file = {"a debug.csv that Stepscope wrote", starts_a_debug_csv};

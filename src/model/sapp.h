@@ -2,9 +2,11 @@
 #ifndef SSC_SAPP_H
 #define SSC_SAPP_H
 
+#include "io/sink.h"
 #include "model/runs.h"
 
 /* The file's text. Rows need a complete layout, `estimated_ns`, `total_ns` and `memory_bytes`. */
 ssc_str ssc_debug_csv(ssc_arena *arena, const ssc_run_row *rows, size_t count);
+extern const ssc_file_kind ssc_debug_csv_file;
 
 #endif

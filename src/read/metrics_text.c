@@ -151,7 +151,7 @@ static ssc_status read_log(ssc_reading *reading, ssc_error *error)
     else if (log.fields.first_fault && (log.fields.has_samples_key || reading->is_named))
         return ssc_fail(error, SSC_EINPUT, "%s: %s", reading->path, log.fields.first_fault);
     else
-        reading->passed_over = reading->is_foreign = true;
+        reading->passed_over = true;
     return SSC_OK;
 }
 

@@ -171,7 +171,7 @@ static const char *real_path(ssc_arena *arena, const char *path)
     return ssc_format(arena, "%s", realpath(path, resolved) ? resolved : path);
 }
 
-/* Ours or MindSpore's. It is no part of the profile, and a new one may replace it. */
+/* Ours or MindSpore's. It is no part of the profile. */
 static bool is_summary(ssc_str head)
 {
     return ssc_str_starts(head, "{\"pipeline_ops\"");
@@ -180,7 +180,7 @@ static bool is_summary(ssc_str head)
 static ssc_status read_minddata(ssc_reading *reading, ssc_error *error)
 {
     if (is_summary(ssc_source_head(reading->source))) {
-        reading->passed_over = reading->is_foreign = true;
+        reading->passed_over = true;
         return SSC_OK;
     }
     file_set set = find_files(reading);

@@ -19,7 +19,6 @@ typedef struct {
      * in which case the other will not be read. */
     bool passed_over;
     bool is_named;
-    bool is_foreign; /* passed over as no part of any profile, so that output may replace it */
 
     ssc_arena *arena; /* holds the digests and the facts */
     const ssc_digest_options *options;
@@ -42,7 +41,8 @@ static inline ssc_capture *ssc_reading_begin(ssc_reading *reading, const char *f
     return ssc_capture_new(reading->scratch, reading->notes, format);
 }
 
-/* Tells of another file that this one is read with, so that no output replaces it. NULL is none. */
+/* Tells of another file that this one is read with, whose change makes a digest stale. NULL is
+ * none. */
 void ssc_reading_add_companion(ssc_reading *reading, const char *path);
 
 /* Digests and frees a capture. A file of several ranks should finish each before the next. */

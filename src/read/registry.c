@@ -96,7 +96,7 @@ static ssc_status refuse(ssc_reading *reading, ssc_str head, const char *damage,
 {
     bool is_empty_json = head.size == 0 && ssc_glob("*.json", reading->path);
     if (!reading->is_named && !is_empty_json && !is_named_like_a_profile(reading->path)) {
-        reading->passed_over = reading->is_foreign = true;
+        reading->passed_over = true;
         return SSC_OK;
     }
     return ssc_fail(error, SSC_EINPUT, "%s: byte %zu: %s", reading->path, damage ? head.size : 0,

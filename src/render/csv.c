@@ -21,7 +21,15 @@ void ssc_put_csv_text(ssc_output *out, const char *text)
     ssc_put(out, quote);
 }
 
-static void put_table(ssc_output *out, const ssc_table *table)
+void ssc_put_csv_cell(ssc_output *out, const ssc_table *table, size_t row, size_t column)
+{
+    if (ssc_table_text(table, row, column))
+        ssc_put_csv_text(out, ssc_table_text(table, row, column));
+    else if (!ssc_table_is_null(table, row, column))
+        ssc_put_number(out, table, row, column);
+}
+
+void ssc_put_csv_table(ssc_output *out, const ssc_table *table)
 {
     size_t column_count = ssc_table_column_count(table);
     for (size_t column = 0; column < column_count; column++) {
@@ -30,10 +38,7 @@ static void put_table(ssc_output *out, const ssc_table *table)
     }
     for (size_t row = 0; row < table->row_count; row++) {
         for (size_t column = 0; column < column_count; column++) {
-            if (ssc_table_text(table, row, column))
-                ssc_put_csv_text(out, ssc_table_text(table, row, column));
-            else if (!ssc_table_is_null(table, row, column))
-                ssc_put_number(out, table, row, column);
+            ssc_put_csv_cell(out, table, row, column);
             ssc_put(out, column + 1 < column_count ? "," : "\n");
         }
     }
@@ -44,6 +49,6 @@ void ssc_render_csv(ssc_output *out, const ssc_page *page)
     for (size_t i = 0; i < page->tables.count; i++) {
         if (page->tables.count > 1)
             ssc_putf(out, "%s# %s\n", i ? "\n" : "", page->tables.at[i]->schema->name);
-        put_table(out, page->tables.at[i]);
+        ssc_put_csv_table(out, page->tables.at[i]);
     }
 }

@@ -32,6 +32,9 @@ void ssc_put_number(ssc_output *out, const ssc_table *table, size_t row, size_t 
 
 /* Text as a cell of CSV, quoted if need be. */
 void ssc_put_csv_text(ssc_output *out, const char *text);
+void ssc_put_csv_cell(ssc_output *out, const ssc_table *table, size_t row, size_t column);
+/* Its header and its rows. */
+void ssc_put_csv_table(ssc_output *out, const ssc_table *table);
 
 /* For people: a cell in a readable unit, with control characters escaped; "-" if null. */
 const char *ssc_readable_cell(ssc_arena *arena, const ssc_table *table, size_t row, size_t column);

@@ -31,7 +31,8 @@ ssc_status ssc_write_stored(ssc_arena *arena, const char *path, ssc_str bytes, s
     for (int attempt = 1;; attempt++) {
         ssc_arena *scratch = ssc_arena_child(arena);
         ssc_sink *sink;
-        SSC_TRY(ssc_sink_open(scratch, path, &sink, error));
+        /* The name says that the file is ours, however damaged it is. */
+        SSC_TRY(ssc_sink_open(scratch, path, NULL, &sink, error));
         ssc_sink_write(sink, bytes.at, bytes.size);
         ssc_status status = ssc_sink_finish(sink, error);
         bool was_removed = status != SSC_OK && access(ssc_sink_draft_path(sink), F_OK) != 0;

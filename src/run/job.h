@@ -33,7 +33,6 @@ typedef struct {
     const char *path;
     uint64_t size_bytes;
     bool is_named;            /* given by the user, not found in a folder */
-    bool is_foreign;          /* turned out to be no part of a profile */
     const ssc_record *stored; /* if it turned out to be a digest */
 } ssc_file;
 typedef SSC_VEC(ssc_file) ssc_files;
@@ -86,7 +85,6 @@ typedef struct {
     const ssc_settings *settings;
     ssc_notes notes;
     ssc_files files;
-    SSC_VEC(const char *) companions; /* paths that were read along with those */
     ssc_facts facts;
 
     SSC_VEC(ssc_rank) ranks; /* ascending; there may be none, if there are facts */

@@ -27,9 +27,6 @@ static ssc_status load_digest(ssc_file_task *task, const ssc_settings *settings,
 {
     ssc_record *record = loaded->contents.record;
     const ssc_origin *origin = &record->origin;
-    *SSC_PUSH(task->arena, loaded->companions) = origin->file.path;
-    SSC_EACH(companion, origin->companions)
-        *SSC_PUSH(task->arena, loaded->companions) = companion->path;
     task->file->stored = record;
     loaded->has_changed = ssc_origin_freshness(task->arena, origin) == SSC_CHANGED;
 
@@ -54,8 +51,6 @@ static ssc_status load_profile(ssc_file_task *task, const ssc_settings *settings
     record->recipe = (ssc_recipe){settings->rules, settings->step_marker};
     ssc_reading reading;
     SSC_TRY(ssc_task_read(task, task->arena, file->path, source, record, &reading, error));
-    file->is_foreign = reading.is_foreign;
-    loaded->companions = reading.companions;
     if (reading.passed_over)
         loaded->contents.record = NULL;
     return SSC_OK;
@@ -81,7 +76,7 @@ static ssc_status load_file(ssc_file_task *task, void *context, ssc_error *error
         SSC_TRY(load_profile(task, settings, source, loaded, error));
     }
     ssc_arena_free(scratch);
-    if (loaded->contents.record || loaded->contents.manifest || loaded->companions.count)
+    if (loaded->contents.record || loaded->contents.manifest)
         task->result = loaded;
     return SSC_OK;
 }
@@ -131,15 +126,9 @@ ssc_status ssc_read_files(ssc_job *job, ssc_digests *digests, ssc_error *error)
     SSC_TRY(ssc_work_on_files(job, &job->files, (ssc_file_work){.work = load_file, .context = job},
                               &tasks, error));
     ssc_loaded_files files = {0};
-    for (size_t i = 0; i < job->files.count; i++) {
-        ssc_loaded *loaded = tasks[i].result;
-        if (!loaded)
-            continue;
-        SSC_EACH(path, loaded->companions)
-            *SSC_PUSH(job->arena, job->companions) = *path;
-        if (loaded->contents.record || loaded->contents.manifest)
-            *SSC_PUSH(job->arena, files) = loaded;
-    }
+    for (size_t i = 0; i < job->files.count; i++)
+        if (tasks[i].result)
+            *SSC_PUSH(job->arena, files) = tasks[i].result;
     ssc_review_digests(job, &files);
 
     const char *first_failure = NULL;

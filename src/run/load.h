@@ -2,15 +2,13 @@
 #ifndef SSC_LOAD_H
 #define SSC_LOAD_H
 
-#include "io/folder.h"
 #include "run/stages.h"
 
 /* A file that was read and not passed over. */
 typedef struct {
     ssc_file *file;
     ssc_stored contents; /* a profile gives a record too; `file->stored` tells them apart */
-    ssc_path_list companions;
-    bool has_changed; /* of a digest: its source has */
+    bool has_changed;    /* of a digest: its source has */
 } ssc_loaded;
 typedef SSC_VEC(ssc_loaded *) ssc_loaded_files;
 
