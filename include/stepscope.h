@@ -51,9 +51,15 @@ SSC_API ssc_options *ssc_options_new(void);
 SSC_API void ssc_options_free(ssc_options *options);
 
 /* `name` is a flag of the command without its dashes, and `value` is spelt as it is there; a
- * switch takes "". The table `options` lists them. */
+ * switch takes "". The table `options` lists them. Setting one again adds a value if it is
+ * repeatable, and otherwise replaces its value. */
 SSC_API ssc_status ssc_options_set(ssc_options *options, const char *name, const char *value,
                                    ssc_error *error);
+
+/* For options that a person gave all at once: fails if one contradicts itself, so that `command`
+ * would heed only the last of its values. */
+SSC_API ssc_status ssc_options_check_repeats(const ssc_options *options, const char *command,
+                                             ssc_error *error);
 
 /* Called as input is read, from any thread but never from two at once. */
 typedef void ssc_progress_fn(void *context, uint64_t done_bytes, uint64_t total_bytes);

@@ -31,6 +31,10 @@ from pytorch_traces import CLEAN, ODD_TRACES, Trace, write_ranks
         (["--fail-on", "slow"], "slow_rank"),
         (["--set", "input_bound"], "NAME=VALUE"),
         (["--set", "absent=1"], "input_bound"),
+        *(
+            (["--set", f"input_bound={number}"], "NAME=VALUE")
+            for number in ("nan", "inf", "-1e-9", "1e-999", "1e14", "0.5x", "0,5")
+        ),
         (["--step-marker", ""], "--step-marker"),
     ],
 )
@@ -38,6 +42,49 @@ def test_wrong_usage_is_found_before_input_is_read(arguments, message):
     done = stepscope("no-such-file", *arguments, status=2)
     assert message in done.stderr
     assert done.stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("command", "flag", "one", "other"),
+    [
+        ("steps", "--format", "json", "csv"),
+        ("steps", "--plot", "a.svg", "b.svg"),
+        ("steps", "--generate", "man", "bash"),
+        ("steps", "--threads", "1", "2"),
+        ("steps", "--layout", "tp=2", "pp=2"),
+        ("steps", "--set", "slow_rank=1", "slow_rank=2"),
+        ("report", "--output", "a", "b"),
+        ("plan", "--tp", "1", "2"),
+        ("plan", "--device", "H100", "H200"),
+        ("what-if", "--faster-network", "dp=2", "DP=3"),
+        ("what-if", "--faster-kernels", "a=b*=2", "a=b*=3"),
+        ("metrics", "--tolerance", "*=5", "*=any"),
+    ],
+)
+def test_a_flag_that_contradicts_itself_is_wrong_usage(command, flag, one, other):
+    done = stepscope(command, "no-such-file", flag, one, flag, other, status=2)
+    assert f"{flag} is given as '{one}' and as '{other}'" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "steps --format=csv --format=csv --threads=2 --threads=2 --table=run --table=idle",
+        "steps --set=slow_rank=1 --set=slow_rank=1.0 --set=input_bound=2",
+        "steps --fail-on=slow_rank --fail-on=slow_link",
+        "what-if --faster-network=all=2 --faster-network=dp=3 --no-input-wait --no-input-wait",
+        "measure --mbs=1 --mbs=1",
+        "timeline -o /dev/null --output=/dev/null --ranks=0 --ranks=all",
+    ],
+)
+def test_flags_that_agree_may_be_repeated(words):
+    stepscope(*words.split(), CLEAN)
+
+
+@pytest.mark.parametrize("number", ["1e-7", "0.12345678", "2.5E3", "1e-300"])
+def test_a_threshold_is_the_number_that_was_given(number):
+    rows = tables(CLEAN, "--set", f"slow_rank={number}", names=["thresholds"])["thresholds"]
+    assert [row["value"] for row in rows if row["name"] == "slow_rank"] == [float(number)]
 
 
 def test_no_path_is_wrong_usage():

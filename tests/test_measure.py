@@ -63,7 +63,10 @@ def test_options_go_to_all_runs_or_one_to_each(runs):
     paths = runs / "dp", runs / "tp"
     rows = tables("measure", *paths, "--mbs", 1, "--mbs", 2, "--recompute", "full")["measured"]
     assert (column(rows, "mbs"), column(rows, "recompute")) == ([1, 2], ["full", "full"])
-    assert "3 times for 2" in stepscope("measure", *paths, *["--mbs", 1] * 3, status=2).stderr
+    assert (
+        "3 times for 2"
+        in stepscope("measure", *paths, "--mbs=1", "--mbs=2", "--mbs=1", status=2).stderr
+    )
     stepscope("measure", *paths, "--zero", 4, status=2)
     assert tables("measure", runs / "pp", "--vpp", 2)["measured"][0]["mbn"] == 4
 

@@ -17,6 +17,13 @@ def job(model=MODELS / "dense-8b.json", gpus=16, batch=16, seq_len=2048):
     return ["plan", "--model", model, "--device", "H100", *sizes]
 
 
+def changed(words, flag, value, *more):
+    """With this value for the flag, whether it had one or not."""
+    at = words.index(flag) if flag in words else len(words)
+    words = [*words[:at], flag, value, *words[at + 2 :]]
+    return changed(words, *more) if more else words
+
+
 def layouts(result):
     return [tuple(row[name] for name in DIMENSIONS) for row in result["predictions"]]
 
@@ -104,7 +111,7 @@ def test_dimensions_are_pinned_and_limited():
     ],
 )
 def test_a_wrong_option_is_named(wrong):
-    assert f"{wrong[0]} '{wrong[1]}'" in stepscope(*job(), *wrong, status=2).stderr
+    assert f"{wrong[0]} '{wrong[1]}'" in stepscope(*changed(job(), *wrong), status=2).stderr
 
 
 @pytest.mark.parametrize(
@@ -122,7 +129,7 @@ def test_a_wrong_option_is_named(wrong):
     ],
 )
 def test_an_impossible_job_names_the_constraint(pins, said):
-    assert said in stepscope(*job(), *pins, status=1).stderr
+    assert said in stepscope(*changed(job(), *pins), status=1).stderr
 
 
 def test_when_nothing_fits_the_advice_works():
@@ -187,7 +194,7 @@ def test_uneven_stages_hold_every_layer(pp, vpp):
 def test_torchtitan_flags():
     flags, caveat = flags_of(*job(), *PINS, "--framework", "torchtitan")
     assert caveat is not None, "34 parts in chunks of 5 make 7 chunks, and in chunks of 4 make 9"
-    flags, caveat = flags_of(*job(), *PINS, "--vpp", 2, "--framework", "torchtitan")
+    flags, caveat = flags_of(*job(), *changed(PINS, "--vpp", 2), "--framework", "torchtitan")
     assert caveat is None
     assert flags == {
         "parallelism.data_parallel_shard_degree": "2",

@@ -101,6 +101,11 @@ def test_a_calibration_serves_predict_and_validate(tmp_path):
     assert stepscope.predict(RUNS, models=MODELS, calibration=fit).table("predictions") == printed
 
 
+def test_a_list_of_values_must_not_contradict_itself():
+    with pytest.raises(stepscope.UsageError, match="--threads is given as '1' and as '2'"):
+        stepscope.load("absent", threads=[1, 2])
+
+
 def test_a_path_may_be_bytes_that_are_not_utf8(tmp_path):
     path = os.fsencode(tmp_path) + b"/a \xff.json"
     Trace().busy_steps([100, 250]).write(tmp_path).rename(os.fsdecode(path))

@@ -290,7 +290,7 @@ def test_an_impossible_layout_names_its_constraint(tmp_path):
 
 
 def test_the_debug_csv_of_plan_is_read_back_in_full(tmp_path):
-    model, debug = save(tmp_path, "small.json", SMALL_MODEL), save(tmp_path, "debug.csv", "old\n")
+    model, debug = save(tmp_path, "small.json", SMALL_MODEL), tmp_path / "debug.csv"
     job = ["--gpus", 4, "--device", "A100-40GB", "--global-batch", 16, "--seq-len", 2048]
     planned = tables("plan", "--model", model, *job, "--debug-csv", debug)["predictions"][:6]
     names = ["dp", "tp", "pp", "vpp", "cp", "mbs", "zero", "op", "sp", "recompute", "time_ns"]

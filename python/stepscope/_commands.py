@@ -39,6 +39,7 @@ def command(name: str, /, *operands: Paths, **options: Option) -> Run:
         flag = keyword.replace("_", "-")
         for value in _spell(name, flag, option):
             _native.call(library.ssc_options_set, settings, flag.encode(), _native.encode(value))
+    _native.call(library.ssc_options_check_repeats, settings, _native.encode(name))
     paths = [path for operand in operands for path in _listed(operand)]
     arguments = _native.encode(name), _native.strings(paths), len(paths), settings
     return Run(

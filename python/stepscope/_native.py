@@ -44,6 +44,7 @@ SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "ssc_options_new": (c_void_p, []),
     "ssc_options_free": (None, [c_void_p]),
     "ssc_options_set": (Status, [c_void_p, c_char_p, c_char_p]),
+    "ssc_options_check_repeats": (Status, [c_void_p, c_char_p]),
     "ssc_options_interrupt": (None, [c_void_p]),
     "ssc_run_command": (
         Status,

@@ -39,6 +39,30 @@ ssc_status ssc_options_set(ssc_options *options, const char *name, const char *v
     return ssc_guard(options->arena, set_guarded, &(request){options, {name, value}}, error);
 }
 
+typedef struct {
+    const ssc_command *command;
+    const ssc_options *options;
+} usage;
+
+static ssc_status check_guarded(void *context, ssc_error *error)
+{
+    const usage *asked = context;
+    return ssc_check_repeats(asked->command, asked->options, error);
+}
+
+ssc_status ssc_options_check_repeats(const ssc_options *options, const char *command,
+                                     ssc_error *error)
+{
+    usage asked = {.options = options};
+    SSC_TRY(ssc_find_command(command, &asked.command, error));
+    if (!options)
+        return SSC_OK;
+    ssc_arena *arena = ssc_arena_new(); /* for the guard, whose locale reads the numbers */
+    ssc_status status = ssc_guard(arena, check_guarded, &asked, error);
+    ssc_arena_free(arena);
+    return status;
+}
+
 void ssc_options_on_progress(ssc_options *options, ssc_progress_fn *report, void *context)
 {
     options->settings.on_progress = report;

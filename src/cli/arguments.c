@@ -49,18 +49,27 @@ static struct option *list_options(const ssc_table *described)
     return options;
 }
 
-static void apply_flag(cli_request *request, cli_flag_id flag, const char *value)
+static ssc_status set_once(const char **place, cli_flag_id flag, const char *value,
+                           ssc_error *error)
+{
+    if (*place && strcmp(*place, value) != 0)
+        return cli_fail(error, SSC_EUSAGE, "--%s is given as '%s' and as '%s'; give it once",
+                        cli_flags[flag].name, *place, value);
+    *place = value;
+    return SSC_OK;
+}
+
+static ssc_status apply_flag(cli_request *request, cli_flag_id flag, const char *value,
+                             ssc_error *error)
 {
     switch (flag) {
     case CLI_FORMAT:
-        request->format = value;
-        break;
+        return set_once(&request->format, flag, value, error);
     case CLI_TABLE:
         request->tables[request->table_count++] = value;
         break;
     case CLI_PLOT:
-        request->plot = value;
-        break;
+        return set_once(&request->plot, flag, value, error);
     case CLI_FOLLOW:
         request->follows = true;
         break;
@@ -68,8 +77,7 @@ static void apply_flag(cli_request *request, cli_flag_id flag, const char *value
         request->wants_description = true;
         break;
     case CLI_GENERATE:
-        request->generates = value;
-        break;
+        return set_once(&request->generates, flag, value, error);
     case CLI_HELP:
         request->wants_help = true;
         break;
@@ -77,6 +85,7 @@ static void apply_flag(cli_request *request, cli_flag_id flag, const char *value
         request->wants_version = true;
         break;
     }
+    return SSC_OK;
 }
 
 static ssc_status pass_on(cli_request *request, const char *name, const char *value,
@@ -103,7 +112,7 @@ static ssc_status take_options(int argc, char **argv, const struct option *optio
             status = complain(error, optopt && optopt < FIRST_CODE ? letter : argv[optind - 1],
                               code == ':' ? "needs a value" : "is not an option");
         } else if (code < FIRST_CODE + CLI_FLAG_COUNT) {
-            apply_flag(request, (cli_flag_id)(code - FIRST_CODE), optarg);
+            status = apply_flag(request, (cli_flag_id)(code - FIRST_CODE), optarg, error);
         } else {
             status = pass_on(request, options[code - FIRST_CODE].name, optarg, error);
         }
@@ -144,5 +153,5 @@ ssc_status cli_parse(int argc, char **argv, cli_request *request, ssc_error *err
         return complain(error, "--by", "goes with the command steps, or with --table step_stats");
     if (request->follows && strcmp(request->command, cli_flags[CLI_FOLLOW].only_for) != 0)
         return complain(error, "--follow goes with the command", cli_flags[CLI_FOLLOW].only_for);
-    return SSC_OK;
+    return ssc_options_check_repeats(request->options, request->command, error);
 }

@@ -129,7 +129,7 @@ static ssc_status calibrate(ssc_task *task, ssc_error *error)
 
 static const ssc_option options[] = {
     SSC_MODELS_OPTION,
-    {"output", "FILE", "where the constants go, as JSON", true},
+    {"output", "FILE", "where the constants go, as JSON", SSC_REQUIRED},
     SSC_EVERY_DEVICE_OPTION,
     {0},
 };

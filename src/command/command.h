@@ -14,11 +14,11 @@ typedef struct {
     const char *name;
     const char *value; /* as help shows it; NULL for a switch */
     const char *purpose;
-    bool is_required;
+    ssc_occurrence occurs;
 } ssc_option;
 
 // clang-format off
-#define SSC_PAGE_OPTION {"output", "FILE.html", "also write the result as a page", false}
+#define SSC_PAGE_OPTION {"output", "FILE.html", "also write the result as a page", SSC_OPTIONAL}
 // clang-format on
 
 /* An option that names a file to write. */
@@ -93,7 +93,7 @@ SSC_CHECKED ssc_status ssc_analyse_operands(ssc_task *task, ssc_error *error);
 SSC_CHECKED ssc_status ssc_task_create(ssc_task *task, const char *path, const ssc_file_kind *kind,
                                        ssc_sink **sink, ssc_error *error);
 
-/* ---- The command's own options ---- */
+/* ---- The options that were given ---- */
 
 /* The last value, or NULL; "" for a switch that is on. It lives as long as the run. */
 const char *ssc_given(const ssc_task *task, const char *name);
@@ -103,7 +103,15 @@ static inline ssc_setting ssc_asked(const ssc_task *task, const char *name)
     return (ssc_setting){name, ssc_given(task, name)};
 }
 
+/* The same for one operand, of an option that is SSC_PER_OPERAND. */
+ssc_setting ssc_asked_of(const ssc_task *task, const char *name, size_t operand);
 /* Every value, in order. */
 ssc_option_values ssc_all_given(const ssc_task *task, const char *name);
+
+/* Fails if an option is not the command's, is missing, or does not match the operands. */
+SSC_CHECKED ssc_status ssc_check_options(const ssc_task *task, ssc_error *error);
+/* Fails if an option has two values and the command can heed only one. */
+SSC_CHECKED ssc_status ssc_check_repeats(const ssc_command *command, const ssc_options *options,
+                                         ssc_error *error);
 
 #endif

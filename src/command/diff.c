@@ -31,7 +31,7 @@ static ssc_status run(ssc_task *task, ssc_error *error)
 }
 
 static const ssc_option options[] = {
-    {"max-regression", "PCT", "exit with 3 if a step got more than PCT % slower", false},
+    {"max-regression", "PCT", "exit with 3 if a step got more than PCT % slower", SSC_OPTIONAL},
     SSC_PAGE_OPTION,
     {0},
 };

@@ -75,8 +75,8 @@ static void put_summary(ssc_output *out, const ssc_tables *tables)
 }
 
 static const ssc_option options[] = {
-    {"output", "DIR", "the folder of digests, which other commands take as a PATH", true},
-    {"part", "I/N", "do part I, from 0, of N; by default as srun or mpirun says", false},
+    {"output", "DIR", "the folder of digests, which other commands take as a PATH", SSC_REQUIRED},
+    {"part", "I/N", "do part I, from 0, of N; by default as srun or mpirun says", SSC_OPTIONAL},
     {0},
 };
 

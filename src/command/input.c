@@ -12,7 +12,7 @@ static ssc_status run_input(ssc_task *task, ssc_error *error)
 
 static const ssc_option options[] = {
     {"minddata-summary", "DIR", "write MindSpore's summary of each device there, as JSON and CSV",
-     false},
+     SSC_OPTIONAL},
     {0},
 };
 

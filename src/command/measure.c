@@ -1,24 +1,24 @@
 #include "analysis/validation/measured.h"
-#include "command/each_operand.h"
 #include "command/measure_file.h"
 
 static const ssc_option options[] = {
-    {"output", "FILE", "also add the rows to this CSV", false},
-    {"model", "NAME", "as in --models; this and the rest once, or once for each PATH", false},
-    {"device", "NAME", "in place of the profile's name for it", false},
-    {"gpus-per-node", "N", "devices that share fast links", false},
-    {"global-batch", "N", "sequences in a step", false},
-    {"seq-len", "N", "tokens in a sequence", false},
-    {"mbs", "N", "sequences in a micro-batch", false},
-    {"mbn", "N", "micro-batches in a step", false},
-    {"vpp", "N", "chunks in a pipeline stage", false},
-    {"zero", "STAGE", "0 to 3; FSDP is 3", false},
-    {"sp", "0|1", "sequence parallelism", false},
-    {"flash", "0|1", "flash attention", false},
-    {"recompute", "MODE", "none, selective or full", false},
-    {"precision", "TYPE", "bf16, fp16, fp8 or fp4", false},
-    {"variant", "NAME", "the kernels or release that ran", false},
-    {"group", "NAME", "runs of one name are alternatives for one job", false},
+    {"output", "FILE", "also add the rows to this CSV", SSC_OPTIONAL},
+    {"model", "NAME", "as in --models; this and the rest once, or once for each PATH",
+     SSC_PER_OPERAND},
+    {"device", "NAME", "in place of the profile's name for it", SSC_PER_OPERAND},
+    {"gpus-per-node", "N", "devices that share fast links", SSC_PER_OPERAND},
+    {"global-batch", "N", "sequences in a step", SSC_PER_OPERAND},
+    {"seq-len", "N", "tokens in a sequence", SSC_PER_OPERAND},
+    {"mbs", "N", "sequences in a micro-batch", SSC_PER_OPERAND},
+    {"mbn", "N", "micro-batches in a step", SSC_PER_OPERAND},
+    {"vpp", "N", "chunks in a pipeline stage", SSC_PER_OPERAND},
+    {"zero", "STAGE", "0 to 3; FSDP is 3", SSC_PER_OPERAND},
+    {"sp", "0|1", "sequence parallelism", SSC_PER_OPERAND},
+    {"flash", "0|1", "flash attention", SSC_PER_OPERAND},
+    {"recompute", "MODE", "none, selective or full", SSC_PER_OPERAND},
+    {"precision", "TYPE", "bf16, fp16, fp8 or fp4", SSC_PER_OPERAND},
+    {"variant", "NAME", "the kernels or release that ran", SSC_PER_OPERAND},
+    {"group", "NAME", "runs of one name are alternatives for one job", SSC_PER_OPERAND},
     {0},
 };
 
@@ -67,19 +67,10 @@ static ssc_status read_stated(const ssc_task *task, size_t operand, ssc_run_row 
                      SSC_PRECISION_COUNT, &run->workload.precision, error);
 }
 
-static ssc_status check_counts(const ssc_task *task, ssc_error *error)
+static ssc_status run(ssc_task *task, ssc_error *error)
 {
     if (task->operand_count == 0)
         return ssc_fail(error, SSC_EUSAGE, "no file or folder was given");
-    for (const ssc_option *option = options; option->name; option++)
-        if (strcmp(option->name, "output") != 0)
-            SSC_TRY(ssc_check_one_for_each(task, option->name, error));
-    return SSC_OK;
-}
-
-static ssc_status run(ssc_task *task, ssc_error *error)
-{
-    SSC_TRY(check_counts(task, error));
     /* A mistyped option is found now, not after minutes of reading. */
     ssc_run_row *stated = SSC_NEW(task->arena, ssc_run_row, task->operand_count);
     for (size_t i = 0; i < task->operand_count; i++)

@@ -69,9 +69,9 @@ static ssc_status run_metrics(ssc_task *task, ssc_error *error)
 
 static const ssc_option options[] = {
     {"baseline", "PATH", "an earlier report, or a folder of them, to compare with; repeatable",
-     false},
+     SSC_REPEATABLE},
     {"tolerance", "NAME=PCT", "let these figures rise by so many percent, or by any; repeatable",
-     false},
+     SSC_PER_NAME},
     {0},
 };
 

@@ -111,7 +111,7 @@ static ssc_status set_threshold(ssc_options *options, ssc_setting asked, ssc_err
     SSC_TRY(
         ssc_read_choice((ssc_setting){asked.name, part.name}, names, all->count, &choice, error));
     if (ssc_read_real(part, &all->at[choice].value, NULL) != SSC_OK)
-        return ssc_reject(asked, "NAME=VALUE, with a number such as 0.25", error);
+        return ssc_reject(asked, "NAME=VALUE, with a number from 0 to 1e13, such as 0.25", error);
     return SSC_OK;
 }
 
@@ -135,17 +135,24 @@ static ssc_status set_layout(ssc_options *options, ssc_setting asked, ssc_error 
 }
 
 const ssc_profile_option ssc_profile_options[] = {
-    {"by", "KEY", "group step_stats by part (default), phase, op, process, rank or host", set_by,
+    {"by", "KEY", "group step_stats by part (default), phase, op, process, rank or host",
+     SSC_OPTIONAL, set_by, false},
+    {"step-marker", "PATTERN", "the annotation that marks a step", SSC_OPTIONAL, set_step_marker,
+     true},
+    {"rules", "FILE", "your rules for classifying names; repeatable", SSC_REPEATABLE, set_rules,
+     true},
+    {"layout", "SIZES", "the parallel layout, as in tp=4,pp=2", SSC_OPTIONAL, set_layout, false},
+    {"align", "METHOD", "pair steps by auto (default), overlap or number", SSC_OPTIONAL, set_align,
      false},
-    {"step-marker", "PATTERN", "the annotation that marks a step", set_step_marker, true},
-    {"rules", "FILE", "your rules for classifying names; repeatable", set_rules, true},
-    {"layout", "SIZES", "the parallel layout, as in tp=4,pp=2", set_layout, false},
-    {"align", "METHOD", "pair steps by auto (default), overlap or number", set_align, false},
-    {"max-steps", "N", "align at most N steps", set_max_steps, false},
-    {"set", "NAME=VALUE", "change a finding's threshold; repeatable", set_threshold, false},
-    {"fail-on", "FINDING", "exit with 3 if it is found; repeatable", set_fail_on, false},
-    {"threads", "N", "use N threads; by default one for each usable processor", set_threads, true},
-    {"memory", "SIZE", "stay within it, as in 4G; by default the cgroup's limit", set_memory, true},
+    {"max-steps", "N", "align at most N steps", SSC_OPTIONAL, set_max_steps, false},
+    {"set", "NAME=VALUE", "change a finding's threshold; repeatable", SSC_PER_NAME, set_threshold,
+     false},
+    {"fail-on", "FINDING", "exit with 3 if it is found; repeatable", SSC_REPEATABLE, set_fail_on,
+     false},
+    {"threads", "N", "use N threads; by default one for each usable processor", SSC_OPTIONAL,
+     set_threads, true},
+    {"memory", "SIZE", "stay within it, as in 4G; by default the cgroup's limit", SSC_OPTIONAL,
+     set_memory, true},
     {0},
 };
 

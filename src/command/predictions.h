@@ -9,11 +9,13 @@
 
 // clang-format off
 #define SSC_MODELS_OPTION \
-    {"models", "DIR", "holds each model's NAME.json or NAME/config.json; or one config", true}
+    {"models", "DIR", "holds each model's NAME.json or NAME/config.json; or one config", \
+     SSC_REQUIRED}
 #define SSC_EVERY_DEVICE_OPTION \
-    {"device", "NAME", "a built-in device or a FILE.json, in place of each row's", false}
-#define SSC_CALIBRATION_OPTION {"calibration", "FILE", "constants that calibrate wrote", false}
-#define SSC_DEBUG_CSV_OPTION {"debug-csv", "FILE", "also write SAPP-ND's debug.csv", false}
+    {"device", "NAME", "a built-in device or a FILE.json, in place of each row's", SSC_OPTIONAL}
+#define SSC_CALIBRATION_OPTION \
+    {"calibration", "FILE", "constants that calibrate wrote", SSC_OPTIONAL}
+#define SSC_DEBUG_CSV_OPTION {"debug-csv", "FILE", "also write SAPP-ND's debug.csv", SSC_OPTIONAL}
 // clang-format on
 
 /* Reads the operands as runs. Warns of each row that cannot be estimated, and fails if none can. */

@@ -74,7 +74,7 @@ static void put_receipt(ssc_output *out, const ssc_tables *tables)
 }
 
 static const ssc_option options[] = {
-    {"output", "FILE.html", "where to write the page", true},
+    {"output", "FILE.html", "where to write the page", SSC_REQUIRED},
     {0},
 };
 

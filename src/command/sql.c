@@ -99,8 +99,9 @@ static void put_result(ssc_output *out, const ssc_tables *tables)
 }
 
 static const ssc_option options[] = {
-    {"output", "FILE.db", "also write the result and every table to a SQLite database", false},
-    {"with-events", NULL, "put the events of all ranks in that database too", false},
+    {"output", "FILE.db", "also write the result and every table to a SQLite database",
+     SSC_OPTIONAL},
+    {"with-events", NULL, "put the events of all ranks in that database too", SSC_OPTIONAL},
     {0},
 };
 

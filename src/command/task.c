@@ -25,21 +25,6 @@ void ssc_task_begin(ssc_task *task)
     task->result = ssc_task_new_analysis(task);
 }
 
-static ssc_status check_options(const ssc_task *task, ssc_error *error)
-{
-    const ssc_command *command = task->command;
-    SSC_EACH(given, task->options->given)
-        if (!ssc_find_option(command, given->name) &&
-            !ssc_command_shares(command, ssc_find_profile_option(given->name)))
-            return ssc_fail(error, SSC_EUSAGE, "--%s does not go with the command %s", given->name,
-                            command->name);
-    for (const ssc_option *option = command->options; option && option->name; option++)
-        if (option->is_required && !ssc_given(task, option->name))
-            return ssc_fail(error, SSC_EUSAGE, "%s needs --%s %s: %s", command->name, option->name,
-                            option->value, option->purpose);
-    return SSC_OK;
-}
-
 static ssc_status check_outputs(const ssc_task *task, ssc_error *error)
 {
     const ssc_written_file *files = task->command->writes;
@@ -59,7 +44,7 @@ static ssc_status check_interrupt(const ssc_task *task, ssc_error *error)
 
 ssc_status ssc_task_run(ssc_task *task, ssc_error *error)
 {
-    SSC_TRY(check_options(task, error));
+    SSC_TRY(ssc_check_options(task, error));
     SSC_TRY(check_outputs(task, error));
     if (task->command->reads_profiles)
         ssc_set_budget(task->arena, &task->settings);
@@ -122,19 +107,4 @@ ssc_status ssc_task_create(ssc_task *task, const char *path, const ssc_file_kind
     SSC_TRY(ssc_sink_open(task->arena, path, kind, sink, error));
     *SSC_PUSH(task->arena, task->outputs) = *sink;
     return SSC_OK;
-}
-
-ssc_option_values ssc_all_given(const ssc_task *task, const char *name)
-{
-    ssc_option_values values = {0};
-    SSC_EACH(given, task->options->given)
-        if (strcmp(given->name, name) == 0)
-            *SSC_PUSH(task->arena, values) = ssc_format(task->arena, "%s", given->value);
-    return values;
-}
-
-const char *ssc_given(const ssc_task *task, const char *name)
-{
-    ssc_option_values values = ssc_all_given(task, name);
-    return values.count ? SSC_LAST(values) : NULL;
 }

@@ -109,9 +109,10 @@ static void put_receipt(ssc_output *out, const ssc_tables *tables)
 }
 
 static const ssc_option options[] = {
-    {"output", "FILE", "the trace to write, as .json or .json.gz", true},
-    {"ranks", "LIST", "as in 0,4-7, or all; by default up to 16, culprits first", false},
-    {"steps", "LIST", "aligned steps, as in 2-3, or all; by default as many as stay small", false},
+    {"output", "FILE", "the trace to write, as .json or .json.gz", SSC_REQUIRED},
+    {"ranks", "LIST", "as in 0,4-7, or all; by default up to 16, culprits first", SSC_REPEATABLE},
+    {"steps", "LIST", "aligned steps, as in 2-3, or all; by default as many as stay small",
+     SSC_REPEATABLE},
     {0},
 };
 

@@ -1,5 +1,4 @@
 #include "analysis/validation/validation.h"
-#include "command/each_operand.h"
 #include "command/predictions.h"
 #include "command/report.h"
 #include "render/screens/screens.h"
@@ -47,10 +46,7 @@ static ssc_status check_usage(const ssc_task *task, ssc_error *error)
         return ssc_fail(error, SSC_EUSAGE, "validate needs either --estimates CSV or --models DIR");
     if ((ssc_given(task, "calibration") || ssc_given(task, "device")) && !ssc_given(task, "models"))
         return ssc_fail(error, SSC_EUSAGE, "--calibration and --device go with --models");
-    SSC_TRY(ssc_check_one_for_each(task, "estimates", error));
-    SSC_TRY(ssc_check_one_for_each(task, "models", error));
-    SSC_TRY(ssc_check_one_for_each(task, "device", error));
-    return ssc_check_one_for_each(task, "calibration", error);
+    return SSC_OK;
 }
 
 static ssc_status run(ssc_task *task, ssc_error *error)
@@ -76,11 +72,14 @@ static ssc_status run(ssc_task *task, ssc_error *error)
 }
 
 static const ssc_option options[] = {
-    {"estimates", "CSV", "any model's estimates; once, or once for each measured file", false},
-    {"models", "DIR", "judge our own model; DIR has each model's NAME.json; likewise", false},
-    {"calibration", "FILE", "constants that calibrate wrote; likewise", false},
-    {"device", "NAME", "a built-in device or a FILE.json, in place of each row's; likewise", false},
-    {"against", "FILE", "an earlier result, in JSON; shows what changed", false},
+    {"estimates", "CSV", "any model's estimates; once, or once for each measured file",
+     SSC_PER_OPERAND},
+    {"models", "DIR", "judge our own model; DIR has each model's NAME.json; likewise",
+     SSC_PER_OPERAND},
+    {"calibration", "FILE", "constants that calibrate wrote; likewise", SSC_PER_OPERAND},
+    {"device", "NAME", "a built-in device or a FILE.json, in place of each row's; likewise",
+     SSC_PER_OPERAND},
+    {"against", "FILE", "an earlier result, in JSON; shows what changed", SSC_OPTIONAL},
     SSC_PAGE_OPTION,
     {0},
 };

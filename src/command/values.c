@@ -2,8 +2,11 @@
 #include "base/number.h"
 #include "command/options.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 ssc_status ssc_reject(ssc_setting asked, const char *expected, ssc_error *error)
 {
@@ -30,10 +33,13 @@ ssc_status ssc_read_real(ssc_setting asked, double *value, ssc_error *error)
 {
     if (!asked.value)
         return SSC_OK;
-    int64_t millionths = ssc_parse_scaled(ssc_str_of(asked.value), 6);
-    if (millionths < 0)
+    char *end;
+    errno = 0;
+    double number = strtod(asked.value, &end);
+    bool is_all_read = end > asked.value && ssc_str_trim(ssc_str_of(end)).size == 0;
+    if (!is_all_read || errno == ERANGE || !(number >= 0 && number <= SSC_LARGEST_REAL))
         return ssc_reject(asked, "a number such as 0.25", error);
-    *value = (double)millionths / 1e6;
+    *value = fabs(number); /* not -0 */
     return SSC_OK;
 }
 

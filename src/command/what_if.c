@@ -1,10 +1,12 @@
 /* what-if: the step time if something were fixed. The options make one more scenario, together. */
 #include "analysis/replay/scenario.h"
-#include "base/number.h"
 #include "command/command.h"
 #include "render/screens/screens.h"
 
 #include <inttypes.h>
+
+/* A slower network would take the replay past what its times can hold. */
+static const double LEAST_FACTOR = 1e-6;
 
 typedef struct {
     ssc_task *task;
@@ -27,10 +29,12 @@ static assignment assignment_of(ssc_arena *arena, const char *value, const char 
         return (assignment){.number = NAN};
     ssc_str digits = ssc_str_of(sign + 1);
     ssc_str_drop_end(&digits, unit);
-    int64_t millionths = ssc_parse_scaled(digits, 6);
-    return (assignment){ssc_copy_text(arena, (ssc_str){value, (size_t)(sign - value)}),
-                        ssc_copy_text(arena, ssc_str_trim(digits)),
-                        millionths > 0 ? (double)millionths / 1e6 : NAN};
+    assignment read = {.name = ssc_copy_text(arena, (ssc_str){value, (size_t)(sign - value)}),
+                       .digits = ssc_copy_text(arena, ssc_str_trim(digits))};
+    if (ssc_read_real((ssc_setting){"", read.digits}, &read.number, NULL) != SSC_OK ||
+        read.number == 0)
+        read.number = NAN;
+    return read;
 }
 
 static ssc_status read_rank(request *asked, ssc_setting given, ssc_error *error)
@@ -55,7 +59,7 @@ static ssc_status read_network(request *asked, ssc_setting given, ssc_error *err
 {
     assignment speed = assignment_of(asked->task->arena, given.value, "x");
     const char *title = NULL;
-    for (ssc_axis axis = 0; axis < SSC_AXIS_COUNT && speed.number > 0; axis++) {
+    for (ssc_axis axis = 0; axis < SSC_AXIS_COUNT && speed.number >= LEAST_FACTOR; axis++) {
         bool is_named = axis && ssc_glob(ssc_axis_names[axis], speed.name);
         if (is_named || ssc_glob("all", speed.name)) {
             asked->network_speeds[axis] = speed.number;
@@ -63,7 +67,7 @@ static ssc_status read_network(request *asked, ssc_setting given, ssc_error *err
         }
     }
     if (!title)
-        return ssc_reject(given, "dp, tp, pp, cp, ep or all, and a factor above 0, such as dp=2",
+        return ssc_reject(given, "dp, tp, pp, cp, ep or all, and a factor from 1e-6, such as dp=2",
                           error);
     ssc_text_add_item(&asked->change, "; ", "%s transfers %s times as fast", title, speed.digits);
     return SSC_OK;
@@ -84,12 +88,12 @@ static ssc_status read_kernels(request *asked, ssc_setting given, ssc_error *err
 }
 
 static const ssc_option options[] = {
-    {"fix-rank", "RANK", "what if this rank were as fast as its peers; repeatable", false},
-    {"no-input-wait", NULL, "what if nothing waited for input", false},
+    {"fix-rank", "RANK", "what if this rank were as fast as its peers; repeatable", SSC_REPEATABLE},
+    {"no-input-wait", NULL, "what if nothing waited for input", SSC_OPTIONAL},
     {"faster-network", "AXIS=FACTOR",
-     "what if an axis's transfers, or all, were so many times as fast; repeatable", false},
+     "what if an axis's transfers, or all, were so many times as fast; repeatable", SSC_PER_NAME},
     {"faster-kernels", "PATTERN=PCT",
-     "what if the compute kernels that match took PCT% less time; repeatable", false},
+     "what if the compute kernels that match took PCT% less time; repeatable", SSC_PER_NAME},
     {0},
 };
 

@@ -86,7 +86,11 @@ static void a_run_outlives_its_options(void **state)
     assert_int_equal(ssc_options_set(options, "step-marker", "ProfilerStep#2", NULL), SSC_OK);
     assert_int_equal(ssc_options_set(options, "fail-on", "exposed_comm", NULL), SSC_OK);
     assert_int_equal(ssc_options_set(options, "set", "exposed_comm=0.1", NULL), SSC_OK);
+    assert_int_equal(ssc_options_set(options, "by", "host", NULL), SSC_OK);
+    assert_int_equal(ssc_options_check_repeats(options, "summary", NULL), SSC_OK);
+    /* For a program the last value holds. */
     assert_int_equal(ssc_options_set(options, "by", "rank", NULL), SSC_OK);
+    assert_int_equal(ssc_options_check_repeats(options, "summary", NULL), SSC_EUSAGE);
     ssc_run *run = open_run(options);
     ssc_options_free(options);
 
