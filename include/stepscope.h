@@ -29,7 +29,7 @@ typedef enum {
     SSC_OK = 0,
     SSC_EINPUT = 1,       /* the input is missing, damaged beyond use or contradicts itself */
     SSC_EUSAGE = 2,       /* an argument or option is wrong */
-    SSC_ENOMEM = 3,       /* out of memory */
+    SSC_ENOMEM = 3,       /* out of memory, or of file descriptors */
     SSC_EOUTPUT = 4,      /* a file could not be written, or the write callback refused */
     SSC_EINTERRUPTED = 5, /* by ssc_options_interrupt() */
 } ssc_status;

@@ -2,6 +2,7 @@
 #include "base/arena.h"
 
 #include <assert.h>
+#include <errno.h>
 #include <locale.h>
 #include <malloc.h>
 #include <setjmp.h>
@@ -146,7 +147,9 @@ static ssc_status catch_exhaustion(ssc_arena *root, ssc_work_fn *work, void *con
     jmp_buf *const outer = root->guard;
     if (setjmp(here)) {
         root->guard = outer;
-        return ssc_fail(error, SSC_ENOMEM, "out of memory");
+        return ssc_fail(error, SSC_ENOMEM,
+                        root->account.lacked_descriptors ? "too many open files; raise `ulimit -n`"
+                                                         : "out of memory");
     }
     root->guard = &here;
     ssc_status status = work(context, error);
@@ -170,6 +173,14 @@ void ssc_out_of_memory(ssc_arena *arena)
 {
     assert(arena->root->guard);
     longjmp(*arena->root->guard, 1);
+}
+
+void ssc_check_descriptors(ssc_arena *arena, int fault)
+{
+    if (fault != EMFILE && fault != ENFILE)
+        return;
+    arena->root->account.lacked_descriptors = true;
+    ssc_out_of_memory(arena);
 }
 
 /* ---- Memory ---- */

@@ -32,6 +32,10 @@ SSC_CHECKED ssc_status ssc_guard(ssc_arena *root, ssc_work_fn *work, void *conte
 /* Unwinds as a failed allocation does: for libraries that report being out of memory. */
 _Noreturn void ssc_out_of_memory(ssc_arena *arena);
 
+/* Unwinds likewise if `fault`, an errno, says that file descriptors have run out. That is no fault
+ * of the file, which must not pass for absent or unusable. */
+void ssc_check_descriptors(ssc_arena *arena, int fault);
+
 /* A limit on what several root arenas, on any threads, hold together. */
 typedef struct {
     size_t limit_bytes;
@@ -42,7 +46,8 @@ typedef struct {
 typedef struct {
     ssc_budget *budget; /* or NULL */
     size_t held_bytes, peak_bytes;
-    bool was_refused; /* it ran out of its budget, not of the system's memory */
+    bool was_refused;        /* it ran out of its budget, not of the system's memory */
+    bool lacked_descriptors; /* it ran out of those, and not of memory at all */
 } ssc_account;
 
 /* From now on, to go beyond the budget is to run out of memory. The budget must last until the

@@ -263,6 +263,7 @@ ssc_status ssc_database_open(ssc_arena *arena, const char *path, ssc_source *sou
     int code = sqlite3_open_v2(immutable_uri(arena, path), &opened->handle,
                                SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
     if (code != SQLITE_OK) {
+        ssc_check_descriptors(arena, sqlite3_system_errno(opened->handle));
         note_failure(opened, "of contents", code);
         return ssc_database_check(opened, error);
     }

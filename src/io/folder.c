@@ -33,8 +33,10 @@ static ssc_status list_matching(ssc_arena *arena, const char *path, const char *
 {
     ssc_arena *scratch = ssc_arena_child(arena);
     DIR *folder = opendir(path);
-    if (!folder)
+    if (!folder) {
+        ssc_check_descriptors(arena, errno);
         return ssc_fail_errno(error, path);
+    }
     ssc_arena_defer(scratch, close_folder, folder);
     const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
     for (const struct dirent *entry; (entry = readdir(folder));)

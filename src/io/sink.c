@@ -121,8 +121,10 @@ ssc_status ssc_sink_open(ssc_arena *arena, const char *path, const ssc_file_kind
         opened->descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     else
         open_draft(arena, opened);
-    if (opened->descriptor < 0)
+    if (opened->descriptor < 0) {
+        ssc_check_descriptors(arena, errno);
         return fail(path, errno, error);
+    }
     if (exists && opened->draft_path)
         fchmod(opened->descriptor, facts.st_mode & 0777);
     return SSC_OK;
@@ -134,6 +136,8 @@ void ssc_sink_take_turn(ssc_arena *arena, ssc_sink *sink)
 {
     enum { MOST_ATTEMPTS = 3000, PAUSE_NS = 10 * SSC_MS };
     sink->lock = open(ssc_folder_holding(arena, sink->path), O_RDONLY | O_CLOEXEC);
+    if (sink->lock < 0)
+        ssc_check_descriptors(arena, errno);
     for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
         if (flock(sink->lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
             return;

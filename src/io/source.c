@@ -2,6 +2,7 @@
 
 #include "io/unpack_ahead.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -67,8 +68,10 @@ ssc_status ssc_source_open(ssc_arena *arena, const char *path, const ssc_meter *
     ssc_source *opened = *source = SSC_NEW(arena, ssc_source, 1);
     opened->arena = arena;
     opened->descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (opened->descriptor < 0)
+    if (opened->descriptor < 0) {
+        ssc_check_descriptors(arena, errno);
         return ssc_fail_errno(error, path);
+    }
     ssc_arena_defer(arena, close_source, opened);
     if (meter)
         opened->meter = *meter;

@@ -239,6 +239,8 @@ static void attempt(ssc_file_task *task, ssc_error *error)
     ssc_account account = task->arena ? ssc_arena_account(task->arena) : (ssc_account){0};
     if (account.was_refused)
         task->status = fail_to_fit(task, error);
+    else if (account.lacked_descriptors)
+        ssc_fail(error, SSC_ENOMEM, "%s: too many open files; raise `ulimit -n`", task->file->path);
     else if (task->status == SSC_ENOMEM)
         ssc_fail(error, SSC_ENOMEM, "%s: out of memory; try a lower --memory or fewer --threads",
                  task->file->path);

@@ -24,8 +24,8 @@ typedef struct {
     ssc_status status;
 } ssc_file_task;
 
-/* A failure ends all work. A task that runs out of memory beside other threads is begun again
- * alone, so it must leave no trace but its result. */
+/* A failure ends all work. A task that runs out of memory or descriptors beside other threads is
+ * begun again alone, so it must leave no trace but its result. */
 typedef ssc_status ssc_file_work_fn(ssc_file_task *task, void *context, ssc_error *error);
 
 typedef struct {
