@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 import sys
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
@@ -35,16 +35,23 @@ def work_then_die_once(witness, function, *arguments):
 
 
 class Lethal(Executor):
-    """The worker that takes the third task is killed before it can answer."""
+    """The worker that takes the third task is killed before it can answer.
+
+    That task runs alone. Dask keeps a result on its worker until it is fetched, so any other task
+    that the worker had just done would be lost too."""
 
     def __init__(self, executor, witness):
-        self.executor, self.witness, self.count = executor, witness, 0
+        self.executor, self.witness, self.futures = executor, witness, []
 
     def submit(self, function, *arguments):
-        self.count += 1
-        if self.count == 3:
-            return self.executor.submit(work_then_die_once, self.witness, function, *arguments)
-        return self.executor.submit(function, *arguments)
+        if len(self.futures) == 2:
+            wait(self.futures)
+            future = self.executor.submit(work_then_die_once, self.witness, function, *arguments)
+            wait([future])
+        else:
+            future = self.executor.submit(function, *arguments)
+        self.futures.append(future)
+        return future
 
 
 @pytest.mark.parametrize("make", [ThreadPoolExecutor, processes])
