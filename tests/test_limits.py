@@ -14,6 +14,7 @@ import pytest
 import sagemaker_output as sagemaker
 from harness import ROOT, column, stepscope, tables, warnings
 from pytorch_traces import CLEAN, Trace, write_ranks
+from test_plan import changed
 from xspace import event, field, message, plane, programs, space, varint
 
 MODELS = ROOT / "examples/planner/models"
@@ -147,7 +148,7 @@ def test_a_protobuf_record(tmp_path, most):
 @holds("A config, device, calibration, rule or `--against` file; Ascend's metadata")
 def test_a_small_document(tmp_path, most):
     path = bomb(tmp_path / "profiler_metadata.json.gz", '{"parallel_group_info": "', "a")
-    assert_defused([*PLAN, "--model", path], path, most)
+    assert_defused(changed(PLAN, "--model", path), path, most)
     assert_defused([CLEAN, "--rules", path], path, most)
     table = written(tmp_path / "step_trace_time.csv", f"{STEPS_HEADER}\n1,5,5,5,5\n")
     assert_defused([table], path, most, status=0)
@@ -203,9 +204,9 @@ def test_brackets_in_a_document(tmp_path, most):
         nest = "[" * (depth - 1) + "]" * (depth - 1)
         return written(tmp_path / "config.json", json.dumps(CONFIG)[:-1] + f', "a": {nest}}}')
 
-    stepscope(*PLAN, "--model", config(most))
+    stepscope(*changed(PLAN, "--model", config(most)))
     for depth in (most + 1, 10**7):
-        assert_refused([*PLAN, "--model", config(depth)], "config.json", most)
+        assert_refused(changed(PLAN, "--model", config(depth)), "config.json", most)
 
 
 def operations(folder, layout, dp=0):
@@ -446,29 +447,29 @@ def test_rows_and_cells(tmp_path, most, other):
 def test_sizes_of_a_model(tmp_path, most, other):
     for key, limit in (("num_hidden_layers", most), ("vocab_size", other)):
         path = written(tmp_path / "config.json", json.dumps(CONFIG | {key: limit}))
-        stepscope(*PLAN, "--model", path)
+        stepscope(*changed(PLAN, "--model", path))
         written(path, json.dumps(CONFIG | {key: limit + 1}))
-        assert_refused([*PLAN, "--model", path], path, limit)
+        assert_refused(changed(PLAN, "--model", path), path, limit)
 
 
 @holds("`--gpus`, and each parallel degree", "`--global-batch`, `--seq-len`, `--mbs`, `--mbn`")
 def test_sizes_of_a_job(most, other):
     for flag in ("--gpus", "--tp"):
-        assert_refused([*PLAN, flag, most + 1], flag, most, status=2)
+        assert_refused(changed(PLAN, flag, most + 1), flag, most, status=2)
     for flag in ("--global-batch", "--seq-len", "--mbs", "--mbn"):
-        assert_refused([*PLAN, flag, other + 1], flag, other, status=2)
+        assert_refused(changed(PLAN, flag, other + 1), flag, other, status=2)
 
 
 @holds("`--top`", "Steps of a search for layouts")
 def test_size_of_a_search(tmp_path, most, other):
-    assert_refused([*PLAN, "--top", most + 1], "--top", most, status=2)
+    assert_refused(changed(PLAN, "--top", most + 1), "--top", most, status=2)
     divisible = 720720
     sizes = {"num_attention_heads": divisible, "num_key_value_heads": divisible}
     path = written(
         tmp_path / "config.json", json.dumps(CONFIG | sizes | {"num_hidden_layers": 4096})
     )
     job = ["--gpus", divisible, "--global-batch", divisible, "--seq-len", 2 * divisible]
-    assert_refused([*PLAN, "--model", path, *job], path, other)
+    assert_refused(changed(PLAN, "--model", path, *job), path, other)
 
 
 @holds("Variants in a calibration")

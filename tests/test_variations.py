@@ -11,7 +11,7 @@ from pathlib import PurePath
 
 import pytest
 
-from harness import column, stepscope, tables, warnings
+from harness import column, stepscope
 from samples import SAMPLES, clean_result, everything
 
 TEXTS = [kind for kind in SAMPLES if kind != "xplane"]
@@ -225,9 +225,3 @@ def test_a_document_that_cannot_be_decoded(tmp_path, content, said):
 )
 def test_what_python_writes(tmp_path, kind, old, new):
     assert SAMPLES[kind].read(tmp_path, changed(kind, old, new)) == clean_result(kind)
-
-
-def test_of_a_limit_given_twice_the_last_holds(tmp_path):
-    result = tables(*SAMPLES["config"].save(tmp_path), "--tp", "1", "--tp", "4")
-    assert set(column(result["predictions"], "tp")) == {4}
-    assert not warnings(result)
