@@ -1,9 +1,11 @@
 """An ingest takes its part from srun or mpirun, and digests a node's own disk where it lies."""
 
+import json
 import os
 import shutil
 import signal
 import subprocess
+import time
 
 import pytest
 
@@ -19,7 +21,9 @@ from ingesting import (
     unshared,
     wait_for_digests,
 )
+from pytorch_traces import Trace
 
+KERNEL = {"ph": "X", "cat": "kernel", "name": "gemm", "ts": 5, "dur": 7}
 SRUN = {"SLURM_JOB_ID": "7", "SLURM_STEP_ID": "0", "SLURM_STEP_NUM_TASKS": "3"}
 SECOND_OF_THREE = {
     "srun": SRUN | {"SLURM_PROCID": "1"},
@@ -89,16 +93,81 @@ def test_each_node_digests_its_own_disk(tmp_path, traces, digests):
     assert f"{traces}/0.json is not here" in refusal
 
 
-def test_two_runs_at_one_path_are_told_apart_by_digest_and_host(tmp_path, digests):
-    traces = tmp_path / "profiles"
-    traces.mkdir()
-    shutil.copy(min(ROOT.glob("examples/healthy/*.gz")), traces / "rank0.json")
-    script = 'hostname earlier && exec "$0" ingest "$1" -o "$2"'
-    subprocess.run([*unshared("-u"), "sh", "-c", script, BINARY, traces, digests], check=True)
-    shutil.copy(min(ROOT.glob("examples/slow-rank/*.gz")), traces / "rank0.json")
-    ingest(traces, digests)
+# ---- One disk under several host names ----
+
+
+def ingest_as(host, source, digests, *options):
+    script = f'hostname {host} && exec "$0" ingest "$@"'
+    command = [*unshared("-u"), "sh", "-c", script, BINARY, source, "-o", digests, *options]
+    subprocess.run(command, env=os.environ | SANITIZERS, check=True)
+
+
+def test_two_runs_of_one_rank_are_named_by_digest_and_host(tmp_path, digests):
+    for run in ("healthy", "slow-rank"):
+        shutil.copy(min(ROOT.glob(f"examples/{run}/*.gz")), tmp_path / f"{run}.json")
+        ingest_as(run, tmp_path / f"{run}.json", digests)
     refusal = stepscope(digests, status=1).stderr
-    assert f".digest (a digest of {traces}/rank0.json on earlier)" in refusal
+    assert f".digest (a digest of {tmp_path}/healthy.json on healthy)" in refusal
+
+
+@pytest.mark.parametrize(("earlier_parts", "parts"), [(1, 1), (1, 2), (3, 1), (2, 2)])
+def test_a_change_is_noticed_and_mended_under_another_name(traces, digests, earlier_parts, parts):
+    for part in range(earlier_parts):
+        ingest_as(f"first{part}", traces, digests, f"--part={part}/{earlier_parts}")
+    assert warnings(tables(digests)) == set()
+    Trace(2, RANK_COUNT).busy_steps([1009] * 2).write(traces)
+    (stale,) = [row for row in tables(digests)["diagnostics"] if row["id"] == "digest_stale"]
+    assert stale["source"] == f"{traces}/rank2.json"
+    assert everything(traces, digests) == everything(traces)
+
+    for part in range(parts):
+        ingest_as(f"second{part}", traces, digests, f"--part={part}/{parts}")
+    assert everything(digests) == everything(traces)
+    assert len(list(digests.iterdir())) == RANK_COUNT + parts
+
+
+def test_files_that_changed_their_ranks_are_mended_too(traces, digests):
+    ingest_as("first", traces, digests)
+    for name, rank in enumerate(reversed(range(RANK_COUNT))):
+        rerun = Trace(rank, RANK_COUNT).busy_steps([2000] * 2).write(digests.parent)
+        rerun.rename(traces / f"rank{name}.json")
+    ingest_as("second", traces, digests)
+    assert everything(digests) == everything(traces)
+
+
+@pytest.mark.parametrize("earlier", ["", json.dumps([KERNEL])], ids=["unusable", "no rank"])
+def test_a_file_that_stated_no_rank_is_mended_too(tmp_path, digests, earlier):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a.json").write_text(earlier)
+    ingest_as("first", tmp_path / "in", digests, "--part=0/2")
+    (tmp_path / "in/a.json").write_text(json.dumps([KERNEL | {"dur": 90}]))
+    ingest_as("second", tmp_path / "in", digests)
+    assert everything(digests) == everything(tmp_path / "in")
+
+
+def test_another_nodes_file_at_the_same_path_is_neither_stale_nor_replaced(
+    tmp_path, traces, digests
+):
+    for rank in range(RANK_COUNT):
+        shutil.copy(traces / f"rank{rank}.json", tmp_path / "trace.json")
+        ingest_as(f"node{rank}", tmp_path / "trace.json", digests)
+    assert ranks_in(digests) == list(range(RANK_COUNT))
+    assert warnings(tables(digests)) == set()
+
+
+def test_other_nodes_logs_at_the_same_path_are_kept(tmp_path, digests):
+    (tmp_path / "logs").mkdir()
+    for node, report in enumerate(["composed-healthy", "composed-slow"]):
+        shutil.copytree(ROOT / "tests/data/xla-metrics" / report, tmp_path / f"disk{node}")
+    time.sleep(0.02)  # a file's time has the grain of the kernel's tick
+    for node in range(2):
+        script = (
+            f'hostname n{node} && mount --bind disk{node} logs && exec "$0" ingest logs -o "$1"'
+        )
+        subprocess.run(
+            [*unshared("-um"), "sh", "-c", script, BINARY, digests], cwd=tmp_path, check=True
+        )
+    assert len(list(digests.glob("*.digest"))) == 2
 
 
 # ---- A real mpirun ----

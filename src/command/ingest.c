@@ -39,7 +39,7 @@ static ssc_status run(ssc_task *task, ssc_error *error)
         const char *status = file->failure ? "unusable" : file->was_kept ? "kept" : "written";
         SSC_ROW(table, ssc_string(file->source), ssc_string(file->file), ssc_string(status),
                 ssc_int(request.launch.in_job.index), ssc_int(request.launch.in_job.count),
-                ssc_int(file->source_bytes), ssc_int(file->size_bytes));
+                ssc_int(file->stamp.size_bytes), ssc_int(file->size_bytes));
     }
     return SSC_OK;
 }

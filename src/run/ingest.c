@@ -17,7 +17,7 @@ static bool is_up_to_date(ssc_arena *scratch, const ssc_record *old, const ssc_r
     return old && !old->failure && strcmp(old->writer, wanted->writer) == 0 &&
            ssc_same_recipe(&old->recipe, &wanted->recipe) &&
            old->origin.is_named == wanted->origin.is_named &&
-           ssc_origin_freshness(scratch, &old->origin) == SSC_UNCHANGED &&
+           ssc_origin_freshness(&old->origin) == SSC_UNCHANGED &&
            !ssc_origin_may_have_grown(scratch, &old->origin);
 }
 
@@ -51,9 +51,11 @@ static ssc_ingested *sum_up(ssc_arena *arena, const ssc_record *record, const ch
     *done = (ssc_ingested){.source = ssc_keep(arena, record->origin.given_path),
                            .file = ssc_keep(arena, path),
                            .key = ssc_origin_key(&record->origin),
-                           .source_bytes = record->origin.file.size_bytes,
+                           .stamp = record->origin.file,
+                           .stated_rank = ssc_stated_rank(record),
                            .size_bytes = stat(path, &facts) == 0 ? facts.st_size : SSC_UNKNOWN,
                            .failure = ssc_keep(arena, record->failure)};
+    done->stamp.path = ssc_format(arena, "%s", done->stamp.path);
     done->notes = (ssc_notes){arena, .source = done->source};
     if (record->failure)
         ssc_warn(&done->notes, "file_unusable", 1, "left out: %s", record->failure);

@@ -2,13 +2,16 @@
 #ifndef SSC_INGEST_H
 #define SSC_INGEST_H
 
+#include "io/folder.h"
 #include "run/job.h"
 #include "run/launcher.h"
 
 typedef struct {
     const char *source, *file;
-    int64_t key; /* ssc_origin_key() */
-    int64_t source_bytes, size_bytes;
+    int64_t key;         /* ssc_origin_key() */
+    ssc_stamp stamp;     /* of the source */
+    int64_t stated_rank; /* or SSC_UNKNOWN */
+    int64_t size_bytes;
     bool was_kept;
     const char *failure; /* why the source is unusable; or NULL */
     ssc_notes notes;
@@ -31,23 +34,38 @@ SSC_CHECKED ssc_status ssc_ingest(ssc_job *job, const ssc_ingest_request *reques
 /* This process's files, and how its manifest is told from others. */
 typedef struct {
     ssc_files files;
-    ssc_map all_keys;   /* of the files of every part that sees the same ones */
-    int64_t series_key; /* as in ssc_manifest */
-    int64_t view_key;   /* of the paths, and of the node if files lie on its own disk */
-    bool is_by_node;    /* each node's processes divide what lies on that node */
-    bool has_digests;   /* among the paths; they are no part of `files` */
+    ssc_map all_keys;      /* of the files of every part that sees the same ones */
+    int64_t series_key;    /* as in ssc_manifest */
+    int64_t paths_key;     /* of the paths that were given */
+    int64_t view_key;      /* of those, and of the node if files lie on its own disk */
+    bool is_by_node;       /* each node's processes divide what lies on that node */
+    bool has_digests;      /* among the paths; they are no part of `files` */
+    ssc_path_list earlier; /* what the folder of digests held when this part began */
 } ssc_share;
 
 SSC_CHECKED ssc_status ssc_find_share(ssc_job *job, const ssc_ingest_request *request,
                                       ssc_share *share, ssc_error *error);
 
-/* Makes the folder, and writes this part's manifest as unfinished unless it is there. */
+/* Makes the folder, lists it in `share`, and writes this part's manifest as unfinished unless it is
+ * there. */
 SSC_CHECKED ssc_status ssc_begin_part(ssc_job *job, const ssc_ingest_request *request,
-                                      const ssc_share *share, ssc_error *error);
+                                      ssc_share *share, ssc_error *error);
 /* Writes it as finished, and clears up after killed runs. */
 SSC_CHECKED ssc_status ssc_finish_part(ssc_job *job, const ssc_ingest_request *request,
                                        const ssc_share *share, const ssc_ingested_list *done,
                                        ssc_error *error);
+
+/* What earlier runs made of this part's files under other host names, as containers have them. */
+typedef struct {
+    ssc_path_list digests;
+    ssc_map keys;      /* in their names */
+    ssc_map view_keys; /* of the manifests that those hosts wrote for the same paths */
+} ssc_superseded;
+
+/* Warns of a digest that may be one of them, or else another node's. */
+ssc_superseded ssc_find_superseded(ssc_arena *arena, ssc_job *job,
+                                   const ssc_ingest_request *request, const ssc_share *share,
+                                   const ssc_ingested_list *done);
 
 /* All zeros if there is none, or it cannot be read. */
 ssc_stored ssc_read_stored(ssc_arena *arena, const char *path);

@@ -86,25 +86,44 @@ static ssc_status write_manifest(ssc_job *job, const ssc_ingest_request *request
     return SSC_OK;
 }
 
-ssc_status ssc_begin_part(ssc_job *job, const ssc_ingest_request *request, const ssc_share *share,
+ssc_status ssc_begin_part(ssc_job *job, const ssc_ingest_request *request, ssc_share *share,
                           ssc_error *error)
 {
     SSC_TRY(ssc_make_folders(job->arena, request->folder, error));
+    SSC_TRY(ssc_list_folder(job->arena, request->folder, &share->earlier, error));
     return write_manifest(job, request, share, NULL, error);
 }
 
 /* ---- What earlier runs left ---- */
 
-/* One for other files under the same paths is out of date, and so is any that we outdo alone. */
+static bool lists_any(ssc_arena *arena, const char *path, const ssc_map *keys)
+{
+    ssc_arena *scratch = ssc_arena_child(arena);
+    const ssc_manifest *manifest = ssc_read_stored(scratch, path).manifest;
+    bool does = false;
+    for (size_t i = 0; manifest && i < manifest->entries.count; i++)
+        does |= ssc_map_find(keys, manifest->entries.at[i].key) != NULL;
+    ssc_arena_free(scratch);
+    return does;
+}
+
+/* One for other files under the same paths is out of date, and so is any that we outdo alone. One
+ * that lists a superseded digest would have it reported as missing. */
 static void remove_old_manifests(ssc_arena *scratch, const ssc_ingest_request *request,
-                                 const ssc_share *share, const ssc_path_list *entries)
+                                 const ssc_share *share, const ssc_superseded *superseded,
+                                 const ssc_path_list *entries)
 {
     const char *own = ssc_base_name(manifest_path(scratch, request, share));
     const char *series = series_word(scratch, share);
     SSC_EACH(path, *entries) {
         const char *name = ssc_base_name(*path);
-        if (ssc_stored_key(name, SSC_STORED_MANIFEST) == share->view_key &&
-            strcmp(name, own) != 0 && (!strstr(name, series) || request->launch.in_job.count == 1))
+        int64_t view_key = ssc_stored_key(name, SSC_STORED_MANIFEST);
+        if (view_key == SSC_UNKNOWN || strcmp(name, own) == 0)
+            continue;
+        bool has_our_view =
+            view_key == share->view_key || ssc_map_find(&superseded->view_keys, view_key);
+        if ((has_our_view && (!strstr(name, series) || request->launch.in_job.count == 1)) ||
+            (superseded->digests.count && lists_any(scratch, *path, &superseded->keys)))
             unlink(*path);
     }
 }
@@ -125,7 +144,8 @@ static void remove_drafts(ssc_arena *scratch, const ssc_ingest_request *request,
 }
 
 /* They stay, since people delete traces once they have the digests. */
-static void report_orphans(ssc_job *job, const ssc_share *share, const ssc_path_list *entries)
+static void report_orphans(ssc_job *job, const ssc_share *share, const ssc_superseded *superseded,
+                           const ssc_path_list *entries)
 {
     SSC_EACH(path, *entries) {
         int64_t key = ssc_stored_key(*path, SSC_STORED_DIGEST);
@@ -133,8 +153,11 @@ static void report_orphans(ssc_job *job, const ssc_share *share, const ssc_path_
             continue;
         ssc_arena *scratch = ssc_arena_child(job->arena);
         const ssc_record *record = ssc_read_stored(scratch, *path).record;
-        if (record && !ssc_is_elsewhere(scratch, &record->origin) &&
-            !ssc_is_regular_file(record->origin.file.path)) {
+        bool is_from_here =
+            record && (!ssc_is_elsewhere(scratch, &record->origin) ||
+                       ssc_map_find(&superseded->view_keys,
+                                    ssc_key_with(share->paths_key, record->origin.host)));
+        if (is_from_here && !ssc_is_regular_file(record->origin.file.path)) {
             job->notes.source = ssc_keep(job->arena, *path);
             ssc_warn(&job->notes, "source_gone", 1,
                      "its source %s is gone; this digest counts as part of the run until you "
@@ -153,10 +176,13 @@ ssc_status ssc_finish_part(ssc_job *job, const ssc_ingest_request *request, cons
     ssc_arena *scratch = ssc_arena_child(job->arena);
     ssc_path_list entries = {0};
     SSC_TRY(ssc_list_folder(scratch, request->folder, &entries, error));
-    remove_old_manifests(scratch, request, share, &entries);
+    ssc_superseded superseded = ssc_find_superseded(scratch, job, request, share, done);
+    remove_old_manifests(scratch, request, share, &superseded, &entries);
+    SSC_EACH(path, superseded.digests)
+        unlink(*path);
     remove_drafts(scratch, request, share, done);
     if (request->launch.in_job.index == 0 && !share->is_by_node)
-        report_orphans(job, share, &entries);
+        report_orphans(job, share, &superseded, &entries);
     ssc_arena_free(scratch);
     return SSC_OK;
 }

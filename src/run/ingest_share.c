@@ -68,10 +68,10 @@ ssc_status ssc_find_share(ssc_job *job, const ssc_ingest_request *request, ssc_s
     share->has_digests = job->files.count < found_count;
     SSC_SORT(job->files, compare_kinds);
     const char *host = note_keys(job, share);
-    int64_t paths_key = 0;
     for (size_t i = 0; i < request->path_count; i++)
-        paths_key = ssc_key_with(paths_key, ssc_absolute_path(job->arena, request->paths[i]));
-    share->view_key = ssc_key_with(paths_key, host);
+        share->paths_key =
+            ssc_key_with(share->paths_key, ssc_absolute_path(job->arena, request->paths[i]));
+    share->view_key = ssc_key_with(share->paths_key, host);
 
     ssc_launch launch = request->launch;
     share->is_by_node = (host || job->files.count == 0) && launch.on_node.count &&

@@ -28,7 +28,7 @@ static ssc_status load_digest(ssc_file_task *task, const ssc_settings *settings,
     ssc_record *record = loaded->contents.record;
     const ssc_origin *origin = &record->origin;
     task->file->stored = record;
-    loaded->has_changed = ssc_origin_freshness(task->arena, origin) == SSC_CHANGED;
+    loaded->has_changed = ssc_origin_freshness(origin) == SSC_CHANGED;
 
     ssc_recipe wanted = {settings->rules.count ? settings->rules : record->recipe.rules,
                          settings->step_marker ? settings->step_marker

@@ -8,13 +8,17 @@ typedef SSC_VEC(const ssc_manifest *) manifest_list;
 
 /* ---- Each profile once ---- */
 
+static int64_t source_key_of(const ssc_record *stored)
+{
+    return ssc_source_key(&stored->origin.file, ssc_stated_rank(stored));
+}
+
 static bool is_first_of_its_source(ssc_names *seen, const ssc_record *stored)
 {
     const ssc_stamp *file = &stored->origin.file;
-    int64_t rank = stored->digests.count ? stored->digests.at[0]->who.rank : SSC_UNKNOWN;
     size_t seen_count = seen->entries.count;
     return SSC_INTERN_TUPLE(seen, ssc_key_with(0, file->path), file->size_bytes, file->modified_ns,
-                            rank) == seen_count;
+                            ssc_stated_rank(stored)) == seen_count;
 }
 
 static int compare_sources(const void *a, const void *b)
@@ -35,6 +39,8 @@ static void drop_repeats(ssc_arena *scratch, ssc_loaded_files *records)
         if (!(*each)->file->stored) {
             ssc_origin origin = ssc_origin_of(scratch, (*each)->file->path, false);
             ssc_map_at(&profiles, ssc_origin_key(&origin));
+            ssc_map_at(&profiles,
+                       ssc_source_key(&origin.file, ssc_stated_rank((*each)->contents.record)));
         }
     }
     ssc_names seen = {.arena = scratch};
@@ -42,6 +48,7 @@ static void drop_repeats(ssc_arena *scratch, ssc_loaded_files *records)
     SSC_EACH(each, *records) {
         const ssc_record *stored = (*each)->file->stored;
         if (!stored || (!ssc_map_find(&profiles, ssc_origin_key(&stored->origin)) &&
+                        !ssc_map_find(&profiles, source_key_of(stored)) &&
                         is_first_of_its_source(&seen, stored)))
             records->at[kept++] = *each;
     }
@@ -127,6 +134,32 @@ static void repeat_notes(ssc_job *job, ssc_arena *scratch, const manifest_list *
     }
 }
 
+/* ---- None out of date ---- */
+
+/* A digest from another host name differs from the file here if that has changed, but also if it is
+ * of another node's file. It is the latter if the file here has a digest, and of another source. */
+static void report_stale_digests(ssc_job *job, ssc_arena *scratch, const ssc_loaded_files *records)
+{
+    ssc_map paths_here = {.arena = scratch}, sources_here = {.arena = scratch};
+    SSC_EACH(each, *records) {
+        const ssc_record *stored = (*each)->file->stored;
+        if (stored && (!(*each)->has_changed || !ssc_is_elsewhere(scratch, &stored->origin))) {
+            ssc_map_at(&paths_here, ssc_key_with(0, stored->origin.file.path));
+            ssc_map_at(&sources_here, source_key_of(stored));
+        }
+    }
+    SSC_EACH(each, *records) {
+        const ssc_record *stored = (*each)->file->stored;
+        if ((*each)->has_changed &&
+            (!ssc_map_find(&paths_here, ssc_key_with(0, stored->origin.file.path)) ||
+             ssc_map_find(&sources_here, source_key_of(stored))))
+            ssc_warn_about(&job->notes, ssc_keep(job->arena, stored->origin.given_path),
+                           "digest_stale",
+                           "it has changed since its digest was made, and the digest was used; run "
+                           "`stepscope ingest` again");
+    }
+}
+
 /* ---- Options ---- */
 
 /* Rules on groups, and the marker of framework timelines, are used after this. */
@@ -159,10 +192,6 @@ static bool review_records(ssc_job *job, const ssc_loaded_files *records)
             continue;
         first = first ? first : &stored->recipe;
         const char *source = ssc_keep(job->arena, stored->origin.given_path);
-        if ((*each)->has_changed)
-            ssc_warn_about(&job->notes, source, "digest_stale",
-                           "it has changed since its digest was made, and the digest was used; run "
-                           "`stepscope ingest` again");
         if (!ssc_same_recipe(first, &stored->recipe))
             ssc_warn_about(
                 &job->notes, source, "digests_differ",
@@ -192,6 +221,7 @@ void ssc_review_digests(ssc_job *job, ssc_loaded_files *loaded)
     if (present.count) {
         SSC_SORT(*loaded, compare_sources);
         drop_repeats(scratch, loaded);
+        report_stale_digests(job, scratch, loaded);
     }
     if (review_records(job, loaded) || loaded->count == 0) {
         report_missing_parts(job, &manifests);

@@ -11,7 +11,7 @@
 #include <xxhash.h>
 
 /* To take a shared file system for a node's own costs time; the opposite would lose files. */
-static bool is_shared(const char *path)
+bool ssc_is_shared(const char *path)
 {
     static const uint32_t magic_numbers[] = {
         0x00006969, /* NFS */
@@ -69,7 +69,7 @@ ssc_origin ssc_origin_of(ssc_arena *arena, const char *path, bool is_named)
 {
     return (ssc_origin){.given_path = path,
                         .is_named = is_named,
-                        .host = is_shared(path) ? NULL : host_name(arena),
+                        .host = ssc_is_shared(path) ? NULL : host_name(arena),
                         .file = stamp_of(ssc_absolute_path(arena, path)),
                         .folder_modified_ns = SSC_UNKNOWN};
 }
@@ -102,17 +102,14 @@ bool ssc_is_elsewhere(ssc_arena *scratch, const ssc_origin *origin)
     return origin->host && strcmp(origin->host, host_name(scratch)) != 0;
 }
 
-ssc_freshness ssc_origin_freshness(ssc_arena *scratch, const ssc_origin *origin)
+ssc_freshness ssc_origin_freshness(const ssc_origin *origin)
 {
     if (!ssc_is_regular_file(origin->file.path))
         return SSC_OUT_OF_REACH;
     bool is_same = is_unchanged(&origin->file);
     SSC_EACH(companion, origin->companions)
         is_same &= is_unchanged(companion);
-    if (is_same)
-        return SSC_UNCHANGED;
-    /* Another node may well have a file of its own at that path. */
-    return ssc_is_elsewhere(scratch, origin) ? SSC_OUT_OF_REACH : SSC_CHANGED;
+    return is_same ? SSC_UNCHANGED : SSC_CHANGED;
 }
 
 bool ssc_origin_may_have_grown(ssc_arena *scratch, const ssc_origin *origin)
@@ -124,14 +121,17 @@ bool ssc_origin_may_have_grown(ssc_arena *scratch, const ssc_origin *origin)
 ssc_status ssc_require_origin(ssc_arena *scratch, const ssc_origin *origin, const char *digest_path,
                               const char *need, ssc_error *error)
 {
-    ssc_freshness freshness = ssc_origin_freshness(scratch, origin);
+    ssc_freshness freshness = ssc_origin_freshness(origin);
     if (freshness == SSC_UNCHANGED)
         return SSC_OK;
+    const char *fault = freshness == SSC_OUT_OF_REACH ? "is not here; give the profile itself"
+                        : ssc_is_elsewhere(scratch, origin)
+                            ? "is not here, or has changed; give the profile itself, or run "
+                              "`stepscope ingest` again"
+                            : "has changed; run `stepscope ingest` again";
     return ssc_fail(error, SSC_EINPUT,
                     "%s: %s needs single events, which a digest does not keep, and its source "
                     "%s%s%s %s",
                     digest_path, need, origin->host ? origin->host : "", origin->host ? ":" : "",
-                    origin->file.path,
-                    freshness == SSC_CHANGED ? "has changed; run `stepscope ingest` again"
-                                             : "is not here; give the profile itself");
+                    origin->file.path, fault);
 }

@@ -20,6 +20,9 @@ typedef struct {
 
 typedef enum { SSC_UNCHANGED, SSC_CHANGED, SSC_OUT_OF_REACH } ssc_freshness;
 
+/* Whether it lies on a file system that nodes are known to share. */
+bool ssc_is_shared(const char *path);
+
 /* The last name stays as it is even if it is a link, since readers look beside it. */
 const char *ssc_absolute_path(ssc_arena *arena, const char *path);
 
@@ -32,9 +35,10 @@ int64_t ssc_origin_key(const ssc_origin *origin);
 /* Folds a text, which may be NULL, into a key. Keys are never negative. */
 int64_t ssc_key_with(int64_t key, const char *text);
 
-/* On another node's own disk. */
+/* Under another host's name: on another node's own disk, or on this one in another container. */
 bool ssc_is_elsewhere(ssc_arena *scratch, const ssc_origin *origin);
-ssc_freshness ssc_origin_freshness(ssc_arena *scratch, const ssc_origin *origin);
+/* Goes by what lies at its path here, whatever the host. */
+ssc_freshness ssc_origin_freshness(const ssc_origin *origin);
 /* Whether reading the file again might find companions that it did not have. */
 bool ssc_origin_may_have_grown(ssc_arena *scratch, const ssc_origin *origin);
 

@@ -148,3 +148,15 @@ bool ssc_same_recipe(const ssc_recipe *a, const ssc_recipe *b)
 {
     return ssc_digests_alike(a, b) && agree_on(&a->rules, &b->rules, SSC_ON_GROUP);
 }
+
+int64_t ssc_stated_rank(const ssc_record *record)
+{
+    return record->digests.count ? record->digests.at[0]->who.rank : SSC_UNKNOWN;
+}
+
+int64_t ssc_source_key(const ssc_stamp *file, int64_t stated_rank)
+{
+    if (stated_rank != SSC_UNKNOWN)
+        return ssc_key_with(stated_rank, file->path);
+    return ssc_key_with(ssc_key_with(file->size_bytes, file->path) ^ file->modified_ns, file->path);
+}

@@ -55,6 +55,13 @@ SSC_CHECKED ssc_status ssc_unpack_stored(ssc_arena *arena, const char *path, ssc
                                          const ssc_digest_options *options, ssc_stored *stored,
                                          ssc_error *error);
 
+/* The first rank that the profile states; or SSC_UNKNOWN. */
+int64_t ssc_stated_rank(const ssc_record *record);
+/* Two nodes may each have a file at one path, and one machine may have several names. What tells
+ * the cases apart is the rank in the file. So this is the same for one source under any host name,
+ * also after a change, if it states a rank; and otherwise only while it is unchanged. */
+int64_t ssc_source_key(const ssc_stamp *file, int64_t stated_rank);
+
 /* Whether the two give the same digests. Rules on groups apply only when ranks are joined. */
 bool ssc_digests_alike(const ssc_recipe *a, const ssc_recipe *b);
 bool ssc_same_recipe(const ssc_recipe *a, const ssc_recipe *b);
