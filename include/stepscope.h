@@ -99,8 +99,10 @@ SSC_API ssc_status ssc_run_query(const ssc_run *run, const char *query, const ss
 /* Frees the run, its tables and their text. Accepts NULL. */
 SSC_API void ssc_run_close(ssc_run *run);
 
-/* Whether a gate that the options set, such as `fail-on`, was tripped. */
+/* Whether a gate that the options set, such as `fail-on`, did not pass. */
 SSC_API bool ssc_run_tripped_gate(const ssc_run *run);
+/* Fails if the only reason for that is that part of the run could not be read, and names it. */
+SSC_API ssc_status ssc_run_check_gate(const ssc_run *run, ssc_error *error);
 
 /* ---- Tables ---- */
 

@@ -62,6 +62,13 @@ def result_with(process, statuses):
     raise AssertionError(process.stderr.read())
 
 
+def test_a_gate_that_never_read_a_file_does_not_pass_when_it_is_ended(tmp_path):
+    with following(tmp_path, "--fail-on", "compile_too_frequent") as process:
+        assert "waiting" in process.stderr.readline()
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 1
+
+
 def test_following_waits_for_files_and_ends_at_a_gate(tmp_path):
     folder = tmp_path / "metrics"
     with following(folder, "--fail-on", "compile_too_frequent") as process:

@@ -106,6 +106,14 @@ def test_a_list_of_values_must_not_contradict_itself():
         stepscope.load("absent", threads=[1, 2])
 
 
+def test_a_gate_that_could_not_read_a_rank_does_not_pass(tmp_path):
+    Trace(0, 2).busy_steps([100, 100]).write(tmp_path)
+    assert not stepscope.load(tmp_path, fail_on="slow_rank").tripped_gate
+    (tmp_path / "rank1.json").touch()
+    assert stepscope.load(tmp_path, fail_on="slow_rank").tripped_gate
+    assert not stepscope.load(tmp_path).tripped_gate
+
+
 def test_a_path_may_be_bytes_that_are_not_utf8(tmp_path):
     path = os.fsencode(tmp_path) + b"/a \xff.json"
     Trace().busy_steps([100, 250]).write(tmp_path).rename(os.fsdecode(path))

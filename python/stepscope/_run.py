@@ -54,7 +54,7 @@ class Run:
 
     @property
     def tripped_gate(self) -> bool:
-        """Whether the command would exit with 3."""
+        """Whether a gate did not pass: it was tripped, or part of the run could not be read."""
         return bool(_native.library().ssc_run_tripped_gate(self._handle()))
 
     def table(self, name: str) -> Table:

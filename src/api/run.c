@@ -82,7 +82,12 @@ void ssc_run_close(ssc_run *run)
 
 bool ssc_run_tripped_gate(const ssc_run *run)
 {
-    return run->task.tripped_gate;
+    return run->task.gate.is_tripped || ssc_run_check_gate(run, NULL) != SSC_OK;
+}
+
+ssc_status ssc_run_check_gate(const ssc_run *run, ssc_error *error)
+{
+    return ssc_gate_check(&run->task.gate, error);
 }
 
 const ssc_table *ssc_run_table(const ssc_run *run, const char *name)

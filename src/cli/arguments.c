@@ -92,6 +92,7 @@ static ssc_status pass_on(cli_request *request, const char *name, const char *va
                           ssc_error *error)
 {
     request->has_by |= strcmp(name, "by") == 0;
+    request->has_gate |= strcmp(name, "fail-on") == 0;
     request->writes_file |= strcmp(name, "output") == 0 || strcmp(name, "debug-csv") == 0 ||
                             strcmp(name, "minddata-summary") == 0;
     return ssc_options_set(request->options, name, value ? value : "", error);

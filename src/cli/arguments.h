@@ -18,7 +18,7 @@ typedef struct {
     const char *format, *plot, *generates;
     const char **tables; /* the caller provides room for one an argument */
     size_t table_count;
-    bool has_by, writes_file, follows, wants_help, wants_version, wants_description;
+    bool has_by, has_gate, writes_file, follows, wants_help, wants_version, wants_description;
 } cli_request;
 
 typedef enum {

@@ -101,5 +101,7 @@ ssc_status cli_follow(const cli_request *request, cli_run_fn *run, bool *tripped
         }
         rest(now_ms() - start_ms);
     }
-    return SSC_OK;
+    /* A gate that is still waiting has not passed. */
+    *error = told;
+    return request->has_gate && *told.message ? SSC_EINPUT : SSC_OK;
 }

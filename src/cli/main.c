@@ -68,7 +68,9 @@ static ssc_status run_once(const cli_request *request, bool *tripped_gate, ssc_e
     mention_warnings(run, &view);
     if (status == SSC_OK && request->plot)
         status = cli_plot(run, request->plot, error);
-    *tripped_gate = ssc_run_tripped_gate(run);
+    *tripped_gate = ssc_run_tripped_gate(run) && ssc_run_check_gate(run, NULL) == SSC_OK;
+    if (status == SSC_OK)
+        status = ssc_run_check_gate(run, error);
     ssc_run_close(run);
     return status;
 }

@@ -3,7 +3,7 @@
 #ifndef SSC_COMMAND_H
 #define SSC_COMMAND_H
 
-#include "command/options.h"
+#include "command/gate.h"
 #include "io/sink.h"
 #include "render/output.h"
 
@@ -65,7 +65,7 @@ struct ssc_task {
      */
     ssc_analysis *result;
     SSC_VEC(ssc_sink *) outputs;
-    bool tripped_gate;
+    ssc_gate gate;
 };
 
 /* Gives a task, which needs its first five fields, an empty result. */

@@ -24,8 +24,9 @@ static ssc_status run(ssc_task *task, ssc_error *error)
     for (ssc_side side = 0; side < SSC_SIDE_COUNT; side++)
         SSC_TRY(ssc_task_analyse(task, diff.runs[side], &diff.paths[side], 1, error));
     ssc_compare_runs(&diff);
-    if (!isnan(most_percent))
-        SSC_TRY(ssc_judge_regression(&diff, most_percent / 100, &task->tripped_gate, error));
+    task->gate.is_set = !isnan(most_percent);
+    if (task->gate.is_set)
+        SSC_TRY(ssc_judge_regression(&diff, most_percent / 100, &task->gate.is_tripped, error));
     const char *page = ssc_given(task, "output");
     return page ? ssc_write_page(task, page, error) : SSC_OK;
 }

@@ -79,8 +79,7 @@ static ssc_status run(ssc_task *task, ssc_error *error)
         ssc_analysis *profiled = ssc_task_new_analysis(task);
         SSC_TRY(ssc_task_analyse(task, profiled, &task->operands[i], 1, error));
         SSC_TRY(ssc_measure_run(task->result, profiled, task->operands[i], stated[i], error));
-        SSC_EACH(finding, profiled->findings)
-            task->tripped_gate |= task->options->fails_on[finding->id];
+        ssc_gate_judge(&task->gate, task->options, profiled);
     }
     const char *path = ssc_given(task, "output");
     return path ? ssc_add_measured_rows(task, path, error) : SSC_OK;
@@ -92,8 +91,8 @@ const ssc_command ssc_measure_command = {
     .purpose = "a row of measurements for each profiled run, to calibrate or validate with",
     .examples = "stepscope measure traces/\n"
                 "stepscope measure tp2/ tp4/ --model llama3-8b --global-batch 64 --seq-len 8192 "
-                "-o runs.csv\n"
-                "stepscope measure tp2/ tp4/ --mbs 1 --mbs 2 --format csv >> runs.csv\n",
+                "-o measured.csv\n"
+                "stepscope measure tp2/ tp4/ --mbs 1 --mbs 2 -o measured.csv\n",
     .options = options,
     .reads_profiles = true,
     .writes = {{"output", &ssc_measured_file}},

@@ -52,10 +52,9 @@ ssc_status ssc_task_run(ssc_task *task, ssc_error *error)
     SSC_TRY(task->command->run(task, error));
     ssc_task_conclude(task); /* it may run out of memory, and then no file must appear */
     SSC_TRY(check_interrupt(task, error));
+    ssc_gate_judge(&task->gate, task->options, task->result);
     SSC_EACH(sink, task->outputs)
         SSC_TRY(ssc_sink_finish(*sink, error));
-    SSC_EACH(finding, task->result->findings)
-        task->tripped_gate |= task->options->fails_on[finding->id];
     task->settings.is_interrupted = NULL;
     task->settings.on_progress = NULL;
     return SSC_OK;
@@ -90,6 +89,7 @@ ssc_status ssc_task_analyse(ssc_task *task, ssc_analysis *analysis, const char *
         return ssc_fail(error, SSC_EUSAGE, "no file or folder was given");
     SSC_TRY(ssc_job_load(analysis->job, paths, path_count, error));
     ssc_analyse(analysis);
+    ssc_gate_review(&task->gate, analysis->job);
     return check_interrupt(task, error);
 }
 

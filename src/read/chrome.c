@@ -422,9 +422,9 @@ ssc_status ssc_chrome_read(ssc_chrome *chrome, ssc_reading *reading, ssc_error *
                                 : read_tail(&walk);
     report_unpaired(&walk, walk.pairs.open_count);
 
-    /* A named file that fails before it shows what it is deserves the better message. */
+    /* A rank whose file fails before it shows what it is must not vanish without a word. */
     reading->passed_over =
-        !walk.is_trace && !(reading->is_named && (walk.ended_early || walk.excess));
+        !walk.is_trace && !((walk.ended_early || walk.excess) && ssc_is_meant_as_profile(reading));
     bool may_be_empty = chrome->is_one_of_a_series && walk.damage_offset == UINT64_MAX;
     if (!reading->passed_over && walk.span_count == 0 && !may_be_empty)
         return explain_no_spans(&walk, reading, error);

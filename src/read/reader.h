@@ -48,6 +48,12 @@ void ssc_reading_add_companion(ssc_reading *reading, const char *path);
 /* Digests and frees a capture. A file of several ranks should finish each before the next. */
 void ssc_reading_finish(ssc_reading *reading, ssc_capture *capture);
 
+/* Whether the user named the file, or it is named like a profile. */
+bool ssc_is_meant_as_profile(const ssc_reading *reading);
+
+/* How the error ends if no reader knows the file. */
+#define SSC_NO_KNOWN_FORMAT "not a profile in any known format"
+
 /* Picks the reader and runs it. Unless the file is passed over, success gives a digest or facts. */
 SSC_CHECKED ssc_status ssc_read_file(ssc_reading *reading, ssc_error *error);
 

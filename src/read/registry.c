@@ -57,14 +57,15 @@ void ssc_reading_finish(ssc_reading *reading, ssc_capture *capture)
 }
 
 /* Contents decide the format. A name only decides whether an unreadable file deserves a word. */
-static bool is_named_like_a_profile(const char *path)
+bool ssc_is_meant_as_profile(const ssc_reading *reading)
 {
-    static const char *const patterns[] = {"*trace*.json*", "*rank*.json*", "*.json.gz",
-                                           "*.json.zst", "*.xplane.pb*"};
+    static const char *const patterns[] = {"*trace*.json*", "*rank*.json*", "*timeline*.json*",
+                                           "*.json.gz",     "*.json.zst",   "*.xplane.pb*",
+                                           "*.sqlite"};
     for (size_t i = 0; i < SSC_COUNT(patterns); i++)
-        if (ssc_glob(patterns[i], ssc_base_name(path)))
+        if (ssc_glob(patterns[i], ssc_base_name(reading->path)))
             return true;
-    return false;
+    return reading->is_named;
 }
 
 static size_t count_opening_brackets(ssc_str text)
@@ -89,13 +90,13 @@ static const char *say_what_it_is(ssc_arena *arena, ssc_str head)
         return "this is only a pointer of Git LFS; fetch the file with git lfs pull";
     if (count_opening_brackets(head) > SSC_JSON_DEEPEST)
         return ssc_format(arena, "brackets nest deeper than the limit of %d", SSC_JSON_DEEPEST);
-    return head.size ? "not a profile in any known format" : "the file is empty";
+    return head.size ? SSC_NO_KNOWN_FORMAT : "the file is empty";
 }
 
 static ssc_status refuse(ssc_reading *reading, ssc_str head, const char *damage, ssc_error *error)
 {
     bool is_empty_json = head.size == 0 && ssc_glob("*.json", reading->path);
-    if (!reading->is_named && !is_empty_json && !is_named_like_a_profile(reading->path)) {
+    if (!is_empty_json && !ssc_is_meant_as_profile(reading)) {
         reading->passed_over = true;
         return SSC_OK;
     }
