@@ -38,8 +38,8 @@ typedef enum {
 /* An option of every command that reads profiles. */
 typedef struct {
     const char *name, *value, *purpose;
-    ssc_occurrence occurs;
     ssc_status (*set)(ssc_options *options, ssc_setting asked, ssc_error *error);
+    ssc_occurrence occurs;
     bool is_about_reading; /* and not about the analysis of what was read */
 } ssc_profile_option;
 
