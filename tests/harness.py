@@ -65,6 +65,13 @@ def tables(*arguments, names=()):
     return result
 
 
+def changed(words, flag, value, *more):
+    """With this value for the flag, whether it had one or not."""
+    at = words.index(flag) if flag in words else len(words)
+    words = [*words[:at], flag, value, *words[at + 2 :]]
+    return changed(words, *more) if more else words
+
+
 def warnings(result):
     return {row["id"] for row in result["diagnostics"] if row["level"] == "warning"}
 

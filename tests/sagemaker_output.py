@@ -1,6 +1,7 @@
 """Builds small SageMaker Debugger folders. Times count from an arbitrary origin."""
 
 import json
+import re
 
 from harness import stepscope, tables
 
@@ -87,8 +88,9 @@ def system(*arguments):
 
 def fired(*arguments):
     """The subjects of each finding."""
-    found = {}
-    for row in system(*SMALL_RUN, *arguments)["findings"]:
+    found, given = {}, " ".join(map(str, arguments))
+    unset = [each for each in SMALL_RUN[1::2] if not re.search(rf"\b{each.split('=')[0]}=", given)]
+    for row in system(*(f"--set={each}" for each in unset), *arguments)["findings"]:
         found.setdefault(row["id"], []).append(row["subject"])
     return found
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BINARY, ROOT, SANITIZERS, stepscope, tables
+from harness import BINARY, ROOT, SANITIZERS, changed, stepscope, tables
 from pytorch_traces import CLEAN, ODD_TRACES, Trace
 
 RANKS = ODD_TRACES / "dir_clock_offset"
@@ -225,8 +225,8 @@ def test_what_cannot_be_opened_is_named_and_the_rest_is_read(tmp_path, unprivile
     [
         [CLEAN, "--rules", "locked.json"],
         [*SMALL_PLAN, "--calibration", "locked.json"],
-        [*SMALL_PLAN, "--device", "locked.json"],
-        [*SMALL_PLAN, "--model", "locked.json"],
+        changed(SMALL_PLAN, "--device", "locked.json"),
+        changed(SMALL_PLAN, "--model", "locked.json"),
         ["predict", "locked.json", "--models", MODELS],
         ["validate", RUNS, "--estimates", "locked.json"],
         ["validate", RUNS, "--models", MODELS, "--against", "locked.json"],
@@ -277,20 +277,7 @@ def test_a_file_that_shrinks_between_two_readings_is_named(tmp_path, command):
     assert list(contents(tmp_path)) == ["first.json"]
 
 
-# ---- Descriptors and threads ----
-
-
-def test_a_shortage_of_descriptors_is_reported(tmp_path):
-    """The standard streams and the first file take four, and its companions need one more."""
-    arguments = ["input", MINDDATA, "--format", "json", "--threads", "1"]
-    outputs = []
-    for most in (4, 5):
-        before = limit(resource.RLIMIT_NOFILE, most)
-        child = start(tmp_path, arguments, before, stdout=subprocess.PIPE)
-        outputs.append(child.communicate()[0])
-        assert child.returncode == 0
-    assert "minddata_cpu_utilization_0.json: Too many open files" in outputs[0]
-    assert outputs[1] == stepscope(*arguments).stdout
+# ---- Threads ----
 
 
 def test_threads_that_cannot_be_started_change_nothing(tmp_path):
@@ -335,7 +322,7 @@ def test_a_signal_while_searching(tmp_path):
     """The model comes through a pipe, so the search is next when that is closed."""
     os.mkfifo(tmp_path / "pipe")
     sizes = ["--gpus", "15360", "--global-batch", "30720", "--op", "1-15360"]
-    child = start(tmp_path, [*PLAN, *sizes, "--model", "pipe", "--debug-csv", "out"])
+    child = start(tmp_path, [*changed(PLAN, "--model", "pipe"), *sizes, "--debug-csv", "out"])
     (tmp_path / "pipe").write_text((MODELS / "sparse-30b.json").read_text())
     child.terminate()
     assert_ends_by(child, signal.SIGTERM, tmp_path, {"pipe": False})

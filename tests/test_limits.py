@@ -12,9 +12,8 @@ import subprocess
 import pytest
 
 import sagemaker_output as sagemaker
-from harness import ROOT, column, stepscope, tables, warnings
+from harness import ROOT, changed, column, stepscope, tables, warnings
 from pytorch_traces import CLEAN, Trace, write_ranks
-from test_plan import changed
 from xspace import event, field, message, plane, programs, space, varint
 
 MODELS = ROOT / "examples/planner/models"

@@ -7,7 +7,7 @@ import shlex
 import pytest
 
 from cost_formulas import MODELS, llama, predict, save_json
-from harness import column, stepscope, tables
+from harness import changed, column, stepscope, tables
 
 DIMENSIONS = ["dp", "tp", "pp", "vpp", "cp", "ep", "mbs", "mbn", "zero", "op", "sp", "recompute"]
 
@@ -15,13 +15,6 @@ DIMENSIONS = ["dp", "tp", "pp", "vpp", "cp", "ep", "mbs", "mbn", "zero", "op", "
 def job(model=MODELS / "dense-8b.json", gpus=16, batch=16, seq_len=2048):
     sizes = ["--gpus", gpus, "--global-batch", batch, "--seq-len", seq_len]
     return ["plan", "--model", model, "--device", "H100", *sizes]
-
-
-def changed(words, flag, value, *more):
-    """With this value for the flag, whether it had one or not."""
-    at = words.index(flag) if flag in words else len(words)
-    words = [*words[:at], flag, value, *words[at + 2 :]]
-    return changed(words, *more) if more else words
 
 
 def layouts(result):
