@@ -29,7 +29,7 @@ typedef enum {
     SSC_OK = 0,
     SSC_EINPUT = 1,       /* the input is missing, damaged beyond use or contradicts itself */
     SSC_EUSAGE = 2,       /* an argument or option is wrong */
-    SSC_ENOMEM = 3,       /* out of memory */
+    SSC_ENOMEM = 3,       /* out of memory, or of file descriptors */
     SSC_EOUTPUT = 4,      /* a file could not be written, or the write callback refused */
     SSC_EINTERRUPTED = 5, /* by ssc_options_interrupt() */
 } ssc_status;
@@ -51,9 +51,15 @@ SSC_API ssc_options *ssc_options_new(void);
 SSC_API void ssc_options_free(ssc_options *options);
 
 /* `name` is a flag of the command without its dashes, and `value` is spelt as it is there; a
- * switch takes "". The table `options` lists them. */
+ * switch takes "". The table `options` lists them. Setting one again adds a value if it is
+ * repeatable, and otherwise replaces its value. */
 SSC_API ssc_status ssc_options_set(ssc_options *options, const char *name, const char *value,
                                    ssc_error *error);
+
+/* For options that a person gave all at once: fails if one contradicts itself, so that `command`
+ * would heed only the last of its values. */
+SSC_API ssc_status ssc_options_check_repeats(const ssc_options *options, const char *command,
+                                             ssc_error *error);
 
 /* Called as input is read, from any thread but never from two at once. */
 typedef void ssc_progress_fn(void *context, uint64_t done_bytes, uint64_t total_bytes);
@@ -93,8 +99,10 @@ SSC_API ssc_status ssc_run_query(const ssc_run *run, const char *query, const ss
 /* Frees the run, its tables and their text. Accepts NULL. */
 SSC_API void ssc_run_close(ssc_run *run);
 
-/* Whether a gate that the options set, such as `fail-on`, was tripped. */
+/* Whether a gate that the options set, such as `fail-on`, did not pass. */
 SSC_API bool ssc_run_tripped_gate(const ssc_run *run);
+/* Fails if the only reason for that is that part of the run could not be read, and names it. */
+SSC_API ssc_status ssc_run_check_gate(const ssc_run *run, ssc_error *error);
 
 /* ---- Tables ---- */
 

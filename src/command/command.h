@@ -3,7 +3,7 @@
 #ifndef SSC_COMMAND_H
 #define SSC_COMMAND_H
 
-#include "command/options.h"
+#include "command/gate.h"
 #include "io/sink.h"
 #include "render/output.h"
 
@@ -14,19 +14,26 @@ typedef struct {
     const char *name;
     const char *value; /* as help shows it; NULL for a switch */
     const char *purpose;
-    bool is_required;
+    ssc_occurrence occurs;
 } ssc_option;
 
 // clang-format off
-#define SSC_PAGE_OPTION {"output", "FILE.html", "also write the result as a page", false}
+#define SSC_PAGE_OPTION {"output", "FILE.html", "also write the result as a page", SSC_OPTIONAL}
 // clang-format on
+
+/* An option that names a file to write. */
+typedef struct {
+    const char *option;
+    const ssc_file_kind *kind;
+} ssc_written_file;
 
 typedef struct {
     const char *name, *operands, *purpose;
-    const char *examples;      /* lines that each start with "stepscope " */
-    const ssc_option *options; /* ended by one without a name; or NULL */
-    bool reads_profiles;       /* and so takes the options about them */
-    bool only_reads;           /* and so takes none about their analysis */
+    const char *examples;       /* lines that each start with "stepscope " */
+    const ssc_option *options;  /* ended by one without a name; or NULL */
+    bool reads_profiles;        /* and so takes the options about them */
+    bool only_reads;            /* and so takes none about their analysis */
+    ssc_written_file writes[2]; /* their places are checked before the work begins */
     ssc_contents contents;
     /* Fills task->result, and writes the files that were asked for. */
     ssc_status (*run)(ssc_task *task, ssc_error *error);
@@ -57,9 +64,8 @@ struct ssc_task {
     /* Its tables and findings are the run's, and so are the notes of its job, which starts empty.
      */
     ssc_analysis *result;
-    SSC_VEC(const char *) inputs; /* what output must not replace */
     SSC_VEC(ssc_sink *) outputs;
-    bool tripped_gate;
+    ssc_gate gate;
 };
 
 /* Gives a task, which needs its first five fields, an empty result. */
@@ -82,14 +88,12 @@ SSC_CHECKED ssc_status ssc_analyse_operands(ssc_task *task, ssc_error *error);
 
 /* ---- Files ---- */
 
-/* Says that the command reads this file. Operands and profiles are known to be read. */
-void ssc_task_reads(ssc_task *task, const char *path);
-/* Opens a file for output, unless it is one that the command reads. The command closes it; its
- * files appear together once it has succeeded. */
-SSC_CHECKED ssc_status ssc_task_create(ssc_task *task, const char *path, ssc_sink **sink,
-                                       ssc_error *error);
+/* Opens a file for output, unless one of another kind is there. The command closes it; its files
+ * appear together once it has succeeded. */
+SSC_CHECKED ssc_status ssc_task_create(ssc_task *task, const char *path, const ssc_file_kind *kind,
+                                       ssc_sink **sink, ssc_error *error);
 
-/* ---- The command's own options ---- */
+/* ---- The options that were given ---- */
 
 /* The last value, or NULL; "" for a switch that is on. It lives as long as the run. */
 const char *ssc_given(const ssc_task *task, const char *name);
@@ -99,7 +103,15 @@ static inline ssc_setting ssc_asked(const ssc_task *task, const char *name)
     return (ssc_setting){name, ssc_given(task, name)};
 }
 
+/* The same for one operand, of an option that is SSC_PER_OPERAND. */
+ssc_setting ssc_asked_of(const ssc_task *task, const char *name, size_t operand);
 /* Every value, in order. */
 ssc_option_values ssc_all_given(const ssc_task *task, const char *name);
+
+/* Fails if an option is not the command's, is missing, or does not match the operands. */
+SSC_CHECKED ssc_status ssc_check_options(const ssc_task *task, ssc_error *error);
+/* Fails if an option has two values and the command can heed only one. */
+SSC_CHECKED ssc_status ssc_check_repeats(const ssc_command *command, const ssc_options *options,
+                                         ssc_error *error);
 
 #endif

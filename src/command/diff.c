@@ -24,14 +24,15 @@ static ssc_status run(ssc_task *task, ssc_error *error)
     for (ssc_side side = 0; side < SSC_SIDE_COUNT; side++)
         SSC_TRY(ssc_task_analyse(task, diff.runs[side], &diff.paths[side], 1, error));
     ssc_compare_runs(&diff);
-    if (!isnan(most_percent))
-        SSC_TRY(ssc_judge_regression(&diff, most_percent / 100, &task->tripped_gate, error));
+    task->gate.is_set = !isnan(most_percent);
+    if (task->gate.is_set)
+        SSC_TRY(ssc_judge_regression(&diff, most_percent / 100, &task->gate.is_tripped, error));
     const char *page = ssc_given(task, "output");
     return page ? ssc_write_page(task, page, error) : SSC_OK;
 }
 
 static const ssc_option options[] = {
-    {"max-regression", "PCT", "exit with 3 if a step got more than PCT % slower", false},
+    {"max-regression", "PCT", "exit with 3 if a step got more than PCT % slower", SSC_OPTIONAL},
     SSC_PAGE_OPTION,
     {0},
 };
@@ -45,6 +46,7 @@ const ssc_command ssc_diff_command = {
                 "stepscope diff before/ after/ --table diff_items\n",
     .options = options,
     .reads_profiles = true,
+    .writes = {{"output", &ssc_page_file}},
     .contents = {.shown = {"diff", "diff_items", "diff_metrics", "diff_runs"},
                  .put_text = ssc_put_diff_text,
                  .put_markdown = ssc_put_diff_markdown},

@@ -28,6 +28,8 @@ static ssc_status run(ssc_task *task, ssc_error *error)
         return ssc_fail(error, SSC_EUSAGE, "no file or folder was given");
     if (!*request.folder)
         return ssc_reject(ssc_asked(task, "output"), "a folder", error);
+    if (ssc_is_regular_file(request.folder))
+        return ssc_reject(ssc_asked(task, "output"), "a folder, and this is a file", error);
     SSC_TRY(read_part(ssc_asked(task, "part"), &request.launch, error));
     ssc_ingested_list done = {0};
     SSC_TRY(ssc_ingest(task->result->job, &request, &done, error));
@@ -37,7 +39,7 @@ static ssc_status run(ssc_task *task, ssc_error *error)
         const char *status = file->failure ? "unusable" : file->was_kept ? "kept" : "written";
         SSC_ROW(table, ssc_string(file->source), ssc_string(file->file), ssc_string(status),
                 ssc_int(request.launch.in_job.index), ssc_int(request.launch.in_job.count),
-                ssc_int(file->source_bytes), ssc_int(file->size_bytes));
+                ssc_int(file->stamp.size_bytes), ssc_int(file->size_bytes));
     }
     return SSC_OK;
 }
@@ -73,8 +75,8 @@ static void put_summary(ssc_output *out, const ssc_tables *tables)
 }
 
 static const ssc_option options[] = {
-    {"output", "DIR", "the folder of digests, which other commands take as a PATH", true},
-    {"part", "I/N", "do part I, from 0, of N; by default as srun or mpirun says", false},
+    {"output", "DIR", "the folder of digests, which other commands take as a PATH", SSC_REQUIRED},
+    {"part", "I/N", "do part I, from 0, of N; by default as srun or mpirun says", SSC_OPTIONAL},
     {0},
 };
 

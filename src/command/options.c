@@ -120,7 +120,7 @@ static ssc_status set_threshold(ssc_options *options, ssc_setting asked, ssc_err
     SSC_TRY(
         ssc_read_choice((ssc_setting){asked.name, part.name}, names, all->count, &choice, error));
     if (ssc_read_real(part, &all->at[choice].value, NULL) != SSC_OK)
-        return ssc_reject(asked, "NAME=VALUE, with a number such as 0.25", error);
+        return ssc_reject(asked, "NAME=VALUE, with a number from 0 to 1e13, such as 0.25", error);
     return SSC_OK;
 }
 
@@ -145,17 +145,25 @@ static ssc_status set_layout(ssc_options *options, ssc_setting asked, ssc_error 
 
 const ssc_profile_option ssc_profile_options[] = {
     {"by", "KEY", "group step_stats by part (default), phase, op, process, rank or host", set_by,
+     SSC_OPTIONAL, false},
+    {"step-marker", "PATTERN", "the annotation that marks a step", set_step_marker, SSC_OPTIONAL,
+     true},
+    {"rules", "FILE", "your rules for classifying names; repeatable", set_rules, SSC_REPEATABLE,
+     true},
+    {"layout", "SIZES", "the parallel layout, as in tp=4,pp=2", set_layout, SSC_OPTIONAL, false},
+    {"align", "METHOD", "pair steps by auto (default), overlap or number", set_align, SSC_OPTIONAL,
      false},
-    {"step-marker", "PATTERN", "the annotation that marks a step", set_step_marker, true},
-    {"rules", "FILE", "your rules for classifying names; repeatable", set_rules, true},
-    {"run", "WHICH", "of several runs in the PATHs: latest, or its number", set_run, false},
-    {"layout", "SIZES", "the parallel layout, as in tp=4,pp=2", set_layout, false},
-    {"align", "METHOD", "pair steps by auto (default), overlap or number", set_align, false},
-    {"max-steps", "N", "align at most N steps", set_max_steps, false},
-    {"set", "NAME=VALUE", "change a finding's threshold; repeatable", set_threshold, false},
-    {"fail-on", "FINDING", "exit with 3 if it is found; repeatable", set_fail_on, false},
-    {"threads", "N", "use N threads; by default one for each usable processor", set_threads, true},
-    {"memory", "SIZE", "stay within it, as in 4G; by default the cgroup's limit", set_memory, true},
+    {"run", "WHICH", "of several runs in the PATHs: latest, or its number", set_run, SSC_OPTIONAL,
+     false},
+    {"max-steps", "N", "align at most N steps", set_max_steps, SSC_OPTIONAL, false},
+    {"set", "NAME=VALUE", "change a finding's threshold; repeatable", set_threshold, SSC_PER_NAME,
+     false},
+    {"fail-on", "FINDING", "exit with 3 if it is found; repeatable", set_fail_on, SSC_REPEATABLE,
+     false},
+    {"threads", "N", "use N threads; by default one for each usable processor", set_threads,
+     SSC_OPTIONAL, true},
+    {"memory", "SIZE", "stay within it, as in 4G; by default the cgroup's limit", set_memory,
+     SSC_OPTIONAL, true},
     {0},
 };
 

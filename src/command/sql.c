@@ -1,6 +1,7 @@
 #include "command/sql.h"
 
 #include "events/sql/sql.h"
+#include "io/signature.h"
 #include "render/terminal.h"
 
 #include <unistd.h>
@@ -66,7 +67,7 @@ static ssc_status run(ssc_task *task, ssc_error *error)
     ssc_task_conclude(task);
     ssc_sink *export = NULL;
     if (output)
-        SSC_TRY(ssc_task_create(task, output, &export, error));
+        SSC_TRY(ssc_task_create(task, output, &ssc_database_file, &export, error));
     return answer(task, task->result, export, error);
 }
 
@@ -98,8 +99,9 @@ static void put_result(ssc_output *out, const ssc_tables *tables)
 }
 
 static const ssc_option options[] = {
-    {"output", "FILE.db", "also write the result and every table to a SQLite database", false},
-    {"with-events", NULL, "put the events of all ranks in that database too", false},
+    {"output", "FILE.db", "also write the result and every table to a SQLite database",
+     SSC_OPTIONAL},
+    {"with-events", NULL, "put the events of all ranks in that database too", SSC_OPTIONAL},
     {0},
 };
 
@@ -113,6 +115,7 @@ const ssc_command ssc_sql_command = {
                 "stepscope sql 'SELECT * FROM events WHERE rank = 0 LIMIT 9' traces/ -o run.db\n",
     .options = options,
     .reads_profiles = true,
+    .writes = {{"output", &ssc_database_file}},
     .contents = {.shown = {"result"}, .put_text = put_result},
     .run = run,
 };

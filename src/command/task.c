@@ -2,8 +2,6 @@
 #include "command/command.h"
 #include "run/workers.h"
 
-#include <sys/stat.h>
-
 /* A run outlives its options, and may read its files again. */
 static ssc_settings keep_settings(ssc_arena *arena, const ssc_settings *given)
 {
@@ -27,28 +25,15 @@ void ssc_task_begin(ssc_task *task)
     task->result = ssc_task_new_analysis(task);
 }
 
-static ssc_status check_options(const ssc_task *task, ssc_error *error)
+static ssc_status check_outputs(const ssc_task *task, ssc_error *error)
 {
-    const ssc_command *command = task->command;
-    SSC_EACH(given, task->options->given)
-        if (!ssc_find_option(command, given->name) &&
-            !ssc_command_shares(command, ssc_find_profile_option(given->name)))
-            return ssc_fail(error, SSC_EUSAGE, "--%s does not go with the command %s", given->name,
-                            command->name);
-    for (const ssc_option *option = command->options; option && option->name; option++)
-        if (option->is_required && !ssc_given(task, option->name))
-            return ssc_fail(error, SSC_EUSAGE, "%s needs --%s %s: %s", command->name, option->name,
-                            option->value, option->purpose);
+    const ssc_written_file *files = task->command->writes;
+    for (size_t i = 0; i < SSC_COUNT(task->command->writes) && files[i].option; i++) {
+        const char *path = ssc_given(task, files[i].option);
+        if (path)
+            SSC_TRY(ssc_sink_check(task->arena, path, files[i].kind, error));
+    }
     return SSC_OK;
-}
-
-static void add_inputs(ssc_task *task)
-{
-    for (size_t i = 0; i < task->operand_count; i++)
-        ssc_task_reads(task, task->operands[i]);
-    ssc_option_values rule_files = ssc_all_given(task, "rules");
-    SSC_EACH(path, rule_files)
-        ssc_task_reads(task, *path);
 }
 
 static ssc_status check_interrupt(const ssc_task *task, ssc_error *error)
@@ -59,18 +44,17 @@ static ssc_status check_interrupt(const ssc_task *task, ssc_error *error)
 
 ssc_status ssc_task_run(ssc_task *task, ssc_error *error)
 {
-    SSC_TRY(check_options(task, error));
-    add_inputs(task);
+    SSC_TRY(ssc_check_options(task, error));
+    SSC_TRY(check_outputs(task, error));
     if (task->command->reads_profiles)
         ssc_set_budget(task->arena, &task->settings);
     task->settings.is_interrupted = &task->options->is_interrupted;
     SSC_TRY(task->command->run(task, error));
     ssc_task_conclude(task); /* it may run out of memory, and then no file must appear */
     SSC_TRY(check_interrupt(task, error));
+    ssc_gate_judge(&task->gate, task->options, task->result);
     SSC_EACH(sink, task->outputs)
         SSC_TRY(ssc_sink_finish(*sink, error));
-    SSC_EACH(finding, task->result->findings)
-        task->tripped_gate |= task->options->fails_on[finding->id];
     task->settings.is_interrupted = NULL;
     task->settings.on_progress = NULL;
     return SSC_OK;
@@ -104,12 +88,8 @@ ssc_status ssc_task_analyse(ssc_task *task, ssc_analysis *analysis, const char *
     if (path_count == 0)
         return ssc_fail(error, SSC_EUSAGE, "no file or folder was given");
     SSC_TRY(ssc_job_load(analysis->job, paths, path_count, error));
-    SSC_EACH(file, analysis->job->files)
-        if (!file->is_foreign)
-            *SSC_PUSH(task->arena, task->inputs) = file->path;
-    SSC_EACH(path, analysis->job->companions)
-        ssc_task_reads(task, *path);
     ssc_analyse(analysis);
+    ssc_gate_review(&task->gate, analysis->job);
     return check_interrupt(task, error);
 }
 
@@ -118,45 +98,13 @@ ssc_status ssc_analyse_operands(ssc_task *task, ssc_error *error)
     return ssc_task_analyse(task, task->result, task->operands, task->operand_count, error);
 }
 
-void ssc_task_reads(ssc_task *task, const char *path)
+ssc_status ssc_task_create(ssc_task *task, const char *path, const ssc_file_kind *kind,
+                           ssc_sink **sink, ssc_error *error)
 {
-    const char *kept = ssc_format(task->arena, "%s", path);
-    *SSC_PUSH(task->arena, task->inputs) = kept;
-}
-
-static bool is_input(const ssc_task *task, const char *path)
-{
-    struct stat output, input;
-    if (stat(path, &output) != 0 || !S_ISREG(output.st_mode))
-        return false;
-    SSC_EACH(each, task->inputs)
-        if (stat(*each, &input) == 0 && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino)
-            return true;
-    return false;
-}
-
-ssc_status ssc_task_create(ssc_task *task, const char *path, ssc_sink **sink, ssc_error *error)
-{
-    if (is_input(task, path))
-        return ssc_fail(error, SSC_EUSAGE,
-                        "%s: this is an input, and is not replaced; name another file", path);
-    SSC_TRY(ssc_sink_open(task->arena, path, sink, error));
+    SSC_EACH(other, task->outputs)
+        if (ssc_sink_has_draft(*other) && strcmp(ssc_sink_name(*other), path) == 0)
+            return ssc_fail(error, SSC_EUSAGE, "%s: two outputs cannot share one file", path);
+    SSC_TRY(ssc_sink_open(task->arena, path, kind, sink, error));
     *SSC_PUSH(task->arena, task->outputs) = *sink;
     return SSC_OK;
-}
-
-ssc_option_values ssc_all_given(const ssc_task *task, const char *name)
-{
-    ssc_option_values values = {0};
-    SSC_EACH(given, task->options->given)
-        if (strcmp(given->name, name) == 0)
-            *SSC_PUSH(task->arena, values) = ssc_format(task->arena, "%s", given->value);
-    return values;
-}
-
-const char *ssc_given(const ssc_task *task, const char *name)
-{
-    ssc_option_values values = ssc_all_given(task, name);
-    return values.count ? SSC_LAST(values) : NULL;
 }

@@ -1,12 +1,10 @@
 #include "analysis/validation/validation.h"
-#include "command/each_operand.h"
 #include "command/predictions.h"
 #include "command/report.h"
 #include "render/screens/screens.h"
 
 static ssc_status read_runs(ssc_task *task, const char *path, ssc_runs *runs, ssc_error *error)
 {
-    ssc_task_reads(task, path);
     return ssc_read_runs(task->arena, path, &task->result->job->notes, runs, error);
 }
 
@@ -36,10 +34,8 @@ static ssc_status use_own_model(ssc_task *task, size_t operand, const ssc_runs *
     SSC_TRY(ssc_predictor_open(task->arena, ssc_asked_of(task, "models", operand).value,
                                ssc_asked_of(task, "calibration", operand).value,
                                &task->result->job->notes, &predictor, error));
-    SSC_TRY(ssc_make_estimates(task->result, measured, predictor,
-                               ssc_asked_of(task, "device", operand).value, trial, error));
-    ssc_task_reads_models(task, predictor);
-    return SSC_OK;
+    return ssc_make_estimates(task->result, measured, predictor,
+                              ssc_asked_of(task, "device", operand).value, trial, error);
 }
 
 static ssc_status check_usage(const ssc_task *task, ssc_error *error)
@@ -50,10 +46,7 @@ static ssc_status check_usage(const ssc_task *task, ssc_error *error)
         return ssc_fail(error, SSC_EUSAGE, "validate needs either --estimates CSV or --models DIR");
     if ((ssc_given(task, "calibration") || ssc_given(task, "device")) && !ssc_given(task, "models"))
         return ssc_fail(error, SSC_EUSAGE, "--calibration and --device go with --models");
-    SSC_TRY(ssc_check_one_for_each(task, "estimates", error));
-    SSC_TRY(ssc_check_one_for_each(task, "models", error));
-    SSC_TRY(ssc_check_one_for_each(task, "device", error));
-    return ssc_check_one_for_each(task, "calibration", error);
+    return SSC_OK;
 }
 
 static ssc_status run(ssc_task *task, ssc_error *error)
@@ -72,20 +65,21 @@ static ssc_status run(ssc_task *task, ssc_error *error)
     if (task->operand_count > 1)
         ssc_average_validation(task->result);
     const char *earlier = ssc_given(task, "against");
-    if (earlier) {
-        ssc_task_reads(task, earlier);
+    if (earlier)
         SSC_TRY(ssc_compare_validation(task->result, earlier, error));
-    }
     const char *page = ssc_given(task, "output");
     return page ? ssc_write_page(task, page, error) : SSC_OK;
 }
 
 static const ssc_option options[] = {
-    {"estimates", "CSV", "any model's estimates; once, or once for each measured file", false},
-    {"models", "DIR", "judge our own model; DIR has each model's NAME.json; likewise", false},
-    {"calibration", "FILE", "constants that calibrate wrote; likewise", false},
-    {"device", "NAME", "a built-in device or a FILE.json, in place of each row's; likewise", false},
-    {"against", "FILE", "an earlier result, in JSON; shows what changed", false},
+    {"estimates", "CSV", "any model's estimates; once, or once for each measured file",
+     SSC_PER_OPERAND},
+    {"models", "DIR", "judge our own model; DIR has each model's NAME.json; likewise",
+     SSC_PER_OPERAND},
+    {"calibration", "FILE", "constants that calibrate wrote; likewise", SSC_PER_OPERAND},
+    {"device", "NAME", "a built-in device or a FILE.json, in place of each row's; likewise",
+     SSC_PER_OPERAND},
+    {"against", "FILE", "an earlier result, in JSON; shows what changed", SSC_OPTIONAL},
     SSC_PAGE_OPTION,
     {0},
 };
@@ -99,6 +93,7 @@ const ssc_command ssc_validate_command = {
                 "stepscope validate runs.csv --models models/ --calibration fit.json "
                 "--against before.json\n",
     .options = options,
+    .writes = {{"output", &ssc_page_file}},
     .contents = {.shown = {"validation", "validation_memory", "validation_changes"},
                  .also_in_json = {"validation_groups", "validation_rows"},
                  .put_text = ssc_put_validation},

@@ -19,7 +19,6 @@ typedef struct {
      * in which case the other will not be read. */
     bool passed_over;
     bool is_named;
-    bool is_foreign; /* passed over as no part of any profile, so that output may replace it */
 
     ssc_arena *arena; /* holds the digests and the facts */
     const ssc_digest_options *options;
@@ -42,11 +41,18 @@ static inline ssc_capture *ssc_reading_begin(ssc_reading *reading, const char *f
     return ssc_capture_new(reading->scratch, reading->notes, format);
 }
 
-/* Tells of another file that this one is read with, so that no output replaces it. NULL is none. */
+/* Tells of another file that this one is read with, whose change makes a digest stale. NULL is
+ * none. */
 void ssc_reading_add_companion(ssc_reading *reading, const char *path);
 
 /* Digests and frees a capture. A file of several ranks should finish each before the next. */
 void ssc_reading_finish(ssc_reading *reading, ssc_capture *capture);
+
+/* Whether the user named the file, or it is named like a profile. */
+bool ssc_is_meant_as_profile(const ssc_reading *reading);
+
+/* How the error ends if no reader knows the file. */
+#define SSC_NO_KNOWN_FORMAT "not a profile in any known format"
 
 /* Picks the reader and runs it. Unless the file is passed over, success gives a digest or facts. */
 SSC_CHECKED ssc_status ssc_read_file(ssc_reading *reading, ssc_error *error);
