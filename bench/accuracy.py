@@ -132,7 +132,7 @@ def score_steps(score: Score, truth: Row, tables: Tables) -> None:
 def score_layout(score: Score, truth: Row, tables: Tables) -> None:
     declared = truth["descriptions"] != "undefined"
     basis = "declared" if declared else "inferred"
-    if truth["dialect"] in ("2.0", "graphs"):
+    if truth["dialect"] in ("graphs", "2.0", "kernels"):
         declared, basis = False, "recovered"
     axes = {row["name"]: row["axis"] for row in tables["groups"]}
     for group in truth["groups"]:

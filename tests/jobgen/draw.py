@@ -125,7 +125,7 @@ def _roughen(job: Job, rng: random.Random) -> Job:
     """Any dialect, a third of them without metadata; batches; 1 to 10 steps; drift to 100 ppm."""
     recording = job.recording
     steps = rng.randint(1, 10 if job.layout.world <= 64 else 7)
-    dialect = rng.choices(DIALECTS, (2, 2, 1, 1))[0]
+    dialect = rng.choices(DIALECTS, (3, 3, 1, 1, 1))[0]
     recording = replace(
         recording,
         steps=steps,

@@ -9,8 +9,9 @@ OPTIMIZER_SHARE = 0.03  # of forward and backward
 
 # What a trace says of its communication. "2.4": the group, the size and the peer, on each kernel.
 # "2.16": no members or descriptions, and the peer's place in its group on the host's record alone.
-# "2.0": nothing. "graphs": as 2.4, but nothing on what ran in a CUDA graph.
-DIALECTS = ("2.4", "2.16", "2.0", "graphs")
+# "graphs": as 2.4, but nothing on what ran in a CUDA graph. "2.0": only the operation, in the names
+# of the host's events. "kernels": not even those events.
+DIALECTS = ("2.4", "2.16", "graphs", "2.0", "kernels")
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,8 @@ class Recording:
         return self.host_drifts.get(self.host(rank), 0)
 
     @property
-    def names_groups(self) -> bool:
-        return self.dialect in ("2.4", "2.16")
+    def is_bare(self) -> bool:
+        return self.dialect in ("2.0", "kernels")
 
 
 @dataclass(frozen=True)

@@ -136,7 +136,7 @@ class _Trace:
     def distributed_info(self) -> dict[str, object]:
         job = self.job
         info = {"backend": "nccl", "rank": self.rank, "world_size": job.layout.world}
-        if self.recording.pg_config and self.recording.dialect != "2.0":
+        if self.recording.pg_config and not self.recording.is_bare:
             info["pg_count"] = len(job.layout.groups)
             info["pg_config"] = [
                 {
@@ -182,6 +182,9 @@ class _Trace:
                 yield from self.compute_events(kernel, kernel.op)
             elif kernel is missed:
                 continue
+            elif self.recording.dialect == "kernels":
+                yield self.launch_event(kernel, "cudaLaunchKernel")
+                yield self.device_event(self.on_device(launch)[0], "")
             elif _is_batched(self.job, kernel):
                 yield from self.batch_events(launch)
             else:
@@ -243,7 +246,7 @@ class _Trace:
         """The arguments of the kernel, and those of the host's record."""
         group, dialect = kernel.group, self.recording.dialect
         assert group
-        if dialect == "2.0":
+        if self.recording.is_bare:
             return "", ""
         is_new = dialect == "2.16"
         labels = (
@@ -283,7 +286,7 @@ class _Trace:
         op, device, stream = kernel.op, self.device, kernel.stream
         if isinstance(op, Compute):
             name = COMPUTE_NAMES[op.role, op.backward][1]
-        elif self.recording.dialect == "2.0":
+        elif self.recording.is_bare:
             name = f"ncclKernel_{COMM_NAMES[op.name][2].split('_')[0]}_RING_LL_Sum(ncclDevComm*)"
         else:
             name = f"ncclDevKernel_{COMM_NAMES[op.name][2]}(ncclDevKernelArgsStorage<4096ul>)"
