@@ -6,8 +6,6 @@
 /* Below this share of the heaviest family's bytes, traffic is losses and norms, and says nothing.
  */
 #define TRIVIAL_SHARE 0.001
-/* Of a step's compute: no layer is done by then. */
-#define OPENING_SHARE 0.001F
 
 typedef struct {
     double calls, messages, exchanges, gathers, reductions, early_reductions;
@@ -58,7 +56,7 @@ static void count_ring(traffic *sum, group_watch *watch, const ssc_comm *comm)
 {
     const ssc_comm *opener = watch->opener;
     if (comm->info.op == SSC_OP_SEND_RECV && (!watch->latest || watch->latest->step != comm->step))
-        sum->steps_opened_by_batch += comm->progress < OPENING_SHARE;
+        sum->steps_opened_by_batch += ssc_opens_step(comm);
     if (!ssc_op_is_one_way(comm->info.op))
         return;
     if (!opener || opener->step != comm->step) {

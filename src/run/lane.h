@@ -137,6 +137,12 @@ static inline bool ssc_reduces_in_forward(const ssc_comm *comm)
            comm->hidden_ns <= ssc_length_ns(comm->time) / 4;
 }
 
+/* No layer is done by then. Only a pipeline's later stages open a step with a message. */
+static inline bool ssc_opens_step(const ssc_comm *comm)
+{
+    return comm->progress < 0.001F;
+}
+
 /* ---- Lines ---- */
 
 typedef struct {

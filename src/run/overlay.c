@@ -208,7 +208,7 @@ static double typical_miss_ns(const sample *taken, ssc_line line)
     const ssc_miss *misses = taken->misses;
     size_t count = taken->count;
     double rise_ns = fabs(line.rate) * (misses[count - 1].time_ns - misses[0].time_ns);
-    double bend_ns = count <= FEWEST_PAIRS + 1 ? rise_ns / (double)(count * count) : 0;
+    double bend_ns = count <= FEWEST_PAIRS + 1 ? rise_ns / (double)(count * count * count) : 0;
     double sum = (double)taken->lone_count * log(SSC_SECOND), least = INFINITY;
     for (size_t k = 0; k < count; k++) {
         double term = log(RESOLUTION_NS + bend_ns + ssc_off_line_ns(misses[k], line));

@@ -149,7 +149,7 @@ static bool reduces_in_forward(const ssc_stream *stream)
 static bool holds_scalars(const questions *all, const question *asked)
 {
     const ssc_stream *stream = asked->kin->streams.at[0];
-    if (ssc_op_is_point_to_point(stream->op) || reduces_in_forward(stream))
+    if (ssc_op_is_point_to_point(stream->op))
         return false;
     size_t short_count = 0;
     for (size_t k = 0; k < TIMED; k++) {
@@ -192,6 +192,8 @@ static void choose(const ssc_stream_survey *survey, question *asked)
         }
     }
     asked->choices.count = kept;
+    double count = (double)asked->kin->streams.at[0]->party.comms.count;
+    least = fmax(least, SSC_EXACT_FIT - SSC_AS_GOOD + (count <= 4 ? 1 : 0));
     int64_t best_merit = 0;
     SSC_EACH(each, asked->choices) {
         if (each->misfit > least + slack_of(asked, least))
@@ -214,6 +216,20 @@ static void unite(const ssc_stream_survey *survey, const question *asked, uint32
         ssc_sets_unite(sets, rank, (uint32_t)members.first);
         ssc_sets_unite(sets, rank, (uint32_t)member_after(survey, &members, *stream, 1));
     }
+}
+
+/* Its messages open a step, and those of the group's first member do not. */
+static bool is_later_stage(const ssc_stream_survey *survey, const question *asked)
+{
+    const ssc_stream *stream = asked->kin->streams.at[0];
+    ssc_members members = members_of(survey, asked->chosen, stream);
+    uint32_t first = members.known ? ssc_job_find_rank(survey->job, members.first) : SSC_NONE;
+    if (first == SSC_NONE)
+        return false;
+    SSC_EACH(theirs, survey->of_rank[first])
+        if (theirs->opens_step)
+            return false;
+    return stream->opens_step;
 }
 
 static bool are_one_choice(const choice *a, const choice *b)
@@ -265,42 +281,82 @@ static void connect_labelled(ssc_stream_survey *survey)
     }
 }
 
-static int compare_busiest(const void *a, const void *b)
+/* Messages first, since they may show a pipeline; then the busiest. */
+static int compare_questions(const void *a, const void *b)
 {
     const question *x = a, *y = b;
-    int order = SSC_COMPARE(y->calls, x->calls);
+    int order = SSC_COMPARE(ssc_op_is_point_to_point(y->kin->streams.at[0]->op),
+                            ssc_op_is_point_to_point(x->kin->streams.at[0]->op));
+    order = order ? order : SSC_COMPARE(y->calls, x->calls);
     return order ? order : SSC_COMPARE(x->kin, y->kin);
 }
 
-void ssc_find_members(ssc_stream_survey *survey)
+static questions ask(ssc_stream_survey *survey, ssc_stream_test *is_asked)
 {
     questions all = {0};
     SSC_EACH(kin, survey->classes) {
         const ssc_stream *stream = kin->streams.at[0];
         question asked = {stream->calls_each_step, .kin = kin};
-        if (!ssc_op_is_one_way(stream->op) && !ssc_is_assigned(survey, stream))
+        if (!ssc_is_assigned(survey, stream) && is_asked(survey, stream))
             list_choices(survey, &asked);
         find_shortest(&asked);
         if (asked.choices.count)
             *SSC_PUSH(survey->scratch, all) = asked;
     }
-    SSC_SORT(all, compare_busiest);
+    SSC_SORT(all, compare_questions);
+    return all;
+}
+
+static void assign(ssc_stream_survey *survey, const question *asked)
+{
+    SSC_EACH(stream, asked->kin->streams) {
+        ssc_members members = members_of(survey, asked->chosen, *stream);
+        if (members.size > 1)
+            ssc_assign_stream(survey, *stream, members);
+    }
+}
+
+/* It reduces in the forward pass, or shares a queue with a stream that does. */
+static bool is_tensor_parallel(const ssc_stream_survey *survey, const ssc_stream *stream)
+{
+    SSC_EACH(other, survey->of_rank[stream->party.rank])
+        if (other->party.comms.at[0]->queue == stream->party.comms.at[0]->queue &&
+            2 * stream->calls_each_step > other->calls_each_step && reduces_in_forward(other))
+            return !ssc_op_is_point_to_point(stream->op);
+    return false;
+}
+
+void ssc_find_lockstep(ssc_stream_survey *survey)
+{
+    questions all = ask(survey, is_tensor_parallel);
+    SSC_EACH(asked, all)
+        choose(survey, asked);
+    SSC_EACH(asked, all) {
+        unite(survey, asked, survey->lockstep);
+        assign(survey, asked);
+    }
+}
+
+static bool has_members(const ssc_stream_survey *survey, const ssc_stream *stream)
+{
+    (void)survey;
+    return !ssc_op_is_one_way(stream->op);
+}
+
+void ssc_find_members(ssc_stream_survey *survey)
+{
+    questions all = ask(survey, has_members);
     connect_labelled(survey);
     SSC_EACH(asked, all) {
         asked->is_of_scalars = holds_scalars(&all, asked);
         choose(survey, asked);
         if (!asked->is_of_scalars)
             unite(survey, asked, survey->connected);
-        if (reduces_in_forward(asked->kin->streams.at[0]))
-            unite(survey, asked, survey->lockstep);
+        if (is_later_stage(survey, asked))
+            unite(survey, asked, survey->pipelines);
     }
     while (widen(survey, &all))
         continue;
-    SSC_EACH(asked, all) {
-        SSC_EACH(stream, asked->kin->streams) {
-            ssc_members members = members_of(survey, asked->chosen, *stream);
-            if (members.size > 1)
-                ssc_assign_stream(survey, *stream, members);
-        }
-    }
+    SSC_EACH(asked, all)
+        assign(survey, asked);
 }

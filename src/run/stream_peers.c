@@ -25,14 +25,20 @@ static int64_t peer_of(route way, int64_t rank)
     return rank + way.distance * (turns_back(way, rank) ? 1 - way.ring_size : 1);
 }
 
+/* Such ranks end their messages together, but not with each other. */
+static bool are_in_lockstep(const ssc_stream_survey *survey, int64_t a, int64_t b)
+{
+    return ssc_set_of(survey->lockstep, (uint32_t)a) == ssc_set_of(survey->lockstep, (uint32_t)b);
+}
+
 /* The better half's, since the others may be where a ring turns back. */
 static double misfit_at(ssc_stream_survey *survey, ssc_stream_class *kin, int64_t distance)
 {
     ssc_sample misfits = {0};
     const ssc_stream *stream;
     for (size_t i = 0; (stream = ssc_witness(kin, i)); i++) {
-        int64_t peer = ssc_rank_of_stream(survey, stream) + distance;
-        double misfit = peer < 0 || peer >= survey->world_size
+        int64_t rank = ssc_rank_of_stream(survey, stream), peer = rank + distance;
+        double misfit = peer < 0 || peer >= survey->world_size || are_in_lockstep(survey, rank, peer)
                             ? SSC_NO_FIT
                             : ssc_stream_misfit(survey, kin, stream, peer);
         if (!isnan(misfit))
@@ -161,11 +167,31 @@ static void find_single_peers(ssc_stream_survey *survey)
 
 /* ---- Streams of both neighbours ---- */
 
-typedef bool stream_test(const ssc_stream_survey *survey, const ssc_stream *stream);
-
 static bool is_left(const ssc_stream_survey *survey, const ssc_stream *stream)
 {
     return ssc_op_is_point_to_point(stream->op) && !ssc_is_assigned(survey, stream);
+}
+
+static bool is_no_exchange(const ssc_stream_survey *survey, const ssc_stream *stream)
+{
+    (void)survey;
+    return !stream->is_exchange;
+}
+
+/* An all-to-all runs the same kernel as messages do, but is the same stream on all its members. */
+static void find_exchanges(ssc_stream_survey *survey, ssc_stream_class *kin)
+{
+    const ssc_stream *first = kin->streams.at[0];
+    int64_t rank = ssc_rank_of_stream(survey, first);
+    bool is_exchange = false;
+    SSC_EACH(other, kin->streams) {
+        int64_t peer = ssc_rank_of_stream(survey, *other);
+        ssc_party_pair pair = {&first->party, &(*other)->party, .step_ns = survey->step_ns};
+        if (first->op == SSC_OP_SEND_RECV && !are_in_lockstep(survey, rank, peer) && survey->world_size % (peer - rank) == 0)
+            is_exchange |= ssc_misfit(survey->scratch, &pair, true) < SSC_EXACT_FIT + SSC_AS_GOOD;
+    }
+    SSC_EACH(stream, kin->streams)
+        (*stream)->is_exchange = is_exchange;
 }
 
 /* Whether it is on the rank's one queue for both ways. A ring's batches share one too, but a
@@ -188,7 +214,7 @@ static bool is_on_only_queue(const ssc_stream_survey *survey, const ssc_stream *
 }
 
 /* NAN if it was not read. */
-static double calls_of(const ssc_stream_survey *survey, int64_t rank, stream_test *counts)
+static double calls_of(const ssc_stream_survey *survey, int64_t rank, ssc_stream_test *counts)
 {
     uint32_t index = ssc_job_find_rank(survey->job, rank);
     double calls = index != SSC_NONE ? 0 : NAN;
@@ -200,7 +226,7 @@ static double calls_of(const ssc_stream_survey *survey, int64_t rank, stream_tes
 }
 
 /* A pipeline's first and last stage have one neighbour, and so fewer messages than the rest. */
-static ssc_shape find_pipeline(const ssc_stream_survey *survey, int64_t first, stream_test *counts)
+static ssc_shape find_pipeline(const ssc_stream_survey *survey, int64_t first, ssc_stream_test *counts)
 {
     double most_at_end = 4.0 / 3 * calls_of(survey, first, counts);
     SSC_EACH(stride, survey->divisors) {
@@ -216,7 +242,7 @@ static ssc_shape find_pipeline(const ssc_stream_survey *survey, int64_t first, s
     return (ssc_shape){0};
 }
 
-static void take_pipeline(ssc_stream_survey *survey, stream_test *counts)
+static void take_pipeline(ssc_stream_survey *survey, ssc_stream_test *counts)
 {
     ssc_shape pipeline = {0};
     for (size_t i = 0; !pipeline.size && i < survey->job->ranks.count; i++)
@@ -231,10 +257,11 @@ static void take_pipeline(ssc_stream_survey *survey, stream_test *counts)
     }
 }
 
-/* Batches come first, since ranks in lockstep end theirs together and would pass for peers. */
 void ssc_find_peers(ssc_stream_survey *survey)
 {
     take_pipeline(survey, is_on_only_queue);
     find_single_peers(survey);
-    take_pipeline(survey, is_left);
+    SSC_EACH(kin, survey->classes)
+        find_exchanges(survey, kin);
+    take_pipeline(survey, is_no_exchange);
 }

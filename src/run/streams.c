@@ -42,6 +42,7 @@ static ssc_streams list_streams(const ssc_stream_survey *survey, const ssc_rank 
         }
         ssc_stream *stream = &streams.at[*place];
         stream->last_start_ns = comm->time.start_ns;
+        stream->opens_step |= ssc_op_is_point_to_point(stream->op) && ssc_opens_step(comm);
         stream->calls_each_step += 1 / (double)ssc_max(1, rank->real_step_count);
         *SSC_PUSH(survey->scratch, stream->party.comms) = comm;
     }
@@ -68,7 +69,7 @@ static void sort_into_classes(ssc_stream_survey *survey)
         *streams = list_streams(survey, rank);
         ssc_name program = SSC_INTERN_TUPLE(&programs, (int64_t)rank->digest->groups.count);
         SSC_EACH(stream, *streams)
-            program = SSC_INTERN_TUPLE(&programs, program, stream->op);
+            program = SSC_INTERN_TUPLE(&programs, program, stream->op, stream->opens_step);
         SSC_EACH(stream, *streams) {
             uint32_t index = SSC_INTERN_TUPLE(&keys, program, stream - streams->at);
             if (index == survey->classes.count)
@@ -236,6 +237,7 @@ void ssc_recover_device_groups(ssc_job *job)
         if (world_size % divisor == 0)
             *SSC_PUSH(scratch, survey.divisors) = divisor;
     sort_into_classes(&survey);
+    ssc_find_lockstep(&survey);
     ssc_find_peers(&survey);
     ssc_find_members(&survey);
     SSC_EACH(rank, job->ranks)

@@ -11,6 +11,8 @@
 
 /* The misfit with a rank that has no stream to compare. */
 #define SSC_NO_FIT 25.0
+/* Ends that fit this well are the same operation's, and fit no better for fitting closer. */
+#define SSC_EXACT_FIT 9.0 /* 8 µs */
 /* Misfits within this of the least are as good. */
 #define SSC_AS_GOOD 0.8
 
@@ -19,13 +21,15 @@ typedef struct {
     uint32_t channel;
     ssc_op op;
     double calls_each_step;
+    bool opens_step;  /* with a message */
+    bool is_exchange; /* of messages that all members of a group end together: an all-to-all */
     int alike_before, alike_after; /* of its rank's streams */
     ssc_party party;
 } ssc_stream;
 typedef SSC_VEC(ssc_stream) ssc_streams;
 
 typedef struct {
-    SSC_VEC(const ssc_stream *) streams; /* by rank */
+    SSC_VEC(ssc_stream *) streams; /* by rank */
     ssc_map misfits;                     /* by stream and peer, in thousandths */
 } ssc_stream_class;
 
@@ -76,7 +80,10 @@ const ssc_stream *ssc_witness(const ssc_stream_class *kin, size_t index);
  */
 void ssc_assign_stream(ssc_stream_survey *survey, const ssc_stream *stream, ssc_members members);
 
-/* The two questions. Messages come first, since they show the pipelines. */
+typedef bool ssc_stream_test(const ssc_stream_survey *survey, const ssc_stream *stream);
+
+/* The questions, in order. Each uses the answers before it. */
+void ssc_find_lockstep(ssc_stream_survey *survey);
 void ssc_find_peers(ssc_stream_survey *survey);
 void ssc_find_members(ssc_stream_survey *survey);
 
