@@ -113,7 +113,9 @@ def score_clocks(score: Score, truth: Row, tables: Tables) -> None:
         inside = "unknown" if bound is None else "right" if error <= bound else "wrong"
         score.add("clock within its own bound", inside, miss)
         if tie == "collective" and bound is not None:
-            score.add("clock's bound under 30 us", "right" if bound < TIGHT_BOUND_NS else "wrong", miss)
+            score.add(
+                "clock's bound under 30 us", "right" if bound < TIGHT_BOUND_NS else "wrong", miss
+            )
 
 
 def score_steps(score: Score, truth: Row, tables: Tables) -> None:

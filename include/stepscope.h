@@ -39,7 +39,7 @@ typedef struct {
     char message[2048];
 } ssc_error;
 
-/* "0.1.0 (gzip: ISA-L; ...)": the version, then the optional parts that were built in. */
+/* "0.2.0 (gzip: ISA-L; ...)": the version, then the optional parts that were built in. */
 SSC_API const char *ssc_version(void);
 
 /* ---- Options ---- */

@@ -94,6 +94,7 @@ void ssc_list_collectives(ssc_analysis *analysis);
 void ssc_list_waits(ssc_analysis *analysis);
 void ssc_find_input_bound(ssc_analysis *analysis);
 void ssc_compare_peers(ssc_analysis *analysis);
+void ssc_warn_of_unseen_waits(ssc_analysis *analysis);
 void ssc_find_culprits(ssc_analysis *analysis);
 void ssc_find_uneven_data(ssc_analysis *analysis);
 void ssc_report_culprits(ssc_analysis *analysis);

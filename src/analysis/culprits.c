@@ -82,6 +82,7 @@ static double find_affected(survey *view, ssc_culprit *suspect, double least_ns)
         }
     }
     suspect->affected_excess_ns = ssc_mean(&view->sample);
+    suspect->least_excess_ns = ssc_quantile(&view->sample, 0);
     return ssc_robust_deviation(&view->sample);
 }
 
@@ -125,7 +126,10 @@ static bool is_guilty(survey *view, ssc_culprit *suspect)
 
     double deviation_ns = find_affected(view, suspect, least_ns);
     double noise_ns = noise_of_others_ns(view, suspect->rank);
-    double error_ns = fmax(deviation_ns, noise_ns) / sqrt((double)suspect->steps.count);
+    /* However unequal its lapses are, three that each stand out are no accident. */
+    bool is_habit = suspect->steps.count >= 3 &&
+                    suspect->least_excess_ns > ssc_threshold(view->analysis, "noise") * noise_ns;
+    double error_ns = fmax(is_habit ? 0 : deviation_ns, noise_ns) / sqrt((double)suspect->steps.count);
     /* Picking out the affected steps flatters their mean. */
     double picking = 1 - (double)suspect->steps.count / (double)view->analysis->peers->steps.count;
     return suspect->affected_excess_ns > least_ns &&

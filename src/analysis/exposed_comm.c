@@ -1,5 +1,5 @@
 /* Communication that compute does not hide, beyond what other findings explain. */
-#include "analysis/analysis.h"
+#include "analysis/peers.h"
 
 #include <inttypes.h>
 
@@ -52,6 +52,9 @@ void ssc_find_exposed_comm(ssc_analysis *analysis)
     double exposed_ns = mean->wait_ns - mean->wait_by_axis_ns[SSC_AXIS_PP], cost_ns = exposed_ns;
     for (ssc_finding_id id = SSC_SLOW_RANK; id <= SSC_RANDOM_PAUSES; id++)
         cost_ns -= ssc_finding_cost_ns(analysis, id);
+    bool has_other_cause = cost_ns < exposed_ns;
+    double entry_wait_ns = analysis->peers ? analysis->peers->entry_wait_ns : 0;
+    cost_ns -= entry_wait_ns;
     if (!(round(cost_ns) > round(ssc_threshold(analysis, "exposed_comm") * mean->duration_ns)))
         return;
 
@@ -67,7 +70,7 @@ void ssc_find_exposed_comm(ssc_analysis *analysis)
     finding->cause = "comm";
     finding->message =
         ssc_format(arena, "Communication that no compute hides takes %s%s%s.",
-                   ssc_say_cost(analysis, cost_ns), is_all ? "" : " beyond the other findings",
+                   ssc_say_cost(analysis, cost_ns), has_other_cause ? " beyond the other findings" : is_all ? "" : " beyond the wait for a rank that started late",
                    worst ? ssc_format(arena, ", most of it in %s", ssc_axis_titles[worst]) : "");
     finding->evidence = ssc_format(
         arena, "Compute hides %s of the %s that communication runs.%s",

@@ -51,6 +51,22 @@ static const char *describe_launches(const ssc_analysis *analysis)
         ssc_say_time(arena, call_ns / count), ssc_say_share(arena, shorter / count));
 }
 
+static int64_t late_ns(const ssc_step *step)
+{
+    return step->idle_by_cause_ns[SSC_IDLE_LAUNCH] + step->idle_by_cause_ns[SSC_IDLE_SYNC];
+}
+
+/* The mean time from a step's start to its marker's, as far as the device waited for the host. */
+static double late_before_marker_ns(const ssc_analysis *analysis)
+{
+    double sum_ns = 0;
+    SSC_EACH(rank, analysis->job->ranks)
+        SSC_EACH(step, rank->digest->steps)
+            if (step->is_usual)
+                sum_ns += (double)ssc_min(ssc_step_lead_ns(step), late_ns(step));
+    return sum_ns / (double)analysis->mean.step_count;
+}
+
 /* Judged on the median step of the median rank: a pause, or one slow host, is another finding. */
 void ssc_find_launch_bound(ssc_analysis *analysis)
 {
@@ -58,12 +74,10 @@ void ssc_find_launch_bound(ssc_analysis *analysis)
     ssc_sample shares = {0};
     SSC_EACH(rank, analysis->job->ranks) {
         SSC_EACH(step, rank->digest->steps) {
-            int64_t late_ns =
-                step->idle_by_cause_ns[SSC_IDLE_LAUNCH] + step->idle_by_cause_ns[SSC_IDLE_SYNC];
             if (step->is_usual && rank->digest->has_launches &&
                 ssc_step_duration_ns(step))
                 ssc_sample_add(arena, &shares,
-                               (double)late_ns / (double)ssc_step_duration_ns(step));
+                               (double)late_ns(step) / (double)ssc_step_duration_ns(step));
         }
     }
     if (!(ssc_low_median(&shares) > ssc_threshold(analysis, "launch_bound")))
@@ -77,6 +91,15 @@ void ssc_find_launch_bound(ssc_analysis *analysis)
     finding->message =
         ssc_format(arena, "The device waits %s for the host to launch its next work.",
                    ssc_say_cost(analysis, finding->cost_ns));
+    double between_ns = late_before_marker_ns(analysis);
+    if (between_ns > finding->cost_ns / 2) {
+        finding->evidence =
+            ssc_format(arena, "For %s of it the host is between two steps' markers.",
+                       ssc_say_time(arena, between_ns));
+        finding->advice = "Look at what the loop does outside the marker. That is often loading "
+                          "the next batch: then prefetch it, with more loader workers.";
+        return;
+    }
     finding->evidence = describe_launches(analysis);
     if (sync_ns > 0)
         finding->evidence = ssc_format(arena, "%s %s of the wait follows a synchronisation.",

@@ -29,9 +29,9 @@ static const char *describe_waits(const ssc_analysis *analysis, int64_t stage)
         }
     }
     ssc_arena *arena = analysis->arena;
-    return ssc_format(
-        arena, "Nothing runs while the host is in the loader, for %s to %s in a single step.",
-        ssc_say_time(arena, (double)least_ns), ssc_say_time(arena, (double)most_ns));
+    const char *least = ssc_say_time(arena, (double)least_ns), *most = ssc_say_time(arena, (double)most_ns);
+    return ssc_format(arena, "Nothing runs while the host is in the loader, for %s in a single step.",
+                      strcmp(least, most) ? ssc_format(arena, "%s to %s", least, most) : most);
 }
 
 void ssc_find_input_bound(ssc_analysis *analysis)
@@ -56,6 +56,9 @@ void ssc_find_input_bound(ssc_analysis *analysis)
 
     ssc_arena *arena = analysis->arena;
     bool spares_stages = least_ns < cost_ns / 2;
+    /* The mean is what the ledger shows, but one slow loader or one that loads for all moves it. */
+    bool is_typical = fabs(analysis->mean.input_ns - cost_ns) < cost_ns / 4;
+    cost_ns = is_typical && !spares_stages ? analysis->mean.input_ns : cost_ns;
     ssc_finding *finding = ssc_add_finding(analysis, SSC_INPUT_BOUND, cost_ns);
     finding->subject = "the input pipeline";
     finding->cause = "input";
@@ -63,6 +66,7 @@ void ssc_find_input_bound(ssc_analysis *analysis)
     finding->message =
         ssc_format(arena, "%s %s for the next batch.",
                    spares_stages          ? ssc_format(arena, "Stage %" PRId64 " waits", stage)
+                   : !is_typical ? "The median rank that loads waits"
                    : job->ranks.count > 1 ? "The ranks wait"
                                           : "The job waits",
                    ssc_say_cost(analysis, cost_ns));

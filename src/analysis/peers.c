@@ -115,7 +115,9 @@ static double own_time_ns(const ssc_analysis *analysis, uint32_t index, size_t a
 {
     const ssc_rank *rank = &analysis->job->ranks.at[index];
     const ssc_step *step = ssc_aligned_step(rank, aligned);
-    if (!step->is_usual || (own == SSC_OWN_INPUT && !ssc_may_load(rank)))
+    /* A device that only copies is nobody's peer. */
+    bool is_bystander = analysis->means[index].compute_ns == 0 && analysis->mean.compute_ns > 0;
+    if (!step->is_usual || is_bystander || (own == SSC_OWN_INPUT && !ssc_may_load(rank)))
         return NAN;
     int64_t wait_ns =
         ssc_step_wait_ns(step) +
@@ -176,28 +178,40 @@ static void compare_cohort(const ssc_analysis *analysis, ssc_peers *peers, ssc_c
             arena, sample, ssc_excess_of(peers, SSC_OWN_TOTAL, cohort->ranks.at[i]), step_count));
 }
 
-/* What made a rank late for the first step happened before the profile, so it is not blamed. */
-static const char *say_who_entered_last(const ssc_analysis *analysis, size_t aligned)
+static int64_t entry_ns(const ssc_rank *rank, const ssc_step *step)
 {
+    return ssc_job_time_ns(rank, (ssc_has_time(step->marker) ? step->marker : step->window).start_ns);
+}
+
+/* What made a rank late for the first step happened before the profile, so it is not blamed, and
+ * the others' wait for it is not the job's. Returns a sentence on it, or nothing. */
+static const char *weigh_late_entry(const ssc_analysis *analysis, ssc_peers *peers)
+{
+    const ssc_job *job = analysis->job;
+    size_t aligned = (size_t)peers->steps.at[0];
     const ssc_rank *latest = NULL;
     ssc_interval starts = SSC_NO_TIME;
-    SSC_EACH(rank, analysis->job->ranks) {
+    SSC_EACH(rank, job->ranks) {
         const ssc_step *step = ssc_aligned_step(rank, aligned);
-        int64_t start_ns =
-            ssc_job_time_ns(rank, (ssc_has_time(step->marker) ? step->marker : step->window).start_ns);
-        if (rank->clock_reference != 0)
+        int64_t start_ns = entry_ns(rank, step);
+        if (rank->clock_reference != 0 || !ssc_opens_recording(rank->digest, step))
             return "";
         latest = start_ns > starts.end_ns ? rank : latest;
         starts = ssc_hull(starts, (ssc_interval){start_ns, start_ns});
     }
     double late_ns = (double)ssc_length_ns(starts);
-    if (!latest || late_ns < 0.1 * analysis->mean.duration_ns || analysis->peers->cohorts.count > 1)
+    if (!latest || late_ns < 0.1 * analysis->mean.duration_ns || peers->cohorts.count > 1)
         return "";
-    return ssc_format(
-        analysis->arena,
-        ". Rank %" PRId64
-        " entered it last, %s after the first, for a reason from before the profile began",
-        latest->rank, ssc_say_time(analysis->arena, late_ns));
+    SSC_EACH(rank, job->ranks) {
+        const ssc_step *step = ssc_aligned_step(rank, aligned);
+        int64_t start_ns = ssc_max(entry_ns(rank, step), ssc_job_time_ns(rank, step->window.start_ns));
+        int64_t early_ns = ssc_max(0, ssc_min(starts.end_ns - start_ns, ssc_step_wait_ns(step)));
+        peers->entry_wait_ns += (double)early_ns / (double)analysis->mean.step_count;
+    }
+    return ssc_format(analysis->arena,
+                      ". Rank %" PRId64 " entered it last, %s after the first, for a reason from "
+                      "before the profile began",
+                      latest->rank, ssc_say_time(analysis->arena, late_ns));
 }
 
 void ssc_compare_peers(ssc_analysis *analysis)
@@ -228,9 +242,8 @@ void ssc_compare_peers(ssc_analysis *analysis)
             cohort->ranks.count > 1 ? find_work_ends(analysis, &cohort->ranks) : job_ends_ns;
     SSC_EACH(cohort, peers->cohorts)
         compare_cohort(analysis, peers, cohort, &everyone, &sample);
-    if (peers->steps.count == 1)
-        ssc_note(
-            &job->notes, "single_step", 1,
-            "ranks are compared on one step only, which cannot tell a habit from an accident%s",
-            say_who_entered_last(analysis, (size_t)peers->steps.at[0]));
+    const char *late_entry = weigh_late_entry(analysis, peers);
+    ssc_note(&job->notes, "single_step", peers->steps.count == 1,
+             "ranks are compared on one step only, which cannot tell a habit from an accident%s",
+             late_entry);
 }

@@ -32,6 +32,7 @@ typedef struct {
     uint32_t rank;
     ssc_own cause;
     double excess_ns, affected_excess_ns; /* means over all steps, and over the affected ones */
+    double least_excess_ns;               /* in an affected step */
     ssc_numbers steps;
 } ssc_culprit;
 typedef SSC_VEC(ssc_culprit) ssc_culprits;
@@ -44,6 +45,7 @@ struct ssc_peers {
     /* Ranks that are slow again and again; by cause, the worst first. */
     ssc_culprits culprits;
     ssc_culprits laden;   /* those whose whole replica is slow with them */
+    double entry_wait_ns; /* of the mean step: for a rank that entered the first step late */
     bool has_idle_victim; /* a rank waits for a culprit without a trace */
     bool *is_culprit;     /* for each rank: explained, so left out of the other searches */
 };

@@ -37,24 +37,37 @@ static const char *say_how_often(const ssc_analysis *analysis, const ssc_culprit
                : ssc_format(analysis->arena, "in %zu of %zu steps", worst->steps.count, step_count);
 }
 
-static const char *advice_for(ssc_own cause)
+typedef struct {
+    const char *cause, *verbs[2], *advice;
+} story;
+
+/* Idle time in which the work had been launched is not the host's doing. */
+static const story *story_of(const ssc_analysis *analysis, const ssc_culprit *culprit)
 {
-    static const char *const advice[] = {
-        "Check that device for throttling, errors or a co-tenant, and whether the rank gets more "
-        "work than its peers. If it follows the hardware, replace the node.",
-        "Check that rank's shard of the data, its loader workers, and its host's disk and network.",
-        "Check that host for CPU contention and NUMA binding, and the rank for extra duties such "
-        "as logging, evaluation or checkpoints.",
+    static const story stories[] = {
+        {"compute", {"computes", "compute"},
+         "Check that device for throttling, errors or a co-tenant, and whether the rank gets more "
+         "work than its peers. If it follows the hardware, replace the node."},
+        {"input", {"waits for input", "wait for input"},
+         "Check that rank's shard of the data, its loader workers, and its host's disk and network."},
+        {"host", {"is held up by its host", "are held up by their host"},
+         "Check that host for CPU contention and NUMA binding, and the rank for extra duties such "
+         "as logging, evaluation or checkpoints."},
+        {"device", {"waits for its device to start launched work", "wait for their devices to start launched work"},
+         "Check whether another process uses that device, or whether it ran work that the profiler "
+         "did not record."},
     };
-    return advice[cause];
+    const ssc_mean_step *mean = &analysis->means[culprit->rank];
+    double queued_ns = mean->idle_by_cause_ns[SSC_IDLE_GAP];
+    bool is_device = culprit->cause == SSC_OWN_HOST && queued_ns > culprit->excess_ns / 2 &&
+                     mean->idle_ns + mean->compile_ns - queued_ns < culprit->excess_ns / 2;
+    return &stories[is_device ? SSC_OWN_CAUSE_COUNT : culprit->cause];
 }
 
 /* One finding for `count` culprits of one cause, the worst first. */
 static void report(ssc_analysis *analysis, const ssc_culprit *worst, size_t count, bool is_data)
 {
-    static const char *const verbs[][2] = {{"computes", "compute"},
-                                           {"waits for input", "wait for input"},
-                                           {"is held up by its host", "are held up by their host"}};
+    const story *told = story_of(analysis, worst);
     ssc_arena *arena = analysis->arena;
     const ssc_rank *ranks = analysis->job->ranks.at;
     ssc_indices indices = {0};
@@ -70,7 +83,7 @@ static void report(ssc_analysis *analysis, const ssc_culprit *worst, size_t coun
     finding->subject = ssc_say_list(arena, "rank", &numbers);
     finding->rank = is_data ? SSC_UNKNOWN : ranks[worst->rank].rank;
     finding->stage = is_data ? SSC_UNKNOWN : ssc_cohort_of(analysis->peers, worst->rank)->stage;
-    finding->cause = ssc_own_names[worst->cause];
+    finding->cause = told->cause;
     finding->steps = worst->steps;
     ssc_fix *fix = ssc_add_fix(analysis, finding);
     fix->cause = worst->cause;
@@ -78,7 +91,7 @@ static void report(ssc_analysis *analysis, const ssc_culprit *worst, size_t coun
         *SSC_PUSH(arena, fix->lapses) = (ssc_lapse){*index, SSC_NONE};
     finding->message =
         ssc_format(arena, "%s %s %s%s longer %s%s.", ssc_say_list(arena, "Rank", &numbers),
-                   verbs[worst->cause][count > 1], count > 1 ? "up to " : "",
+                   told->verbs[count > 1], count > 1 ? "up to " : "",
                    ssc_say_time(arena, worst->affected_excess_ns), say_how_often(analysis, worst),
                    chain.brief);
     finding->evidence =
@@ -88,7 +101,7 @@ static void report(ssc_analysis *analysis, const ssc_culprit *worst, size_t coun
     finding->advice =
         is_data ? "Check whether that replica's shard has longer samples, and shuffle or balance "
                   "the data across replicas. If not, check what hardware its ranks share."
-                : advice_for(worst->cause);
+                : told->advice;
 }
 
 /* Culprits have one root cause if they wait for the same data, or are all of one host. */

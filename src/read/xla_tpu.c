@@ -184,8 +184,8 @@ static void check_ops_cover_modules(ssc_xla_device *device)
     } else if (holds_instant(first, device->first_op_ns) &&
                device->first_op_ns - first.start_ns > ssc_max(SSC_MS, ssc_length_ns(first) / 2)) {
         ssc_note(capture->notes, "xla_ops_late", 1,
-                 "the TPU's first op comes %s after its first program starts. That time shows as "
-                 "idle, but may be the profiler starting",
+                 "the TPU's first op comes %s after its first program starts. That time counts as "
+                 "idle where it lies in a step, but may be the profiler starting",
                  ssc_say_time(capture->arena, (double)(device->first_op_ns - first.start_ns)));
     }
 }

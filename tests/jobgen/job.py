@@ -42,7 +42,9 @@ class Recording:
     gpus_per_host: int = 8
     host_names: bool = True
     host_offsets_ns: dict[int, int] = field(default_factory=dict)  # recorded minus true time
-    host_drifts: dict[int, float] = field(default_factory=dict)  # the rate at which the offset grows
+    host_drifts: dict[int, float] = field(
+        default_factory=dict
+    )  # the rate at which the offset grows
     offsets_in_base: frozenset[int] = frozenset()  # hosts whose offset is in baseTimeNanoseconds
     miss_first: frozenset[int] = frozenset()  # ranks that miss their first communication
     missing: frozenset[int] = frozenset()  # ranks with no file
@@ -91,7 +93,9 @@ class Job:
     sequence_parallel: bool = False
     ring_attention: bool = False  # otherwise CP gathers keys and values
     blocking_sends: bool = True  # compute waits for a pipeline send, as in Megatron-LM
-    batched_sends: bool = False  # a stage's messages share a stream, and those posted together a kernel
+    batched_sends: bool = (
+        False  # a stage's messages share a stream, and those posted together a kernel
+    )
     world_all_reduce: bool = False  # a gradient norm over the default group
     # When the host waits for the device: before each "microbatch", at the end of each "step", or
     # only for the "previous_step", which leaves it a whole step ahead.

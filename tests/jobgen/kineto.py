@@ -177,7 +177,9 @@ class _Trace:
             kernel = launch[0]
             if _is_captured(self.job, kernel):
                 yield self.launch_event(kernel, "cudaGraphLaunch")
-                yield from (self.device_event(k, ', "graph id": 2') for k in launch if k is not missed)
+                yield from (
+                    self.device_event(k, ', "graph id": 2') for k in launch if k is not missed
+                )
             elif isinstance(kernel.op, Compute):
                 yield from self.compute_events(kernel, kernel.op)
             elif kernel is missed:
@@ -229,7 +231,12 @@ class _Trace:
             if self.recording.dialect != "2.16":
                 record = self.describe(message, message.op)[1]
                 yield self.span(
-                    "cpu_op", "record_param_comms", self.main, start + slot, start + 2 * slot, record
+                    "cpu_op",
+                    "record_param_comms",
+                    self.main,
+                    start + slot,
+                    start + 2 * slot,
+                    record,
                 )
         labels = ""
         if self.recording.dialect == "2.16":

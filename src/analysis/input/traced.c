@@ -130,7 +130,7 @@ static const char *say_fault(ssc_arena *arena, const ssc_input_verdict *verdict,
 static const char *say_evidence(ssc_arena *arena, const ssc_input_verdict *verdict)
 {
     const ssc_input_pipeline *pipeline = verdict->pipeline;
-    const char *total = ssc_format(arena, "%s for a batch waited %s in all",
+    const char *total = ssc_format(arena, "%s for a batch took the host %s over the whole capture",
                                    ssc_say_count(arena, pipeline->batch_count, "request"),
                                    ssc_say_time(arena, (double)pipeline->wait_ns));
     if (pipeline->stages.count == 1)

@@ -130,9 +130,16 @@ static void reprice(const ssc_analysis *analysis, ssc_finding *finding, const ch
                    is_masked ? ": other delays then set the pace" : "");
 }
 
+/* Unequal compute times that cost nothing are all that speaks for uneven data, and too little. */
+static bool is_noise(const ssc_analysis *analysis, const ssc_finding *finding)
+{
+    return finding->id == SSC_UNEVEN_DATA && finding->fix->claim &&
+           finding->cost_ns < 0.01 * analysis->mean.duration_ns;
+}
+
 void ssc_price_findings(const ssc_replay *replay)
 {
-    const ssc_analysis *analysis = replay->analysis;
+    ssc_analysis *analysis = replay->analysis;
     SSC_EACH(finding, analysis->findings) {
         if (!undoers[finding->id])
             continue;
@@ -144,4 +151,9 @@ void ssc_price_findings(const ssc_replay *replay)
         if (!isnan(gain_ns) && replay->is_one_team)
             reprice(analysis, finding, change, gain_ns);
     }
+    size_t kept = 0;
+    SSC_EACH(finding, analysis->findings)
+        if (!is_noise(analysis, finding))
+            analysis->findings.at[kept++] = *finding;
+    analysis->findings.count = kept;
 }

@@ -2,13 +2,13 @@
 #include "base/words.h"
 #include "render/screens/screens.h"
 
-static double sum_over_ranks_ns(const ssc_tables *tables, const char *column)
+static double sum_over_ranks(const ssc_tables *tables, const char *column)
 {
     const ssc_table *times = ssc_table_in(tables, "rank_time");
-    double sum_ns = 0;
+    double sum = 0;
     for (size_t row = 0; row < times->row_count; row++)
-        sum_ns += fmax(0, ssc_number_at(times, row, column));
-    return sum_ns;
+        sum += fmax(0, ssc_number_at(times, row, column));
+    return sum;
 }
 
 static int64_t count_verdicts(const ssc_tables *tables, const char *verdict)
@@ -22,7 +22,12 @@ static bool was_anything_judged(const ssc_tables *tables)
     for (size_t i = 0; i < SSC_COUNT(judged); i++)
         if (ssc_table_in(tables, judged[i])->row_count)
             return true;
-    return sum_over_ranks_ns(tables, "duration_ns") > 0 || count_verdicts(tables, "passes") > 0;
+    return sum_over_ranks(tables, "duration_ns") > 0 || count_verdicts(tables, "passes") > 0;
+}
+
+bool ssc_has_unusual_steps(const ssc_tables *tables)
+{
+    return sum_over_ranks(tables, "steps") < (double)ssc_count_rows(ssc_table_in(tables, "steps"), "status", "ok");
 }
 
 const char *ssc_say_nothing_found(ssc_arena *arena, const ssc_tables *tables)
@@ -39,16 +44,24 @@ const char *ssc_say_nothing_found(ssc_arena *arena, const ssc_tables *tables)
 
 const char *ssc_say_where_to_look(ssc_arena *arena, const ssc_tables *tables)
 {
-    double duration_ns = sum_over_ranks_ns(tables, "duration_ns");
+    double duration_ns = sum_over_ranks(tables, "duration_ns");
     if (duration_ns == 0)
         return ssc_say_nothing_found(arena, tables);
-    double idle_ns = sum_over_ranks_ns(tables, "idle_ns"),
-           wait_ns = sum_over_ranks_ns(tables, "wait_ns");
-    double share = fmax(idle_ns, wait_ns) / duration_ns;
-    if (share < 0.1)
-        return "Nothing stands out. `stepscope kernels` shows what the compute is made of.";
+    static const struct {
+        const char *column, *place;
+    } losses[] = {{"idle_ns", "idle: see `stepscope kernels`"},
+                  {"wait_ns", "in communication: see `stepscope comm`"},
+                  {"copy_ns", "in copies: see `stepscope kernels`"},
+                  {"input_wait_ns", "waiting for input: see `stepscope input`"}};
+    const char *place = NULL;
+    double share = 0.1;
+    for (size_t i = 0; i < SSC_COUNT(losses); i++) {
+        double its_share = sum_over_ranks(tables, losses[i].column) / duration_ns;
+        place = its_share >= share ? losses[i].place : place;
+        share = fmax(share, its_share);
+    }
+    if (!place)
+        return ssc_format(arena, "Nothing stands out%s. `stepscope kernels` shows what the compute is made of.", ssc_has_unusual_steps(tables) ? " in the usual step" : "");
     return ssc_format(arena, "Nothing passes a threshold. The most to gain is the %s spent %s.",
-                      ssc_say_share(arena, share),
-                      idle_ns > wait_ns ? "idle: see `stepscope kernels`"
-                                        : "in communication: see `stepscope comm`");
+                      ssc_say_share(arena, share), place);
 }

@@ -14,6 +14,9 @@ ssc_screen_fn ssc_put_input, ssc_put_system, ssc_put_metrics, ssc_put_what_if;
 ssc_screen_fn ssc_put_diff_text, ssc_put_diff_markdown;
 ssc_screen_fn ssc_put_plan, ssc_put_predictions, ssc_put_calibration, ssc_put_validation;
 
+/* Whether the means leave out complete steps, such as warm-up or evaluation. */
+bool ssc_has_unusual_steps(const ssc_tables *tables);
+
 /* For ssc_contents.say_no_findings. The second also says where to look first. */
 const char *ssc_say_nothing_found(ssc_arena *arena, const ssc_tables *tables);
 const char *ssc_say_where_to_look(ssc_arena *arena, const ssc_tables *tables);
