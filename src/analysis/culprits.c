@@ -129,7 +129,8 @@ static bool is_guilty(survey *view, ssc_culprit *suspect)
     /* However unequal its lapses are, three that each stand out are no accident. */
     bool is_habit = suspect->steps.count >= 3 &&
                     suspect->least_excess_ns > ssc_threshold(view->analysis, "noise") * noise_ns;
-    double error_ns = fmax(is_habit ? 0 : deviation_ns, noise_ns) / sqrt((double)suspect->steps.count);
+    double error_ns =
+        fmax(is_habit ? 0 : deviation_ns, noise_ns) / sqrt((double)suspect->steps.count);
     /* Picking out the affected steps flatters their mean. */
     double picking = 1 - (double)suspect->steps.count / (double)view->analysis->peers->steps.count;
     return suspect->affected_excess_ns > least_ns &&

@@ -68,10 +68,12 @@ void ssc_find_exposed_comm(ssc_analysis *analysis)
     finding->subject =
         worst ? ssc_format(arena, "%s communication", ssc_axis_titles[worst]) : "communication";
     finding->cause = "comm";
-    finding->message =
-        ssc_format(arena, "Communication that no compute hides takes %s%s%s.",
-                   ssc_say_cost(analysis, cost_ns), has_other_cause ? " beyond the other findings" : is_all ? "" : " beyond the wait for a rank that started late",
-                   worst ? ssc_format(arena, ", most of it in %s", ssc_axis_titles[worst]) : "");
+    finding->message = ssc_format(
+        arena, "Communication that no compute hides takes %s%s%s.", ssc_say_cost(analysis, cost_ns),
+        has_other_cause ? " beyond the other findings"
+        : is_all        ? ""
+                        : " beyond the wait for a rank that started late",
+        worst ? ssc_format(arena, ", most of it in %s", ssc_axis_titles[worst]) : "");
     finding->evidence = ssc_format(
         arena, "Compute hides %s of the %s that communication runs.%s",
         ssc_say_share(arena, mean->hidden_comm_ns / (mean->hidden_comm_ns + mean->wait_ns)),

@@ -74,8 +74,7 @@ void ssc_find_launch_bound(ssc_analysis *analysis)
     ssc_sample shares = {0};
     SSC_EACH(rank, analysis->job->ranks) {
         SSC_EACH(step, rank->digest->steps) {
-            if (step->is_usual && rank->digest->has_launches &&
-                ssc_step_duration_ns(step))
+            if (step->is_usual && rank->digest->has_launches && ssc_step_duration_ns(step))
                 ssc_sample_add(arena, &shares,
                                (double)late_ns(step) / (double)ssc_step_duration_ns(step));
         }

@@ -29,8 +29,10 @@ static const char *describe_waits(const ssc_analysis *analysis, int64_t stage)
         }
     }
     ssc_arena *arena = analysis->arena;
-    const char *least = ssc_say_time(arena, (double)least_ns), *most = ssc_say_time(arena, (double)most_ns);
-    return ssc_format(arena, "Nothing runs while the host is in the loader, for %s in a single step.",
+    const char *least = ssc_say_time(arena, (double)least_ns),
+               *most = ssc_say_time(arena, (double)most_ns);
+    return ssc_format(arena,
+                      "Nothing runs while the host is in the loader, for %s in a single step.",
                       strcmp(least, most) ? ssc_format(arena, "%s to %s", least, most) : most);
 }
 
@@ -66,7 +68,7 @@ void ssc_find_input_bound(ssc_analysis *analysis)
     finding->message =
         ssc_format(arena, "%s %s for the next batch.",
                    spares_stages          ? ssc_format(arena, "Stage %" PRId64 " waits", stage)
-                   : !is_typical ? "The median rank that loads waits"
+                   : !is_typical          ? "The median rank that loads waits"
                    : job->ranks.count > 1 ? "The ranks wait"
                                           : "The job waits",
                    ssc_say_cost(analysis, cost_ns));

@@ -81,7 +81,8 @@ static int64_t *find_work_ends(const ssc_analysis *analysis, const ssc_indices *
             const ssc_rank *rank = &job->ranks.at[*index];
             const ssc_step *step = ssc_aligned_step(rank, i);
             if (rank->clock_reference == 0)
-                ends_ns[i] = ssc_max(ends_ns[i], ssc_job_time_ns(rank, step->window.end_ns - step->tail_ns));
+                ends_ns[i] =
+                    ssc_max(ends_ns[i], ssc_job_time_ns(rank, step->window.end_ns - step->tail_ns));
         }
     }
     return ends_ns;
@@ -180,7 +181,8 @@ static void compare_cohort(const ssc_analysis *analysis, ssc_peers *peers, ssc_c
 
 static int64_t entry_ns(const ssc_rank *rank, const ssc_step *step)
 {
-    return ssc_job_time_ns(rank, (ssc_has_time(step->marker) ? step->marker : step->window).start_ns);
+    return ssc_job_time_ns(rank,
+                           (ssc_has_time(step->marker) ? step->marker : step->window).start_ns);
 }
 
 /* What made a rank late for the first step happened before the profile, so it is not blamed, and
@@ -204,7 +206,8 @@ static const char *weigh_late_entry(const ssc_analysis *analysis, ssc_peers *pee
         return "";
     SSC_EACH(rank, job->ranks) {
         const ssc_step *step = ssc_aligned_step(rank, aligned);
-        int64_t start_ns = ssc_max(entry_ns(rank, step), ssc_job_time_ns(rank, step->window.start_ns));
+        int64_t start_ns =
+            ssc_max(entry_ns(rank, step), ssc_job_time_ns(rank, step->window.start_ns));
         int64_t early_ns = ssc_max(0, ssc_min(starts.end_ns - start_ns, ssc_step_wait_ns(step)));
         peers->entry_wait_ns += (double)early_ns / (double)analysis->mean.step_count;
     }

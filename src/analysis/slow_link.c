@@ -64,7 +64,7 @@ static void add_lane(const ssc_job *job, ssc_arena *scratch, uint32_t index, ssc
         const ssc_comm *comm = *each;
         int64_t size_bytes = comm->info.size_bytes, nominal = nominal_bytes(size_bytes);
         if (comm->transfer_ns == SSC_UNKNOWN ||
- !ssc_is_in_usual_step(&job->ranks.at[lane->parties.at[0].rank], comm))
+            !ssc_is_in_usual_step(&job->ranks.at[lane->parties.at[0].rank], comm))
             continue;
         int64_t stage =
             size_bytes == SSC_UNKNOWN ? ssc_stage_of(&job->ranks.at[lane->parties.at[0].rank]) : 0;
@@ -109,7 +109,8 @@ static verdict *judge_lanes(const ssc_analysis *analysis, ssc_arena *scratch)
         const series *usual = &all.at[first + (end - first - 1) / 2];
         for (const series *each = all.at + first; each < all.at + end && end - first > 1; each++) {
             uint32_t rank = job->lanes.at[each->lane].parties.at[0].rank;
-            double calls = (double)each->times_ns.count / (double)job->ranks.at[rank].usual_step_count;
+            double calls =
+                (double)each->times_ns.count / (double)job->ranks.at[rank].usual_step_count;
             verdict *lane = &verdicts[each->lane];
             /* Transfers that take no time were not timed, and are no yardstick. */
             if (each->times_ns.count < 3 || usual->median_ns <= 0)
@@ -131,7 +132,8 @@ static double exposed_ns(const ssc_job *job, const ssc_lane *lane)
         double sum_ns = 0;
         SSC_EACH(comm, party->comms)
             if (ssc_is_in_usual_step(rank, *comm))
-                sum_ns += (double)ssc_min((*comm)->exposed_ns, ssc_known_or((*comm)->transfer_ns, 0));
+                sum_ns +=
+                    (double)ssc_min((*comm)->exposed_ns, ssc_known_or((*comm)->transfer_ns, 0));
         most_ns = fmax(most_ns, sum_ns / (double)rank->usual_step_count);
     }
     return most_ns;

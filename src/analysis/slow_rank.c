@@ -45,15 +45,21 @@ typedef struct {
 static const story *story_of(const ssc_analysis *analysis, const ssc_culprit *culprit)
 {
     static const story stories[] = {
-        {"compute", {"computes", "compute"},
+        {"compute",
+         {"computes", "compute"},
          "Check that device for throttling, errors or a co-tenant, and whether the rank gets more "
          "work than its peers. If it follows the hardware, replace the node."},
-        {"input", {"waits for input", "wait for input"},
-         "Check that rank's shard of the data, its loader workers, and its host's disk and network."},
-        {"host", {"is held up by its host", "are held up by their host"},
+        {"input",
+         {"waits for input", "wait for input"},
+         "Check that rank's shard of the data, its loader workers, and its host's disk and "
+         "network."},
+        {"host",
+         {"is held up by its host", "are held up by their host"},
          "Check that host for CPU contention and NUMA binding, and the rank for extra duties such "
          "as logging, evaluation or checkpoints."},
-        {"device", {"waits for its device to start launched work", "wait for their devices to start launched work"},
+        {"device",
+         {"waits for its device to start launched work",
+          "wait for their devices to start launched work"},
          "Check whether another process uses that device, or whether it ran work that the profiler "
          "did not record."},
     };

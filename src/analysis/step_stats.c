@@ -7,10 +7,10 @@
 static void add_summary(ssc_table *table, const char *name, ssc_sample *sample)
 {
     double mean = ssc_mean(sample);
-    SSC_ROW(table, ssc_string(name),
-            ssc_int((int64_t)sample->count), ssc_real(mean), ssc_rounded(ssc_quantile(sample, 0)),
-            ssc_rounded(ssc_quantile(sample, 1)), ssc_real(ssc_quantile(sample, 0.5)),
-            ssc_real(ssc_quantile(sample, 0.95)), ssc_real(ssc_quantile(sample, 0.99)));
+    SSC_ROW(table, ssc_string(name), ssc_int((int64_t)sample->count), ssc_real(mean),
+            ssc_rounded(ssc_quantile(sample, 0)), ssc_rounded(ssc_quantile(sample, 1)),
+            ssc_real(ssc_quantile(sample, 0.5)), ssc_real(ssc_quantile(sample, 0.95)),
+            ssc_real(ssc_quantile(sample, 0.99)));
 }
 
 /* Evaluation is no part of the training step's figures, unless the job does nothing else. */
@@ -48,7 +48,8 @@ static void by_part(ssc_analysis *analysis, ssc_arena *scratch, ssc_table *table
         }
         const char *name = ssc_table_column_name(steps, column);
         ssc_str stem = {name, strlen(name) - strlen("_ns")};
-        add_summary(table, column == first ? "step" : ssc_copy_text(analysis->arena, stem), &sample);
+        add_summary(table, column == first ? "step" : ssc_copy_text(analysis->arena, stem),
+                    &sample);
     }
 }
 

@@ -178,14 +178,15 @@ void ssc_find_uneven_data(ssc_analysis *analysis)
         (ssc_fix){.by_replica = seen.by_replica,
                   .claim = "Replicas compute for unequal times, and waiting for the slowest costs"};
     ssc_state_cost(analysis, finding);
-    finding->evidence =
-        ssc_format(arena,
-                   "The slowest of %.0f computes %s longer than the median one in a typical step, "
-                   "and %zu different ones were slowest in %zu steps, so no one device is at fault.%s",
-                   seen.replica_count, ssc_say_share(arena, ssc_median(&seen.lead)),
-                   count_leaders(&seen.leaders), seen.lead.count,
-                   seen.ranks_each >= 1.5 ? " Ranks that share data are slow together." : "");
+    finding->evidence = ssc_format(
+        arena,
+        "The slowest of %.0f computes %s longer than the median one in a typical step, "
+        "and %zu different ones were slowest in %zu steps, so no one device is at fault.%s",
+        seen.replica_count, ssc_say_share(arena, ssc_median(&seen.lead)),
+        count_leaders(&seen.leaders), seen.lead.count,
+        seen.ranks_each >= 1.5 ? " Ranks that share data are slow together." : "");
     finding->advice =
         "Give replicas equal work: pack sequences or batch them by length, and balance by "
-        "the square of the length where attention dominates. If their work is equal already, look for other load on the hosts.";
+        "the square of the length where attention dominates. If their work is equal already, look "
+        "for other load on the hosts.";
 }

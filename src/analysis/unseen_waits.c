@@ -1,5 +1,5 @@
-/* Warns of a kernel that counts as compute but behaves like communication: it takes up whatever time
- * the rest of its rank's step leaves over. */
+/* Warns of a kernel that counts as compute but behaves like communication: it takes up whatever
+ * time the rest of its rank's step leaves over. */
 #include "analysis/peers.h"
 
 /* Of a step: less than this cannot hide a fault worth a finding. */
@@ -44,7 +44,8 @@ static void add_rank(const ssc_analysis *analysis, ssc_arena *scratch, uint32_t 
         uint32_t *place = ssc_map_at(places, (int64_t)(intptr_t)total->name);
         if (*place == SSC_NONE) {
             *place = (uint32_t)found->count;
-            *SSC_PUSH(scratch, *found) = (kernel){total->name, calls, true, .briefest_ns = INFINITY};
+            *SSC_PUSH(scratch, *found) =
+                (kernel){total->name, calls, true, .briefest_ns = INFINITY};
         }
         kernel *each = &found->at[*place];
         each->has_equal_calls &= fabs(calls - each->calls) <= calls / 4;

@@ -46,7 +46,8 @@ static ssc_status set_max_steps(ssc_options *options, ssc_setting asked, ssc_err
 static ssc_status set_run(ssc_options *options, ssc_setting asked, ssc_error *error)
 {
     int64_t run = SSC_LATEST_RUN;
-    if (strcmp(asked.value, "latest") != 0 && ssc_read_whole(asked, 1, INT32_MAX, &run, NULL) != SSC_OK)
+    if (strcmp(asked.value, "latest") != 0 &&
+        ssc_read_whole(asked, 1, INT32_MAX, &run, NULL) != SSC_OK)
         return ssc_reject(asked, "latest, or the number of a run, from 1", error);
     options->settings.run = run;
     return SSC_OK;

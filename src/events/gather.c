@@ -15,7 +15,8 @@ typedef struct {
 
 static ssc_interval time_of(const gathering *from, ssc_interval captured)
 {
-    return ssc_recording_time(from->recording, ssc_shift(captured, from->timeline->capture->base_ns));
+    return ssc_recording_time(from->recording,
+                              ssc_shift(captured, from->timeline->capture->base_ns));
 }
 
 static const char *say_track(ssc_arena *arena, const ssc_track *track, bool is_on_device)
@@ -112,8 +113,7 @@ static void add_waits(gathering *from, const ssc_job *job)
 static void add_part(gathering *from, int part, const ssc_timeset *set)
 {
     SSC_EACH(piece, *set)
-        ssc_timeset_add(from->arena, &from->recording->parts[part],
-                        time_of(from, piece->time));
+        ssc_timeset_add(from->arena, &from->recording->parts[part], time_of(from, piece->time));
 }
 
 void ssc_gather_events(ssc_arena *arena, const ssc_job *job, const ssc_timeline *timeline,

@@ -56,8 +56,8 @@ typedef struct {
     bool is_in_pieces;       /* all spans with this very entry are one operation */
     bool waits_before_start; /* for its peers, with nothing running, as copy engines do */
     uint32_t next_in_batch;  /* a further message of the same kernel, as in ssc_span.comm */
-    int64_t peer;       /* of a send or receive */
-    int64_t sequence;   /* the same on all members, and not repeated within the group */
+    int64_t peer;            /* of a send or receive */
+    int64_t sequence;        /* the same on all members, and not repeated within the group */
 } ssc_comm_info;
 
 #define SSC_BLANK_COMM                          \

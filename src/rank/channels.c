@@ -158,7 +158,8 @@ static int64_t device_carrier(const ssc_timeline *timeline, const comm_span *com
 {
     const char *name = ssc_span_name(timeline, comm->span);
     uint64_t stream = (uint64_t)timeline->capture->tracks.at[comm->span->track].id;
-    return -1 - (int64_t)(XXH3_64bits_withSeed(name, strlen(name), stream * SSC_OP_COUNT + op) >> 2);
+    return -1 -
+           (int64_t)(XXH3_64bits_withSeed(name, strlen(name), stream * SSC_OP_COUNT + op) >> 2);
 }
 
 static uint32_t channel_of(channel_sorter *sorter, const comm_span *comm, const ssc_comm_info *info)

@@ -111,7 +111,8 @@ uint32_t ssc_see_comm_call(ssc_timeline *timeline, ssc_comm_thread *thread, cons
         thread->record->time.end_ns > since_ns)
         info.group = capture->comms.at[thread->record->comm].group;
     serve_records(thread, since_ns);
-    bool is_batch = thread->posted.count && (info.op == SSC_OP_UNKNOWN || info.op == SSC_OP_SEND_RECV);
+    bool is_batch =
+        thread->posted.count && (info.op == SSC_OP_UNKNOWN || info.op == SSC_OP_SEND_RECV);
     uint32_t comm =
         is_batch ? describe_batch(capture, thread, info.group) : ssc_capture_comm(capture, info);
     thread->posted.count = 0;

@@ -64,7 +64,8 @@ static void append_legs(ssc_arena *arena, ssc_digest *whole, const ssc_digest *p
         *SSC_PUSH(arena, whole->mixes) = *mix;
 }
 
-static void append_totals(ssc_arena *arena, ssc_totals *whole, const ssc_totals *part, bool is_aside)
+static void append_totals(ssc_arena *arena, ssc_totals *whole, const ssc_totals *part,
+                          bool is_aside)
 {
     SSC_EACH(total, *part) {
         *SSC_PUSH(arena, *whole) = *total;

@@ -21,7 +21,8 @@ typedef enum {
     SSC_IDLE_CAUSE_COUNT,
 } ssc_idle_cause;
 
-/* A row of the ledger. Within a recording each window begins where the last one ended. The parts mean nothing if the status is incomplete. */
+/* A row of the ledger. Within a recording each window begins where the last one ended. The parts
+ * mean nothing if the status is incomplete. */
 typedef struct {
     ssc_interval window;
     ssc_interval marker; /* SSC_NO_TIME where the host marked none */
@@ -44,8 +45,8 @@ typedef struct {
 /* A communicator as one rank sees it: a named group, or else the streams or threads that carry
  * its operations. */
 typedef struct {
-    uint32_t group;    /* in the digest's groups; or SSC_NONE */
-    ssc_axis axis;     /* from a rule on the operation's name */
+    uint32_t group; /* in the digest's groups; or SSC_NONE */
+    ssc_axis axis;  /* from a rule on the operation's name */
     /* Tells apart those without a group. On the host it is the id of the first of their worker
      * threads, on a device a negative hash of stream, kernel and operation; or SSC_UNKNOWN. */
     int64_t carrier;

@@ -110,7 +110,8 @@ void ssc_explain_idle(ssc_timeline *timeline)
         if (call->role == SSC_ROLE_SYNC)
             ssc_timeset_add(timeline->scratch, &syncing, call->time);
     gap_walk walk = {timeline, &syncing, .other_parts = {.set = &timeline->other_parts},
-                     .blind_ns = SSC_NEW(timeline->scratch, int64_t, timeline->digest->steps.count)};
+                     .blind_ns =
+                         SSC_NEW(timeline->scratch, int64_t, timeline->digest->steps.count)};
 
     /* A graph's launch counts once, by its first kernel. */
     bool *counted = SSC_NEW(timeline->scratch, bool, capture->calls.count);

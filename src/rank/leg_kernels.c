@@ -128,8 +128,7 @@ static void find_mixes(ssc_timeline *timeline, ssc_arena *scratch)
         work_range range = {0};
         for (size_t leg = 0; leg < timeline->leg_times.count; leg++) {
             move_to_leg(timeline, leg, &range);
-            timeline->digest->legs.at[leg].mix =
-                mix_leg(&self, timeline->leg_times.at[leg], range);
+            timeline->digest->legs.at[leg].mix = mix_leg(&self, timeline->leg_times.at[leg], range);
         }
     }
     keep_mixes(&self, scratch);

@@ -58,11 +58,10 @@ static bool take_spans(ssc_timeline *timeline, ssc_span_list spans)
         const char *name = ssc_span_name(timeline, span);
         const char *neighbour = ssc_span_name(timeline, spans.at[i ? i - 1 : spans.count > 1]);
         names_differ |= name != first;
-        add_marker(timeline,
-                   serves(timeline, span)
-                       ? (ssc_marker){span->time, SSC_UNKNOWN, SSC_PHASE_PREDICT}
-                       : (ssc_marker){span->time, counter_in(name, neighbour),
-                                      ssc_phase_in_name(name)});
+        add_marker(timeline, serves(timeline, span)
+                                 ? (ssc_marker){span->time, SSC_UNKNOWN, SSC_PHASE_PREDICT}
+                                 : (ssc_marker){span->time, counter_in(name, neighbour),
+                                                ssc_phase_in_name(name)});
         if (ssc_role_computes(span->role))
             span->role = SSC_ROLE_STEP;
     }
@@ -141,7 +140,8 @@ static update_list find_updates(const ssc_timeline *timeline, const ssc_instants
     update_list updates = {0};
     for (size_t i = 0; i < optimizers->count; i++) {
         ssc_interval time = optimizers->at[i]->time;
-        if (i == 0 || ((double)work_before[i] >= least && time.end_ns > SSC_LAST(updates).time.end_ns))
+        if (i == 0 ||
+            ((double)work_before[i] >= least && time.end_ns > SSC_LAST(updates).time.end_ns))
             *SSC_PUSH(timeline->scratch, updates) = (update){time, i, i};
         SSC_LAST(updates).time = ssc_hull(SSC_LAST(updates).time, time);
         SSC_LAST(updates).end++;

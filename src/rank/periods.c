@@ -93,7 +93,7 @@ static void close_gaps(ssc_timeline *timeline)
         ssc_interval *period = SSC_PUSH(timeline->scratch, timeline->periods);
         *period = marker->time;
         if (marker == timeline->markers.at || timeline->capture->markers_are_samples ||
- skips_steps(marker - 1, marker))
+            skips_steps(marker - 1, marker))
             continue;
         ssc_interval gap = {period[-1].end_ns, ssc_max(period[-1].end_ns, period->start_ns)};
         int64_t boundary_ns = end_of_tail_ns(timeline, gap);

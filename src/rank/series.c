@@ -61,9 +61,9 @@ static series read_name(const char *name, ssc_text *key)
     static const char *const steps[] = {"step",  "iter",      "iteration", "it",
                                         "batch", "minibatch", "microbatch"};
     static const char *const parts[] = {
-        "layer", "layers", "block", "blocks", "stage",  "expert", "bucket", "chunk",   "head",
-        "h",     "norm",   "epoch", "warmup", "warm",   "module", "op",     "compiled", "rank",
-        "encoder", "decoder", "conv", "graph",  "region", "bs",     "size",   "len"};
+        "layer",   "layers",  "block", "blocks", "stage",  "expert", "bucket", "chunk",    "head",
+        "h",       "norm",    "epoch", "warmup", "warm",   "module", "op",     "compiled", "rank",
+        "encoder", "decoder", "conv",  "graph",  "region", "bs",     "size",   "len"};
     series kind = {0};
     key->count = 0;
     for (ssc_str rest = ssc_str_of(name), word; (word = ssc_take_name_part(&rest)).size;) {

@@ -43,13 +43,13 @@ struct ssc_timeline {
     bool markers_are_windows;
     SSC_VEC(ssc_interval) periods; /* for each step, on the host */
     uint32_t *lost_launches;       /* likewise: how many have no work on record */
-    bool runs_on_host; /* there is no device, so host operators are the compute */
+    bool runs_on_host;             /* there is no device, so host operators are the compute */
 
     ssc_timeset compute, comm, copy, input, compile;
-    ssc_timeset other_parts; /* the union of those but compute */
-    ssc_total *host_totals;  /* for each name, if it runs on the host */
+    ssc_timeset other_parts;                  /* the union of those but compute */
+    ssc_total *host_totals;                   /* for each name, if it runs on the host */
     SSC_VEC(const ssc_span *) host_operators; /* likewise: those that compute */
-    ssc_spans host_work;     /* likewise: the parts of operators that compute, in order */
+    ssc_spans host_work; /* likewise: the parts of operators that compute, in order */
 
     SSC_VEC(ssc_interval) leg_times;
 };

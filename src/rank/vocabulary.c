@@ -75,13 +75,13 @@ ssc_phase ssc_phase_of_word(ssc_str word)
         const char *word;
         ssc_phase phase;
     } words[] = {
-        {"train", SSC_PHASE_TRAIN},       {"training", SSC_PHASE_TRAIN},
-        {"eval", SSC_PHASE_EVAL},         {"evaluate", SSC_PHASE_EVAL},
-        {"evaluation", SSC_PHASE_EVAL},   {"val", SSC_PHASE_EVAL},
-        {"valid", SSC_PHASE_EVAL},        {"validate", SSC_PHASE_EVAL},
-        {"validation", SSC_PHASE_EVAL},   {"test", SSC_PHASE_EVAL},
-        {"predict", SSC_PHASE_PREDICT},   {"prediction", SSC_PHASE_PREDICT},
-        {"infer", SSC_PHASE_PREDICT},     {"inference", SSC_PHASE_PREDICT},
+        {"train", SSC_PHASE_TRAIN},     {"training", SSC_PHASE_TRAIN},
+        {"eval", SSC_PHASE_EVAL},       {"evaluate", SSC_PHASE_EVAL},
+        {"evaluation", SSC_PHASE_EVAL}, {"val", SSC_PHASE_EVAL},
+        {"valid", SSC_PHASE_EVAL},      {"validate", SSC_PHASE_EVAL},
+        {"validation", SSC_PHASE_EVAL}, {"test", SSC_PHASE_EVAL},
+        {"predict", SSC_PHASE_PREDICT}, {"prediction", SSC_PHASE_PREDICT},
+        {"infer", SSC_PHASE_PREDICT},   {"inference", SSC_PHASE_PREDICT},
     };
     for (size_t i = 0; i < SSC_COUNT(words); i++)
         if (ssc_is_word(word, words[i].word))

@@ -98,7 +98,8 @@ static void leave_out_unrecorded(ssc_timeline *timeline)
     if (until_ns <= first->start_ns)
         return;
     ssc_note(timeline->notes, "work_before_recording", 1,
-             "for the first %s the device was waited for with nothing on record, as if still busy with earlier work; that time is left out",
+             "for the first %s the device was waited for with nothing on record, as if still busy "
+             "with earlier work; that time is left out",
              ssc_say_time(timeline->scratch, (double)(until_ns - timeline->extent.start_ns)));
     first->start_ns = ssc_min(until_ns, first->end_ns);
 }

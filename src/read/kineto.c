@@ -104,7 +104,8 @@ static void see_process(kineto *reader, const ssc_chrome_event *event, uint32_t 
     ssc_arena *arena = reader->capture->arena;
     if (SSC_LIKELY(track < processes->of_track.count))
         return;
-    uint32_t index = SSC_INTERN_TUPLE(&reader->process_keys, ssc_chrome_id(event->pid), id, is_device);
+    uint32_t index =
+        SSC_INTERN_TUPLE(&reader->process_keys, ssc_chrome_id(event->pid), id, is_device);
     *SSC_PUSH(arena, processes->of_track) = index;
     if (index == processes->all.count)
         *SSC_PUSH(arena, processes->all) = (ssc_trace_process){

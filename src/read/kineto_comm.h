@@ -12,7 +12,8 @@ void ssc_kineto_distributed_info(ssc_capture *capture, ssc_json *json, const ssc
  * for ssc_span.comm. */
 uint32_t ssc_kineto_collective(ssc_capture *capture, ssc_json *json, const ssc_json_node *args);
 
-/* The same from the recorded inputs of a gloo:*, nccl:* or c10d::* event, which has no such args. */
+/* The same from the recorded inputs of a gloo:*, nccl:* or c10d::* event, which has no such args.
+ */
 uint32_t ssc_kineto_host_collective(ssc_capture *capture, ssc_str name, const ssc_json_node *args);
 
 #endif

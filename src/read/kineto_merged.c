@@ -18,7 +18,7 @@ typedef struct {
     process_list hosts, devices; /* in order of pid */
     ssc_capture **parts;         /* for each of those hosts */
     ssc_capture **part_of_process;
-    ssc_map *calls;              /* for each of those hosts: by link, in its part's calls */
+    ssc_map *calls; /* for each of those hosts: by link, in its part's calls */
 } splitter;
 
 /* Tells a rank's own file from a merged one that repeats it, though its times may have moved. */
@@ -158,7 +158,9 @@ ssc_status ssc_finish_kineto(ssc_reading *reading, ssc_capture *capture,
         ssc_reading_finish(reading, capture);
         return SSC_OK;
     }
-    SSC_TRY(ssc_check_device_count(reading, self.hosts.count > self.devices.count ? self.hosts.count : self.devices.count, error));
+    SSC_TRY(ssc_check_device_count(
+        reading, self.hosts.count > self.devices.count ? self.hosts.count : self.devices.count,
+        error));
     SSC_SORT(self.hosts, compare_pids);
     SSC_SORT(self.devices, compare_pids);
     self.parts = SSC_NEW(self.scratch, ssc_capture *, self.hosts.count);

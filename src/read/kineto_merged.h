@@ -7,7 +7,7 @@
 /* What a trace calls a process: one of the host, or a device. */
 typedef struct {
     const char *pid;
-    int64_t id;           /* the pid as a number; of a device, its index */
+    int64_t id;            /* the pid as a number; of a device, its index */
     bool is_device, works; /* the second: it launches work, or marks steps */
     const char *device;    /* of a device: its name, or NULL */
 } ssc_trace_process;

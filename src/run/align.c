@@ -105,7 +105,8 @@ static void pair_windows(ssc_arena *arena, const ssc_align_host *chief, ssc_alig
 {
     host->shared = memset(SSC_NEW(arena, uint32_t, chief->step_count), 0xFF,
                           chief->step_count * sizeof(uint32_t));
-    cursor ours = {chief, .window.steps = chief->steps}, theirs = {host, .window.steps = host->steps};
+    cursor ours = {chief, .window.steps = chief->steps},
+           theirs = {host, .window.steps = host->steps};
     int64_t chief_done = 0, host_done = 0;
     for (bool goes_on = next_window(&ours) && next_window(&theirs); goes_on;) {
         bool meet = ours.hull.begin < theirs.hull.end && theirs.hull.begin < ours.hull.end;

@@ -1,8 +1,8 @@
 /* Aligns the job's steps, and says what to do when that fails.
  *
  * Steps that share a collective are one step, however they lie in time: a stall on one rank falls
- * into the next step of those that wait for it. So such steps are first given the same time, that of
- * the step on the lowest rank that communication leads to. Overlap then decides the rest. */
+ * into the next step of those that wait for it. So such steps are first given the same time, that
+ * of the step on the lowest rank that communication leads to. Overlap then decides the rest. */
 #include "run/stages.h"
 
 #include <inttypes.h>

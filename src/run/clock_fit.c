@@ -107,7 +107,8 @@ static anchors list_anchors(ssc_arena *scratch, const ssc_party_pair *pair, cons
         const ssc_comm *b = pair->b->comms.at[fit->partners[i]];
         anchor each = {ssc_min(ssc_length_ns(a->time), ssc_length_ns(b->time)), b->time.end_ns,
                        b->time.end_ns - a->time.end_ns};
-        double miss_ns = (double)each.difference_ns - (double)ssc_offset_at_ns(&fit->clock, each.end_ns);
+        double miss_ns =
+            (double)each.difference_ns - (double)ssc_offset_at_ns(&fit->clock, each.end_ns);
         if (!pair->b->is_between || fabs(miss_ns) <= 2 * (double)fit->clock.error_ns)
             *SSC_PUSH(scratch, list) = each;
     }
@@ -164,13 +165,15 @@ static void draw_line(ssc_arena *scratch, ssc_fit *fit, anchors *list)
     fit->shortest_ns = list->at[0].transfer_ns;
     fit->longest_ns = SSC_LAST(*list).transfer_ns;
     size_t count = list->count;
-    while (count > FEWEST_TO_CHOOSE && list->at[count - 1].transfer_ns / 2 > list->at[list->count / 3].transfer_ns)
+    while (count > FEWEST_TO_CHOOSE &&
+           list->at[count - 1].transfer_ns / 2 > list->at[list->count / 3].transfer_ns)
         count--;
     const anchor origin = list->at[count / 2];
     ssc_miss *points = SSC_NEW(scratch, ssc_miss, count);
     for (size_t i = 0; i < count; i++)
-        points[i] = (ssc_miss){(double)(list->at[i].end_ns - origin.end_ns),
-                                (double)ssc_add_capped(list->at[i].difference_ns, -origin.difference_ns)};
+        points[i] =
+            (ssc_miss){(double)(list->at[i].end_ns - origin.end_ns),
+                       (double)ssc_add_capped(list->at[i].difference_ns, -origin.difference_ns)};
     ssc_sort(points, count, sizeof *points, ssc_compare_double);
 
     double *room = SSC_NEW(scratch, double, count), deviation_ns;
@@ -180,8 +183,7 @@ static void draw_line(ssc_arena *scratch, ssc_fit *fit, anchors *list)
     for (size_t i = 0; i < count; i++)
         room[i] = points[i].miss_ns - line.rate * points[i].time_ns;
     line.miss_ns = ssc_median(&(ssc_sample){room, count, count});
-    fit->clock.offset_ns =
-        ssc_add_capped(origin.difference_ns, ssc_round_capped(line.miss_ns));
+    fit->clock.offset_ns = ssc_add_capped(origin.difference_ns, ssc_round_capped(line.miss_ns));
     fit->pair_count = count;
     fit->freedom = fmax(0, (double)count - 1 - fit->trust);
     fit->scatter_ns = quantile_off_line_ns(points, count, line, room, 0.9) *
@@ -190,7 +192,8 @@ static void draw_line(ssc_arena *scratch, ssc_fit *fit, anchors *list)
 
 ssc_fit ssc_fit_clocks(ssc_arena *arena, const ssc_party_pair *pair)
 {
-    ssc_fit fit = {.partners = pair->is_mixed ? NULL : ssc_pair_by_sequence(arena, pair->a, pair->b)};
+    ssc_fit fit = {.partners =
+                       pair->is_mixed ? NULL : ssc_pair_by_sequence(arena, pair->a, pair->b)};
     if (!fit.partners)
         fit = pair_by_pattern(arena, pair);
     if (!fit.partners)

@@ -15,7 +15,8 @@ typedef struct {
     uint32_t from, to;
     ssc_clock clock; /* of `to` against `from` */
     bool is_doubtful;
-    double weakness; /* the fewer pairs it rests on, the likelier they are not the same operations */
+    double
+        weakness; /* the fewer pairs it rests on, the likelier they are not the same operations */
 } edge;
 typedef SSC_VEC(edge) edges;
 
@@ -66,7 +67,8 @@ static double usual_scatter_ns(const ssc_job *job, ssc_arena *scratch, bool take
     SSC_EACH(lane, job->lanes) {
         SSC_EACH(party, lane->parties) {
             const ssc_fit *fit = &party->fit;
-            if (!fit->ends_coincide && !(takes_messages && fit->scatter_ns < SSC_LEAST_TOLERANCE_NS))
+            if (!fit->ends_coincide &&
+                !(takes_messages && fit->scatter_ns < SSC_LEAST_TOLERANCE_NS))
                 continue;
             freedom += fit->freedom;
             for (int vote = 0; vote < MOST_VOTES && vote + 0.5 < fit->freedom; vote++)
@@ -172,7 +174,8 @@ static void add_fit(graph *ranks, uint32_t from, uint32_t to, const ssc_fit *fit
                     const ssc_lane *messages)
 {
     edge each = {from, to, fit->clock, fit->doubt_ns > 0, 1 / pow((double)fit->pair_count, 2)};
-    if (!fit->partners || (messages && !bound_by_messages(ranks->job, ranks->scratch, messages, &each.clock)))
+    if (!fit->partners ||
+        (messages && !bound_by_messages(ranks->job, ranks->scratch, messages, &each.clock)))
         return;
     int64_t loose_ns = fit->ends_coincide || messages ? 0 : fit->longest_ns;
     each.clock.error_ns =
@@ -240,8 +243,9 @@ static void spread_from(const graph *ranks, uint32_t reference, chain *chains, b
             chain longer = {true, from->is_doubtful || each->is_doubtful, reference,
                             ssc_clock_chained(from->clock, each->clock),
                             from->weakness + each->weakness};
-            if (!to->is_set || (by_weakness ? longer.weakness < 0.9 * to->weakness
-                                            : longer.clock.error_ns < to->clock.error_ns / 10 * 9)) {
+            if (!to->is_set ||
+                (by_weakness ? longer.weakness < 0.9 * to->weakness
+                             : longer.clock.error_ns < to->clock.error_ns / 10 * 9)) {
                 *to = longer;
                 *SSC_PUSH(ranks->scratch, queue) = each->to;
             }
@@ -280,7 +284,8 @@ static void drop_contradicted(graph *ranks)
 static void settle_clock(ssc_rank *rank)
 {
     const ssc_digest *digest = rank->digest;
-    ssc_interval time = {digest->steps.at[0].window.start_ns, SSC_LAST(digest->steps).window.end_ns};
+    ssc_interval time = {digest->steps.at[0].window.start_ns,
+                         SSC_LAST(digest->steps).window.end_ns};
     rank->clock = ssc_clock_steady(rank->clock);
     ssc_clock middle = ssc_clock_at(rank->clock, time.start_ns + ssc_length_ns(time) / 2);
     int64_t error_ns = rank->clock.error_ns;

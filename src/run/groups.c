@@ -66,8 +66,8 @@ static uint32_t declared_group(const ssc_job *job, const ssc_rank *rank, ssc_axi
 static bool sends_within(const ssc_job *job, const ssc_rank *rank, uint32_t channel, uint32_t group)
 {
     SSC_EACH(comm, rank->digest->comms)
-        if (comm->channel == channel &&
-            ssc_member_position(&job->groups.at[group].info.members, comm->info.peer) == SSC_UNKNOWN)
+        if (comm->channel == channel && ssc_member_position(&job->groups.at[group].info.members,
+                                                            comm->info.peer) == SSC_UNKNOWN)
             return false;
     return true;
 }

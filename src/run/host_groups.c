@@ -89,7 +89,10 @@ static double misfit_with(const recovery *work, uint32_t rank, const ssc_party *
         if (present->at[i] == rank)
             continue;
         SSC_EACH(theirs, work->views[present->at[i]].channels)
-            best = fmin(best, ssc_misfit(work->scratch, &(ssc_party_pair){party, &theirs->party, .step_ns = step_ns}, false));
+            best =
+                fmin(best, ssc_misfit(work->scratch,
+                                      &(ssc_party_pair){party, &theirs->party, .step_ns = step_ns},
+                                      false));
         ssc_sample_add(work->scratch, &misfits, best);
     }
     return ssc_mean(&misfits);

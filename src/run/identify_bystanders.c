@@ -45,7 +45,8 @@ static void report_bystander(ssc_job *job, company *all, const ssc_digest *diges
 {
     if (has_original(all, digest))
         ssc_note_about(&job->notes, digest->source, "export_ignored",
-                       "%s repeats what other files hold, and those were read instead", digest->source);
+                       "%s repeats what other files hold, and those were read instead",
+                       digest->source);
     else
         ssc_note_about(&job->notes, digest->source, "coordinator_ignored",
                        "this host has no accelerator while others have; it was taken for a "

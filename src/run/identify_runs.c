@@ -34,8 +34,8 @@ static bool conflict(const ssc_digest *earlier, const ssc_digest *later)
     int64_t silence_ns = ssc_recorded_time(later).start_ns - ssc_recorded_time(earlier).end_ns;
     if (silence_ns < -SSC_US || earlier->source == later->source || !later->has_timeline)
         return false;
-    bool counts_on = later->has_steps &&
-                     SSC_LAST(earlier->steps).local_step < later->steps.at[0].local_step;
+    bool counts_on =
+        later->has_steps && SSC_LAST(earlier->steps).local_step < later->steps.at[0].local_step;
     /* A container gives each restart the same host name and process id. */
     return !ssc_is_same_process(earlier, later) || (silence_ns > LONG_SILENCE_NS && !counts_on) ||
            !ssc_str_equal(session_of(earlier), session_of(later));
@@ -98,9 +98,7 @@ static const char *say_run(const ssc_job *job, const ssc_digests *run)
     return ssc_format(arena, "%s%s%s%s%s", say_date(arena, ssc_first_mark_ns(first)),
                       first->who.host ? first->who.host : "", first->who.host ? ", " : "",
                       ssc_say_source(job, first),
-                      run->count > 1
-                          ? ssc_format(arena, " and %zu more", run->count - 1)
-                          : "");
+                      run->count > 1 ? ssc_format(arena, " and %zu more", run->count - 1) : "");
 }
 
 static ssc_status refuse(ssc_job *job, const ssc_digests *runs, size_t count, ssc_error *error)
@@ -108,7 +106,8 @@ static ssc_status refuse(ssc_job *job, const ssc_digests *runs, size_t count, ss
     ssc_text list = {.arena = job->arena};
     for (size_t i = count > MOST_LISTED ? count - MOST_LISTED : 0; i < count; i++)
         ssc_text_add_item(&list, "; ", "run %zu (%s)", i + 1, say_run(job, &runs[i]));
-    const char *held = ssc_say_count(job->arena, (int64_t)count, count > 1 ? "different run" : "run");
+    const char *held =
+        ssc_say_count(job->arena, (int64_t)count, count > 1 ? "different run" : "run");
     if (job->settings->run)
         return ssc_fail(error, SSC_EUSAGE, "--run %" PRId64 ": the profiles are of %s: %s",
                         job->settings->run, held, ssc_text_string(&list));

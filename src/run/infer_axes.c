@@ -41,8 +41,9 @@ static void count_comm(traffic *sum, const ssc_comm *latest, const ssc_comm *com
     sum->gathers += op == SSC_OP_ALL_GATHER;
     sum->reductions += reduces;
     /* Gradients that are reduced one by one have no compute between them. */
-    sum->early_reductions += ssc_reduces_in_forward(comm) &&
-                             (!latest || latest->progress != comm->progress || latest->info.op != op);
+    sum->early_reductions +=
+        ssc_reduces_in_forward(comm) &&
+        (!latest || latest->progress != comm->progress || latest->info.op != op);
     sum->reduced_bytes += reduces ? (double)ssc_known_or(comm->info.size_bytes, INT32_MAX) : 0;
     sum->step_count += !latest || latest->step != comm->step;
     sum->size_bytes += (double)ssc_known_or(comm->info.size_bytes, 0);
@@ -187,8 +188,10 @@ static void infer_from_messages(ssc_job *job, const uint32_t *declared, families
     for (size_t i = list->count; i-- > 0;) {
         const traffic *sum = &list->at[i].sum;
         bool is_blind = sum->steps_with_messages == 0;
-        bool is_symmetric = is_blind ? list->at[i].size > 0 && (sum->steps_opened_by_batch == 0 || sum->steps_opened_by_batch == sum->step_count)
-                                     : sum->ring_steps > 0.9 * sum->steps_with_messages;
+        bool is_symmetric =
+            is_blind ? list->at[i].size > 0 && (sum->steps_opened_by_batch == 0 ||
+                                                sum->steps_opened_by_batch == sum->step_count)
+                     : sum->ring_steps > 0.9 * sum->steps_with_messages;
         /* Groups of unknown members form no families, so one may be the pipeline's sibling. */
         bool is_inner = has_pipeline && list->at[i].size > 0;
         infer_family(job, declared, &list->at[i],
@@ -274,8 +277,9 @@ static bool have_same_members(const ssc_group *a, const ssc_group *b)
 /* A capture without steps may hold many, and then DP's reductions come early in it too. */
 static bool shows_training(const ssc_digest *digest)
 {
-    static const char *const signs[] = {"*backward*", "*bwd*",  "*grad*",        "*adam*",
-                                        "*optimizer*", "*train*", "*multi_tensor*", "*transpose(jvp*"};
+    static const char *const signs[] = {"*backward*",     "*bwd*",          "*grad*",
+                                        "*adam*",         "*optimizer*",    "*train*",
+                                        "*multi_tensor*", "*transpose(jvp*"};
     const ssc_totals *lists[] = {&digest->kernels, &digest->operators};
     for (size_t list = 0; list < SSC_COUNT(lists); list++)
         SSC_EACH(total, *lists[list])
@@ -290,7 +294,8 @@ static ssc_axis axis_of_only_group(const ssc_job *job, const traffic *sum)
 {
     enum { FEWEST_EARLY = 2 }; /* in a step */
     const ssc_digest *digest = job->ranks.at[0].digest;
-    if (kind_of(sum) == EXCHANGES && sum->reduced_bytes <= TRIVIAL_SHARE * sum->size_bytes + 64 * sum->reductions)
+    if (kind_of(sum) == EXCHANGES &&
+        sum->reduced_bytes <= TRIVIAL_SHARE * sum->size_bytes + 64 * sum->reductions)
         return SSC_AXIS_EP;
     bool is_tp = reduces_like_tp(sum) && sum->early_reductions >= FEWEST_EARLY * sum->step_count &&
                  (digest->has_steps || !shows_training(digest));

@@ -45,7 +45,7 @@ typedef SSC_VEC(uint32_t) ssc_indices;
 typedef struct {
     int64_t rank;
     ssc_digest *digest;
-    int64_t real_step_count;     /* all but the stubs */
+    int64_t real_step_count; /* all but the stubs */
     int64_t usual_step_count;
     uint32_t *group_of_declared; /* in the job's groups, for each of the digest's */
     uint32_t *group_of_channel;  /* likewise */

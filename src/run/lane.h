@@ -98,7 +98,7 @@ uint32_t *ssc_no_partners(ssc_arena *arena, size_t count);
 
 typedef struct {
     ssc_party_pair pair;
-    ssc_clock clock; /* its error is how far ends may disagree */
+    ssc_clock clock;   /* its error is how far ends may disagree */
     size_t first, end; /* of the second party's operations */
     uint32_t *partners;
 } ssc_pairing;

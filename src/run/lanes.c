@@ -16,8 +16,10 @@ static uint32_t lane_index(lane_builder *builder, uint32_t group, uint32_t sende
         return index;
     ssc_lane lane = {.group = group, .is_one_way = sender != SSC_NONE, .reverse = SSC_NONE};
     if (lane.is_one_way) {
-        *SSC_PUSH(job->arena, lane.parties) = (ssc_party){sender, .digest = job->ranks.at[sender].digest};
-        *SSC_PUSH(job->arena, lane.parties) = (ssc_party){receiver, .digest = job->ranks.at[receiver].digest};
+        *SSC_PUSH(job->arena, lane.parties) =
+            (ssc_party){sender, .digest = job->ranks.at[sender].digest};
+        *SSC_PUSH(job->arena, lane.parties) =
+            (ssc_party){receiver, .digest = job->ranks.at[receiver].digest};
     }
     *SSC_PUSH(job->arena, job->lanes) = lane;
     return index;
@@ -43,7 +45,8 @@ static ssc_party *shared_party(lane_builder *builder, uint32_t group, uint32_t r
     const ssc_digest *digest = builder->job->ranks.at[rank].digest;
     const ssc_channel *channel = &digest->channels.at[comm->channel];
     /* Without labels, several communicators may pass for one group, and keep no common order. */
-    bool is_unlabelled = ssc_is_unlabelled_stream(channel) && builder->job->groups.at[group].info.name;
+    bool is_unlabelled =
+        ssc_is_unlabelled_stream(channel) && builder->job->groups.at[group].info.name;
     ssc_op op = comm->info.op;
     ssc_op kind = ssc_op_is_one_way(op) ? SSC_OP_SEND : is_unlabelled ? op : SSC_OP_COUNT;
     uint32_t index = lane_index(builder, group, SSC_NONE, kind);
@@ -78,7 +81,8 @@ static bool is_mixed(const ssc_job *job, const ssc_lane *lane)
     const ssc_party *first = lane->parties.at;
     /* A rule that names the axis knows the kernel for a ring's, which all members run in turn. */
     bool is_ring = first->digest->channels.at[first->comms.at[0]->channel].axis == SSC_AXIS_TP;
-    bool is_ordered = is_ring || (group->members.size == 2 && !ssc_op_is_one_way(first->comms.at[0]->info.op));
+    bool is_ordered =
+        is_ring || (group->members.size == 2 && !ssc_op_is_one_way(first->comms.at[0]->info.op));
     return !group->name || (!is_ordered && is_mostly_messages(lane));
 }
 

@@ -28,7 +28,8 @@ static bool is_confirmed(const ssc_job *job, const ssc_party *first, const ssc_p
     int64_t room_ns = expected.error_ns + own->clock.error_ns + SSC_LEAST_TOLERANCE_NS +
                       (own->ends_coincide ? 0 : own->longest_ns);
     return own->partners &&
-           job->ranks.at[first->rank].clock_reference == job->ranks.at[party->rank].clock_reference &&
+           job->ranks.at[first->rank].clock_reference ==
+               job->ranks.at[party->rank].clock_reference &&
            ssc_abs(ssc_add_capped(own->clock.offset_ns, -expected.offset_ns)) <= room_ns;
 }
 
@@ -37,8 +38,9 @@ static side side_of(const matcher *match, ssc_arena *arena, const ssc_party *fir
                     const ssc_party *party, bool is_whole)
 {
     const ssc_job *job = match->job;
-    side found = {party, .clock = ssc_clock_chained(ssc_clock_reversed(job->ranks.at[first->rank].clock),
-                                                    job->ranks.at[party->rank].clock)};
+    side found = {party,
+                  .clock = ssc_clock_chained(ssc_clock_reversed(job->ranks.at[first->rank].clock),
+                                             job->ranks.at[party->rank].clock)};
     if (is_confirmed(job, first, party, &found.clock)) {
         found.partners = is_whole ? party->fit.partners : NULL;
         found.clock = party->fit.clock;
@@ -49,7 +51,10 @@ static side side_of(const matcher *match, ssc_arena *arena, const ssc_party *fir
         found.partners = ssc_pair_by_sequence(arena, first, party);
     if (found.partners)
         return found;
-    ssc_pairing pairing = {{first, party, .step_ns = match->step_ns}, found.clock, 0, party->comms.count,
+    ssc_pairing pairing = {{first, party, .step_ns = match->step_ns},
+                           found.clock,
+                           0,
+                           party->comms.count,
                            ssc_no_partners(arena, first->comms.count)};
     if (!is_whole || first->comms.count != party->comms.count || !ssc_pair_in_order(&pairing, 0))
         ssc_pair_by_ends(&pairing);
@@ -163,8 +168,9 @@ static ssc_lane link_of(const matcher *match, ssc_arena *scratch, uint32_t group
     for (size_t i = 0; i < a.comms.count; i++) {
         ssc_comm *ours = a.comms.at[i], *theirs = comm_of(&other, i);
         int64_t end_ns = theirs ? theirs->time.end_ns : 0;
-        if (theirs && ssc_abs(ssc_add_capped(ssc_other_time_ns(&other.clock, end_ns),
-                                             -ours->time.end_ns)) <= ssc_error_at_ns(&other.clock, end_ns)) {
+        if (theirs &&
+            ssc_abs(ssc_add_capped(ssc_other_time_ns(&other.clock, end_ns), -ours->time.end_ns)) <=
+                ssc_error_at_ns(&other.clock, end_ns)) {
             *SSC_PUSH(job->arena, shared[0].comms) = ours;
             *SSC_PUSH(job->arena, shared[1].comms) = theirs;
         }

@@ -51,8 +51,8 @@ typedef struct {
     ssc_arena *arena;
     const ssc_party_pair *pair;
     ssc_comm *const *a, *const *b;
-    size_t a_count, first, end;  /* the last two in `b` */
-    SSC_VEC(int64_t) beats;      /* the places in `b` of those whose ends count */
+    size_t a_count, first, end; /* the last two in `b` */
+    SSC_VEC(int64_t) beats;     /* the places in `b` of those whose ends count */
     const ssc_clock *known;
     bool has_only_roots;
     size_t least_overlap;
@@ -123,7 +123,8 @@ static void find_overlap(const search *hunt, guess *at)
         int64_t to_ns = ssc_add_capped(hunt->a[hunt->a_count - 1]->time.end_ns, at->offset_ns);
         for (first = 0; first < hunt->beats.count && hunt->b[beats[first]]->time.end_ns < from_ns;)
             first += 1 + hunt->beats.count / SAMPLES;
-        for (end = hunt->beats.count; end > first && hunt->b[beats[end - 1]]->time.start_ns > to_ns;)
+        for (end = hunt->beats.count;
+             end > first && hunt->b[beats[end - 1]]->time.start_ns > to_ns;)
             end -= 1 + (end - first) / SAMPLES;
     }
     at->first_beat = first;
@@ -238,8 +239,8 @@ static bool is_same_step(const search *hunt, const guess *at)
     uint32_t ours = hunt->a[i]->step, theirs = hunt->b[j]->step;
     return ours != SSC_NONE && theirs != SSC_NONE &&
            a->digest->steps.at[ours].local_step == b->digest->steps.at[theirs].local_step &&
-           (hunt->pair->is_mixed || closes_step(hunt->a, a->comms.count, i) ==
-                                        closes_step(hunt->b, b->comms.count, j));
+           (hunt->pair->is_mixed ||
+            closes_step(hunt->a, a->comms.count, i) == closes_step(hunt->b, b->comms.count, j));
 }
 
 static void consider(search *hunt, size_t i, size_t j)
@@ -329,7 +330,9 @@ static bool has_tight_fit(const search *hunt, bool must_keep_time)
 /* The likeliest first, so that the many others can be dismissed early. */
 static void look_for_candidates(search *hunt, bool is_quick)
 {
-    size_t probes = hunt->pair->b->is_between ? PROBES_IF_HALF_SHARED : hunt->pair->is_mixed ? PROBES : FEWEST_PAIRS;
+    size_t probes = hunt->pair->b->is_between ? PROBES_IF_HALF_SHARED
+                    : hunt->pair->is_mixed    ? PROBES
+                                              : FEWEST_PAIRS;
     probes = probes < hunt->beats.count ? probes : hunt->beats.count;
     if (!hunt->pair->is_mixed) {
         try_whole_steps(hunt);
@@ -407,17 +410,17 @@ static ssc_overlay choose(search *hunt)
     double lead = INFINITY;
     SSC_EACH(rival, hunt->candidates) {
         const ssc_clock *theirs = &rival->overlay.clock;
-        int64_t apart_ns =
-            ssc_abs(ssc_add_capped(theirs->offset_ns, -ssc_offset_at_ns(&result.clock, theirs->at_ns)));
+        int64_t apart_ns = ssc_abs(
+            ssc_add_capped(theirs->offset_ns, -ssc_offset_at_ns(&result.clock, theirs->at_ns)));
         if (hunt->pair->is_mixed ? apart_ns <= result.clock.error_ns : rival == chosen)
             continue;
         lead = fmin(lead, rival->overlay.misfit - result.misfit);
         if (rival->cost < chosen->cost + DECISIVE_COST)
             result.doubt_ns = ssc_max(result.doubt_ns, apart_ns);
     }
-    result.is_clear = is_tight(hunt, chosen) ||
-                      (chosen->overlap > FEWEST_PAIRS && lead >= CLEAR_WIN &&
-                       chosen->typical_ns <= LOOSE_SHARE * (double)hunt->pair->step_ns);
+    result.is_clear =
+        is_tight(hunt, chosen) || (chosen->overlap > FEWEST_PAIRS && lead >= CLEAR_WIN &&
+                                   chosen->typical_ns <= LOOSE_SHARE * (double)hunt->pair->step_ns);
     result.is_found = is_believed(hunt, chosen, &result);
     return result;
 }
@@ -425,8 +428,9 @@ static ssc_overlay choose(search *hunt)
 /* Where there are enough others, the ends of broadcasts do not count. */
 static search search_of(ssc_arena *scratch, const ssc_party_pair *pair, size_t first, size_t end)
 {
-    search hunt = {scratch, pair,  pair->a->comms.at,           pair->b->comms.at,      pair->a->comms.count,
-                   first,   end, .tried = {.arena = scratch}, .best_misfit = INFINITY};
+    search hunt = {
+        scratch, pair, pair->a->comms.at,           pair->b->comms.at,      pair->a->comms.count,
+        first,   end,  .tried = {.arena = scratch}, .best_misfit = INFINITY};
     for (int strict = 1; strict >= 0 && hunt.beats.count < FEWEST_PAIRS; strict--) {
         hunt.has_only_roots = !strict && hunt.beats.count == 0;
         hunt.beats.count = 0;
@@ -469,7 +473,8 @@ ssc_overlay ssc_find_overlay(ssc_arena *arena, const ssc_party_pair *pair, size_
 double ssc_misfit(ssc_arena *arena, const ssc_party_pair *pair, bool is_quick)
 {
     size_t end = pair->b->comms.count;
-    search hunt = search_of(ssc_arena_child(arena), pair, ssc_start_of_recording(pair->b, end), end);
+    search hunt =
+        search_of(ssc_arena_child(arena), pair, ssc_start_of_recording(pair->b, end), end);
     if (hunt.a_count && hunt.beats.count)
         look_for_candidates(&hunt, is_quick);
     ssc_arena_free(hunt.arena);

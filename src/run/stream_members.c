@@ -27,7 +27,7 @@ typedef struct {
     double calls;
     ssc_stream_class *kin;
     SSC_VEC(choice) choices;
-    const choice *chosen; /* or NULL */
+    const choice *chosen;       /* or NULL */
     int64_t shortest_ns[TIMED]; /* over its ranks, from the last back; 0 for a known scalar */
     bool is_of_scalars;
 } question;
@@ -43,7 +43,8 @@ static ssc_members members_of(const ssc_stream_survey *survey, const choice *eac
     if (each->shape.size)
         return ssc_members_around(each->shape, rank);
     ssc_members members = stream->party.digest->groups.at[each->declared].members;
-    bool is_within = members.known && ssc_member_at(&members, members.size - 1) < survey->world_size;
+    bool is_within =
+        members.known && ssc_member_at(&members, members.size - 1) < survey->world_size;
     return is_within && ssc_member_position(&members, rank) != SSC_UNKNOWN ? members
                                                                            : (ssc_members){0};
 }
@@ -129,7 +130,7 @@ static void find_shortest(question *asked)
         SSC_EACH(stream, asked->kin->streams) {
             const ssc_party *party = &(*stream)->party;
             const ssc_comm *comm = party->comms.at[party->comms.count - 1 - k % party->comms.count];
-            int64_t length_ns = comm->info.size_bytes == SSC_UNKNOWN ? ssc_length_ns(comm->time)
+            int64_t length_ns = comm->info.size_bytes == SSC_UNKNOWN    ? ssc_length_ns(comm->time)
                                 : comm->info.size_bytes <= SCALAR_BYTES ? 0
                                                                         : INT64_MAX;
             asked->shortest_ns[k] = ssc_min(asked->shortest_ns[k], length_ns);
@@ -198,7 +199,8 @@ static void choose(const ssc_stream_survey *survey, question *asked)
     SSC_EACH(each, asked->choices) {
         if (each->misfit > least + slack_of(asked, least))
             continue;
-        bool is_free = asked->is_of_scalars || has_member(survey, asked, each, survey->pipelines, true) ||
+        bool is_free = asked->is_of_scalars ||
+                       has_member(survey, asked, each, survey->pipelines, true) ||
                        !has_member(survey, asked, each, survey->lockstep, true);
         int64_t merit = each->size + (is_free ? survey->world_size : 0);
         asked->chosen = merit > best_merit ? each : asked->chosen;
@@ -244,7 +246,8 @@ static bool widen(ssc_stream_survey *survey, const questions *all)
     const choice *best = NULL, *narrow = NULL;
     SSC_EACH(asked, *all) {
         SSC_EACH(each, asked->choices) {
-            if (!asked->is_of_scalars && each->size > asked->chosen->size && each->shape.stride == asked->chosen->shape.stride &&
+            if (!asked->is_of_scalars && each->size > asked->chosen->size &&
+                each->shape.stride == asked->chosen->shape.stride &&
                 (!best || each->misfit < best->misfit) &&
                 has_member(survey, asked, each, survey->connected, false)) {
                 best = each;
@@ -254,7 +257,8 @@ static bool widen(ssc_stream_survey *survey, const questions *all)
     }
     SSC_EACH(asked, *all) {
         for (size_t i = 0; best && i < asked->choices.count; i++) {
-            if (are_one_choice(asked->chosen, narrow) && are_one_choice(&asked->choices.at[i], best)) {
+            if (are_one_choice(asked->chosen, narrow) &&
+                are_one_choice(&asked->choices.at[i], best)) {
                 asked->chosen = &asked->choices.at[i];
                 unite(survey, asked, survey->connected);
             }

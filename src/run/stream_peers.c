@@ -10,14 +10,14 @@
 #define LOOSE_SHARE 0.005
 
 typedef struct {
-    int64_t distance; /* 0 if unknown */
+    int64_t distance;  /* 0 if unknown */
     int64_t ring_size; /* 0 in a pipeline */
 } route;
 
 static bool turns_back(route way, int64_t rank)
 {
-    return way.ring_size &&
-           rank / ssc_abs(way.distance) % way.ring_size == (way.distance > 0 ? way.ring_size - 1 : 0);
+    return way.ring_size && rank / ssc_abs(way.distance) % way.ring_size ==
+                                (way.distance > 0 ? way.ring_size - 1 : 0);
 }
 
 static int64_t peer_of(route way, int64_t rank)
@@ -38,9 +38,10 @@ static double misfit_at(ssc_stream_survey *survey, ssc_stream_class *kin, int64_
     const ssc_stream *stream;
     for (size_t i = 0; (stream = ssc_witness(kin, i)); i++) {
         int64_t rank = ssc_rank_of_stream(survey, stream), peer = rank + distance;
-        double misfit = peer < 0 || peer >= survey->world_size || are_in_lockstep(survey, rank, peer)
-                            ? SSC_NO_FIT
-                            : ssc_stream_misfit(survey, kin, stream, peer);
+        double misfit =
+            peer < 0 || peer >= survey->world_size || are_in_lockstep(survey, rank, peer)
+                ? SSC_NO_FIT
+                : ssc_stream_misfit(survey, kin, stream, peer);
         if (!isnan(misfit))
             ssc_sample_add(survey->scratch, &misfits, misfit);
     }
@@ -113,7 +114,8 @@ static bool are_all_answered(const ssc_stream_survey *survey, const hop_list *ho
         if (each->stride == stride &&
             (each->peer < 0 || each->peer >= survey->world_size ||
              (ssc_job_find_rank(survey->job, each->peer) != SSC_NONE &&
-              !ssc_map_find(&ends, key_of(each->peer, each->rank, each->stream->op != SSC_OP_SEND)))))
+              !ssc_map_find(&ends,
+                            key_of(each->peer, each->rank, each->stream->op != SSC_OP_SEND)))))
             return false;
     return true;
 }
@@ -155,8 +157,8 @@ static void find_single_peers(ssc_stream_survey *survey)
         route way = is_asked ? find_route(survey, kin) : (route){0};
         for (size_t i = 0; way.distance && i < kin->streams.count; i++) {
             int64_t rank = ssc_rank_of_stream(survey, kin->streams.at[i]);
-            *SSC_PUSH(survey->scratch, hops) =
-                (hop){kin->streams.at[i], rank, peer_of(way, rank), ssc_abs(way.distance), way.ring_size > 0};
+            *SSC_PUSH(survey->scratch, hops) = (hop){kin->streams.at[i], rank, peer_of(way, rank),
+                                                     ssc_abs(way.distance), way.ring_size > 0};
             ssc_map_at(&is_used, ssc_abs(way.distance));
         }
     }
@@ -187,7 +189,8 @@ static void find_exchanges(ssc_stream_survey *survey, ssc_stream_class *kin)
     SSC_EACH(other, kin->streams) {
         int64_t peer = ssc_rank_of_stream(survey, *other);
         ssc_party_pair pair = {&first->party, &(*other)->party, .step_ns = survey->step_ns};
-        if (first->op == SSC_OP_SEND_RECV && !are_in_lockstep(survey, rank, peer) && survey->world_size % (peer - rank) == 0)
+        if (first->op == SSC_OP_SEND_RECV && !are_in_lockstep(survey, rank, peer) &&
+            survey->world_size % (peer - rank) == 0)
             is_exchange |= ssc_misfit(survey->scratch, &pair, true) < SSC_EXACT_FIT + SSC_AS_GOOD;
     }
     SSC_EACH(stream, kin->streams)
@@ -203,8 +206,10 @@ static bool is_on_only_queue(const ssc_stream_survey *survey, const ssc_stream *
     SSC_EACH(sends, survey->of_rank[stream->party.rank]) {
         SSC_EACH(receives, survey->of_rank[stream->party.rank]) {
             const ssc_comm *out = sends->party.comms.at[0], *in = receives->party.comms.at[0];
-            if (sends->op == SSC_OP_SEND && receives->op == SSC_OP_RECV && out->queue == in->queue &&
-                (out->time.start_ns != in->time.start_ns || sends->last_start_ns != receives->last_start_ns)) {
+            if (sends->op == SSC_OP_SEND && receives->op == SSC_OP_RECV &&
+                out->queue == in->queue &&
+                (out->time.start_ns != in->time.start_ns ||
+                 sends->last_start_ns != receives->last_start_ns)) {
                 count++;
                 is_on |= stream == sends || stream == receives;
             }
@@ -226,7 +231,8 @@ static double calls_of(const ssc_stream_survey *survey, int64_t rank, ssc_stream
 }
 
 /* A pipeline's first and last stage have one neighbour, and so fewer messages than the rest. */
-static ssc_shape find_pipeline(const ssc_stream_survey *survey, int64_t first, ssc_stream_test *counts)
+static ssc_shape find_pipeline(const ssc_stream_survey *survey, int64_t first,
+                               ssc_stream_test *counts)
 {
     double most_at_end = 4.0 / 3 * calls_of(survey, first, counts);
     SSC_EACH(stride, survey->divisors) {

@@ -96,8 +96,9 @@ const ssc_stream *ssc_witness(const ssc_stream_class *kin, size_t index)
  * But members keep their collectives in one order. */
 bool ssc_could_be_partners(const ssc_stream *a, const ssc_stream *b)
 {
-    return are_alike(a, b) && (ssc_op_is_point_to_point(a->op) ||
-                               a->alike_before == b->alike_before || a->alike_after == b->alike_after);
+    return are_alike(a, b) &&
+           (ssc_op_is_point_to_point(a->op) || a->alike_before == b->alike_before ||
+            a->alike_after == b->alike_after);
 }
 
 double ssc_stream_misfit(ssc_stream_survey *survey, ssc_stream_class *kin, const ssc_stream *stream,
@@ -112,7 +113,8 @@ double ssc_stream_misfit(ssc_stream_survey *survey, ssc_stream_class *kin, const
         SSC_EACH(theirs, survey->of_rank[index]) {
             ssc_party_pair pair = {&stream->party, &theirs->party, .step_ns = survey->step_ns};
             if (ssc_could_be_partners(stream, theirs))
-                best = fmin(best, ssc_misfit(survey->scratch, &pair, stream->party.digest->has_steps));
+                best =
+                    fmin(best, ssc_misfit(survey->scratch, &pair, stream->party.digest->has_steps));
         }
         *known = (uint32_t)(1000 * best);
     }
@@ -161,8 +163,9 @@ static uint32_t make_group(ssc_stream_survey *survey, ssc_members members, ssc_a
 {
     ssc_job *job = survey->job;
     bool is_default = members.size == survey->world_size && !axis && !is_exchange;
-    size_t index = survey->first_group + SSC_INTERN_TUPLE(&survey->group_keys, members.first,
-                                                          members.stride, members.size, axis, is_exchange);
+    size_t index =
+        survey->first_group + SSC_INTERN_TUPLE(&survey->group_keys, members.first, members.stride,
+                                               members.size, axis, is_exchange);
     if (index < job->groups.count)
         return (uint32_t)index;
     ssc_group *group = SSC_PUSH(job->arena, job->groups);
@@ -232,7 +235,7 @@ void ssc_recover_device_groups(ssc_job *job)
                                 .first_group = job->groups.count,
                                 .connected = ssc_sets_new(scratch, (size_t)world_size),
                                 .pipelines = ssc_sets_new(scratch, (size_t)world_size),
-.lockstep = ssc_sets_new(scratch, (size_t)world_size)};
+                                .lockstep = ssc_sets_new(scratch, (size_t)world_size)};
     for (int64_t divisor = 1; divisor <= world_size; divisor++)
         if (world_size % divisor == 0)
             *SSC_PUSH(scratch, survey.divisors) = divisor;

@@ -30,7 +30,7 @@ typedef SSC_VEC(ssc_stream) ssc_streams;
 
 typedef struct {
     SSC_VEC(ssc_stream *) streams; /* by rank */
-    ssc_map misfits;                     /* by stream and peer, in thousandths */
+    ssc_map misfits;               /* by stream and peer, in thousandths */
 } ssc_stream_class;
 
 /* Regular groups: ranks `stride` apart, `size` at a time. */

@@ -28,7 +28,8 @@ static void code_phase(ssc_codec *codec, const ssc_digest *digest, ssc_phase *ph
     *phase = stored == SSC_PHASE_GLOBAL && digest->has_steps ? SSC_PHASE_UNSTATED : stored;
 }
 
-static void code_step(ssc_codec *codec, const ssc_digest *digest, ssc_step *step, ssc_stored_gaps *gaps)
+static void code_step(ssc_codec *codec, const ssc_digest *digest, ssc_step *step,
+                      ssc_stored_gaps *gaps)
 {
     ssc_code_interval(codec, &step->window);
     ssc_code_maybe_interval(codec, &step->marker);

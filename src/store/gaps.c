@@ -17,7 +17,8 @@ static void add_work(ssc_step *step, const ssc_leg *leg, int64_t *left_ns)
 static bool joins_last(const ssc_digest *digest, const ssc_step *step, int64_t gap_ns)
 {
     /* Operation-level timelines sample their steps. */
-    return step > digest->steps.at && !digest->waits_are_gaps && gap_ns == step->window.start_ns - step[-1].window.end_ns &&
+    return step > digest->steps.at && !digest->waits_are_gaps &&
+           gap_ns == step->window.start_ns - step[-1].window.end_ns &&
            !ssc_skips_steps(step[-1].local_step, step->local_step, step[-1].window, gap_ns);
 }
 
@@ -26,7 +27,8 @@ void ssc_close_stored_gaps(ssc_digest *digest, const ssc_stored_gaps *gaps)
     size_t leg = 0;
     for (size_t i = 0; i < digest->steps.count; i++) {
         ssc_step *step = &digest->steps.at[i];
-        int64_t left_ns = joins_last(digest, step, gaps->before_ns.at[i]) ? gaps->before_ns.at[i] : 0;
+        int64_t left_ns =
+            joins_last(digest, step, gaps->before_ns.at[i]) ? gaps->before_ns.at[i] : 0;
         bool is_joined = left_ns > 0;
         step->window.start_ns -= left_ns;
         for (; leg < digest->legs.count && digest->legs.at[leg].step <= i; leg++) {

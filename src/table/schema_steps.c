@@ -24,7 +24,8 @@ static const ssc_column ranks[] = {
     TIME("clock_offset", "its clock minus the lowest rank's, at clock_time_ns"),
     TIME("clock_error", "how far that offset may be off"),
     TEXT("source", "the file or files that it was read from"),
-    TIME("clock_time", "after its first marker began: the middle of its steps, or of its collectives"),
+    TIME("clock_time",
+         "after its first marker began: the middle of its steps, or of its collectives"),
     REAL("clock_drift_ppm", "how fast the offset grows, in microseconds a second"),
 };
 

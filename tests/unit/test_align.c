@@ -77,7 +77,8 @@ static json_t *solve(ssc_arena *arena, problem *given)
         const ssc_align_host *host = &given->hosts.at[i];
         json_int_t id = (json_int_t)given->ids.at[i];
         if (result.status == SSC_ALIGNED)
-            json_object_set_new(first, ssc_format(arena, "%lld", id), json_integer(host->shared[0]));
+            json_object_set_new(first, ssc_format(arena, "%lld", id),
+                                json_integer(host->shared[0]));
         if (!host->overlaps)
             json_array_append_new(apart, json_integer(id));
         if (i == result.chief)
@@ -171,8 +172,8 @@ static void no_offset_overlaps_more_than_the_chosen_one(void **state)
             best = ssc_max(best, overlap_at(chief, other, offset));
         assert_int_equal(result.status, best ? SSC_ALIGNED : SSC_NO_OVERLAP);
         if (best)
-            assert_int_equal(
-                overlap_at(chief, other, (int64_t)chief->shared[0] - other->shared[0]), best);
+            assert_int_equal(overlap_at(chief, other, (int64_t)chief->shared[0] - other->shared[0]),
+                             best);
     }
 }
 

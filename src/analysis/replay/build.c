@@ -39,14 +39,13 @@ static void time_series(const ssc_replay *replay, size_t index)
     uint32_t last = replay->steps.at[series->first_step + series->step_count - 1];
     int64_t origin_ns = INT64_MAX;
     SSC_EACH(rank, job->ranks)
-        origin_ns = ssc_min(
-            origin_ns, ssc_job_time_ns(rank, ssc_aligned_step(rank, first)->window.start_ns));
+        origin_ns = ssc_min(origin_ns,
+                            ssc_job_time_ns(rank, ssc_aligned_step(rank, first)->window.start_ns));
     for (size_t i = 0; i < job->ranks.count; i++) {
         const ssc_rank *rank = &job->ranks.at[i];
         ssc_interval own =
             ssc_hull(ssc_aligned_step(rank, first)->window, ssc_aligned_step(rank, last)->window);
-        double start_ns =
-            (double)ssc_add_capped(ssc_job_time_ns(rank, own.start_ns), -origin_ns);
+        double start_ns = (double)ssc_add_capped(ssc_job_time_ns(rank, own.start_ns), -origin_ns);
         double *end_ns = ssc_recorded_ns(replay, ssc_end_task(replay, index, i));
         *ssc_recorded_ns(replay, ssc_start_task(replay, index, i)) = start_ns;
         *end_ns = fmax(*end_ns, start_ns + (double)ssc_length_ns(own));

@@ -40,9 +40,8 @@ static inline ssc_leg_place ssc_place_of(const ssc_graph_builder *self, uint32_t
         return (ssc_leg_place){0};
     const ssc_leg *leg = &self->job->ranks.at[rank].digest->legs.at[index];
     const ssc_stint *stint = self->stint_of[rank][leg->step];
-    return stint
-               ? (ssc_leg_place){stint, stint->first_task + (uint32_t)(leg - stint->legs)}
-               : (ssc_leg_place){0};
+    return stint ? (ssc_leg_place){stint, stint->first_task + (uint32_t)(leg - stint->legs)}
+                 : (ssc_leg_place){0};
 }
 
 /* Needs the legs and their slots, and finds the teams. */

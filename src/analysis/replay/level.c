@@ -191,8 +191,8 @@ static uint32_t kind_of(const ssc_job *job, ssc_names *kinds, const ssc_transfer
     const ssc_comm *comm = transfer->comm;
     const ssc_group *group = ssc_group_of_comm(job, &job->ranks.at[transfer->stint->rank], comm);
     bool has_size = comm->info.size_bytes != SSC_UNKNOWN;
-    return SSC_INTERN_TUPLE(kinds, transfer->is_tail, transfer->axis, group->info.members.size, comm->info.op,
-                            comm->info.size_bytes,
+    return SSC_INTERN_TUPLE(kinds, transfer->is_tail, transfer->axis, group->info.members.size,
+                            comm->info.op, comm->info.size_bytes,
                             has_size ? ANY : (int64_t)transfer->stint->cohort,
                             has_size ? ANY : (int64_t)transfer->slot);
 }

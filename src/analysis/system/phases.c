@@ -23,8 +23,7 @@ static ssc_framework_steps steps_of_traces(ssc_system *system)
             if (key == steps.count)
                 *SSC_PUSH(system->scratch, steps) =
                     (ssc_framework_step){SSC_NO_TIME, step->local_step, step->phase};
-            steps.at[key].time =
-                ssc_hull(steps.at[key].time, ssc_job_interval(rank, step->window));
+            steps.at[key].time = ssc_hull(steps.at[key].time, ssc_job_interval(rank, step->window));
         }
     }
     SSC_SORT_BY_TIME(system->scratch, steps);

@@ -101,8 +101,7 @@ typedef struct {
 
 static bool is_training(const ssc_rank *rank, const ssc_step *step)
 {
-    return rank->digest->has_steps && step->status == SSC_STEP_OK &&
-           !ssc_only_infers(step->phase);
+    return rank->digest->has_steps && step->status == SSC_STEP_OK && !ssc_only_infers(step->phase);
 }
 
 /* Sums over the first stage that was recorded, which it returns. */

@@ -27,7 +27,8 @@ static bool was_anything_judged(const ssc_tables *tables)
 
 bool ssc_has_unusual_steps(const ssc_tables *tables)
 {
-    return sum_over_ranks(tables, "steps") < (double)ssc_count_rows(ssc_table_in(tables, "steps"), "status", "ok");
+    return sum_over_ranks(tables, "steps") <
+           (double)ssc_count_rows(ssc_table_in(tables, "steps"), "status", "ok");
 }
 
 const char *ssc_say_nothing_found(ssc_arena *arena, const ssc_tables *tables)
@@ -61,7 +62,9 @@ const char *ssc_say_where_to_look(ssc_arena *arena, const ssc_tables *tables)
         share = fmax(share, its_share);
     }
     if (!place)
-        return ssc_format(arena, "Nothing stands out%s. `stepscope kernels` shows what the compute is made of.", ssc_has_unusual_steps(tables) ? " in the usual step" : "");
+        return ssc_format(
+            arena, "Nothing stands out%s. `stepscope kernels` shows what the compute is made of.",
+            ssc_has_unusual_steps(tables) ? " in the usual step" : "");
     return ssc_format(arena, "Nothing passes a threshold. The most to gain is the %s spent %s.",
                       ssc_say_share(arena, share), place);
 }

@@ -180,8 +180,10 @@ static const char *say_spread(ssc_arena *arena, const ssc_tables *tables)
 
 static void put_step_time(ssc_output *out, const ssc_tables *tables)
 {
-    const char *subject = isnan(ssc_number_at(ssc_table_in(tables, "run"), 0, "steps")) ? "The capture"
-                          : ssc_has_unusual_steps(tables) ? "The usual step" : "A step";
+    const char *subject = isnan(ssc_number_at(ssc_table_in(tables, "run"), 0, "steps"))
+                              ? "The capture"
+                          : ssc_has_unusual_steps(tables) ? "The usual step"
+                                                          : "A step";
     double mean_ns = statistic(tables, "step", "mean_ns");
     if (!(mean_ns > 0)) {
         put_marker_time(out, ssc_table_in(tables, "steps"), subject);
