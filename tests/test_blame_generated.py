@@ -16,6 +16,18 @@ def test_the_planted_fault_is_named_and_nothing_else(tmp_path, seed, kind):
     assert accuracy.score_tables(truth, result).misses == {}
 
 
+@pytest.mark.parametrize("seed", range(1000, 1030))
+def test_clocks_and_steps_of_rough_jobs(tmp_path, seed):
+    """One step cannot show every fault, so blame is only held to naming no innocent rank."""
+    job = jobgen.draw(seed, max_ranks=32, rough=True)
+    truth = jobgen.generate(job, tmp_path)
+    result = tables("stragglers", tmp_path, names=["ranks", "steps", "groups"])
+    misses = accuracy.score_tables(truth, result).misses
+    assert [measure for measure in misses if measure.startswith(("clock", "aligned"))] == []
+    guilty = {None, job.fault.rank, *(rank for rank, _ in job.fault.pauses)}
+    assert {finding["rank"] for finding in result["findings"]} <= guilty
+
+
 @pytest.mark.parametrize(
     ("table", "column", "value", "measure"),
     [
@@ -24,6 +36,7 @@ def test_the_planted_fault_is_named_and_nothing_else(tmp_path, seed, kind):
         ("findings", "id", "exposed_comm", "blame: slow_compute"),
         ("ranks", "clock_offset_ns", 20_001, "clock within 20 us: tied by collective"),
         ("ranks", "clock_error_ns", 0, "clock within its own bound"),
+        ("ranks", "clock_error_ns", 30_000, "clock's bound under 30 us"),
         ("ranks", "tp", None, "coordinates: declared"),
         ("steps", "step", None, "aligned steps"),
         ("groups", "axis", "pp", "axes: declared"),
@@ -35,7 +48,7 @@ def test_the_scorer_notices_a_wrong_answer(tmp_path, table, column, value, measu
     answer = {
         "findings": [{"id": "slow_rank", "rank": 1, "cause": "compute"}],
         "ranks": [
-            {"rank": r, "tp": r, "clock_offset_ns": r, "clock_error_ns": 30_000} for r in (0, 1)
+            {"rank": r, "tp": r, "clock_offset_ns": r, "clock_error_ns": 25_000} for r in (0, 1)
         ],
         "steps": [{"rank": r, "local_step": s, "step": s} for r in (0, 1) for s in range(6)],
         "groups": [{"name": "1", "axis": "tp"}],

@@ -51,6 +51,7 @@ def test_device_run(tmp_path, seed):
         running[part].update(range(first, last))
         return last
 
+    # The time between two markers opens the later step.
     reached = max([launch_work(-50, 0) for _ in range(rng.randrange(3))], default=0)
     windows, start = [], 0
     for number in range(rng.randint(2, 6)):
@@ -61,7 +62,7 @@ def test_device_run(tmp_path, seed):
             trace.annotation(name, first, last)
             running[part].update(range(first, last))
         work_end = max(launch_work(start, end) for _ in range(rng.randint(1, 12)))
-        windows.append(range(max(start, reached), max(end, work_end, reached)))
+        windows.append(range(reached, max(end, work_end, reached)))
         reached, start = windows[-1].stop, end + rng.choice([0, 0, 30])
     check_steps(trace, tmp_path, windows, running, rng)
 

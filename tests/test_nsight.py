@@ -286,15 +286,12 @@ def test_kernel_totals_equal_a_direct_query(name):
     assert column(result["steps"], "status") == ["ok"] * len(ranks)
 
 
-def test_numbered_ranges_are_suggested_and_named_as_one_marker(tmp_path):
+def test_numbered_ranges_are_steps_and_named_as_one_marker(tmp_path):
     export = Export()
     for step, start in enumerate(range(1000, 4000, 1000)):
         export.range(f"step {step}", start, 1000)
         export.kernel("gemm", start + 10, start + 20, 300)
-    path = export.write(tmp_path / "a")
-    messages = column(tables(path)["diagnostics"], "message")
-    assert any("such as 'step *'" in message for message in messages)
-    assert "3 steps from the annotation step *" in stepscope(path, "--step-marker", "step *").stdout
+    assert "3 steps from the annotation step *" in stepscope(export.write(tmp_path / "a")).stdout
 
 
 def test_kernels_without_names_are_reported(tmp_path):

@@ -66,7 +66,7 @@ def test_usable_case(name, clean_warnings):
         ("bad_truncated_in_header.json", "byte {size}: the file is cut short"),
         ("bad_empty_file.json", "byte 0: the file is empty"),
         ("odd_metadata_only.json", "nothing to analyse"),
-        ("dir_same_rank_two_runs/", "b.json both claim rank 0"),
+        ("dir_same_rank_two_runs/", "of 2 different runs"),
     ],
 )
 def test_refused_case(name, message):

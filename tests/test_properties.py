@@ -132,8 +132,9 @@ def slow_ledger(events, axes):
         ends = [k["end"] for k in kernels if launches.get(k["args"]["correlation"], 0) < time]
         return max([time, *ends])
 
-    for marker in (e for e in events if e["name"].startswith("ProfilerStep")):
-        start, end = map(end_of_work_launched_before, (marker["start"], marker["end"]))
+    markers = [e for e in events if e["name"].startswith("ProfilerStep")]
+    bounds = [markers[0]["start"], *(marker["end"] for marker in markers)]
+    for start, end in itertools.pairwise(map(end_of_work_launched_before, bounds)):
         edges = {e[side] for e in kernels + loaders for side in ("start", "end")}
         parts = Counter()
         for a, b in itertools.pairwise(

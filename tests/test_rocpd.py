@@ -173,7 +173,7 @@ def test_ranges_mark_steps_that_follow_their_launches(tmp_path, suffix):
     result = tables(write(tmp_path, training(), suffix=suffix), *MARKED, names=ALL)
     assert column(result["steps"], "local_step") == [7, 8, 9]
     assert column(result["steps"], "host_ns") == [100_000] * 3
-    assert column(result["steps"], "duration_ns") == [120_000] * 3
+    assert column(result["steps"], "duration_ns") == [120_000, 200_000, 200_000]
     assert column(result["steps"], "compute_ns") == [90_000] * 3
     assert not warnings(result)
 
@@ -230,7 +230,7 @@ def test_ranges_that_are_named_by_their_messages(tmp_path):
         UPDATE {string} SET string = 'rocm_hip_api' WHERE string = 'HIP_RUNTIME_API_EXT';
     """
     result = tables(write(tmp_path, training(), then=change), *MARKED, names=ALL)
-    assert column(result["steps"], "duration_ns") == [120_000] * 3
+    assert column(result["steps"], "duration_ns") == [120_000, 200_000, 200_000]
     assert not warnings(result)
 
 

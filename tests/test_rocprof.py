@@ -125,7 +125,7 @@ def test_ranges_mark_steps_that_follow_their_launches(tmp_path):
     result = tables(write(tmp_path, training()), "--step-marker", "iteration *", names=ALL)
     assert column(result["steps"], "local_step") == [7, 8, 9]
     assert column(result["steps"], "host_ns") == [100_000] * 3
-    assert column(result["steps"], "duration_ns") == [120_000] * 3
+    assert column(result["steps"], "duration_ns") == [120_000, 200_000, 200_000]
     assert not warnings(result)
 
 

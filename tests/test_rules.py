@@ -115,7 +115,7 @@ def test_step_marker_as_wildcards_a_part_or_a_regular_expression(annotated, patt
 
 def test_step_marker_prefers_a_whole_name(annotated):
     steps = tables(annotated, "--step-marker", "train")["steps"]
-    assert microseconds(steps, "duration_ns") == [10, 10, 10]
+    assert microseconds(steps, "host_ns") == [10, 10, 10]
 
 
 def test_step_marker_that_matches_nothing(annotated):

@@ -24,14 +24,16 @@ def run(tmp_path_factory):
     """A folder of three ranks, and its spans as spans[by][name][step]."""
     rng, traces = random.Random(1), [Trace(rank, 3, host) for rank, host in enumerate(HOSTS)]
     spans = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
+    last_ends = {}
     for step in range(12):
         phase = "eval" if step % 4 == 3 else "train"
         for trace in traces:
             start, end = step * 1000 + rng.randrange(50), step * 1000 + rng.randrange(850, 1000)
             trace.step(step, start, end)
-            spans["phase"][phase][step] += start, end
-            spans["rank"][str(trace.rank)][step] += start, end
-            spans["host"][HOSTS[trace.rank]][step, trace.rank] += start, end
+            period, last_ends[trace.rank] = (last_ends.get(trace.rank, start), end), end
+            spans["phase"][phase][step] += period
+            spans["rank"][str(trace.rank)][step] += period
+            spans["host"][HOSTS[trace.rank]][step, trace.rank] += period
             events = [("gemm", "device_compute"), ("gemm", "device_compute"), (LOADER, "input")]
             events += [("aten::mm", "operator")] + [(BACKWARD, "operator")] * (phase == "train")
             for name, process in events:
@@ -60,9 +62,10 @@ def test_each_step_is_one_span_over_its_workers(run, by):
 def test_by_part_summarises_the_ledger(run):
     result = tables("steps", run[0])
     rows = by_key(result["step_stats"])
-    check_summary(rows["step"], column(result["steps"], "duration_ns"))
+    training = [step for step in result["steps"] if step["local_step"] % 4 != 3]
+    check_summary(rows["step"], column(training, "duration_ns"))
     for part in PARTS:
-        check_summary(rows[part.removesuffix("_ns")], column(result["steps"], part))
+        check_summary(rows[part.removesuffix("_ns")], column(training, part))
 
 
 def test_incomplete_steps_stay_out(tmp_path):

@@ -90,11 +90,11 @@ def test_each_recording_is_replayed_from_its_own_start(tmp_path):
     assert steps_us(tmp_path) == steps_us(tmp_path / "0")
 
 
-def test_time_between_steps_is_not_balanced_into_them(tmp_path):
+def test_time_between_markers_is_replayed(tmp_path):
     trace = Trace()
     for number in range(3):
         trace.busy_steps([1000], start=1300 * number, first_number=number)
-    assert steps_us(trace.write(tmp_path)) == {"measured": 1000, "replayed": 1000, "balanced": 1000}
+    assert steps_us(trace.write(tmp_path)) == {"measured": 1300, "replayed": 1300, "balanced": 1300}
 
 
 @pytest.mark.parametrize("lead_us", [-10, 0, 10])

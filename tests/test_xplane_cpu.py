@@ -14,7 +14,7 @@ def test_the_users_marker_may_be_a_python_frame(tmp_path):
     work = [event("dot", at + 5, 700, hlo_op="dot") for at in (1000, 2000)]
     path = write(tmp_path, space(plane("/host:CPU", {"python": frames, "pool": work})))
     steps = read(path, options=["--step-marker", "*update"])["steps"]
-    assert [(s["duration_ns"], s["compute_ns"]) for s in steps] == [(900 * US, 700 * US)] * 2
+    assert [(s["host_ns"], s["compute_ns"]) for s in steps] == [(900 * US, 700 * US)] * 2
 
 
 def test_wrappers_and_late_ends_do_not_hide_a_wait(tmp_path):
@@ -75,7 +75,7 @@ def test_a_name_around_the_whole_loop_is_no_step(tmp_path):
 def test_a_recording_agrees_with_xprof():
     expected = json.loads((DATA / "jax-cpu.xprof.json").read_text())
     result = read(DATA / "jax-cpu.xplane.pb.gz", "operators")
-    ours_ms = {f"train {row['local_step']}": row["duration_ns"] / 1e6 for row in result["steps"]}
+    ours_ms = {f"train {row['local_step']}": row["host_ns"] / 1e6 for row in result["steps"]}
     assert {name: ours_ms[name] for name in expected["step_ms"]} == pytest.approx(
         expected["step_ms"]
     )

@@ -225,17 +225,23 @@ void ssc_report_unmatched(ssc_job *job)
             counts[rank->group_of_channel[comm->channel]].matched += comm->meeting != SSC_NONE;
         }
     }
+    const char *example = NULL;
+    int64_t group_count = 0;
     for (size_t i = 0; i < job->groups.count; i++) {
         const ssc_group *group = &job->groups.at[i];
         bool is_read = group->present.count > 1 && group->present.count >= group->info.members.size;
-        if (is_read && (double)counts[i].matched < MATCHED_SHARE * (double)counts[i].calls)
-            ssc_warn(&job->notes, "comm_unmatched", 1,
-                     "only %" PRId64 " of the %" PRId64 " calls of %s were found on the other "
-                     "members; who waits for whom there is unknown",
-                     counts[i].matched, counts[i].calls,
-                     group->info.name ? ssc_format(scratch, "group %s", group->info.name)
-                                      : "an unknown group");
+        if (!is_read || (double)counts[i].matched >= MATCHED_SHARE * (double)counts[i].calls)
+            continue;
+        const char *words = ssc_format(
+            scratch, "%" PRId64 " of the %" PRId64 " calls of %s", counts[i].matched, counts[i].calls,
+            group->info.name ? ssc_format(scratch, "group %s", group->info.name) : "an unknown group");
+        /* The order of the groups depends on that of the events. */
+        example = !example || strcmp(words, example) < 0 ? words : example;
+        group_count++;
     }
+    if (example)
+        ssc_warn(&job->notes, "comm_unmatched", group_count,
+                 "only %s were found on the other members; who waits for whom there is unknown", example);
     ssc_arena_free(scratch);
 }
 

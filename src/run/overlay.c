@@ -40,11 +40,14 @@ enum {
 /* Clocks that agree to this are as right as they can be. */
 #define SAME_CLOCK_NS 5000.0
 
+/* What a shift pairs: steps of one number, of different numbers, or parts of steps. */
+typedef enum { SAME_STEPS, WHOLE_STEPS, SPLIT_STEPS } step_fit;
+
 typedef struct {
     ssc_overlay overlay;
     double typical_ns, cost;
     size_t overlap;
-    bool is_same_step;
+    step_fit steps;
 } candidate;
 
 typedef struct {
@@ -225,22 +228,25 @@ static bool closes_step(ssc_comm *const *comms, size_t count, size_t index)
            (index + 1 == count || comms[index + 1]->step != comms[index]->step);
 }
 
-/* Whether the shift pairs whole steps of one number. Without steps: the two whole lists. */
-static bool is_same_step(const search *hunt, const guess *at)
+/* Without steps, the two whole lists count as one. */
+static step_fit fit_steps(const search *hunt, const guess *at)
 {
     const ssc_party *a = hunt->pair->a, *b = hunt->pair->b;
     if (!a->digest->has_steps || !b->digest->has_steps)
-        return at->i == at->j && a->comms.count == b->comms.count;
+        return at->i == at->j && a->comms.count == b->comms.count ? SAME_STEPS : WHOLE_STEPS;
     enum { FURTHEST_LOOK = 64 };
     size_t i = at->i, j = at->j;
     while (!hunt->pair->is_mixed && j - at->j < FURTHEST_LOOK && i + 1 < a->comms.count &&
            j + 1 < b->comms.count && !closes_step(hunt->b, b->comms.count, j))
         i++, j++;
     uint32_t ours = hunt->a[i]->step, theirs = hunt->b[j]->step;
+    if (!hunt->pair->is_mixed &&
+        closes_step(hunt->a, a->comms.count, i) != closes_step(hunt->b, b->comms.count, j))
+        return SPLIT_STEPS;
     return ours != SSC_NONE && theirs != SSC_NONE &&
-           a->digest->steps.at[ours].local_step == b->digest->steps.at[theirs].local_step &&
-           (hunt->pair->is_mixed ||
-            closes_step(hunt->a, a->comms.count, i) == closes_step(hunt->b, b->comms.count, j));
+                   a->digest->steps.at[ours].local_step == b->digest->steps.at[theirs].local_step
+               ? SAME_STEPS
+               : WHOLE_STEPS;
 }
 
 static void consider(search *hunt, size_t i, size_t j)
@@ -270,7 +276,7 @@ static void consider(search *hunt, size_t i, size_t j)
         (candidate){{.shift = shift, .clock = clock, .misfit = misfit},
                     typical_ns,
                     .overlap = at.overlap,
-                    .is_same_step = is_same_step(hunt, &at)};
+                    .steps = fit_steps(hunt, &at)};
 }
 
 /* ---- Which to try ---- */
@@ -373,14 +379,16 @@ static double clock_cost(const search *hunt, const candidate *each)
 
 static const candidate *find_cheapest(search *hunt)
 {
-    const candidate *cheapest = NULL;
+    const candidate *cheapest = hunt->candidates.at;
     /* A root that runs ahead fits a wrong shift as well as the right one. */
     double misfit_cost = hunt->has_only_roots ? 0 : MISFIT_COST;
+    /* A late receive may end with a later send by chance, but few messages cross into another step. */
+    const double step_costs[] = {0, NUMBER_COST, NUMBER_COST * (ssc_op_is_one_way(hunt->a[0]->info.op) ? 4 : 1)};
     SSC_EACH(each, hunt->candidates) {
         each->cost = misfit_cost * fmax(0, each->overlay.misfit - hunt->best_misfit - TIE) +
-                     clock_cost(hunt, each) + (each->is_same_step ? 0 : NUMBER_COST) -
+                     clock_cost(hunt, each) + step_costs[each->steps] -
                      (double)each->overlap / (double)hunt->beats.count;
-        cheapest = !cheapest || each->cost < cheapest->cost ? each : cheapest;
+        cheapest = each->cost < cheapest->cost ? each : cheapest;
     }
     return cheapest;
 }
@@ -396,15 +404,15 @@ static bool is_believed(const search *hunt, const candidate *chosen, const ssc_o
     /* Messages need not end together. That they go both ways is their test. */
     bool could_be = chosen->typical_ns <= LOOSE_SHARE * (double)pair->step_ns ||
                     chosen->overlap == 1 || ssc_op_is_one_way(hunt->a[0]->info.op);
-    return off_ns < half_step_ns || (chosen->is_same_step && could_be) ||
+    return off_ns < half_step_ns || (chosen->steps == SAME_STEPS && could_be) ||
            (result->is_clear && (result->doubt_ns == 0 || off_ns < 100 * half_step_ns));
 }
 
 static ssc_overlay choose(search *hunt)
 {
-    const candidate *chosen = find_cheapest(hunt);
-    if (!chosen)
+    if (hunt->candidates.count == 0)
         return (ssc_overlay){.misfit = INFINITY};
+    const candidate *chosen = find_cheapest(hunt);
     ssc_overlay result = chosen->overlay;
     result.cost = chosen->cost + MISFIT_COST * hunt->best_misfit;
     double lead = INFINITY;
@@ -461,7 +469,8 @@ ssc_overlay ssc_find_overlay(ssc_arena *arena, const ssc_party_pair *pair, size_
                              const ssc_clock *known)
 {
     ssc_overlay in_order = overlay_of(arena, pair, first, end, known);
-    if (in_order.is_clear || pair->is_mixed)
+    bool are_whole_messages = in_order.is_found && in_order.shift == 0 && pair->a->comms.count == pair->b->comms.count && ssc_op_is_one_way(pair->a->comms.at[0]->info.op);
+    if (in_order.is_clear || pair->is_mixed || are_whole_messages)
         return in_order;
     /* No one shift fits where an operation is missing in the middle. */
     ssc_party_pair loose = *pair;
