@@ -15,6 +15,7 @@ typedef struct {
     uint32_t briefest;     /* the rank on which it is shortest */
     double briefest_ns;
     size_t swaying_ranks; /* on which it varies more than all compute does */
+    double variance_ns2;  /* from step to step, summed over the ranks */
 } kernel;
 typedef SSC_VEC(kernel) kernels;
 
@@ -51,8 +52,9 @@ static void add_rank(const ssc_analysis *analysis, ssc_arena *scratch, uint32_t 
         each->has_equal_calls &= fabs(calls - each->calls) <= calls / 4;
         each->briefest = length_ns < each->briefest_ns ? index : each->briefest;
         each->briefest_ns = fmin(each->briefest_ns, length_ns);
-        each->swaying_ranks +=
-            total->in_steps.squares_ns2 / step_count - length_ns * length_ns > sway_ns2;
+        double variance_ns2 = total->in_steps.squares_ns2 / step_count - length_ns * length_ns;
+        each->swaying_ranks += variance_ns2 > sway_ns2;
+        each->variance_ns2 += fmax(0, variance_ns2);
         ssc_sample_add(scratch, &each->lengths_ns, length_ns);
     }
 }
@@ -73,6 +75,14 @@ static bool spares_a_late_rank(const ssc_analysis *analysis, const ssc_cohort *c
            busy_ns(&analysis->means[each->briefest], cohort) > usual_busy_ns - spared_ns / 4;
 }
 
+/* Work and the wait for it vary by the same time, of which the wait has less. */
+static double unsteadiness(const kernel *each)
+{
+    const ssc_sample *lengths = &each->lengths_ns;
+    return sqrt(each->variance_ns2 / (double)lengths->count + fmax(0, ssc_variance(lengths))) /
+           ssc_mean(lengths);
+}
+
 static void review(const ssc_analysis *analysis, ssc_arena *scratch, const ssc_cohort *cohort)
 {
     ssc_map places = {.arena = scratch};
@@ -83,14 +93,18 @@ static void review(const ssc_analysis *analysis, ssc_arena *scratch, const ssc_c
         ssc_sample_add(scratch, &busy, busy_ns(&analysis->means[*index], cohort));
     }
     double usual_busy_ns = ssc_median(&busy);
-    SSC_EACH(each, found)
-        if (2 * each->swaying_ranks > cohort->ranks.count ||
-            spares_a_late_rank(analysis, cohort, each, usual_busy_ns))
-            ssc_warn(&analysis->job->notes, "kernel_waits", 1,
-                     "the kernel %s counts as compute, but is long where the rest of the step is "
-                     "short, as if it waited for other ranks. If it communicates, give it the "
-                     "role comm with --rules",
-                     each->name);
+    const kernel *suspect = NULL;
+    SSC_EACH(each, found) {
+        bool is_odd = 2 * each->swaying_ranks > cohort->ranks.count ||
+                      spares_a_late_rank(analysis, cohort, each, usual_busy_ns);
+        suspect = is_odd && (!suspect || unsteadiness(each) > unsteadiness(suspect)) ? each : suspect;
+    }
+    if (suspect)
+        ssc_warn(&analysis->job->notes, "kernel_waits", 1,
+                 "the kernel %s counts as compute, but is long where the rest of the step is "
+                 "short, as if it waited for other ranks. If it communicates, give it the role "
+                 "comm with --rules",
+                 suspect->name);
 }
 
 void ssc_warn_of_unseen_waits(ssc_analysis *analysis)

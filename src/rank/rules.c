@@ -10,7 +10,9 @@
 // clang-format on
 
 static const ssc_rule built_in[] = {
-    /* DeepEP comes first, since its kernels' parameters have NCCL's types. Its layout kernel only
+    /* Inductor names a fused kernel after the operators around it, collectives too. */
+    DEVICE("triton_???_fused*", COMPUTE),
+    /* DeepEP comes before NCCL, since its kernels' parameters have NCCL's types. Its layout kernel only
      * counts tokens, and its epilogues only move them on the device. */
     DEVICE("*get_dispatch_layout*", COMPUTE),
     DEVICE("*deep_ep::*_epilogue_impl*", COMPUTE),
