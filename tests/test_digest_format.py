@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from harness import ROOT, stepscope, tables, warnings
+from harness import ROOT, column, stepscope, tables, warnings
 from ingesting import RANK_COUNT, everything, ingest, job
 from samples import DATA, SAMPLES
 
@@ -174,7 +174,9 @@ def test_digests_of_version_1_keep_their_options_and_name_the_culprit(tmp_path):
     example = ROOT / "examples/slow-rank"
     options = ["--rules", RELEASED / "rules.json", "--step-marker", "ProfilerStep*"]
     assert outline(RELEASED / "slow-rank") == outline(example, *options)
-    first = tables(RELEASED / "slow-rank")["findings"][0]
+    result = tables(RELEASED / "slow-rank")
+    assert "digest_older" in column(result["diagnostics"], "id")
+    first = result["findings"][0]
     assert (first["id"], first["subject"]) == ("slow_rank", "rank 2")  # as was planted
 
     shutil.copytree(RELEASED / "slow-rank", tmp_path / "fewer")

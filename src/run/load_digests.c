@@ -190,6 +190,10 @@ static bool review_records(ssc_job *job, const ssc_loaded_files *records)
         const ssc_record *stored = (*each)->file->stored;
         if (!stored)
             continue;
+        ssc_note(&job->notes, "digest_older", strcmp(stored->writer, SSC_VERSION) != 0,
+                 "digests made by Stepscope %s keep its reading of steps and names; run `stepscope "
+                 "ingest` again for this version's",
+                 stored->writer);
         first = first ? first : &stored->recipe;
         const char *source = ssc_keep(job->arena, stored->origin.given_path);
         if (!ssc_same_recipe(first, &stored->recipe))
