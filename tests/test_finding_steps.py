@@ -51,14 +51,20 @@ def test_diff_sees_a_faster_loader_between_markers(tmp_path):
     for name, load_us in (("before", 1000), ("after", 500)):
         (tmp_path / name).mkdir()
         loop(load_us).write(tmp_path / name)
-    assert "500 µs faster (-25%)" in stepscope("diff", tmp_path / "before", tmp_path / "after").stdout
+    assert (
+        "500 µs faster (-25%)" in stepscope("diff", tmp_path / "before", tmp_path / "after").stdout
+    )
 
 
 def test_work_after_the_marker_stays_with_its_step(tmp_path):
     trace = Trace()
     for number, start in enumerate(range(0, 6000, 1500)):
         train(trace.annotation(LOADER, start, start + 200), start + 200, start + 1200)
-        update(trace.annotation(f"step {number}", start + 200, start + 1200), start + 1200, start + 1500)
+        update(
+            trace.annotation(f"step {number}", start + 200, start + 1200),
+            start + 1200,
+            start + 1500,
+        )
     steps = tables(trace.write(tmp_path))["steps"]
     assert microseconds(steps, "duration_ns") == [1500] * 4
     assert microseconds(steps, "compute_ns") == [1294] * 4
@@ -136,7 +142,9 @@ def test_steps_without_a_backward_pass_are_evaluation(tmp_path):
     trace = Trace()
     for number, start in enumerate(range(0, 4000, 1000)):
         train(trace.step(number, start, start + 1000), start, start + 1000)
-    result = tables(trace.busy_steps([300, 300], 4000, 4).write(tmp_path), names=["steps", "usual_step"])
+    result = tables(
+        trace.busy_steps([300, 300], 4000, 4).write(tmp_path), names=["steps", "usual_step"]
+    )
     assert column(result["steps"], "phase") == ["train"] * 4 + ["eval"] * 2
     assert usual_us(result) == 1000
 

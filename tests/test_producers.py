@@ -126,7 +126,8 @@ def test_copies_under_a_collectives_record_are_that_collective(tmp_path):
         for call, copy in zip(trace.events[3::5], trace.events[4::5], strict=True):
             copy |= {"cat": "gpu_memcpy", "ts": copy["ts"] + copy["dur"] - 500, "dur": 500}
             trace.events.append(
-                call | {"cat": "cpu_op", "name": "record_param_comms", "args": record}
+                call
+                | {"cat": "cpu_op", "name": "record_param_comms", "args": record}
                 | {"ts": call["ts"] - 2, "dur": 5}
             )
     result = tables(write_ranks(tmp_path, traces), names=["collectives"])

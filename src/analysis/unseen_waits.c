@@ -97,7 +97,8 @@ static void review(const ssc_analysis *analysis, ssc_arena *scratch, const ssc_c
     SSC_EACH(each, found) {
         bool is_odd = 2 * each->swaying_ranks > cohort->ranks.count ||
                       spares_a_late_rank(analysis, cohort, each, usual_busy_ns);
-        suspect = is_odd && (!suspect || unsteadiness(each) > unsteadiness(suspect)) ? each : suspect;
+        suspect =
+            is_odd && (!suspect || unsteadiness(each) > unsteadiness(suspect)) ? each : suspect;
     }
     if (suspect)
         ssc_warn(&analysis->job->notes, "kernel_waits", 1,

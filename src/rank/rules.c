@@ -12,8 +12,8 @@
 static const ssc_rule built_in[] = {
     /* Inductor names a fused kernel after the operators around it, collectives too. */
     DEVICE("triton_???_fused*", COMPUTE),
-    /* DeepEP comes before NCCL, since its kernels' parameters have NCCL's types. Its layout kernel only
-     * counts tokens, and its epilogues only move them on the device. */
+    /* DeepEP comes before NCCL, since its kernels' parameters have NCCL's types. Its layout kernel
+     * only counts tokens, and its epilogues only move them on the device. */
     DEVICE("*get_dispatch_layout*", COMPUTE),
     DEVICE("*deep_ep::*_epilogue_impl*", COMPUTE),
     COLLECTIVE("*deep_ep::*pp_send_impl*", SEND, PP),

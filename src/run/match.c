@@ -232,16 +232,19 @@ void ssc_report_unmatched(ssc_job *job)
         bool is_read = group->present.count > 1 && group->present.count >= group->info.members.size;
         if (!is_read || (double)counts[i].matched >= MATCHED_SHARE * (double)counts[i].calls)
             continue;
-        const char *words = ssc_format(
-            scratch, "%" PRId64 " of the %" PRId64 " calls of %s", counts[i].matched, counts[i].calls,
-            group->info.name ? ssc_format(scratch, "group %s", group->info.name) : "an unknown group");
+        const char *words =
+            ssc_format(scratch, "%" PRId64 " of the %" PRId64 " calls of %s", counts[i].matched,
+                       counts[i].calls,
+                       group->info.name ? ssc_format(scratch, "group %s", group->info.name)
+                                        : "an unknown group");
         /* The order of the groups depends on that of the events. */
         example = !example || strcmp(words, example) < 0 ? words : example;
         group_count++;
     }
     if (example)
         ssc_warn(&job->notes, "comm_unmatched", group_count,
-                 "only %s were found on the other members; who waits for whom there is unknown", example);
+                 "only %s were found on the other members; who waits for whom there is unknown",
+                 example);
     ssc_arena_free(scratch);
 }
 

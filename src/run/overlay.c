@@ -382,8 +382,10 @@ static const candidate *find_cheapest(search *hunt)
     const candidate *cheapest = hunt->candidates.at;
     /* A root that runs ahead fits a wrong shift as well as the right one. */
     double misfit_cost = hunt->has_only_roots ? 0 : MISFIT_COST;
-    /* A late receive may end with a later send by chance, but few messages cross into another step. */
-    const double step_costs[] = {0, NUMBER_COST, NUMBER_COST * (ssc_op_is_one_way(hunt->a[0]->info.op) ? 4 : 1)};
+    /* A late receive may end with a later send by chance, but few messages cross into another step.
+     */
+    const double step_costs[] = {0, NUMBER_COST,
+                                 NUMBER_COST * (ssc_op_is_one_way(hunt->a[0]->info.op) ? 4 : 1)};
     SSC_EACH(each, hunt->candidates) {
         each->cost = misfit_cost * fmax(0, each->overlay.misfit - hunt->best_misfit - TIE) +
                      clock_cost(hunt, each) + step_costs[each->steps] -
@@ -469,7 +471,9 @@ ssc_overlay ssc_find_overlay(ssc_arena *arena, const ssc_party_pair *pair, size_
                              const ssc_clock *known)
 {
     ssc_overlay in_order = overlay_of(arena, pair, first, end, known);
-    bool are_whole_messages = in_order.is_found && in_order.shift == 0 && pair->a->comms.count == pair->b->comms.count && ssc_op_is_one_way(pair->a->comms.at[0]->info.op);
+    bool are_whole_messages = in_order.is_found && in_order.shift == 0 &&
+                              pair->a->comms.count == pair->b->comms.count &&
+                              ssc_op_is_one_way(pair->a->comms.at[0]->info.op);
     if (in_order.is_clear || pair->is_mixed || are_whole_messages)
         return in_order;
     /* No one shift fits where an operation is missing in the middle. */
