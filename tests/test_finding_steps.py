@@ -86,6 +86,82 @@ def test_a_numbered_range_marks_steps(tmp_path, marker):
     assert microseconds(steps, "duration_ns") == [1100] * 6
 
 
+def test_a_counter_may_rise_by_more_than_one(tmp_path):
+    trace = loop(3000, "step {}0")
+    assert microseconds(tables(trace.write(tmp_path))["steps"], "duration_ns") == [4000] * 6
+
+
+def test_steps_that_are_not_marked_are_in_no_other(tmp_path):
+    trace = Trace()
+    for number, start in enumerate(range(0, 9000, 1000)):
+        train(trace, start, start + 1000)
+        if number % 4 == 0:
+            trace.step(number, start, start + 1000)
+    assert microseconds(tables(trace.write(tmp_path))["steps"], "duration_ns") == [1000] * 3
+
+
+@pytest.mark.parametrize("counts_on", [False, True])
+def test_an_inner_loop_is_not_the_step(tmp_path, counts_on):
+    trace = Trace()
+    for number, start in enumerate(range(0, 4000, 1000)):
+        for index, begin in enumerate(range(start, start + 900, 300), 3 * number * counts_on):
+            train(trace.annotation(f"microbatch {index}", begin, begin + 300), begin, begin + 300)
+        update(trace, start + 900, start + 1000)
+    assert microseconds(tables(trace.write(tmp_path))["steps"], "duration_ns") == [1000] * 4
+
+
+def test_one_profiler_step_around_many_is_none(tmp_path):
+    trace = Trace().step(0, 0, 5000)
+    for start in range(0, 5000, 1000):
+        update(train(trace, start, start + 900), start + 900, start + 1000)
+    assert microseconds(tables(trace.write(tmp_path))["steps"], "duration_ns") == [1000] * 5
+
+
+def test_optimizers_in_the_hooks_of_one_backward_pass_end_one_step(tmp_path):
+    trace = Trace()
+    for start in range(0, 5000, 1000):
+        work(trace, start, start + 400)
+        for begin in range(start + 400, start + 1000, 200):
+            work(trace.operator(BACKWARD, begin, begin + 200), begin + 1, begin + 100)
+            update(trace, begin + 100, begin + 200)
+    assert microseconds(tables(trace.write(tmp_path))["steps"], "duration_ns") == [1000] * 5
+
+
+def test_one_skipped_update_joins_no_steps(tmp_path):
+    trace = Trace()
+    for number, start in enumerate(range(0, 6000, 1000)):
+        train(trace.step(number, start, start + 1000), start, start + 900)
+        if number != 3:
+            update(trace, start + 900, start + 1000)
+    assert microseconds(tables(trace.write(tmp_path))["steps"], "duration_ns") == [1000] * 6
+
+
+@pytest.mark.parametrize("marker", ["step {}", None])
+def test_validation_between_steps_is_a_step_of_its_own(tmp_path, marker):
+    trace, start = Trace(), 0
+    for number in range(6):
+        update(train(trace, start, start + 900), start + 900, start + 1000)
+        if marker:
+            trace.annotation(marker.format(number), start, start + 1000)
+        start += 1000
+        if number % 2:
+            trace.annotation("validation", start, start + 700).annotation(
+                LOADER, start, start + 600
+            )
+            work(trace, start + 600, start + 700)
+            start += 700
+    result = tables(trace.write(tmp_path), names=["steps", "usual_step"])
+    assert column(result["steps"], "phase") == ["train", "train", "eval"] * 3
+    assert (usual_us(result), result["findings"]) == (1000, [])
+
+
+@pytest.mark.parametrize(("first", "is_usual"), [(0, 0), (4, 1)])
+def test_a_loader_that_stalls_first_is_warm_up_only_at_the_start(tmp_path, first, is_usual):
+    trace = Trace().annotation(LOADER, 0, 5000).step(first, 0, 6000)
+    work(trace, 5000, 6000).busy_steps([1000] * 3, 6000, first + 1)
+    assert column(tables(trace.write(tmp_path))["steps"], "usual") == [is_usual, 1, 1, 1]
+
+
 def test_a_numbered_part_of_the_step_marks_none(tmp_path):
     trace = Trace()
     for number, start in enumerate(range(0, 5000, 1000)):

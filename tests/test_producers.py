@@ -12,7 +12,7 @@ from pytorch_traces import ALL_REDUCE, Trace, microseconds, write_ranks
 STEPS = 5
 
 
-def lockstep(name, slow_us=3000, world_size=4, noise_us=100, groups=()):
+def lockstep(name, slow_us=3000, world_size=4, noise_us=100, groups=(), stream=20):
     """Each step is a gemm, longer on rank 1, and then `name`, which ends on all ranks at once."""
     rng, start = random.Random(1), 0
     traces = [Trace(rank, world_size) for rank in range(world_size)]
@@ -26,7 +26,7 @@ def lockstep(name, slow_us=3000, world_size=4, noise_us=100, groups=()):
         for trace, end in zip(traces, ends, strict=True):
             trace.step(number, start, max(ends) + 500)
             trace.kernel("gemm", start + 5, end, launch=start)
-            trace.kernel(name, end, max(ends) + 500, launch=start + 20, stream=20)
+            trace.kernel(name, end, max(ends) + 500, launch=start + 20, stream=stream)
         start = max(ends) + 500
     return traces
 
@@ -73,9 +73,16 @@ def test_their_helpers_compute(tmp_path, name):
     ids=["a slow rank", "two ranks", "uneven steps"],
 )
 def test_an_unknown_kernel_that_waits_is_warned_of(tmp_path, job):
-    result = tables(write_ranks(tmp_path, lockstep("exchange_v9", **job)))
+    result = tables(write_ranks(tmp_path, lockstep("exchange_v9", stream=7, **job)))
     (warning,) = (row for row in result["diagnostics"] if row["id"] == "kernel_waits")
     assert warning["level"] == "warning"
+    assert "exchange_v9" in warning["message"]
+
+
+def test_so_is_a_steady_one_that_holds_up_the_main_stream(tmp_path):
+    traces = lockstep("exchange_v9", slow_us=0, noise_us=1)
+    result = tables(traces[0].write(tmp_path))
+    (warning,) = (row for row in result["diagnostics"] if row["id"] == "kernel_waits")
     assert "exchange_v9" in warning["message"]
 
 
@@ -182,6 +189,12 @@ def test_batched_sends_count_as_microbatches(tmp_path, dialect):
 def test_peers_are_places_in_the_group_since_2_16(tmp_path):
     layout = jobgen.Layout(dp=2, cp=4)
     result = simulated(tmp_path, layout, "2.16", ring_attention=True)
+    assert {row["matched"] / row["calls"] for row in result["collectives"]} == {1}
+
+
+def test_a_ring_whose_kernels_name_no_direction(tmp_path):
+    result = simulated(tmp_path, jobgen.Layout(dp=2, cp=4), "graphs", ring_attention=True)
+    assert column(result["run"], "layout") == ["dp=2,cp=4"]
     assert {row["matched"] / row["calls"] for row in result["collectives"]} == {1}
 
 

@@ -8,7 +8,7 @@ import pytest
 import accuracy
 import jobgen
 from harness import blame, column, stepscope, tables, warnings
-from pytorch_traces import ALL_REDUCE, Trace, by_key, microseconds, write_ranks
+from pytorch_traces import ALL_REDUCE, ORIGIN_US, Trace, by_key, microseconds, write_ranks
 from xla_profiles import op, tpu, write
 from xspace import BASE_NS, space
 
@@ -79,6 +79,31 @@ def test_a_run_that_is_not_there_is_wrong_usage(restarted, words):
     assert words[0] in stepscope(restarted, "--run", *words, status=2).stderr
 
 
+@pytest.mark.parametrize(("host", "world_size"), [("alpha", 3), ("beta", 4), ("beta", 3)])
+def test_what_is_left_of_an_earlier_run_is_a_run(tmp_path, host, world_size):
+    """The same host, another size of job, or collectives that do not end together."""
+    write_ranks(tmp_path, ddp(host="alpha", numbers=range(8), delays_us={(0, 3): 900, (0, 5): 500}))
+    write_ranks(tmp_path, ddp(DAY_US, range(8), 11_000, host, world_size=world_size)[1:])
+    assert "2 different runs" in stepscope(tmp_path, status=1).stderr
+
+
+def test_a_clock_that_is_a_day_off_makes_no_run(tmp_path):
+    traces = ddp(numbers=range(8))
+    for event in traces[2].events:
+        event["ts"] += DAY_US
+    assert column(tables(write_ranks(tmp_path, traces))["steps"], "step") == list(range(8)) * 3
+
+
+def test_a_container_that_restarts_counts_its_collectives_anew(tmp_path):
+    for name, start in (("a", 0), ("b", 10 * MINUTE_US)):
+        traces = ddp(start, host="pod")
+        for trace in traces:
+            for number, event in enumerate(e for e in trace.events if e["name"] == ALL_REDUCE):
+                event["args"]["Seq"] = 20 + number
+        write_as(tmp_path, traces, name)
+    assert "2 different runs" in stepscope(tmp_path, status=1).stderr
+
+
 def test_the_sessions_of_jax_are_runs(tmp_path):
     for minute, length_us in enumerate((1000, 2000)):
         folder = tmp_path / f"plugins/profile/2026_01_01_10_0{minute}_00"
@@ -109,7 +134,45 @@ def test_a_merged_trace_gives_each_rank_once(tmp_path, has_ranks_beside):
     assert [(row["id"], row["rank"]) for row in blame(result)] == [("slow_rank", 1)]
 
 
+def test_a_merged_trace_keeps_the_ranks_that_it_names(tmp_path):
+    (tmp_path / "merged.json").write_text(merged(ddp()[1:]))
+    assert column(tables(tmp_path)["ranks"], "rank") == [1, 2]
+
+
+def test_traces_of_two_hosts_that_were_put_one_after_another(tmp_path):
+    traces = ddp(delays_us={(1, number): 4000 for number in range(4)})
+    events = [
+        event | {"pid": trace.rank if event["cat"] == "kernel" else pid}
+        for trace, pid in zip(traces, (900, 901, 300), strict=True)
+        for event in trace.events
+    ]
+    (tmp_path / "merged.json").write_text(json.dumps({"traceEvents": events}))
+    assert [(row["rank"], row["cause"]) for row in blame(tables(tmp_path))] == [(1, "host")]
+
+
 # ---- Windows ----
+
+
+def test_a_gate_on_blame_does_not_pass_where_no_ranks_were_compared(tmp_path):
+    for window in range(3):
+        traces = ddp(window * MINUTE_US, range(10 * window, 10 * window + 4), host="alpha")
+        write_as(tmp_path, [trace for trace in traces if trace.rank != window], f"w{window}")
+    assert "alignment_failed" in stepscope(tmp_path, "--fail-on", "slow_rank", status=1).stderr
+    stepscope(tmp_path, "--fail-on", "copy_bound")
+
+
+def test_ranks_that_wait_while_one_evaluates_are_not_blamed(tmp_path):
+    traces = ddp(numbers=range(8), delays_us={(0, 3): 6000, (0, 6): 6000})
+    marks = [event for event in traces[0].events if event["name"].startswith("ProfilerStep")]
+    for mark in (marks[3], marks[6]):
+        start = mark["ts"] - ORIGIN_US
+        traces[0].annotation("evaluate", start, start + 6000).kernel(
+            "gemm", start + 5, start + 6000, start
+        )
+        mark |= {"ts": mark["ts"] + 6000, "dur": mark["dur"] - 6000}
+    result = tables(write_ranks(tmp_path, traces))
+    assert [row["step"] for row in result["steps"] if row["phase"] != "eval"] == list(range(8)) * 3
+    assert result["findings"] == []
 
 
 @pytest.mark.parametrize("lost", [0, 1, 2])
@@ -120,7 +183,7 @@ def test_a_missing_window_pairs_no_others(tmp_path, lost, counts_on):
         traces = ddp(window * MINUTE_US, range(first, first + 4), gemm_us, "alpha")
         write_as(tmp_path, [t for t in traces if (t.rank, window) != (1, lost)], f"w{window}")
     result = tables(tmp_path)
-    assert blame(result) == []
+    assert (blame(result), warnings(result)) == ([], set())
     lengths = {}
     for row in result["steps"]:
         lengths.setdefault(row["step"], []).append(row["duration_ns"])

@@ -133,3 +133,20 @@ int64_t ssc_take_digits(ssc_str *text)
     *text = (ssc_str){after, (size_t)(end - after)};
     return ssc_parse_integer(digits);
 }
+
+int64_t ssc_rank_in_name(const char *name)
+{
+    static const char *const words[] = {"rank", "worker"};
+    for (size_t w = 0; w < SSC_COUNT(words); w++) {
+        int64_t rank = SSC_UNKNOWN;
+        for (const char *at = name; (at = strstr(at, words[w]));) {
+            at += strlen(words[w]);
+            at += *at == '-' || *at == '_' || *at == ' ';
+            ssc_str digits = {at, strspn(at, "0123456789")};
+            rank = digits.size && digits.size < 8 ? ssc_parse_integer(digits) : rank;
+        }
+        if (rank != SSC_UNKNOWN)
+            return rank;
+    }
+    return SSC_UNKNOWN;
+}

@@ -95,4 +95,7 @@ static inline size_t ssc_skip_decimal(const char *text, size_t at)
     return text[end] == '.' && ssc_is_digit(text[end + 1]) ? ssc_skip_digits(text, end + 1) : end;
 }
 
+/* From "rank-3.json", "rank3/trace.json" or "worker3_..."; or SSC_UNKNOWN. */
+int64_t ssc_rank_in_name(const char *name);
+
 #endif

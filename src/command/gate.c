@@ -31,6 +31,12 @@ void ssc_gate_judge(ssc_gate *gate, const ssc_options *options, const ssc_analys
 {
     for (size_t id = 0; id < SSC_FINDING_COUNT; id++)
         gate->is_set |= options->fails_on[id];
+    bool compares_ranks = false;
+    for (ssc_finding_id id = SSC_SLOW_RANK; id <= SSC_RANDOM_PAUSES; id++)
+        compares_ranks |= options->fails_on[id];
+    SSC_EACH(entry, analysis->job->notes.entries)
+        if (compares_ranks && !gate->unread.id && strcmp(entry->id, "alignment_failed") == 0)
+            gate->unread = *entry;
     SSC_EACH(finding, analysis->findings)
         gate->is_tripped |= options->fails_on[finding->id];
 }
@@ -42,6 +48,7 @@ ssc_status ssc_gate_check(const ssc_gate *gate, ssc_error *error)
         return SSC_OK;
     bool needs_source = unread->source && !strstr(unread->message, unread->source);
     return ssc_fail(
-        error, SSC_EINPUT, "the gate cannot pass, since not all of the run was read: %s%s%s [%s]",
+        error, SSC_EINPUT,
+        "the gate cannot pass, since not all of the run was read or compared: %s%s%s [%s]",
         needs_source ? unread->source : "", needs_source ? ": " : "", unread->message, unread->id);
 }

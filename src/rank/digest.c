@@ -83,6 +83,7 @@ static void digest_events(ssc_timeline *timeline)
     ssc_list_comms(timeline);
     ssc_sweep(timeline);
     ssc_explain_idle(timeline);
+    ssc_warn_of_lone_kernels(timeline);
     ssc_remark_on_steps(timeline->scratch, timeline->digest, false);
     ssc_add_up_names(timeline);
     ssc_find_legs(timeline);

@@ -209,10 +209,10 @@ ssc_digest *ssc_digest_concatenate(ssc_arena *arena, ssc_digest *const *windows,
 void ssc_remark_on_steps(ssc_arena *arena, ssc_digest *digest, bool are_all_exact);
 
 /* The numbers skip, and the gap has room for a step: the profiler was off, or samples the steps. */
-static inline bool ssc_skips_steps(int64_t number, int64_t next_number, ssc_interval step,
-                                   int64_t gap_ns)
+static inline bool ssc_skips_steps(int64_t jump, int64_t stride, ssc_interval step,
+                                   ssc_interval gap)
 {
-    return next_number > ssc_add_capped(number, 1) && gap_ns > ssc_length_ns(step) / 2;
+    return jump > stride && ssc_length_ns(gap) > ssc_length_ns(step) / 2;
 }
 
 static inline bool ssc_opens_recording(const ssc_digest *digest, const ssc_step *step)

@@ -6,8 +6,9 @@
 #include "rank/pattern.h"
 #include "rank/series.h"
 
-/* Optimizers with less than this share of an iteration's work between them end one iteration. */
-#define NEGLIGIBLE_SHARE 0.1
+/* A lone marker that holds this many iterations is that of a profiler that was not told of steps.
+ */
+enum { FEWEST_ENCLOSED = 4 };
 
 /* Markers arrive in order of start. One inside another is dropped; a small overhang, which
  * rounding to microseconds leaves, is not. */
@@ -97,6 +98,12 @@ static bool take_known(ssc_timeline *timeline)
     SSC_EACH(span, timeline->capture->host)
         if (span->role == SSC_ROLE_STEP)
             *SSC_PUSH(timeline->scratch, spans) = span;
+    if (spans.count == 1) {
+        ssc_instants issues = ssc_list_issues(timeline);
+        ssc_iterations iterations = ssc_find_iterations(timeline, &issues);
+        if (ssc_count_within(&iterations.ends, spans.at[0]->time) >= FEWEST_ENCLOSED)
+            return false;
+    }
     /* A server never tells the profiler of its steps, so one ProfilerStep may hold them all. */
     if (spans.count > 2 && spans.at[0]->time.end_ns >= SSC_LAST(spans)->time.end_ns &&
         spans.at[1]->time.end_ns <= SSC_LAST(spans)->time.start_ns &&
@@ -109,103 +116,38 @@ static bool take_known(ssc_timeline *timeline)
 
 /* ---- The optimizer ---- */
 
-/* Optimizers that run one after another, with next to no work between them. */
-typedef struct {
-    ssc_interval time;
-    size_t first, end; /* in the list of optimizers */
-} update;
-typedef SSC_VEC(update) update_list;
-
-/* Lightning runs both passes inside the optimizer's span, so a backward pass is the surer sign of
- * a new iteration. Where there is none on record, the work between two optimizers must tell. */
-static update_list find_updates(const ssc_timeline *timeline, const ssc_instants *issues,
-                                const ssc_span_list *optimizers)
+static bool take_iterations(ssc_timeline *timeline, const ssc_iterations *iterations)
 {
-    ssc_instants backward = {0};
-    SSC_EACH(span, timeline->capture->host)
-        if (span->role == SSC_ROLE_BACKWARD)
-            *SSC_PUSH(timeline->scratch, backward) = span->time.start_ns;
-    size_t *work_before = SSC_NEW(timeline->scratch, size_t, optimizers->count);
-    ssc_sample counts = {0};
-    int64_t reached_ns = timeline->extent.start_ns;
-    for (size_t i = 0; i < optimizers->count; i++) {
-        ssc_interval time = optimizers->at[i]->time;
-        work_before[i] = backward.count
-                             ? ssc_count_within(&backward, (ssc_interval){reached_ns, time.end_ns})
-                             : ssc_count_within(issues, (ssc_interval){reached_ns, time.start_ns});
-        ssc_sample_add(timeline->scratch, &counts, (double)work_before[i]);
-        reached_ns = ssc_max(reached_ns, time.end_ns);
-    }
-    double least = backward.count ? 1 : NEGLIGIBLE_SHARE * ssc_quantile(&counts, 0.85);
-    update_list updates = {0};
-    for (size_t i = 0; i < optimizers->count; i++) {
-        ssc_interval time = optimizers->at[i]->time;
-        if (i == 0 ||
-            ((double)work_before[i] >= least && time.end_ns > SSC_LAST(updates).time.end_ns))
-            *SSC_PUSH(timeline->scratch, updates) = (update){time, i, i};
-        SSC_LAST(updates).time = ssc_hull(SSC_LAST(updates).time, time);
-        SSC_LAST(updates).end++;
-    }
-    return updates;
-}
-
-static bool runs_in(const update *each, const ssc_span_list *optimizers, ssc_name name)
-{
-    for (size_t i = each->first; i < each->end; i++)
-        if (optimizers->at[i]->name == name)
-            return true;
-    return false;
-}
-
-/* Some optimizers skip iterations, and a GAN's two take turns. The one that is in the most updates
- * sets the pace; of equals, the one that comes later. */
-static const ssc_span *find_pacemaker(const ssc_timeline *timeline, const update_list *updates,
-                                      const ssc_span_list *optimizers)
-{
-    size_t name_count = timeline->capture->names.entries.count;
-    size_t *counts = SSC_NEW(timeline->scratch, size_t, name_count);
-    const update **latest = SSC_NEW(timeline->scratch, const update *, name_count);
-    const ssc_span *best = optimizers->at[0];
-    SSC_EACH(each, *updates) {
-        for (size_t i = each->first; i < each->end; i++) {
-            ssc_name name = optimizers->at[i]->name;
-            counts[name] += latest[name] != each;
-            latest[name] = each;
-            if (counts[name] > counts[best->name] ||
-                (counts[name] == counts[best->name] && latest[best->name] != each))
-                best = optimizers->at[i];
-        }
-    }
-    return best;
-}
-
-static bool take_optimizer(ssc_timeline *timeline, const ssc_instants *issues)
-{
-    ssc_span_list optimizers = {0};
-    SSC_EACH(span, timeline->capture->host)
-        if (span->role == SSC_ROLE_OPTIMIZER)
-            *SSC_PUSH(timeline->scratch, optimizers) = span;
-    if (optimizers.count < 2)
+    if (iterations->ends.count < 2)
         return false;
-    update_list updates = find_updates(timeline, issues, &optimizers);
-    const ssc_span *pacemaker = find_pacemaker(timeline, &updates, &optimizers);
     int64_t start_ns = timeline->extent.start_ns;
-    SSC_EACH(each, updates) {
-        if (runs_in(each, &optimizers, pacemaker->name)) {
-            add_marker(timeline,
-                       (ssc_marker){{start_ns, each->time.end_ns}, SSC_UNKNOWN, SSC_PHASE_TRAIN});
-            start_ns = each->time.end_ns;
-        }
-    }
-    if (timeline->markers.count < 2) {
-        timeline->markers.count = 0;
-        return false;
+    SSC_EACH(end_ns, iterations->ends) {
+        add_marker(timeline, (ssc_marker){{start_ns, *end_ns}, SSC_UNKNOWN, SSC_PHASE_TRAIN});
+        start_ns = *end_ns;
     }
     timeline->marked_by = SSC_MARKED_BY_OPTIMIZER;
-    timeline->digest->step_origin =
-        ssc_format(timeline->arena, "the ends of %s", ssc_span_name(timeline, pacemaker));
+    timeline->digest->step_origin = ssc_format(timeline->arena, "the ends of %s",
+                                               ssc_span_name(timeline, iterations->optimizer));
     report_guess(timeline);
     return true;
+}
+
+/* A counter that starts anew with each iteration counts its parts: microbatches, or tokens. */
+static bool counts_parts(const ssc_timeline *timeline, const ssc_span_list *spans,
+                         const ssc_iterations *iterations)
+{
+    size_t restarts = 0, crossings = 0;
+    for (size_t i = 1; i < spans->count; i++) {
+        const ssc_span *earlier = spans->at[i - 1], *later = spans->at[i];
+        const char *before = ssc_span_name(timeline, earlier),
+                   *name = ssc_span_name(timeline, later);
+        if (!ssc_count_within(&iterations->ends,
+                              (ssc_interval){earlier->time.start_ns + 1, later->time.start_ns + 1}))
+            continue;
+        crossings++;
+        restarts += counter_in(name, before) < counter_in(before, name);
+    }
+    return 2 * restarts > crossings;
 }
 
 /* ---- The rest ---- */
@@ -239,7 +181,10 @@ static bool take_unmarked(ssc_timeline *timeline)
 {
     ssc_instants issues = ssc_list_issues(timeline);
     ssc_series_choice series = ssc_choose_series(timeline, &issues);
-    if (take_spans(timeline, series.named) || take_optimizer(timeline, &issues) ||
+    ssc_iterations iterations = ssc_find_iterations(timeline, &issues);
+    if (counts_parts(timeline, &series.named, &iterations))
+        series.named.count = 0;
+    if (take_spans(timeline, series.named) || take_iterations(timeline, &iterations) ||
         take_formats(timeline, true))
         return true;
     if (take_spans(timeline, series.counted)) {
@@ -270,4 +215,6 @@ void ssc_find_markers(ssc_timeline *timeline)
                                   take_formats(timeline, false) || take_known(timeline) ||
                                   take_unmarked(timeline);
     number_markers(&timeline->markers);
+    if (timeline->digest->has_steps && !timeline->markers_are_windows)
+        ssc_mark_evaluation(timeline);
 }

@@ -6,7 +6,7 @@
  * the capture's edges as the others usually have. Markers that each hold a part of an iteration, as
  * with accumulated gradients, are then joined. */
 #include "base/stats.h"
-#include "rank/timeline.h"
+#include "rank/series.h"
 
 /* Less time between markers is the profiler's own, and no reason to reach for the edges. */
 #define LEAST_GAP_SHARE 0.01
@@ -67,11 +67,30 @@ static int64_t end_of_tail_ns(const ssc_timeline *timeline, ssc_interval gap)
     return ssc_min(end_ns, gap.end_ns);
 }
 
-static bool skips_steps(const ssc_marker *earlier, const ssc_marker *later)
+/* A counter may count samples or tokens, and so rise by more than one each step. */
+static int64_t least_stride(const ssc_markers *markers)
 {
-    return later->phase == earlier->phase &&
-           ssc_skips_steps(earlier->number, later->number, earlier->time,
-                           later->time.start_ns - earlier->time.end_ns);
+    int64_t least = markers->count > 2 ? INT64_MAX : 1;
+    for (size_t i = 1; i < markers->count; i++) {
+        int64_t stride = ssc_add_capped(markers->at[i].number, -markers->at[i - 1].number);
+        least = stride > 0 ? ssc_min(least, stride) : least;
+    }
+    return least;
+}
+
+/* Steps between the two were not recorded, or not marked. `issues` is filled when it is needed. */
+static bool skips_steps(const ssc_timeline *timeline, const ssc_marker *later, int64_t stride,
+                        ssc_instants *issues)
+{
+    const ssc_marker *earlier = later - 1;
+    ssc_interval gap = {earlier->time.end_ns, later->time.start_ns};
+    int64_t jump = ssc_add_capped(later->number, -earlier->number);
+    if (later->phase != earlier->phase || !ssc_skips_steps(jump, 1, earlier->time, gap))
+        return false;
+    if (!issues->at)
+        *issues = ssc_list_issues(timeline);
+    return jump > stride ||
+           ssc_count_within(issues, gap) >= ssc_count_within(issues, earlier->time);
 }
 
 static void reach_for_edges(ssc_timeline *timeline, ssc_sample *heads, ssc_sample *tails)
@@ -80,20 +99,29 @@ static void reach_for_edges(ssc_timeline *timeline, ssc_sample *heads, ssc_sampl
     double head_ns = ssc_low_median(heads), tail_ns = ssc_low_median(tails);
     if (head_ns > LEAST_GAP_SHARE * (double)ssc_length_ns(*first))
         first->start_ns = ssc_max(timeline->extent.start_ns, first->start_ns - (int64_t)head_ns);
-    if (tail_ns > 0)
-        last->end_ns = end_of_tail_ns(
-            timeline,
-            (ssc_interval){last->end_ns, ssc_add_capped(last->end_ns, (int64_t)(1.5 * tail_ns))});
+    int64_t until_ns = ssc_add_capped(last->end_ns, tail_ns > 0 ? (int64_t)(1.5 * tail_ns) : 0);
+    /* Of microbatches only the last has a tail: the optimizer. */
+    const ssc_spans *host = &timeline->capture->host;
+    for (size_t i = first_from(host, last->end_ns); i < host->count; i++) {
+        if (host->at[i].role == SSC_ROLE_BACKWARD ||
+            host->at[i].time.start_ns - last->end_ns > ssc_length_ns(*last))
+            break;
+        if (host->at[i].role == SSC_ROLE_OPTIMIZER)
+            until_ns = ssc_max(until_ns, host->at[i].time.end_ns);
+    }
+    last->end_ns = end_of_tail_ns(timeline, (ssc_interval){last->end_ns, until_ns});
 }
 
 static void close_gaps(ssc_timeline *timeline)
 {
     ssc_sample heads = {0}, tails = {0};
+    ssc_instants issues = {0};
+    int64_t stride = least_stride(&timeline->markers);
     SSC_EACH(marker, timeline->markers) {
         ssc_interval *period = SSC_PUSH(timeline->scratch, timeline->periods);
         *period = marker->time;
         if (marker == timeline->markers.at || timeline->capture->markers_are_samples ||
-            skips_steps(marker - 1, marker))
+            skips_steps(timeline, marker, stride, &issues))
             continue;
         ssc_interval gap = {period[-1].end_ns, ssc_max(period[-1].end_ns, period->start_ns)};
         int64_t boundary_ns = end_of_tail_ns(timeline, gap);
@@ -125,39 +153,45 @@ static unsigned *find_roles(const ssc_timeline *timeline, unsigned *all_roles)
     return roles;
 }
 
-/* For each period, whether its iteration goes on in the next. A microbatch has no optimizer; and of
- * the stretches between a GAN's optimizers, only the first asks for a batch. */
-static bool *find_unfinished(const ssc_timeline *timeline, bool *is_certain)
+typedef enum { ENDS_ITERATION, GOES_ON, STANDS_APART } sequel;
+
+/* For each period, what follows it. A microbatch has no optimizer; and of the stretches between a
+ * GAN's optimizers, only the first asks for a batch. */
+static sequel *find_sequels(const ssc_timeline *timeline, bool *is_certain)
 {
     size_t count = timeline->periods.count;
+    const ssc_marker *markers = timeline->markers.at;
     unsigned all = 0;
     const unsigned *roles = find_roles(timeline, &all);
-    bool *goes_on = SSC_NEW(timeline->scratch, bool, count);
+    sequel *sequels = SSC_NEW(timeline->scratch, sequel, count);
     unsigned backward = all & 1U << SSC_ROLE_BACKWARD;
     *is_certain = backward && timeline->marked_by != SSC_MARKED_BY_OPTIMIZER;
     for (size_t i = 0; i < count; i++) {
-        if (timeline->marked_by == SSC_MARKED_BY_OPTIMIZER)
-            goes_on[i] = i + 1 < count && (all & ~roles[i + 1]) >> SSC_ROLE_INPUT & 1;
-        else
-            goes_on[i] = (all & ~roles[i]) >> SSC_ROLE_OPTIMIZER & 1 &&
-                         (roles[i] & backward) == backward &&
-                         timeline->markers.at[i].phase != SSC_PHASE_EVAL;
+        if (markers[i].phase == SSC_PHASE_EVAL || (roles[i] & backward) != backward)
+            sequels[i] = STANDS_APART;
+        else if (timeline->marked_by == SSC_MARKED_BY_OPTIMIZER
+                     ? i + 1 < count && markers[i + 1].phase != SSC_PHASE_EVAL &&
+                           (all & ~roles[i + 1]) >> SSC_ROLE_INPUT & 1
+                     : (all & ~roles[i]) >> SSC_ROLE_OPTIMIZER & 1)
+            sequels[i] = GOES_ON;
     }
-    return goes_on;
+    return sequels;
 }
 
 /* How many periods make an iteration: the most that one has, if most finished ones have several. A
  * lone exception, such as an update that a loss scaler skipped, joins nothing. */
-static size_t count_parts(const ssc_timeline *timeline, const bool *goes_on, bool is_certain)
+static size_t count_parts(const ssc_timeline *timeline, const sequel *sequels, bool is_certain)
 {
     size_t most = 1, parts = 0, joined = 0, single = 0;
     for (size_t i = 0; i < timeline->periods.count; i++) {
         parts++;
-        if (goes_on[i])
+        if (sequels[i] == GOES_ON)
             continue;
-        most = parts > most ? parts : most;
-        joined += parts > 1;
-        single += parts == 1 && i > 0 && !is_certain;
+        if (sequels[i] == ENDS_ITERATION) {
+            most = parts > most ? parts : most;
+            joined += parts > 1;
+            single += parts == 1 && i > 0;
+        }
         parts = 0;
     }
     bool is_regular = joined >= (is_certain ? 1 : 2) && joined > single && parts < most;
@@ -189,17 +223,18 @@ void ssc_find_periods(ssc_timeline *timeline)
     close_gaps(timeline);
     size_t count = timeline->periods.count;
     bool is_certain;
-    const bool *goes_on = find_unfinished(timeline, &is_certain);
+    const sequel *sequels = find_sequels(timeline, &is_certain);
     size_t parts =
-        timeline->marked_by == SSC_MARKED_BY_USER ? 1 : count_parts(timeline, goes_on, is_certain);
+        timeline->marked_by == SSC_MARKED_BY_USER ? 1 : count_parts(timeline, sequels, is_certain);
     const ssc_interval *periods = timeline->periods.at;
     bool opens = true;
     for (size_t first = 0, last = 0; last < count; last++) {
         bool closes = last + 1 == count || periods[last + 1].start_ns > periods[last].end_ns;
-        if (parts > 1 && goes_on[last] && !closes)
+        bool goes_on = sequels[last] == GOES_ON;
+        if (parts > 1 && goes_on && !closes)
             continue;
-        bool is_short = opens && last - first + 1 < parts;
-        add_step(timeline, first, last, parts > 1 && (goes_on[last] || is_short));
+        bool is_short = opens && last - first + 1 < parts && sequels[last] != STANDS_APART;
+        add_step(timeline, first, last, parts > 1 && (goes_on || is_short));
         first = last + 1;
         opens = closes;
     }

@@ -91,10 +91,11 @@ static bool happens_once(const phase_view *view, const ssc_step *step)
     int64_t its_ns = delay_ns(view, step);
     if (its_ns < 0)
         return ssc_opens_recording(view->digest, step) || closes_recording(view->digest, step);
-    if (step->remark == SSC_WARM_UP)
-        return count_like(view, its_ns) == 0;
-    /* A short capture may see just one of a loader's stalls. */
-    return is_stall(view, step) && count_like(view, its_ns) == 1 && step->input_ns < its_ns / 2;
+    /* A short capture may see just one of a loader's stalls. Its first is that of starting up. */
+    if (step->input_ns >= its_ns / 2 && (step->remark != SSC_WARM_UP || step->local_step > 1))
+        return false;
+    return step->remark == SSC_WARM_UP ? count_like(view, its_ns) == 0
+                                       : is_stall(view, step) && count_like(view, its_ns) == 1;
 }
 
 static void judge_phase(phase_view *view)

@@ -1,12 +1,12 @@
 #include "rank/rules.h"
 
 // clang-format off
-#define DEVICE(pattern, its_role) {SSC_ON_DEVICE, pattern, .role = SSC_ROLE_##its_role}
-#define COLLECTIVE(pattern, op, its_axis) {SSC_ON_DEVICE, pattern, SSC_ROLE_COMM, SSC_OP_##op, .axis = SSC_AXIS_##its_axis}
-#define HOST(pattern, its_role) {SSC_ON_HOST, pattern, .role = SSC_ROLE_##its_role}
-#define SERVING_STEP(pattern) {SSC_ON_HOST, pattern, SSC_ROLE_STEP, .phase = SSC_PHASE_PREDICT}
-#define GROUP(pattern, its_axis) {SSC_ON_GROUP, pattern, SSC_ROLE_COMM, .axis = SSC_AXIS_##its_axis}
-#define AUXILIARY(pattern, its_axis) {SSC_ON_GROUP, pattern, SSC_ROLE_COMM, .axis = SSC_AXIS_##its_axis, .is_auxiliary = true}
+#define DEVICE(pattern, its_role) {pattern, SSC_ON_DEVICE, .role = SSC_ROLE_##its_role}
+#define COLLECTIVE(pattern, op, its_axis) {pattern, SSC_ON_DEVICE, SSC_ROLE_COMM, SSC_OP_##op, .axis = SSC_AXIS_##its_axis}
+#define HOST(pattern, its_role) {pattern, SSC_ON_HOST, .role = SSC_ROLE_##its_role}
+#define SERVING_STEP(pattern) {pattern, SSC_ON_HOST, SSC_ROLE_STEP, .phase = SSC_PHASE_PREDICT}
+#define GROUP(pattern, its_axis) {pattern, SSC_ON_GROUP, SSC_ROLE_COMM, .axis = SSC_AXIS_##its_axis}
+#define AUXILIARY(pattern, its_axis) {pattern, SSC_ON_GROUP, SSC_ROLE_COMM, .axis = SSC_AXIS_##its_axis, .is_auxiliary = true}
 // clang-format on
 
 static const ssc_rule built_in[] = {

@@ -8,8 +8,8 @@
 typedef enum { SSC_ON_DEVICE, SSC_ON_HOST, SSC_ON_GROUP, SSC_SCOPE_COUNT } ssc_scope;
 
 typedef struct {
-    ssc_scope scope;
     const char *pattern; /* as for ssc_glob() */
+    ssc_scope scope;
     ssc_role role;
     ssc_op op;     /* where the name does not spell it */
     ssc_axis axis; /* of a group, or of communication that has none */

@@ -58,9 +58,12 @@ static ssc_status read_rule(const rule_reader *reader, ssc_rule *rule)
     SSC_TRY(read_choice(reader, "op", false, ssc_op_names, SSC_OP_COUNT, &op));
     SSC_TRY(
         read_choice(reader, "axis", scope == SSC_ON_GROUP, ssc_axis_names, SSC_AXIS_COUNT, &axis));
-    *rule = (ssc_rule){(ssc_scope)scope, ssc_keep(reader->arena, pattern),
-                       (ssc_role)role,   (ssc_op)op,
-                       (ssc_axis)axis,   .is_auxiliary = false};
+    *rule = (ssc_rule){ssc_keep(reader->arena, pattern),
+                       (ssc_scope)scope,
+                       (ssc_role)role,
+                       (ssc_op)op,
+                       (ssc_axis)axis,
+                       .is_auxiliary = false};
     return SSC_OK;
 }
 

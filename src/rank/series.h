@@ -22,6 +22,13 @@ typedef struct {
 
 ssc_series_choice ssc_choose_series(const ssc_timeline *timeline, const ssc_instants *issues);
 
+typedef struct {
+    ssc_instants ends;
+    const ssc_span *optimizer; /* one that ends them; NULL if there is none */
+} ssc_iterations;
+
+ssc_iterations ssc_find_iterations(const ssc_timeline *timeline, const ssc_instants *issues);
+
 /* "step *" for "step 7". */
 const char *ssc_pattern_of_name(ssc_arena *arena, const char *name);
 

@@ -60,6 +60,7 @@ void ssc_set_bad_times_aside(ssc_timeline *timeline);
 void ssc_link_work_to_calls(ssc_timeline *timeline);
 void ssc_link_host_comms(ssc_timeline *timeline);
 void ssc_find_markers(ssc_timeline *timeline);
+void ssc_mark_evaluation(ssc_timeline *timeline); /* a part of that */
 void ssc_find_periods(ssc_timeline *timeline);
 void ssc_draw_windows(ssc_timeline *timeline);
 void ssc_judge_steps(ssc_timeline *timeline);
@@ -67,6 +68,7 @@ void ssc_find_host_compute(ssc_timeline *timeline);
 void ssc_list_comms(ssc_timeline *timeline);
 void ssc_sweep(ssc_timeline *timeline);
 void ssc_explain_idle(ssc_timeline *timeline);
+void ssc_warn_of_lone_kernels(ssc_timeline *timeline);
 void ssc_add_up_names(ssc_timeline *timeline);
 void ssc_find_legs(ssc_timeline *timeline);
 void ssc_weigh_kernels(ssc_timeline *timeline);

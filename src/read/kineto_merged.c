@@ -1,9 +1,10 @@
 /* Takes a merged trace apart. Tools keep the ranks' pids apart, each in its own way, but nothing
  * says which device goes with which process, and all ranks use the same correlation ids. The pids
- * of both usually come in the order of the ranks. That is taken unless work would start before its
- * launch. */
+ * of both, or their events, usually come in the order of the ranks. That is taken unless work would
+ * start before its launch. */
 #include "read/kineto_merged.h"
 
+#include "base/number.h"
 #include "base/stats.h"
 #include "read/device_count.h"
 
@@ -35,6 +36,17 @@ static int compare_pids(const void *a, const void *b)
 {
     return ssc_natural_compare((*(const ssc_trace_process *const *)a)->pid,
                                (*(const ssc_trace_process *const *)b)->pid);
+}
+
+/* Plain pids say nothing of the order of ranks on several hosts, but a file that holds one rank
+ * after another does. */
+static bool is_concatenated(const splitter *self)
+{
+    bool alternates = self->hosts.count == self->devices.count;
+    for (size_t i = 1; alternates && i < self->hosts.count; i++)
+        alternates = self->hosts.at[i] > self->devices.at[i - 1] &&
+                     self->devices.at[i] > self->hosts.at[i - 1];
+    return alternates && ssc_parse_integer(ssc_str_of(self->hosts.at[0]->pid)) != SSC_UNKNOWN;
 }
 
 static uint32_t copy_group(const ssc_capture *whole, ssc_capture *part, uint32_t group)
@@ -70,6 +82,7 @@ static void begin_parts(splitter *self, ssc_reading *reading)
         ssc_capture *part = self->parts[i] = ssc_reading_begin(reading, whole->who.format);
         self->part_of_process[self->hosts.at[i] - self->processes->all.at] = part;
         self->calls[i].arena = self->scratch;
+        part->who.rank = ssc_rank_in_name(self->hosts.at[i]->pid);
         part->who.world_size = whole->who.world_size;
         part->who.process_id = self->hosts.at[i]->id;
         part->who.device_index = (int64_t)i;
@@ -161,8 +174,10 @@ ssc_status ssc_finish_kineto(ssc_reading *reading, ssc_capture *capture,
     SSC_TRY(ssc_check_device_count(
         reading, self.hosts.count > self.devices.count ? self.hosts.count : self.devices.count,
         error));
-    SSC_SORT(self.hosts, compare_pids);
-    SSC_SORT(self.devices, compare_pids);
+    if (!is_concatenated(&self)) {
+        SSC_SORT(self.hosts, compare_pids);
+        SSC_SORT(self.devices, compare_pids);
+    }
     self.parts = SSC_NEW(self.scratch, ssc_capture *, self.hosts.count);
     self.part_of_process = SSC_NEW(self.scratch, ssc_capture *, processes->all.count);
     self.calls = SSC_NEW(self.scratch, ssc_map, self.hosts.count);

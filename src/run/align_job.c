@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-/* The steps that are aligned: all but stubs. */
+/* The steps that are aligned: all but stubs, and evaluation that some rank has no part in. */
 typedef struct {
     ssc_align_span *spans;
     uint32_t *steps; /* for each of those, in the digest's */
@@ -30,8 +30,16 @@ static ssc_align_span span_of(const ssc_job *job, const ssc_rank *rank, const ss
     return (ssc_align_span){as_unsigned(time.start_ns), as_unsigned(time.end_ns), false};
 }
 
+static bool evaluates(const ssc_rank *rank)
+{
+    SSC_EACH(step, rank->digest->steps)
+        if (step->phase == SSC_PHASE_EVAL)
+            return true;
+    return false;
+}
+
 static ssc_align_host host_of(const ssc_job *job, ssc_arena *scratch, const ssc_rank *rank,
-                              bool any_has_steps, step_list *list)
+                              bool any_has_steps, bool all_evaluate, step_list *list)
 {
     const ssc_digest *digest = rank->digest;
     *list = (step_list){SSC_NEW(scratch, ssc_align_span, digest->steps.count),
@@ -41,7 +49,7 @@ static ssc_align_host host_of(const ssc_job *job, ssc_arena *scratch, const ssc_
     for (uint32_t i = 0; i < digest->steps.count && digest->has_steps == any_has_steps; i++) {
         const ssc_step *step = &digest->steps.at[i];
         opens_window |= ssc_opens_recording(digest, step);
-        if (step->status == SSC_STEP_STUB)
+        if (step->status == SSC_STEP_STUB || (step->phase == SSC_PHASE_EVAL && !all_evaluate))
             continue;
         list->spans[host.step_count] = span_of(job, rank, step);
         list->spans[host.step_count].opens_window = opens_window;
@@ -223,8 +231,11 @@ void ssc_align_job(ssc_job *job)
     ssc_arena *scratch = ssc_arena_child(job->arena);
     ssc_align_host *hosts = SSC_NEW(scratch, ssc_align_host, job->ranks.count);
     step_list *lists = SSC_NEW(scratch, step_list, job->ranks.count);
+    bool all_evaluate = true;
+    SSC_EACH(rank, job->ranks)
+        all_evaluate &= evaluates(rank);
     for (size_t i = 0; i < job->ranks.count; i++)
-        hosts[i] = host_of(job, scratch, &job->ranks.at[i], any_has_steps, &lists[i]);
+        hosts[i] = host_of(job, scratch, &job->ranks.at[i], any_has_steps, all_evaluate, &lists[i]);
     if (job->settings->align == SSC_ALIGN_AUTO && all_have_times)
         share_spans(&(spreader){job, scratch, hosts, lists,
                                 SSC_NEW(scratch, const ssc_align_span *, job->meetings.count)});

@@ -140,6 +140,34 @@ static void take_cp_out_of_dp(ssc_job *job)
             rank->coordinate[SSC_AXIS_DP] /= cp_size;
 }
 
+static void place_ranks(ssc_job *job)
+{
+    for (ssc_axis axis = SSC_AXIS_DP; axis < SSC_AXIS_COUNT; axis++) {
+        SSC_EACH(rank, job->ranks)
+            rank->coordinate[axis] = SSC_UNKNOWN;
+        ssc_find_coordinates(job, axis);
+    }
+    take_cp_out_of_dp(job);
+}
+
+/* Axes that need more ranks than the job has were inferred wrongly. EP takes none of its own. */
+static void withdraw_if_impossible(ssc_job *job, ssc_axis doubted)
+{
+    int64_t needed = 1;
+    for (ssc_axis axis = SSC_AXIS_DP; axis < SSC_AXIS_COUNT; axis++)
+        needed =
+            ssc_multiply_capped(needed, axis == SSC_AXIS_EP ? 1 : ssc_max(1, job->axis_size[axis]));
+    if (needed <= ssc_known_or(job->world_size, INT64_MAX))
+        return;
+    SSC_EACH(group, job->groups) {
+        if (group->axis == doubted && group->basis == SSC_BASIS_INFERRED) {
+            group->axis = SSC_AXIS_UNKNOWN;
+            group->basis = SSC_BASIS_UNKNOWN;
+        }
+    }
+    place_ranks(job);
+}
+
 static void take_declared_axes(ssc_job *job)
 {
     SSC_EACH(group, job->groups) {
@@ -159,8 +187,9 @@ ssc_status ssc_find_axes(ssc_job *job, ssc_error *error)
         if (job->settings->layout[axis])
             return ssc_apply_layout(job, error);
     ssc_infer_axes(job);
-    for (ssc_axis axis = SSC_AXIS_DP; axis < SSC_AXIS_COUNT; axis++)
-        ssc_find_coordinates(job, axis);
-    take_cp_out_of_dp(job);
+    place_ranks(job);
+    /* The least sure first. */
+    withdraw_if_impossible(job, SSC_AXIS_CP);
+    withdraw_if_impossible(job, SSC_AXIS_DP);
     return SSC_OK;
 }

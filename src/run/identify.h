@@ -55,8 +55,6 @@ const char *ssc_say_source(const ssc_job *job, const ssc_digest *digest);
 void ssc_forget_others(ssc_job *job, const ssc_digests *all, const ssc_digests *kept);
 /* Leaves the recordings of one run. Fails if there are several, and the settings choose none. */
 SSC_CHECKED ssc_status ssc_choose_run(ssc_job *job, ssc_digests *by_start, ssc_error *error);
-/* From "rank-3.json", "rank3/trace.json" or "worker3_..."; or SSC_UNKNOWN. */
-int64_t ssc_rank_in_path(const char *path);
 /* Gives a rank to each that states none. Returns whether all numbers come from the files or their
  * names, not from counting. */
 bool ssc_number_unranked(ssc_job *job, const ssc_digests *by_start);

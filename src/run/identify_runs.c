@@ -1,16 +1,18 @@
 /* Tells the runs in a folder apart, and keeps the one that was asked for.
  *
  * Two recordings are of different runs if they cannot both be in one: two processes with one rank,
- * or on one device; two sessions of one host; or, with no ranks to go by, a long silence between
- * them. Runs follow one another, so each such conflict puts a cut at the longest silence between
- * the two. Clocks can be hours off, which is why a silence alone cuts no ranks apart. */
+ * or on one device; or two sessions of one host. Runs follow one another, so each such conflict
+ * puts a cut at the longest silence between the two. A long silence is a cut too, unless it may be
+ * a clock's error: between ranks of one job size on different hosts. */
+#include "base/number.h"
 #include "base/stats.h"
 #include "run/identify.h"
+#include "run/lane.h"
 
 #include <inttypes.h>
 #include <time.h>
 
-/* Longer than this, and neither a clock's error nor a pause between two windows explains it. */
+/* Longer than this, and neither a clock's usual error nor a pause between windows explains it. */
 #define LONG_SILENCE_NS (1800 * SSC_SECOND)
 enum { MOST_LISTED = 6 };
 
@@ -28,6 +30,17 @@ static ssc_str session_of(const ssc_digest *digest)
     return (ssc_str){name, strcspn(name, "/")};
 }
 
+/* The highest number that its collectives had; 0 if those do not count up, as in a CUDA graph. */
+static int64_t last_sequence(const ssc_digest *digest)
+{
+    int64_t first = 0, last = 0;
+    SSC_EACH(comm, digest->comms) {
+        last = ssc_max(last, comm->info.sequence);
+        first = comm->step == 0 ? last : first;
+    }
+    return last > first ? last : 0;
+}
+
 /* The two have one rank, or one place on one host. */
 static bool conflict(const ssc_digest *earlier, const ssc_digest *later)
 {
@@ -37,7 +50,10 @@ static bool conflict(const ssc_digest *earlier, const ssc_digest *later)
     bool counts_on =
         later->has_steps && SSC_LAST(earlier->steps).local_step < later->steps.at[0].local_step;
     /* A container gives each restart the same host name and process id. */
-    return !ssc_is_same_process(earlier, later) || (silence_ns > LONG_SILENCE_NS && !counts_on) ||
+    bool repeats_collectives =
+        last_sequence(later) && last_sequence(later) <= last_sequence(earlier);
+    return !ssc_is_same_process(earlier, later) || (repeats_collectives && !counts_on) ||
+           (silence_ns > LONG_SILENCE_NS && !counts_on) ||
            !ssc_str_equal(session_of(earlier), session_of(later));
 }
 
@@ -51,6 +67,32 @@ static size_t cut_between(const history *all, size_t earlier, size_t later)
     return cut;
 }
 
+static bool sizes_differ(const ssc_identity *a, const ssc_identity *b)
+{
+    return a->world_size != b->world_size && ssc_min(a->world_size, b->world_size) > 0;
+}
+
+static ssc_party party_of(ssc_arena *scratch, const ssc_digest *digest)
+{
+    ssc_party party = {.digest = digest};
+    SSC_EACH(comm, digest->comms)
+        *SSC_PUSH(scratch, party.comms) = comm;
+    return party;
+}
+
+/* Each has one group, which is so the job's, and yet their devices never end together in it. */
+static bool never_meet(ssc_arena *scratch, const ssc_digest *a, const ssc_digest *b)
+{
+    enum { FEWEST_CALLS = 3 };
+    if (!a->has_device_work || a->channels.count != 1 || b->channels.count != 1 ||
+        a->comms.count < FEWEST_CALLS || !ssc_op_synchronises(a->comms.at[0].info.op))
+        return false;
+    ssc_party ours = party_of(scratch, a), theirs = party_of(scratch, b);
+    ssc_party_pair pair = {&ours, &theirs, .step_ns = ssc_step_duration_ns(a->steps.at)};
+    return ssc_misfit(scratch, &pair, false) >
+           log(SSC_LEAST_TOLERANCE_NS) + SSC_FEW_PAIRS_MISFIT / 2;
+}
+
 static void find_cuts(ssc_arena *scratch, const history *all)
 {
     ssc_names hosts = {.arena = scratch}, places = {.arena = scratch};
@@ -62,16 +104,20 @@ static void find_cuts(ssc_arena *scratch, const history *all)
         ssc_interval time = ssc_recorded_time(digest);
         all->silence_ns[i] = i ? time.start_ns - reached_ns : 0;
         reached_ns = ssc_max(reached_ns, time.end_ns);
-        int64_t rank = ssc_known_or(who->rank, ssc_rank_in_path(digest->source));
+        int64_t rank = ssc_known_or(who->rank, ssc_rank_in_name(digest->source));
+        size_t host_count = hosts.entries.count;
         ssc_name host = ssc_intern(&hosts, ssc_str_of(who->host ? who->host : ""));
+        bool is_known_host = who->host && host < host_count;
         size_t known_count = places.entries.count;
         uint32_t place = rank != SSC_UNKNOWN ? SSC_INTERN_TUPLE(&places, rank)
                                              : SSC_INTERN_TUPLE(&places, host, who->device_index);
-        if (place < known_count && latest[place] >= run_start &&
-            conflict(all->by_start->at[latest[place]], digest))
+        bool is_resumed = place < known_count && latest[place] >= run_start;
+        if (is_resumed && conflict(all->by_start->at[latest[place]], digest))
             run_start = cut_between(all, latest[place], i);
-        else if (rank == SSC_UNKNOWN && all->silence_ns[i] > LONG_SILENCE_NS &&
-                 !ssc_is_same_process(all->by_start->at[i - 1], digest))
+        else if (all->silence_ns[i] > LONG_SILENCE_NS && !is_resumed &&
+                 (rank == SSC_UNKNOWN || is_known_host ||
+                  sizes_differ(&all->by_start->at[i - 1]->who, who) ||
+                  never_meet(scratch, all->by_start->at[i - 1], digest)))
             run_start = cut_between(all, i - 1, i);
         latest[place] = i;
     }

@@ -3,23 +3,6 @@
 #include "base/stats.h"
 #include "run/identify.h"
 
-int64_t ssc_rank_in_path(const char *path)
-{
-    static const char *const words[] = {"rank", "worker"};
-    for (size_t w = 0; w < SSC_COUNT(words); w++) {
-        int64_t rank = SSC_UNKNOWN;
-        for (const char *at = path; (at = strstr(at, words[w]));) {
-            at += strlen(words[w]);
-            at += *at == '-' || *at == '_';
-            ssc_str digits = {at, strspn(at, "0123456789")};
-            rank = digits.size && digits.size < 8 ? ssc_parse_integer(digits) : rank;
-        }
-        if (rank != SSC_UNKNOWN)
-            return rank;
-    }
-    return SSC_UNKNOWN;
-}
-
 typedef struct {
     const ssc_digest *first, *latest;
     int64_t named_rank;
@@ -64,7 +47,7 @@ static void add_recording(ssc_arena *arena, process_list *processes, namesakes *
     if (!owner) {
         *SSC_PUSH(arena, alike->processes) = (uint32_t)processes->count;
         owner = SSC_PUSH(arena, *processes);
-        *owner = (process){.first = digest, .named_rank = ssc_rank_in_path(digest->source)};
+        *owner = (process){.first = digest, .named_rank = ssc_rank_in_name(digest->source)};
     }
     owner->latest = alike->last_begun = digest;
     *SSC_PUSH(arena, owner->recordings) = digest;
@@ -84,7 +67,7 @@ static process_list gather_processes(ssc_arena *arena, const ssc_digests *by_sta
             continue;
         ssc_name host = who->host ? ssc_intern(&hosts, ssc_str_of(who->host)) : SSC_NONE;
         ssc_name key =
-            SSC_INTERN_TUPLE(&keys, host, who->process_id, ssc_rank_in_path((*digest)->source));
+            SSC_INTERN_TUPLE(&keys, host, who->process_id, ssc_rank_in_name((*digest)->source));
         add_recording(arena, &processes, &by_key[key], *digest);
     }
     return processes;

@@ -104,9 +104,9 @@ typedef struct {
 } ssc_pairing;
 
 /* Pairs all in order, with this shift. Returns false, and pairs none, if one cannot be so. */
-bool ssc_pair_in_order(const ssc_pairing *pairing, ptrdiff_t shift);
+bool ssc_pair_in_order(const ssc_pairing *pairs, ptrdiff_t shift);
 /* Copes with operations that one party lacks. Linear in their number. */
-void ssc_pair_by_ends(const ssc_pairing *pairing);
+void ssc_pair_by_ends(const ssc_pairing *pairs);
 
 /* By sequence number; NULL unless both have usable ones and share some. */
 uint32_t *ssc_pair_by_sequence(ssc_arena *arena, const ssc_party *a, const ssc_party *b);

@@ -95,7 +95,7 @@ static route find_route(ssc_stream_survey *survey, ssc_stream_class *kin)
 typedef struct {
     const ssc_stream *stream;
     int64_t rank, peer, stride;
-    bool is_in_ring;
+    bool is_in_ring, sends;
 } hop;
 typedef SSC_VEC(hop) hop_list;
 
@@ -109,13 +109,12 @@ static bool are_all_answered(const ssc_stream_survey *survey, const hop_list *ho
 {
     ssc_map ends = {.arena = survey->scratch};
     SSC_EACH(each, *hops)
-        ssc_map_at(&ends, key_of(each->rank, each->peer, each->stream->op == SSC_OP_SEND));
+        ssc_map_at(&ends, key_of(each->rank, each->peer, each->sends));
     SSC_EACH(each, *hops)
         if (each->stride == stride &&
             (each->peer < 0 || each->peer >= survey->world_size ||
              (ssc_job_find_rank(survey->job, each->peer) != SSC_NONE &&
-              !ssc_map_find(&ends,
-                            key_of(each->peer, each->rank, each->stream->op != SSC_OP_SEND)))))
+              !ssc_map_find(&ends, key_of(each->peer, each->rank, !each->sends)))))
             return false;
     return true;
 }
@@ -141,10 +140,29 @@ static void take_hops(ssc_stream_survey *survey, const hop_list *hops, int64_t s
             continue;
         ssc_assign_stream(survey, each->stream, ssc_members_regular(first, stride, lengths[first]));
         SSC_EACH(comm, each->stream->party.comms) {
+            (*comm)->info.op = each->sends ? SSC_OP_SEND : SSC_OP_RECV;
             (*comm)->info.peer = each->peer;
             (*comm)->info.peer_in_group = false;
         }
     }
+}
+
+/* An all-to-all runs the same kernel as messages do, but is the same stream on all its members.
+ * Looks at that distance from the first rank, or with 0 at any. */
+static bool is_exchange(const ssc_stream_survey *survey, const ssc_stream_class *kin,
+                        int64_t distance)
+{
+    const ssc_stream *first = kin->streams.at[0];
+    int64_t rank = ssc_rank_of_stream(survey, first);
+    SSC_EACH(other, kin->streams) {
+        int64_t apart = ssc_rank_of_stream(survey, *other) - rank;
+        ssc_party_pair pair = {&first->party, &(*other)->party, .step_ns = survey->step_ns};
+        if (apart && (distance ? apart == ssc_abs(distance) : survey->world_size % apart == 0) &&
+            !are_in_lockstep(survey, rank, rank + apart) &&
+            ssc_misfit(survey->scratch, &pair, true) < SSC_EXACT_FIT + SSC_AS_GOOD)
+            return true;
+    }
+    return false;
 }
 
 static void find_single_peers(ssc_stream_survey *survey)
@@ -153,12 +171,21 @@ static void find_single_peers(ssc_stream_survey *survey)
     ssc_map is_used = {.arena = survey->scratch}; /* by stride */
     SSC_EACH(kin, survey->classes) {
         const ssc_stream *first = kin->streams.at[0];
-        bool is_asked = ssc_op_is_one_way(first->op) && !ssc_is_assigned(survey, first);
-        route way = is_asked ? find_route(survey, kin) : (route){0};
+        if (!ssc_op_is_point_to_point(first->op) || ssc_is_assigned(survey, first))
+            continue;
+        route way = find_route(survey, kin);
+        /* Where kernels do not say which way they send, a ring is taken to send to the next rank.
+         */
+        bool is_blind = first->op == SSC_OP_SEND_RECV;
+        bool sends = is_blind ? way.distance > 0 : first->op == SSC_OP_SEND;
+        if (is_blind && (way.ring_size <= 2 || is_exchange(survey, kin, way.distance) ||
+                         misfit_at(survey, kin, way.distance) > SSC_EXACT_FIT + SSC_AS_GOOD))
+            continue;
         for (size_t i = 0; way.distance && i < kin->streams.count; i++) {
             int64_t rank = ssc_rank_of_stream(survey, kin->streams.at[i]);
-            *SSC_PUSH(survey->scratch, hops) = (hop){kin->streams.at[i], rank, peer_of(way, rank),
-                                                     ssc_abs(way.distance), way.ring_size > 0};
+            *SSC_PUSH(survey->scratch, hops) =
+                (hop){kin->streams.at[i], rank, peer_of(way, rank), ssc_abs(way.distance),
+                      way.ring_size > 0,  sends};
             ssc_map_at(&is_used, ssc_abs(way.distance));
         }
     }
@@ -178,23 +205,6 @@ static bool is_no_exchange(const ssc_stream_survey *survey, const ssc_stream *st
 {
     (void)survey;
     return !stream->is_exchange;
-}
-
-/* An all-to-all runs the same kernel as messages do, but is the same stream on all its members. */
-static void find_exchanges(ssc_stream_survey *survey, ssc_stream_class *kin)
-{
-    const ssc_stream *first = kin->streams.at[0];
-    int64_t rank = ssc_rank_of_stream(survey, first);
-    bool is_exchange = false;
-    SSC_EACH(other, kin->streams) {
-        int64_t peer = ssc_rank_of_stream(survey, *other);
-        ssc_party_pair pair = {&first->party, &(*other)->party, .step_ns = survey->step_ns};
-        if (first->op == SSC_OP_SEND_RECV && !are_in_lockstep(survey, rank, peer) &&
-            survey->world_size % (peer - rank) == 0)
-            is_exchange |= ssc_misfit(survey->scratch, &pair, true) < SSC_EXACT_FIT + SSC_AS_GOOD;
-    }
-    SSC_EACH(stream, kin->streams)
-        (*stream)->is_exchange = is_exchange;
 }
 
 /* Whether it is on the rank's one queue for both ways. A ring's batches share one too, but a
@@ -267,7 +277,10 @@ void ssc_find_peers(ssc_stream_survey *survey)
 {
     take_pipeline(survey, is_on_only_queue);
     find_single_peers(survey);
-    SSC_EACH(kin, survey->classes)
-        find_exchanges(survey, kin);
+    SSC_EACH(kin, survey->classes) {
+        bool exchanges = kin->streams.at[0]->op == SSC_OP_SEND_RECV && is_exchange(survey, kin, 0);
+        SSC_EACH(stream, kin->streams)
+            (*stream)->is_exchange = exchanges;
+    }
     take_pipeline(survey, is_no_exchange);
 }

@@ -148,10 +148,12 @@ static uint32_t find_declared(const ssc_job *job, const ssc_rank *rank, const ss
                               const ssc_members *members)
 {
     uint32_t best = SSC_NONE;
+    /* Of two unnamed groups with the same members, exchanges take one and reductions the other. */
+    int takes_last = ssc_op_is_point_to_point(stream->op) || stream->op == SSC_OP_ALL_TO_ALL;
     for (size_t i = 0; i < rank->digest->groups.count; i++) {
         uint32_t each = rank->group_of_declared[i];
         if (are_same(&rank->digest->groups.at[i].members, members) &&
-            (best == SSC_NONE || rate_group(job, &job->groups.at[each], stream->op) >
+            (best == SSC_NONE || rate_group(job, &job->groups.at[each], stream->op) + takes_last >
                                      rate_group(job, &job->groups.at[best], stream->op)))
             best = each;
     }

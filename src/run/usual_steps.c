@@ -21,6 +21,23 @@ static void mark_others_edges(const ssc_job *job, ssc_arena *scratch, const ssc_
     }
 }
 
+/* While one rank evaluates alone, the others wait for it in their next step. */
+static bool follows_lone_evaluation(const ssc_digest *digest, const ssc_step *step)
+{
+    return !ssc_opens_recording(digest, step) && step->aligned != SSC_UNKNOWN &&
+           step[-1].phase == SSC_PHASE_EVAL && step[-1].aligned == SSC_UNKNOWN;
+}
+
+static void mark_after_evaluation(const ssc_job *job, const ssc_digest *digest)
+{
+    size_t count = 0;
+    SSC_EACH(step, digest->steps)
+        count += follows_lone_evaluation(digest, step);
+    SSC_EACH(step, digest->steps)
+        step->is_usual &=
+            count == job->alignment.step_count || !follows_lone_evaluation(digest, step);
+}
+
 static void share_verdicts(const ssc_job *job, ssc_arena *scratch)
 {
     size_t count = job->alignment.step_count, left = count;
@@ -95,6 +112,7 @@ void ssc_find_usual_steps(ssc_job *job)
     SSC_EACH(rank, job->ranks) {
         ssc_remark_on_steps(scratch, rank->digest, job->facts.system.gives_ranks);
         mark_others_edges(job, scratch, rank);
+        mark_after_evaluation(job, rank->digest);
     }
     share_verdicts(job, scratch);
     SSC_EACH(rank, job->ranks)

@@ -14,12 +14,22 @@ static void add_work(ssc_step *step, const ssc_leg *leg, int64_t *left_ns)
     }
 }
 
+static int64_t jump_to(const ssc_step *step)
+{
+    return ssc_add_capped(step->local_step, -step[-1].local_step);
+}
+
 static bool joins_last(const ssc_digest *digest, const ssc_step *step, int64_t gap_ns)
 {
     /* Operation-level timelines sample their steps. */
-    return step > digest->steps.at && !digest->waits_are_gaps &&
-           gap_ns == step->window.start_ns - step[-1].window.end_ns &&
-           !ssc_skips_steps(step[-1].local_step, step->local_step, step[-1].window, gap_ns);
+    if (step == digest->steps.at || digest->waits_are_gaps)
+        return false;
+    ssc_interval gap = {step[-1].window.end_ns, step->window.start_ns};
+    int64_t stride = digest->steps.count > 2
+                         ? ssc_min(jump_to(&digest->steps.at[1]), jump_to(&SSC_LAST(digest->steps)))
+                         : 1;
+    return gap_ns == ssc_length_ns(gap) &&
+           !ssc_skips_steps(jump_to(step), ssc_max(1, stride), step[-1].window, gap);
 }
 
 void ssc_close_stored_gaps(ssc_digest *digest, const ssc_stored_gaps *gaps)

@@ -180,7 +180,7 @@ const ssc_schema ssc_step_schemas[] = {
     SCHEMA(ranks, "Ranks"),
     SCHEMA(steps, "The step ledger"),
     SCHEMA(alignment, "Step alignment"),
-    SCHEMA(step_stats, "Step statistics"),
+    SCHEMA(step_stats, "Step statistics, with warm-up and unusual steps"),
     {"usual_step", "The usual step", step_stats, SSC_COUNT(step_stats), false},
     SCHEMA(rank_time, "Mean step of each rank"),
     SCHEMA(device_time, "Device time over the whole capture"),

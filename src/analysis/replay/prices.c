@@ -130,11 +130,14 @@ static void reprice(const ssc_analysis *analysis, ssc_finding *finding, const ch
                    is_masked ? ": other delays then set the pace" : "");
 }
 
-/* Unequal compute times that cost nothing are all that speaks for uneven data, and too little. */
+/* Unequal compute times, or a device that was quiet once, name no cause if they cost nothing. */
 static bool is_noise(const ssc_analysis *analysis, const ssc_finding *finding)
 {
-    return finding->id == SSC_UNEVEN_DATA && finding->fix->claim &&
-           finding->cost_ns < 0.01 * analysis->mean.duration_ns;
+    bool is_slight = finding->id == SSC_UNEVEN_DATA
+                         ? finding->fix->claim != NULL
+                         : finding->id == SSC_SLOW_RANK && finding->fix->cause == SSC_OWN_HOST &&
+                               analysis->peers->steps.count == 1;
+    return is_slight && finding->cost_ns < 0.01 * analysis->mean.duration_ns;
 }
 
 void ssc_price_findings(const ssc_replay *replay)

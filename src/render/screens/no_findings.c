@@ -61,6 +61,9 @@ const char *ssc_say_where_to_look(ssc_arena *arena, const ssc_tables *tables)
         place = its_share >= share ? losses[i].place : place;
         share = fmax(share, its_share);
     }
+    /* Much of a lone step's time may be the wait for a rank that began to record late. */
+    if (ssc_count_rows(ssc_table_in(tables, "diagnostics"), "id", "single_step"))
+        return "Nothing passes a threshold in the one step that the ranks share.";
     if (!place)
         return ssc_format(
             arena, "Nothing stands out%s. `stepscope kernels` shows what the compute is made of.",
