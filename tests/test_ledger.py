@@ -52,7 +52,7 @@ def test_device_run(tmp_path, seed):
         return last
 
     # The time between two markers opens the later step.
-    reached = max([launch_work(-50, 0) for _ in range(rng.randrange(3))], default=0)
+    reached = max([launch_work(-50, 0) for _ in range(rng.randrange(3))] + [0])
     windows, start = [], 0
     for number in range(rng.randint(2, 6)):
         end = start + rng.randint(200, 400)

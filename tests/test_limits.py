@@ -384,6 +384,19 @@ def test_gloo_channels(tmp_path, most, other):
     assert f"{other.words} groups" in said(result(1, other + 1))
 
 
+@holds("Streams and kernel names of a rank that name no group")
+def test_unlabelled_streams(tmp_path, most):
+    def result(count):
+        traces = [Trace(rank, 2).step(1, 0, 1000) for rank in (0, 1)]
+        for trace in traces:
+            for i in range(count):
+                trace.kernel("ncclKernel_AllReduce", 5 * i + 2, 5 * i + 4, 5 * i, stream=20 + i)
+        return tables(write_ranks(tmp_path, traces))
+
+    assert "limit_passed" not in warnings(result(most))
+    assert f"{most.words} streams" in said(result(most + 1))
+
+
 @holds("GPUs that each GPU's load is compared with")
 def test_peers_in_load(tmp_path, most):
     """The one that differs is found even if it is not among them."""

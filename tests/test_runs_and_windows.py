@@ -99,7 +99,7 @@ def test_a_container_that_restarts_counts_its_collectives_anew(tmp_path):
         traces = ddp(start, host="pod")
         for trace in traces:
             for number, event in enumerate(e for e in trace.events if e["name"] == ALL_REDUCE):
-                event["args"]["Seq"] = 20 + number
+                event["args"] |= {"Collective name": "allreduce", "Seq": 20 + number}
         write_as(tmp_path, traces, name)
     assert "2 different runs" in stepscope(tmp_path, status=1).stderr
 

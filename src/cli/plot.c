@@ -64,7 +64,7 @@ static const char *obstacle_at(const char *path)
     struct stat facts;
     if (stat(path, &facts) == 0)
         return access(path, W_OK) == 0 ? NULL : strerror(errno);
-    if (lstat(path, &facts) == 0)
+    if (lstat(path, &facts) == 0 && S_ISLNK(facts.st_mode))
         return "it is a link to nothing";
     char copy[PATH_MAX];
     snprintf(copy, sizeof copy, "%s", path);

@@ -95,7 +95,7 @@ ssc_status ssc_sink_check(ssc_arena *arena, const char *path, const ssc_file_kin
     struct stat facts;
     if (stat(path, &facts) != 0) {
         /* A link to a missing file would be replaced, and the output not be where it points. */
-        return lstat(path, &facts) == 0
+        return lstat(path, &facts) == 0 && S_ISLNK(facts.st_mode)
                    ? ssc_fail(error, SSC_EOUTPUT, "%s: cannot be written: it is a link to nothing",
                               path)
                    : SSC_OK;

@@ -24,6 +24,16 @@ static void add_kernel(stream *its, const ssc_span *kernel)
     its->total_ns = ssc_add_capped(its->total_ns, ssc_length_ns(kernel->time));
 }
 
+/* Models overlap these on streams of their own. */
+static bool says_what_it_computes(const char *name)
+{
+    static const char *const signs[] = {"*gemm*", "*matmul*", "*conv*", "*attn*", "*attention*", "*flash*", "*embedding*", "*elementwise*", "*multi_tensor*"};
+    for (size_t i = 0; i < SSC_COUNT(signs); i++)
+        if (ssc_glob(signs[i], name))
+            return true;
+    return false;
+}
+
 /* How long the stream's kernels run, and no others. */
 static int64_t alone_ns(const ssc_timeline *timeline, uint32_t track)
 {
@@ -52,6 +62,7 @@ void ssc_warn_of_lone_kernels(ssc_timeline *timeline)
     }
     for (const stream *each = streams; each < streams + capture->tracks.count; each++)
         if (each != busiest && each->count && each->name_count <= MOST_NAMES &&
+            !says_what_it_computes(ssc_name_text(&capture->names, each->names[0])) &&
             (!suspect || each->total_ns > suspect->total_ns))
             suspect = each;
     double least_ns = LEAST_SHARE * (double)ssc_length_ns(timeline->extent);

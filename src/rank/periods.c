@@ -145,7 +145,7 @@ static unsigned *find_roles(const ssc_timeline *timeline, unsigned *all_roles)
         if (!(wanted >> span->role & 1) || ssc_feeds_input(timeline, span))
             continue;
         uint32_t step = ssc_step_marked_at(timeline, span->time.start_ns);
-        if (step != SSC_NONE) {
+        if (step != SSC_NONE && timeline->markers.at[step].phase != SSC_PHASE_EVAL) {
             roles[step] |= 1U << span->role;
             *all_roles |= 1U << span->role;
         }

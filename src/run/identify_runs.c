@@ -22,6 +22,13 @@ typedef struct {
     bool *opens_run;
 } history;
 
+/* Profiles that count from their own start, or from the host's, have none. */
+static bool has_date(int64_t time_ns)
+{
+    const int64_t year_2001_s = 978307200;
+    return time_ns / SSC_SECOND > year_2001_s;
+}
+
 /* The folder of TensorBoard's plugins/profile/ that holds it; empty if none does. */
 static ssc_str session_of(const ssc_digest *digest)
 {
@@ -67,11 +74,6 @@ static size_t cut_between(const history *all, size_t earlier, size_t later)
     return cut;
 }
 
-static bool sizes_differ(const ssc_identity *a, const ssc_identity *b)
-{
-    return a->world_size != b->world_size && ssc_min(a->world_size, b->world_size) > 0;
-}
-
 static ssc_party party_of(ssc_arena *scratch, const ssc_digest *digest)
 {
     ssc_party party = {.digest = digest};
@@ -91,6 +93,15 @@ static bool never_meet(ssc_arena *scratch, const ssc_digest *a, const ssc_digest
     ssc_party_pair pair = {&ours, &theirs, .step_ns = ssc_step_duration_ns(a->steps.at)};
     return ssc_misfit(scratch, &pair, false) >
            log(SSC_LEAST_TOLERANCE_NS) + SSC_FEW_PAIRS_MISFIT / 2;
+}
+
+/* Of a long silence between two different ranks. */
+static bool is_no_clocks_error(ssc_arena *scratch, const ssc_digest *earlier, const ssc_digest *later, bool is_known_host)
+{
+    int64_t size = earlier->who.world_size, later_size = later->who.world_size;
+    bool sizes_differ = size != later_size && ssc_min(size, later_size) > 0;
+    return has_date(ssc_first_mark_ns(earlier)) == has_date(ssc_first_mark_ns(later)) &&
+           (is_known_host || sizes_differ || never_meet(scratch, earlier, later));
 }
 
 static void find_cuts(ssc_arena *scratch, const history *all)
@@ -115,9 +126,7 @@ static void find_cuts(ssc_arena *scratch, const history *all)
         if (is_resumed && conflict(all->by_start->at[latest[place]], digest))
             run_start = cut_between(all, latest[place], i);
         else if (all->silence_ns[i] > LONG_SILENCE_NS && !is_resumed &&
-                 (rank == SSC_UNKNOWN || is_known_host ||
-                  sizes_differ(&all->by_start->at[i - 1]->who, who) ||
-                  never_meet(scratch, all->by_start->at[i - 1], digest)))
+                 (rank == SSC_UNKNOWN || is_no_clocks_error(scratch, all->by_start->at[i - 1], digest, is_known_host)))
             run_start = cut_between(all, i - 1, i);
         latest[place] = i;
     }
@@ -125,14 +134,12 @@ static void find_cuts(ssc_arena *scratch, const history *all)
 
 /* ---- Saying which there are ---- */
 
-/* Profiles that count from their own start, or from the host's, have no date. */
 static const char *say_date(ssc_arena *arena, int64_t time_ns)
 {
-    const int64_t year_2001_s = 978307200;
     time_t seconds = time_ns / SSC_SECOND;
     struct tm parts;
     char text[40] = "";
-    if (seconds > year_2001_s && gmtime_r(&seconds, &parts))
+    if (has_date(time_ns) && gmtime_r(&seconds, &parts))
         strftime(text, sizeof text, "%Y-%m-%d %H:%M:%S UTC, ", &parts);
     return ssc_keep(arena, text);
 }

@@ -167,7 +167,7 @@ static bool holds_scalars(const questions *all, const question *asked)
 static bool is_credible(const ssc_stream_survey *survey, const question *asked, const choice *each)
 {
     const ssc_stream *stream = asked->kin->streams.at[0];
-    return asked->is_of_scalars ||
+    return asked->is_of_scalars || (ssc_op_is_point_to_point(stream->op) && !stream->is_exchange) ||
            (stream->op == SSC_OP_ALL_REDUCE && stream->party.comms.count > 2) ||
            !has_member(survey, asked, each, survey->pipelines, true);
 }

@@ -24,6 +24,18 @@ static bool are_alike(const ssc_stream *a, const ssc_stream *b)
     return ops_agree && fabs(a->calls_each_step - b->calls_each_step) <= 1 + calls / 4;
 }
 
+/* A ring's send and receive are posted together, and either may start first. */
+static void keep_launch_order(ssc_stream *earlier, ssc_stream *later)
+{
+    const ssc_comm *a = SSC_LAST(earlier->party.comms), *b = SSC_LAST(later->party.comms);
+    if (earlier->op == SSC_OP_SEND_RECV && later->op == SSC_OP_SEND_RECV && a->progress == b->progress &&
+        a->queue > b->queue) {
+        ssc_stream first = *later;
+        *later = *earlier;
+        *earlier = first;
+    }
+}
+
 static ssc_streams list_streams(const ssc_stream_survey *survey, const ssc_rank *rank)
 {
     const ssc_digest *digest = rank->digest;
@@ -52,6 +64,8 @@ static ssc_streams list_streams(const ssc_stream_survey *survey, const ssc_rank 
              MOST_STREAMS);
     streams.count = streams.count > MOST_STREAMS ? 0 : streams.count;
     SSC_SORT(streams, ssc_compare_int64);
+    for (size_t i = 1; i < streams.count; i++)
+        keep_launch_order(&streams.at[i - 1], &streams.at[i]);
     SSC_EACH(stream, streams) {
         for (ssc_stream *earlier = streams.at; earlier < stream; earlier++) {
             stream->alike_before += are_alike(earlier, stream);
