@@ -27,7 +27,9 @@ static void add_kernel(stream *its, const ssc_span *kernel)
 /* Models overlap these on streams of their own. */
 static bool says_what_it_computes(const char *name)
 {
-    static const char *const signs[] = {"*gemm*", "*matmul*", "*conv*", "*attn*", "*attention*", "*flash*", "*embedding*", "*elementwise*", "*multi_tensor*"};
+    static const char *const signs[] = {"*gemm*",      "*matmul*",      "*conv*",
+                                        "*attn*",      "*attention*",   "*flash*",
+                                        "*embedding*", "*elementwise*", "*multi_tensor*"};
     for (size_t i = 0; i < SSC_COUNT(signs); i++)
         if (ssc_glob(signs[i], name))
             return true;

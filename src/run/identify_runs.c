@@ -96,7 +96,8 @@ static bool never_meet(ssc_arena *scratch, const ssc_digest *a, const ssc_digest
 }
 
 /* Of a long silence between two different ranks. */
-static bool is_no_clocks_error(ssc_arena *scratch, const ssc_digest *earlier, const ssc_digest *later, bool is_known_host)
+static bool is_no_clocks_error(ssc_arena *scratch, const ssc_digest *earlier,
+                               const ssc_digest *later, bool is_known_host)
 {
     int64_t size = earlier->who.world_size, later_size = later->who.world_size;
     bool sizes_differ = size != later_size && ssc_min(size, later_size) > 0;
@@ -126,7 +127,8 @@ static void find_cuts(ssc_arena *scratch, const history *all)
         if (is_resumed && conflict(all->by_start->at[latest[place]], digest))
             run_start = cut_between(all, latest[place], i);
         else if (all->silence_ns[i] > LONG_SILENCE_NS && !is_resumed &&
-                 (rank == SSC_UNKNOWN || is_no_clocks_error(scratch, all->by_start->at[i - 1], digest, is_known_host)))
+                 (rank == SSC_UNKNOWN ||
+                  is_no_clocks_error(scratch, all->by_start->at[i - 1], digest, is_known_host)))
             run_start = cut_between(all, i - 1, i);
         latest[place] = i;
     }

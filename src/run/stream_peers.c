@@ -147,21 +147,40 @@ static void take_hops(ssc_stream_survey *survey, const hop_list *hops, int64_t s
     }
 }
 
-/* An all-to-all runs the same kernel as messages do, but is the same stream on all its members.
- * Looks at that distance from the first rank, or with 0 at any. */
-static bool is_exchange(const ssc_stream_survey *survey, const ssc_stream_class *kin,
-                        int64_t distance)
+/* Of the class's first stream with another of the class. */
+static double misfit_with_like(const ssc_stream_survey *survey, const ssc_stream_class *kin,
+                               const ssc_stream *other)
 {
-    const ssc_stream *first = kin->streams.at[0];
-    int64_t rank = ssc_rank_of_stream(survey, first);
+    ssc_party_pair pair = {&kin->streams.at[0]->party, &other->party, .step_ns = survey->step_ns};
+    return ssc_misfit(survey->scratch, &pair, true);
+}
+
+/* An all-to-all runs the same kernel as messages do, but is the same stream on all its members. */
+static bool is_exchange(const ssc_stream_survey *survey, const ssc_stream_class *kin)
+{
+    int64_t rank = ssc_rank_of_stream(survey, kin->streams.at[0]);
     SSC_EACH(other, kin->streams) {
         int64_t apart = ssc_rank_of_stream(survey, *other) - rank;
-        ssc_party_pair pair = {&first->party, &(*other)->party, .step_ns = survey->step_ns};
-        if (apart && (distance ? apart == ssc_abs(distance) : survey->world_size % apart == 0) &&
+        if ((*other)->op == SSC_OP_SEND_RECV && apart && survey->world_size % apart == 0 &&
             !are_in_lockstep(survey, rank, rank + apart) &&
-            ssc_misfit(survey->scratch, &pair, true) < SSC_EXACT_FIT + SSC_AS_GOOD)
+            misfit_with_like(survey, kin, *other) < SSC_EXACT_FIT + SSC_AS_GOOD)
             return true;
     }
+    return false;
+}
+
+/* For kernels that do not say which way they send: they fit exactly, and another class's best. */
+static bool is_ring(ssc_stream_survey *survey, ssc_stream_class *kin, route way)
+{
+    const double rounding = 0.01;
+    if (way.ring_size <= 2 || misfit_at(survey, kin, way.distance) > SSC_EXACT_FIT + SSC_AS_GOOD)
+        return false;
+    const ssc_stream *first = kin->streams.at[0];
+    int64_t peer = peer_of(way, ssc_rank_of_stream(survey, first));
+    SSC_EACH(other, kin->streams)
+        if (ssc_rank_of_stream(survey, *other) == peer)
+            return misfit_with_like(survey, kin, *other) >
+                   ssc_stream_misfit(survey, kin, first, peer) + rounding;
     return false;
 }
 
@@ -178,8 +197,7 @@ static void find_single_peers(ssc_stream_survey *survey)
          */
         bool is_blind = first->op == SSC_OP_SEND_RECV;
         bool sends = is_blind ? way.distance > 0 : first->op == SSC_OP_SEND;
-        if (is_blind && (way.ring_size <= 2 || is_exchange(survey, kin, way.distance) ||
-                         misfit_at(survey, kin, way.distance) > SSC_EXACT_FIT + SSC_AS_GOOD))
+        if (is_blind && !is_ring(survey, kin, way))
             continue;
         for (size_t i = 0; way.distance && i < kin->streams.count; i++) {
             int64_t rank = ssc_rank_of_stream(survey, kin->streams.at[i]);
@@ -278,7 +296,7 @@ void ssc_find_peers(ssc_stream_survey *survey)
     take_pipeline(survey, is_on_only_queue);
     find_single_peers(survey);
     SSC_EACH(kin, survey->classes) {
-        bool exchanges = kin->streams.at[0]->op == SSC_OP_SEND_RECV && is_exchange(survey, kin, 0);
+        bool exchanges = is_exchange(survey, kin);
         SSC_EACH(stream, kin->streams)
             (*stream)->is_exchange = exchanges;
     }

@@ -28,8 +28,8 @@ static bool are_alike(const ssc_stream *a, const ssc_stream *b)
 static void keep_launch_order(ssc_stream *earlier, ssc_stream *later)
 {
     const ssc_comm *a = SSC_LAST(earlier->party.comms), *b = SSC_LAST(later->party.comms);
-    if (earlier->op == SSC_OP_SEND_RECV && later->op == SSC_OP_SEND_RECV && a->progress == b->progress &&
-        a->queue > b->queue) {
+    if (earlier->op == SSC_OP_SEND_RECV && later->op == SSC_OP_SEND_RECV &&
+        a->progress == b->progress && a->queue > b->queue) {
         ssc_stream first = *later;
         *later = *earlier;
         *earlier = first;
