@@ -106,7 +106,7 @@ static void count_device(const ssc_timeline *timeline, step_facts *facts)
 /* Closing the profiler just after a step leaves the beginning of the next. */
 static bool ends_in_stub(const ssc_timeline *timeline, const step_facts *facts)
 {
-    size_t last = timeline->markers.count - 1;
+    size_t last = timeline->digest->steps.count - 1;
     const step_facts *its = &facts[last];
     if (last == 0 || timeline->digest->steps.at[last].work_count || its->lost_launches)
         return false;
@@ -115,8 +115,10 @@ static bool ends_in_stub(const ssc_timeline *timeline, const step_facts *facts)
         ssc_sample_add(timeline->scratch, &lengths,
                        (double)ssc_step_duration_ns(&timeline->digest->steps.at[i]));
     bool found_no_batch = its->has_input && its->operators == 0 && facts[last - 1].operators;
-    return found_no_batch || (double)ssc_length_ns(timeline->markers.at[last].time) <
-                                 STUB_SHARE * ssc_median(&lengths);
+    ssc_interval marker = timeline->digest->steps.at[last].marker;
+    return found_no_batch ||
+           (double)ssc_length_ns(ssc_has_time(marker) ? marker : timeline->periods.at[last]) <
+               STUB_SHARE * ssc_median(&lengths);
 }
 
 /* How much work a step should have. */
