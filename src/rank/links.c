@@ -59,13 +59,15 @@ static void find_callers(ssc_timeline *timeline, const surroundings *found)
 {
     const ssc_capture *capture = timeline->capture;
     thread_state *threads = SSC_NEW(timeline->scratch, thread_state, capture->tracks.count);
-    const ssc_span *next = capture->host.at, *end = next + capture->host.count;
+    const ssc_span *host = capture->host.at;
+    size_t next = 0;
     for (size_t i = 0; i < capture->calls.count; i++) {
         const ssc_span *call = &capture->calls.at[i];
         if (!timeline->call_facts[i].has_work && call->role != SSC_ROLE_LAUNCH)
             continue;
-        for (; next < end && next->time.start_ns <= call->time.start_ns; next++)
-            open_span(timeline, &threads[next->track], next);
+        for (; next < capture->host.count && host[next].time.start_ns <= call->time.start_ns;
+             next++)
+            open_span(timeline, &threads[host[next].track], &host[next]);
         thread_state *thread = &threads[call->track];
         close_ended(thread, call->time.start_ns - 1);
         found->callers[i] = innermost_caller(thread, call);

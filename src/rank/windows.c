@@ -70,13 +70,16 @@ static int64_t end_of_unrecorded_ns(const ssc_timeline *timeline)
     const ssc_capture *capture = timeline->capture;
     int64_t until_ns = INT64_MIN, reached_ns = timeline->extent.start_ns;
     bool *has_run = SSC_NEW(timeline->scratch, bool, capture->tracks.count);
-    const ssc_span *call = capture->calls.at, *calls_end = call + capture->calls.count;
+    const ssc_span *calls = capture->calls.at;
+    size_t next = 0;
     SSC_EACH(work, capture->work) {
-        for (; call < calls_end && call->time.start_ns < work->time.start_ns; call++)
-            if (only_waits(timeline, call))
-                see_wait(timeline,
-                         ssc_clip(call->time, (ssc_interval){reached_ns, work->time.start_ns}),
-                         &until_ns);
+        for (; next < capture->calls.count && calls[next].time.start_ns < work->time.start_ns;
+             next++)
+            if (only_waits(timeline, &calls[next]))
+                see_wait(
+                    timeline,
+                    ssc_clip(calls[next].time, (ssc_interval){reached_ns, work->time.start_ns}),
+                    &until_ns);
         uint32_t launch = timeline->call_of_work[work - capture->work.at];
         if (launch != SSC_NONE && !has_run[work->track])
             see_wait(timeline,
