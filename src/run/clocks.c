@@ -10,6 +10,8 @@
 #define USUAL_OFFSET_NS SSC_MS
 /* Members' ends can differ steadily by about this much, which looks like an offset. */
 #define STEADY_SKEW_NS (100 * SSC_US)
+/* Of one edge, so that sums cannot overflow. */
+#define MOST_ERROR_NS (3600 * SSC_SECOND)
 
 typedef struct {
     uint32_t from, to;
@@ -179,7 +181,7 @@ static void add_fit(graph *ranks, uint32_t from, uint32_t to, const ssc_fit *fit
         return;
     int64_t loose_ns = fit->ends_coincide || messages ? 0 : fit->longest_ns;
     each.clock.error_ns =
-        ssc_min(ssc_add_capped(each.clock.error_ns + loose_ns, fit->doubt_ns), 3600 * SSC_SECOND);
+        ssc_min(ssc_add_capped(each.clock.error_ns + loose_ns, fit->doubt_ns), MOST_ERROR_NS);
     add_edge(ranks, each);
 }
 
@@ -262,19 +264,39 @@ static chain *find_chains(const graph *ranks, bool by_weakness)
     return chains;
 }
 
+/* How far the edge is from what the chains to its two ends say; 0 if their errors explain it. */
+static int64_t contradiction_ns(const chain *from, const chain *to, const edge *each)
+{
+    ssc_clock expected = ssc_clock_at(ssc_clock_chained(ssc_clock_reversed(from->clock), to->clock),
+                                      each->clock.at_ns);
+    int64_t apart_ns = ssc_abs(ssc_add_capped(each->clock.offset_ns, -expected.offset_ns));
+    return apart_ns > expected.error_ns + each->clock.error_ns + STEADY_SKEW_NS ? apart_ns : 0;
+}
+
+/* One or two pairs fit any group. If a surer edge contradicts such ones, any may be as far off. */
+static void doubt_slight_edges(graph *ranks)
+{
+    const double slight = 0.25;
+    const chain *surest = find_chains(ranks, true);
+    size_t count = ranks->job->ranks.count;
+    int64_t doubt_ns = 0;
+    for (size_t i = 0; i < count; i++)
+        SSC_EACH(each, ranks->outwards[i])
+            if (each->weakness < slight && surest[each->to].weakness >= slight)
+                doubt_ns = ssc_max(doubt_ns, contradiction_ns(&surest[i], &surest[each->to], each));
+    for (size_t i = 0; i < count; i++)
+        SSC_EACH(each, ranks->outwards[i])
+            each->clock.error_ns += each->weakness >= slight ? ssc_min(doubt_ns, MOST_ERROR_NS) : 0;
+}
+
 static void drop_contradicted(graph *ranks)
 {
     const chain *surest = find_chains(ranks, true);
     for (size_t i = 0; i < ranks->job->ranks.count; i++) {
         size_t kept = 0;
-        SSC_EACH(each, ranks->outwards[i]) {
-            ssc_clock expected = ssc_clock_at(
-                ssc_clock_chained(ssc_clock_reversed(surest[i].clock), surest[each->to].clock),
-                each->clock.at_ns);
-            if (ssc_abs(ssc_add_capped(each->clock.offset_ns, -expected.offset_ns)) <=
-                expected.error_ns + each->clock.error_ns + STEADY_SKEW_NS)
+        SSC_EACH(each, ranks->outwards[i])
+            if (!contradiction_ns(&surest[i], &surest[each->to], each))
                 ranks->outwards[i].at[kept++] = *each;
-        }
         ranks->outwards[i].count = kept;
     }
 }
@@ -331,6 +353,7 @@ void ssc_estimate_clocks(ssc_job *job)
     ssc_arena *scratch = ssc_arena_child(job->arena);
     graph ranks = {job, scratch, SSC_NEW(scratch, edges, job->ranks.count)};
     find_edges(&ranks);
+    doubt_slight_edges(&ranks);
     drop_contradicted(&ranks);
     const chain *chains = find_chains(&ranks, false);
     SSC_EACH(rank, job->ranks) {

@@ -387,7 +387,9 @@ static const candidate *find_cheapest(search *hunt)
     const double step_costs[] = {0, NUMBER_COST,
                                  NUMBER_COST * (ssc_op_is_one_way(hunt->a[0]->info.op) ? 4 : 1)};
     SSC_EACH(each, hunt->candidates) {
-        each->cost = misfit_cost * fmax(0, each->overlay.misfit - hunt->best_misfit - TIE) +
+        /* Ends that fit ten times worse outweigh clocks that happen to look right. */
+        double worse = each->overlay.misfit - hunt->best_misfit;
+        each->cost = misfit_cost * (fmax(0, worse - TIE) + fmax(0, worse - log(10))) +
                      clock_cost(hunt, each) + step_costs[each->steps] -
                      (double)each->overlap / (double)hunt->beats.count;
         cheapest = each->cost < cheapest->cost ? each : cheapest;
