@@ -185,6 +185,7 @@ static void draw_line(ssc_arena *scratch, ssc_fit *fit, anchors *list)
     line.miss_ns = ssc_median(&(ssc_sample){room, count, count});
     fit->clock.offset_ns = ssc_add_capped(origin.difference_ns, ssc_round_capped(line.miss_ns));
     fit->pair_count = count;
+    fit->range_ns = fabs(points[count - 1].miss_ns - points[0].miss_ns);
     fit->freedom = fmax(0, (double)count - 1 - fit->trust);
     fit->scatter_ns = quantile_off_line_ns(points, count, line, room, 0.9) *
                       sqrt((double)count / fmax(0.5, fit->freedom));

@@ -59,22 +59,25 @@ static bridges fit_lanes(ssc_job *job, ssc_arena *scratch)
     return found;
 }
 
-/* How far the ends of this job's collectives usually scatter; NAN if too few pairs show it. With
- * `takes_messages`, those that end together count too. */
-static double usual_scatter_ns(const ssc_job *job, ssc_arena *scratch, bool takes_messages)
+/* How far the ends of this job's collectives usually scatter; NAN if too few pairs show it. Weaker
+ * signs are messages that end together, and how far two lone pairs differ, drift included. */
+static double usual_scatter_ns(const ssc_job *job, ssc_arena *scratch, bool takes_weaker)
 {
     enum { MOST_VOTES = 16 };
     ssc_sample votes = {0};
     double freedom = 0;
     SSC_EACH(lane, job->lanes) {
         SSC_EACH(party, lane->parties) {
-            const ssc_fit *fit = &party->fit;
-            if (!fit->ends_coincide &&
-                !(takes_messages && fit->scatter_ns < SSC_LEAST_TOLERANCE_NS))
+            ssc_fit fit = party->fit;
+            if (takes_weaker && fit.pair_count == 2) {
+                fit.scatter_ns = fit.range_ns;
+                fit.freedom = 1;
+            }
+            if (!fit.ends_coincide && !(takes_weaker && fit.scatter_ns < SSC_LEAST_TOLERANCE_NS))
                 continue;
-            freedom += fit->freedom;
-            for (int vote = 0; vote < MOST_VOTES && vote + 0.5 < fit->freedom; vote++)
-                ssc_sample_add(scratch, &votes, fit->scatter_ns);
+            freedom += fit.freedom;
+            for (int vote = 0; vote < MOST_VOTES && vote + 0.5 < fit.freedom; vote++)
+                ssc_sample_add(scratch, &votes, fit.scatter_ns);
         }
     }
     return freedom < 2 ? NAN : ssc_quantile(&votes, 0.6) * (1 + 2 / sqrt(freedom));
@@ -273,7 +276,8 @@ static int64_t contradiction_ns(const chain *from, const chain *to, const edge *
     return apart_ns > expected.error_ns + each->clock.error_ns + STEADY_SKEW_NS ? apart_ns : 0;
 }
 
-/* One or two pairs fit any group. If a surer edge contradicts such ones, any may be as far off. */
+/* One or two pairs fit any group. If a surer edge contradicts such ones, any of them may pair the
+ * wrong operations of a step. */
 static void doubt_slight_edges(graph *ranks)
 {
     const double slight = 0.25;
@@ -284,6 +288,8 @@ static void doubt_slight_edges(graph *ranks)
         SSC_EACH(each, ranks->outwards[i])
             if (each->weakness < slight && surest[each->to].weakness >= slight)
                 doubt_ns = ssc_max(doubt_ns, contradiction_ns(&surest[i], &surest[each->to], each));
+    if (doubt_ns)
+        doubt_ns = ssc_max(doubt_ns, ssc_usual_step_ns(ranks->scratch, ranks->job->ranks.at));
     for (size_t i = 0; i < count; i++)
         SSC_EACH(each, ranks->outwards[i])
             each->clock.error_ns += each->weakness >= slight ? ssc_min(doubt_ns, MOST_ERROR_NS) : 0;

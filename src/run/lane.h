@@ -23,6 +23,7 @@ typedef struct {
     bool ends_coincide; /* or else only causality bounds the offset */
     size_t pair_count;
     double scatter_ns, freedom;
+    double range_ns; /* between the first difference and the last */
     double lever_ns; /* the root of the summed squares of their times around their mean */
     double trust;    /* in their slope, against the belief that there is none: 0 to 1 */
     int64_t shortest_ns, longest_ns; /* of the transfers */
