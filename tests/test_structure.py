@@ -2,10 +2,14 @@
 
 import re
 import subprocess
+from collections import Counter
 
 from harness import BINARY, ROOT
 
-LAYERS = "base io table model facts rank read store run analysis render events command api".split()  # noqa: SIM905
+LAYERS = [
+    *["base", "io", "table", "planner", "rules", "digest", "trace", "read", "join", "load"],
+    *["analysis", "render", "events", "export", "sql", "command", "api"],
+]
 
 
 def may_include(folder):
@@ -33,6 +37,11 @@ def test_includes_point_only_up_the_layers():
         path = ROOT / "src" / source
         assert '#include "../' not in path.read_text(), source
         assert included_folders(path) <= may_include(source.parts[0]), source
+
+
+def test_no_folder_is_crowded():
+    counts = Counter(path.parent for path in (ROOT / "src").rglob("*.[ch]"))
+    assert {folder: count for folder, count in counts.items() if count > 25} == {}
 
 
 def symbols(*arguments):

@@ -5,7 +5,7 @@
 
 #include "analysis/catalogue.h"
 #include "base/stats.h"
-#include "run/job.h"
+#include "join/job.h"
 #include "table/table.h"
 
 typedef enum {

@@ -1,6 +1,6 @@
 /* The findings that can be made, and the thresholds that decide them. Their names are public. */
-#ifndef SSC_CATALOGUE_H
-#define SSC_CATALOGUE_H
+#ifndef SSC_ANALYSIS_CATALOGUE_H
+#define SSC_ANALYSIS_CATALOGUE_H
 
 #include "base/arena.h"
 

@@ -1,5 +1,5 @@
 /* What all analyses share: thresholds, and the lists of findings and diagnostics. */
-#include "analysis/chart.h"
+#include "analysis/chart/chart.h"
 
 #include <assert.h>
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "analysis/chart.h"
+#include "analysis/chart/chart.h"
 
 /* In order: a later analysis may use, and must not repeat, what an earlier one found. */
 static void (*const of_ranks[])(ssc_analysis *) = {

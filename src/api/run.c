@@ -3,7 +3,7 @@
 
 #include "analysis/report/overview.h"
 #include "command/sql.h"
-#include "run/workers.h"
+#include "load/workers.h"
 
 typedef struct {
     ssc_task task;

@@ -1,5 +1,5 @@
-#ifndef SSC_RUN_H
-#define SSC_RUN_H
+#ifndef SSC_API_RUN_H
+#define SSC_API_RUN_H
 
 #include "command/command.h"
 

@@ -5,8 +5,8 @@
  * and handles through ssc_arena_defer(), holds no lock, and needs no clean-up paths.
  *
  * An arena and its children belong to one thread at a time. */
-#ifndef SSC_ARENA_H
-#define SSC_ARENA_H
+#ifndef SSC_BASE_ARENA_H
+#define SSC_BASE_ARENA_H
 
 #include "base/base.h"
 

@@ -1,6 +1,6 @@
 /* Decimal digits to a double, without the locale. Each caller has its own marks and units. */
-#ifndef SSC_DECIMAL_H
-#define SSC_DECIMAL_H
+#ifndef SSC_BASE_DECIMAL_H
+#define SSC_BASE_DECIMAL_H
 
 #include "base/text.h"
 

@@ -1,6 +1,6 @@
 /* Stretches of time, and sets of them. */
-#ifndef SSC_INTERVALS_H
-#define SSC_INTERVALS_H
+#ifndef SSC_BASE_INTERVALS_H
+#define SSC_BASE_INTERVALS_H
 
 #include "base/arena.h"
 

@@ -1,6 +1,6 @@
 /* Gives each distinct byte string a small number, counting from 0 in order of arrival. */
-#ifndef SSC_NAMES_H
-#define SSC_NAMES_H
+#ifndef SSC_BASE_NAMES_H
+#define SSC_BASE_NAMES_H
 
 #include "base/text.h"
 

@@ -1,6 +1,6 @@
 /* The record of what was repaired, dropped or assumed: the table `diagnostics`. */
-#ifndef SSC_NOTES_H
-#define SSC_NOTES_H
+#ifndef SSC_BASE_NOTES_H
+#define SSC_BASE_NOTES_H
 
 #include "base/text.h"
 

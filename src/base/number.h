@@ -1,6 +1,6 @@
 /* Decimal text to integers, exactly: no value passes through a float. */
-#ifndef SSC_NUMBER_H
-#define SSC_NUMBER_H
+#ifndef SSC_BASE_NUMBER_H
+#define SSC_BASE_NUMBER_H
 
 #include "base/text.h"
 

@@ -1,6 +1,6 @@
 /* Runs independent jobs on a few threads. */
-#ifndef SSC_PARALLEL_H
-#define SSC_PARALLEL_H
+#ifndef SSC_BASE_PARALLEL_H
+#define SSC_BASE_PARALLEL_H
 
 #include "base/base.h"
 

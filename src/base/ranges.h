@@ -1,6 +1,6 @@
 /* Whole numbers as users choose them: 0,4-7. */
-#ifndef SSC_RANGES_H
-#define SSC_RANGES_H
+#ifndef SSC_BASE_RANGES_H
+#define SSC_BASE_RANGES_H
 
 #include "base/arena.h"
 

@@ -1,6 +1,6 @@
 /* Disjoint sets of the numbers below a count. A set goes by its lowest member. */
-#ifndef SSC_SETS_H
-#define SSC_SETS_H
+#ifndef SSC_BASE_SETS_H
+#define SSC_BASE_SETS_H
 
 #include "base/arena.h"
 

@@ -1,6 +1,6 @@
 /* Statistics of samples. Those of an empty sample are NAN. */
-#ifndef SSC_STATS_H
-#define SSC_STATS_H
+#ifndef SSC_BASE_STATS_H
+#define SSC_BASE_STATS_H
 
 #include "base/arena.h"
 

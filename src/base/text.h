@@ -1,6 +1,6 @@
 /* Slices, patterns, UTF-8 and text building. */
-#ifndef SSC_TEXT_H
-#define SSC_TEXT_H
+#ifndef SSC_BASE_TEXT_H
+#define SSC_BASE_TEXT_H
 
 #include "base/arena.h"
 

@@ -1,6 +1,6 @@
 /* Quantities as people read them. One that is not finite reads "?". */
-#ifndef SSC_WORDS_H
-#define SSC_WORDS_H
+#ifndef SSC_BASE_WORDS_H
+#define SSC_BASE_WORDS_H
 
 #include "base/text.h"
 

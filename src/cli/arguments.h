@@ -1,7 +1,7 @@
 /* The command line. Commands and their options are the library's; the flags about output are here.
  */
-#ifndef SSC_ARGUMENTS_H
-#define SSC_ARGUMENTS_H
+#ifndef SSC_CLI_ARGUMENTS_H
+#define SSC_CLI_ARGUMENTS_H
 
 #include "stepscope.h"
 

@@ -1,7 +1,7 @@
 /* The command's own failures. They quote its arguments, which a shell may have made from the names
  * of files, so they are made as safe to show as the library's. */
-#ifndef SSC_FAILURE_H
-#define SSC_FAILURE_H
+#ifndef SSC_CLI_FAILURE_H
+#define SSC_CLI_FAILURE_H
 
 #include "stepscope.h"
 

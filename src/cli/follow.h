@@ -1,6 +1,6 @@
 /* --follow. */
-#ifndef SSC_FOLLOW_H
-#define SSC_FOLLOW_H
+#ifndef SSC_CLI_FOLLOW_H
+#define SSC_CLI_FOLLOW_H
 
 #include "cli/arguments.h"
 

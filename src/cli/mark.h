@@ -1,6 +1,6 @@
 /* The mark by which a picture is known as ours, and may be replaced by another. */
-#ifndef SSC_MARK_H
-#define SSC_MARK_H
+#ifndef SSC_CLI_MARK_H
+#define SSC_CLI_MARK_H
 
 #include "cli/plot_picture.h"
 

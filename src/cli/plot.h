@@ -1,6 +1,6 @@
 /* --plot. */
-#ifndef SSC_PLOT_H
-#define SSC_PLOT_H
+#ifndef SSC_CLI_PLOT_H
+#define SSC_CLI_PLOT_H
 
 #include "stepscope.h"
 

@@ -1,7 +1,7 @@
 /* cairo, loaded when it is needed: linking it would add some twenty libraries to every start, and
  * stop the command where they are not installed. */
-#ifndef SSC_PLOT_CAIRO_H
-#define SSC_PLOT_CAIRO_H
+#ifndef SSC_CLI_PLOT_CAIRO_H
+#define SSC_CLI_PLOT_CAIRO_H
 
 #include <cairo-pdf.h>
 #include <cairo-svg.h>

@@ -1,6 +1,6 @@
 /* One chart of a run, laid out and drawn from the tables `charts` and `chart_*`. */
-#ifndef SSC_PLOT_CHART_H
-#define SSC_PLOT_CHART_H
+#ifndef SSC_CLI_PLOT_CHART_H
+#define SSC_CLI_PLOT_CHART_H
 
 #include "cli/plot_cairo.h"
 #include "stepscope.h"

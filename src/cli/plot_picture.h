@@ -1,6 +1,6 @@
 /* A run's charts as a picture. These exist only in a build with cairo's headers. */
-#ifndef SSC_PLOT_PICTURE_H
-#define SSC_PLOT_PICTURE_H
+#ifndef SSC_CLI_PLOT_PICTURE_H
+#define SSC_CLI_PLOT_PICTURE_H
 
 #include "stepscope.h"
 

@@ -1,6 +1,6 @@
 /* What the terminal can show, and the progress line. */
-#ifndef SSC_SCREEN_H
-#define SSC_SCREEN_H
+#ifndef SSC_CLI_SCREEN_H
+#define SSC_CLI_SCREEN_H
 
 #include "stepscope.h"
 

@@ -1,6 +1,6 @@
 /* Ctrl-C, SIGTERM, a lost terminal and a closed pipe, for work that should end in good order. */
-#ifndef SSC_SIGNALS_H
-#define SSC_SIGNALS_H
+#ifndef SSC_CLI_SIGNALS_H
+#define SSC_CLI_SIGNALS_H
 
 #include "stepscope.h"
 

@@ -1,7 +1,7 @@
 /* Gates: the options that make a command exit with 3. One passes only if it has seen all that was
  * recorded. Ranks that were never recorded do not count, since profiling a few is common. */
-#ifndef SSC_GATE_H
-#define SSC_GATE_H
+#ifndef SSC_COMMAND_GATE_H
+#define SSC_COMMAND_GATE_H
 
 #include "command/options.h"
 

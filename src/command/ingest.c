@@ -1,4 +1,4 @@
-#include "run/ingest.h"
+#include "load/ingest/ingest.h"
 #include "base/number.h"
 #include "command/command.h"
 #include "io/folder.h"

@@ -1,6 +1,6 @@
 /* MindSpore's summary of a MindData pipeline, for the scripts and viewers that read it. */
-#ifndef SSC_INPUT_SUMMARY_H
-#define SSC_INPUT_SUMMARY_H
+#ifndef SSC_COMMAND_INPUT_SUMMARY_H
+#define SSC_COMMAND_INPUT_SUMMARY_H
 
 #include "command/command.h"
 

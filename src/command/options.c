@@ -2,7 +2,7 @@
 #include "command/options.h"
 
 #include "base/number.h"
-#include "rank/pattern.h"
+#include "rules/pattern.h"
 
 static ssc_status set_threads(ssc_options *options, ssc_setting asked, ssc_error *error)
 {

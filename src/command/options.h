@@ -1,6 +1,6 @@
 /* Options, from the text that users give. */
-#ifndef SSC_OPTIONS_H
-#define SSC_OPTIONS_H
+#ifndef SSC_COMMAND_OPTIONS_H
+#define SSC_COMMAND_OPTIONS_H
 
 #include "analysis/analysis.h"
 

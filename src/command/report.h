@@ -1,6 +1,6 @@
 /* Pages as files. */
-#ifndef SSC_REPORT_H
-#define SSC_REPORT_H
+#ifndef SSC_COMMAND_REPORT_H
+#define SSC_COMMAND_REPORT_H
 
 #include "command/command.h"
 

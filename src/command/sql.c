@@ -1,8 +1,8 @@
 #include "command/sql.h"
 
-#include "events/sql/sql.h"
 #include "io/signature.h"
 #include "render/terminal.h"
+#include "sql/sql.h"
 
 #include <unistd.h>
 

@@ -1,6 +1,7 @@
 /* What all commands do before and after their own work, and the services that they share. */
 #include "command/command.h"
-#include "run/workers.h"
+#include "load/load.h"
+#include "load/workers.h"
 
 /* A run outlives its options, and may read its files again. */
 static ssc_settings keep_settings(ssc_arena *arena, const ssc_settings *given)
@@ -87,7 +88,7 @@ ssc_status ssc_task_analyse(ssc_task *task, ssc_analysis *analysis, const char *
 {
     if (path_count == 0)
         return ssc_fail(error, SSC_EUSAGE, "no file or folder was given");
-    SSC_TRY(ssc_job_load(analysis->job, paths, path_count, error));
+    SSC_TRY(ssc_load_job(analysis->job, paths, path_count, error));
     ssc_analyse(analysis);
     ssc_gate_review(&task->gate, analysis->job);
     return check_interrupt(task, error);

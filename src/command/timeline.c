@@ -1,6 +1,6 @@
 #include "base/number.h"
 #include "command/command.h"
-#include "events/trace.h"
+#include "export/trace.h"
 #include "io/deflate.h"
 #include "io/signature.h"
 #include "render/terminal.h"

@@ -149,27 +149,27 @@ static void warn_of_idle_changes(const request *asked)
         "names their axes");
 }
 
-static ssc_status find_ranks(const request *asked, ssc_lapses *lapses, ssc_error *error)
+static ssc_status find_ranks(const request *asked, ssc_slowdowns *slowdowns, ssc_error *error)
 {
     SSC_EACH(number, asked->ranks) {
         uint32_t rank = ssc_job_find_rank(asked->task->result->job, *number);
         if (rank == SSC_NONE)
             return ssc_fail(error, SSC_EUSAGE,
                             "--fix-rank %" PRId64 ": the profile has no such rank", *number);
-        *SSC_PUSH(asked->task->arena, *lapses) = (ssc_lapse){rank, SSC_NONE};
+        *SSC_PUSH(asked->task->arena, *slowdowns) = (ssc_slowdown){rank, SSC_NONE};
     }
     return SSC_OK;
 }
 
 static ssc_status answer(request *asked, ssc_error *error)
 {
-    ssc_lapses lapses = {0};
-    SSC_TRY(find_ranks(asked, &lapses, error));
+    ssc_slowdowns slowdowns = {0};
+    SSC_TRY(find_ranks(asked, &slowdowns, error));
     warn_of_idle_changes(asked);
     ssc_scenario scenario = ssc_scenario_new(asked->task->result->replay);
     ssc_apply_speedups(&scenario);
-    for (ssc_work_kind work = 0; work < SSC_WORK_COUNT && lapses.count; work++)
-        ssc_match_peers(&scenario, &lapses, work);
+    for (ssc_work_kind work = 0; work < SSC_WORK_COUNT && slowdowns.count; work++)
+        ssc_match_peers(&scenario, &slowdowns, work);
     if (asked->lacks_input_wait)
         ssc_remove_work(&scenario, SSC_WORK_INPUT);
     for (ssc_axis axis = 0; axis < SSC_AXIS_COUNT; axis++)

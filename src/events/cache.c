@@ -1,7 +1,7 @@
 /* Reads a job's files again for their events. */
 #include "events/events.h"
-#include "rank/timeline.h"
 #include "read/reader.h"
+#include "trace/timeline.h"
 
 #include <sys/stat.h>
 

@@ -4,7 +4,7 @@
 #ifndef SSC_EVENTS_H
 #define SSC_EVENTS_H
 
-#include "run/job.h"
+#include "join/job.h"
 
 typedef enum {
     SSC_LEVEL_DEVICE,

@@ -1,6 +1,6 @@
 /* Copies a timeline's spans out as events, and joins them with what the job has learnt since. */
 #include "events/events.h"
-#include "rank/timeline.h"
+#include "trace/timeline.h"
 
 #include <inttypes.h>
 
@@ -104,7 +104,7 @@ static void add_waits(gathering *from, const ssc_job *job)
         ssc_interval own = ssc_clip(ssc_recording_time(recording, comm->time), rest);
         if (ssc_length_ns(own) == 0)
             continue;
-        ssc_axis axis = ssc_axis_of_channel(job, recording->rank, comm->channel);
+        ssc_axis axis = ssc_axis_of_endpoint(job, recording->rank, comm->endpoint);
         rest.start_ns = own.end_ns;
         ssc_timeset_add(from->arena, &recording->parts[SSC_PART_WAIT + axis], own);
     }

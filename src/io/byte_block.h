@@ -1,6 +1,6 @@
 /* Looks at sixteen bytes at once, with the vector types of GCC and Clang. */
-#ifndef SSC_BYTE_BLOCK_H
-#define SSC_BYTE_BLOCK_H
+#ifndef SSC_IO_BYTE_BLOCK_H
+#define SSC_IO_BYTE_BLOCK_H
 
 #include "base/text.h"
 

@@ -3,8 +3,8 @@
  * Profilers leave out tables that would be empty and add columns from version to version, so an
  * absent table has no rows here and an absent column is null. Damage ends a query early and is
  * remembered: ask ssc_database_check() before trusting what was read. */
-#ifndef SSC_DATABASE_H
-#define SSC_DATABASE_H
+#ifndef SSC_IO_DATABASE_H
+#define SSC_IO_DATABASE_H
 
 #include "base/names.h"
 #include "io/source.h"

@@ -1,6 +1,6 @@
 /* Gzip on the way to a sink, by ISA-L or zlib. */
-#ifndef SSC_DEFLATE_H
-#define SSC_DEFLATE_H
+#ifndef SSC_IO_DEFLATE_H
+#define SSC_IO_DEFLATE_H
 
 #include "io/sink.h"
 

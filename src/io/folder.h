@@ -1,6 +1,6 @@
 /* What lies in a folder. Lists hold paths, in the order of their bytes. */
-#ifndef SSC_FOLDER_H
-#define SSC_FOLDER_H
+#ifndef SSC_IO_FOLDER_H
+#define SSC_IO_FOLDER_H
 
 #include "base/text.h"
 

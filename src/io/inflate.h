@@ -1,6 +1,6 @@
 /* The decompressors behind a source. */
-#ifndef SSC_INFLATE_H
-#define SSC_INFLATE_H
+#ifndef SSC_IO_INFLATE_H
+#define SSC_IO_INFLATE_H
 
 #include "base/arena.h"
 

@@ -1,7 +1,7 @@
 /* The protobuf wire format, without schemas. Small messages are taken apart in memory; a file's
  * outer messages, which can be gigabytes, are walked through a window. */
-#ifndef SSC_PROTOBUF_H
-#define SSC_PROTOBUF_H
+#ifndef SSC_IO_PROTOBUF_H
+#define SSC_IO_PROTOBUF_H
 
 #include "base/words.h"
 #include "io/source.h"

@@ -1,7 +1,7 @@
 /* How the files that we write for other tools begin. They often land among the profiles that they
  * were made from, and must not be taken for one. */
-#ifndef SSC_SIGNATURE_H
-#define SSC_SIGNATURE_H
+#ifndef SSC_IO_SIGNATURE_H
+#define SSC_IO_SIGNATURE_H
 
 #include "io/sink.h"
 

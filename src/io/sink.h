@@ -1,7 +1,7 @@
 /* A file that appears whole or not at all: it is written under a hidden name beside its place, and
  * renamed when it is finished. A device, a pipe or a descriptor is written directly. */
-#ifndef SSC_SINK_H
-#define SSC_SINK_H
+#ifndef SSC_IO_SINK_H
+#define SSC_IO_SINK_H
 
 #include "base/text.h"
 

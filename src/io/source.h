@@ -1,7 +1,7 @@
 /* A file's bytes in order, inflated if its first bytes say gzip or zstd. Text in
  * UTF-16, as PowerShell saves it, arrives as UTF-8 without a byte-order mark. */
-#ifndef SSC_SOURCE_H
-#define SSC_SOURCE_H
+#ifndef SSC_IO_SOURCE_H
+#define SSC_IO_SOURCE_H
 
 #include "base/text.h"
 

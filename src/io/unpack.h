@@ -1,7 +1,7 @@
 /* Inflates a file chunk by chunk. The chunks depend on the file alone, so a damaged one gives the
  * same bytes however it is read, and on whichever thread. */
-#ifndef SSC_UNPACK_H
-#define SSC_UNPACK_H
+#ifndef SSC_IO_UNPACK_H
+#define SSC_IO_UNPACK_H
 
 #include "io/inflate.h"
 

@@ -1,6 +1,6 @@
 /* A thread that inflates a few chunks ahead of their reader. */
-#ifndef SSC_UNPACK_AHEAD_H
-#define SSC_UNPACK_AHEAD_H
+#ifndef SSC_IO_UNPACK_AHEAD_H
+#define SSC_IO_UNPACK_AHEAD_H
 
 #include "io/unpack.h"
 

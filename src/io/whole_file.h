@@ -1,6 +1,6 @@
 /* A file that is read into memory at once, and so must have a limit. */
-#ifndef SSC_WHOLE_FILE_H
-#define SSC_WHOLE_FILE_H
+#ifndef SSC_IO_WHOLE_FILE_H
+#define SSC_IO_WHOLE_FILE_H
 
 #include "io/source.h"
 

@@ -1,6 +1,6 @@
 /* A file may hold several devices, and each of them costs a pass over the host's events. */
-#ifndef SSC_DEVICE_COUNT_H
-#define SSC_DEVICE_COUNT_H
+#ifndef SSC_READ_DEVICE_COUNT_H
+#define SSC_READ_DEVICE_COUNT_H
 
 #include "read/reader.h"
 

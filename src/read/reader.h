@@ -1,12 +1,12 @@
 /* What a format must provide, and what it is given. A new format is one reader and one row in
  * registry.c. */
-#ifndef SSC_READER_H
-#define SSC_READER_H
+#ifndef SSC_READ_READER_H
+#define SSC_READ_READER_H
 
-#include "facts/facts.h"
+#include "digest/digest.h"
+#include "digest/facts.h"
 #include "io/folder.h"
 #include "io/source.h"
-#include "rank/digest.h"
 
 /* The reading of one file. */
 typedef struct {

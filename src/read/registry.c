@@ -1,4 +1,4 @@
-#include "io/json.h"
+#include "io/json/json.h"
 #include "read/reader.h"
 
 extern const ssc_reader ssc_ascend_reader;

@@ -1,7 +1,7 @@
 /* SQLite files. The list of tables may lie anywhere in one, so it is opened to see whose it is. */
-#include "read/ascend.h"
-#include "read/nsight.h"
-#include "read/rocprof.h"
+#include "read/ascend/ascend.h"
+#include "read/nsight/nsight.h"
+#include "read/rocprof/rocprof.h"
 
 static ssc_status read_sqlite(ssc_reading *reading, ssc_error *error)
 {

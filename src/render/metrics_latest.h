@@ -1,6 +1,6 @@
 /* The rows of each worker's latest report, for the renderers that show only those. */
-#ifndef SSC_METRICS_LATEST_H
-#define SSC_METRICS_LATEST_H
+#ifndef SSC_RENDER_METRICS_LATEST_H
+#define SSC_RENDER_METRICS_LATEST_H
 
 #include "render/output.h"
 

@@ -4,7 +4,7 @@
  * is of one moment, so of runtime metrics only each worker's latest report is given: metrics with
  * their percentiles as summaries, and counters as counters. */
 #include "base/names.h"
-#include "facts/metrics.h"
+#include "digest/metrics.h"
 #include "render/metrics_latest.h"
 
 typedef SSC_VEC(size_t) row_list;

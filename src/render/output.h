@@ -1,6 +1,6 @@
 /* Buffered output, and what the renderers share. */
-#ifndef SSC_OUTPUT_H
-#define SSC_OUTPUT_H
+#ifndef SSC_RENDER_OUTPUT_H
+#define SSC_RENDER_OUTPUT_H
 
 #include "table/table.h"
 

@@ -1,6 +1,6 @@
 /* Text for a terminal of known width. */
-#ifndef SSC_TERMINAL_H
-#define SSC_TERMINAL_H
+#ifndef SSC_RENDER_TERMINAL_H
+#define SSC_RENDER_TERMINAL_H
 
 #include "render/output.h"
 

@@ -1,6 +1,6 @@
 /* Shorthand for declaring tables. Its names have no prefix, so no header includes it. */
-#ifndef SSC_DECLARE_H
-#define SSC_DECLARE_H
+#ifndef SSC_TABLE_DECLARE_H
+#define SSC_TABLE_DECLARE_H
 
 #include "table/schema.h"
 

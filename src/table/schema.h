@@ -1,6 +1,6 @@
 /* Each table is declared once. Output, help and the reference in docs/ all come from this. */
-#ifndef SSC_SCHEMA_H
-#define SSC_SCHEMA_H
+#ifndef SSC_TABLE_SCHEMA_H
+#define SSC_TABLE_SCHEMA_H
 
 #include "base/base.h"
 

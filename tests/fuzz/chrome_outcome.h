@@ -2,7 +2,7 @@
 #ifndef FUZZ_CHROME_OUTCOME_H
 #define FUZZ_CHROME_OUTCOME_H
 
-#include "read/chrome.h"
+#include "read/chrome/chrome.h"
 
 typedef struct {
     uint64_t hash; /* of all that the dialect and the user are told */

@@ -1,7 +1,7 @@
 #define _XOPEN_SOURCE 700 // NOLINT(bugprone-reserved-identifier): for nftw
 #include "unpack.h"
 
-#include "store/envelope.h"
+#include "digest/envelope.h"
 
 #include <fcntl.h>
 #include <ftw.h>

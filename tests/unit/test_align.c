@@ -1,6 +1,6 @@
 /* The expected values in tests/data/alignment are model-labelled, by a separate implementation. */
-#include "io/json.h"
-#include "run/align.h"
+#include "io/json/json.h"
+#include "join/steps/align.h"
 #include "support.h"
 
 #include <glob.h>

@@ -1,5 +1,5 @@
 /* The JSON reader against jansson, and against itself wherever the window splits the text. */
-#include "io/json.h"
+#include "io/json/json.h"
 #include "support.h"
 
 #include <jansson.h>

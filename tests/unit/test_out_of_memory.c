@@ -5,9 +5,9 @@
  * new chain of calls. With STEPSCOPE_EVERY_ALLOCATION set, all try every N. */
 #include "../fuzz/unpack.h"
 #include "base/names.h"
+#include "digest/envelope.h"
 #include "io/folder.h"
 #include "stepscope.h"
-#include "store/envelope.h"
 #include "support.h"
 
 #include <dirent.h>

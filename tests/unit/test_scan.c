@@ -1,4 +1,4 @@
-#include "io/scan.h"
+#include "io/json/scan.h"
 #include "support.h"
 
 enum { BLOCKS = 256, TEXT_BYTES = BLOCKS * SSC_SCAN_BLOCK_BYTES };

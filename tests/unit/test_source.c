@@ -1,6 +1,6 @@
 /* Compressed sources give the same bytes whether they are copied or lent, and on whichever thread
  * they are inflated. */
-#include "io/json.h"
+#include "io/json/json.h"
 #include "support.h"
 
 #include <glob.h>

@@ -1,6 +1,6 @@
 /* Compares two analysed runs. The later one receives the tables and findings. */
-#ifndef SSC_DIFF_H
-#define SSC_DIFF_H
+#ifndef SSC_ANALYSIS_DIFF_H
+#define SSC_ANALYSIS_DIFF_H
 
 #include "analysis/analysis.h"
 

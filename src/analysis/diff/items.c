@@ -111,7 +111,7 @@ static void add_collectives(catalogue *known, ssc_side side, const ssc_job *job,
     SSC_EACH(comm, digest->comms) {
         if (!ssc_is_in_usual_step(rank, comm))
             continue;
-        traffic *kind = &seen[ssc_axis_of_channel(job, rank, comm->channel)][comm->info.op];
+        traffic *kind = &seen[ssc_axis_of_endpoint(job, rank, comm->endpoint)][comm->info.op];
         if (kind->calls++ == 0)
             kind->exposed_ns = SSC_NEW(scratch, double, digest->steps.count);
         kind->exposed_ns[comm->step] += (double)comm->exposed_ns;

@@ -1,33 +1,35 @@
-/* Builds the graph, and lays out its legs. A leg waits for the leg before it and for the transfers
- * that hold it up. */
-#include "analysis/peers.h"
+/* Builds the graph, and lays out its segments. A segment waits for the segment before it and for
+ * the transfers that hold it up. */
+#include "analysis/blame/peers.h"
 #include "analysis/replay/builder.h"
 #include "base/sets.h"
 
-static void add_stints(ssc_graph_builder *self, uint32_t index)
+static void add_rank_steps(ssc_graph_builder *self, uint32_t index)
 {
     ssc_replay *replay = self->replay;
     const ssc_rank *rank = &self->job->ranks.at[index];
     const ssc_peers *peers = replay->analysis->peers;
-    const ssc_leg *leg = rank->digest->legs.at, *end = leg + rank->digest->legs.count;
-    self->stint_of[index] = SSC_NEW(self->scratch, const ssc_stint *, rank->digest->steps.count);
+    const ssc_segment *segment = rank->digest->segments.at,
+                      *end = segment + rank->digest->segments.count;
+    self->rank_step_of[index] =
+        SSC_NEW(self->scratch, const ssc_rank_step *, rank->digest->steps.count);
     for (size_t i = 0; i < replay->steps.count; i++) {
         uint32_t step = rank->aligned_steps[replay->steps.at[i]];
-        while (leg < end && leg->step < step)
-            leg++;
-        ssc_stint *stint = SSC_PUSH(replay->analysis->arena, replay->stints);
-        *stint = (ssc_stint){.rank = index,
-                             .cohort = peers ? peers->cohort_of[index] : 0,
-                             .step = replay->steps.at[i],
-                             .first_task = replay->leg_count,
-                             .legs = leg};
-        for (; leg < end && leg->step == step; leg++) {
-            stint->leg_count++;
+        while (segment < end && segment->step < step)
+            segment++;
+        ssc_rank_step *rank_step = SSC_PUSH(replay->analysis->arena, replay->rank_steps);
+        *rank_step = (ssc_rank_step){.rank = index,
+                                     .peer_group = peers ? peers->peer_group_of[index] : 0,
+                                     .step = replay->steps.at[i],
+                                     .first_task = replay->segment_count,
+                                     .segments = segment};
+        for (; segment < end && segment->step == step; segment++) {
+            rank_step->segment_count++;
             for (ssc_work_kind work = 0; work < SSC_WORK_COUNT; work++)
-                replay->has_work[work] |= leg->work_ns[work] != 0;
+                replay->has_work[work] |= segment->work_ns[work] != 0;
         }
-        replay->leg_count += stint->leg_count;
-        self->stint_of[index][step] = stint;
+        replay->segment_count += rank_step->segment_count;
+        self->rank_step_of[index][step] = rank_step;
     }
 }
 
@@ -52,14 +54,15 @@ static void time_series(const ssc_replay *replay, size_t index)
     }
 }
 
-static void chain_legs(ssc_graph_builder *self, size_t index, size_t rank)
+static void chain_segments(ssc_graph_builder *self, size_t index, size_t rank)
 {
     const ssc_replay *replay = self->replay;
     const ssc_step_series *series = &replay->series.at[index];
-    const ssc_stint *first = &replay->stints.at[rank * replay->steps.count + series->first_step];
-    const ssc_stint *last = first + series->step_count - 1;
+    const ssc_rank_step *first =
+        &replay->rank_steps.at[rank * replay->steps.count + series->first_step];
+    const ssc_rank_step *last = first + series->step_count - 1;
     uint32_t earlier = ssc_start_task(replay, index, rank);
-    for (uint32_t task = first->first_task; task < last->first_task + last->leg_count; task++) {
+    for (uint32_t task = first->first_task; task < last->first_task + last->segment_count; task++) {
         ssc_add_edge(self, earlier, task);
         earlier = task;
     }
@@ -70,23 +73,23 @@ static void number_slots(ssc_graph_builder *self, uint32_t rank)
 {
     ssc_replay *replay = self->replay;
     SSC_EACH(comm, self->job->ranks.at[rank].digest->comms) {
-        ssc_leg_place issuer = ssc_place_of(self, rank, comm->follows);
-        if (issuer.stint)
-            replay->slot_of_leg[issuer.task]++;
+        ssc_segment_place issuer = ssc_place_of(self, rank, comm->follows);
+        if (issuer.rank_step)
+            replay->slot_of_segment[issuer.task]++;
     }
     for (size_t i = 0; i < replay->steps.count; i++) {
-        ssc_stint *stint = &replay->stints.at[rank * replay->steps.count + i];
-        uint32_t *slots = &replay->slot_of_leg[stint->first_task];
-        for (uint32_t leg = 0; leg < stint->leg_count; leg++) {
-            uint32_t issued = slots[leg];
-            slots[leg] = stint->slot_count;
-            stint->slot_count += issued;
+        ssc_rank_step *rank_step = &replay->rank_steps.at[rank * replay->steps.count + i];
+        uint32_t *slots = &replay->slot_of_segment[rank_step->first_task];
+        for (uint32_t segment = 0; segment < rank_step->segment_count; segment++) {
+            uint32_t issued = slots[segment];
+            slots[segment] = rank_step->slot_count;
+            rank_step->slot_count += issued;
         }
-        stint->slot_count++;
+        rank_step->slot_count++;
     }
 }
 
-static void lay_out_legs(ssc_graph_builder *self)
+static void lay_out_segments(ssc_graph_builder *self)
 {
     ssc_replay *replay = self->replay;
     ssc_arena *arena = replay->analysis->arena;
@@ -94,12 +97,12 @@ static void lay_out_legs(ssc_graph_builder *self)
     for (uint32_t i = 0; i < replay->series.count; i++)
         for (size_t step = 0; step < replay->series.at[i].step_count; step++)
             self->series_of_step[replay->series.at[i].first_step + step] = i;
-    SSC_RESERVE(arena, replay->stints, rank_count * replay->steps.count);
+    SSC_RESERVE(arena, replay->rank_steps, rank_count * replay->steps.count);
     for (uint32_t rank = 0; rank < rank_count; rank++)
-        add_stints(self, rank);
+        add_rank_steps(self, rank);
 
     replay->first_transfer = ssc_start_task(replay, replay->series.count, 0);
-    replay->slot_of_leg = SSC_NEW(arena, uint32_t, replay->leg_count);
+    replay->slot_of_segment = SSC_NEW(arena, uint32_t, replay->segment_count);
 }
 
 static void frame_series(ssc_graph_builder *self)
@@ -112,11 +115,11 @@ static void frame_series(ssc_graph_builder *self)
         replay->is_one_team &= replay->team_of_rank[rank] == 0;
     }
     replay->recorded_ns =
-        SSC_NEW(replay->analysis->arena, double, replay->first_transfer - replay->leg_count);
+        SSC_NEW(replay->analysis->arena, double, replay->first_transfer - replay->segment_count);
     for (size_t series = 0; series < replay->series.count; series++) {
         time_series(replay, series);
         for (size_t rank = 0; rank < rank_count; rank++)
-            chain_legs(self, series, rank);
+            chain_segments(self, series, rank);
     }
 }
 
@@ -128,9 +131,10 @@ void ssc_build_graph(ssc_replay *replay)
                               .job = job,
                               .scratch = scratch,
                               .series_of_step = SSC_NEW(scratch, uint32_t, replay->steps.count),
-                              .stint_of = SSC_NEW(scratch, const ssc_stint **, job->ranks.count)};
+                              .rank_step_of =
+                                  SSC_NEW(scratch, const ssc_rank_step **, job->ranks.count)};
     replay->team_of_rank = ssc_sets_new(replay->analysis->arena, job->ranks.count);
-    lay_out_legs(&self);
+    lay_out_segments(&self);
     for (uint32_t rank = 0; rank < job->ranks.count; rank++)
         number_slots(&self, rank);
     ssc_add_transfers(&self);

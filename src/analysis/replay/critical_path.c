@@ -22,17 +22,17 @@ typedef struct {
     double total_ns;
 } path;
 
-static const ssc_stint *stint_of(const ssc_replay *replay, uint32_t task)
+static const ssc_rank_step *rank_step_of(const ssc_replay *replay, uint32_t task)
 {
-    size_t low = 0, high = replay->stints.count;
+    size_t low = 0, high = replay->rank_steps.count;
     while (high - low > 1) {
         size_t middle = low + (high - low) / 2;
-        if (replay->stints.at[middle].first_task <= task)
+        if (replay->rank_steps.at[middle].first_task <= task)
             low = middle;
         else
             high = middle;
     }
-    return &replay->stints.at[low];
+    return &replay->rank_steps.at[low];
 }
 
 static void add_time(path *self, uint32_t rank, uint32_t part, double time_ns)
@@ -41,21 +41,21 @@ static void add_time(path *self, uint32_t rank, uint32_t part, double time_ns)
     self->total_ns += time_ns;
 }
 
-static void add_leg(path *self, uint32_t task)
+static void add_segment(path *self, uint32_t task)
 {
-    const ssc_stint *stint = stint_of(self->replay, task);
-    const ssc_leg *leg = &stint->legs[task - stint->first_task];
+    const ssc_rank_step *rank_step = rank_step_of(self->replay, task);
+    const ssc_segment *segment = &rank_step->segments[task - rank_step->first_task];
     for (ssc_work_kind work = 0; work < SSC_WORK_COUNT; work++)
-        add_time(self, stint->rank, work, (double)leg->work_ns[work]);
-    self->mixes_ns[stint->rank][leg->mix] += (double)leg->work_ns[SSC_WORK_COMPUTE];
+        add_time(self, rank_step->rank, work, (double)segment->work_ns[work]);
+    self->mixes_ns[rank_step->rank][segment->mix] += (double)segment->work_ns[SSC_WORK_COMPUTE];
 }
 
 static void add_transfer(path *self, uint32_t task, uint32_t earlier)
 {
     const ssc_replay *replay = self->replay;
     const ssc_transfer *transfer = &replay->transfers.at[task - replay->first_transfer];
-    const ssc_stint *late =
-        earlier < replay->leg_count ? stint_of(replay, earlier) : transfer->stint;
+    const ssc_rank_step *late =
+        earlier < replay->segment_count ? rank_step_of(replay, earlier) : transfer->rank_step;
     add_time(self, late->rank, SSC_WORK_COUNT + transfer->axis, transfer->time_ns);
 }
 
@@ -73,8 +73,8 @@ static void walk_back(path *self, const double *ends_ns, uint32_t task)
     const ssc_replay *replay = self->replay;
     while (task != SSC_NONE) {
         uint32_t earlier = ssc_graph_last_before(&replay->graph, ends_ns, task);
-        if (task < replay->leg_count)
-            add_leg(self, task);
+        if (task < replay->segment_count)
+            add_segment(self, task);
         else if (task >= replay->first_transfer)
             add_transfer(self, task, earlier);
         task = earlier;

@@ -1,7 +1,7 @@
 /* Tasks that wait for each other. A task starts when the last that it depends on has ended, or else
  * at 0. The order is worked out once, so that timing the tasks takes one pass. */
-#ifndef SSC_GRAPH_H
-#define SSC_GRAPH_H
+#ifndef SSC_ANALYSIS_REPLAY_GRAPH_H
+#define SSC_ANALYSIS_REPLAY_GRAPH_H
 
 #include "base/arena.h"
 

@@ -4,21 +4,22 @@
  * step. */
 #include "analysis/replay/scenario.h"
 
-/* The work of some stints with equally many slots. A pool of one slot takes any stint whole. */
+/* The work of some rank steps with equally many slots. A pool of one slot takes any rank step
+ * whole. */
 typedef struct {
     double *sums_ns;
     uint32_t slot_count;
-    double stint_count;
+    double rank_step_count;
 } pool;
 
 typedef struct {
     ssc_scenario *scenario;
-    double *work_ns; /* of one kind, for each leg */
+    double *work_ns; /* of one kind, for each segment */
     ssc_names keys;
     SSC_VEC(pool *) pools;
 } leveller;
 
-/* In a key: of any cohort, step or replica. */
+/* In a key: of any peer group, step or replica. */
 #define ANY SSC_UNKNOWN
 
 static leveller leveller_of(ssc_scenario *scenario, ssc_work_kind work)
@@ -28,11 +29,11 @@ static leveller leveller_of(ssc_scenario *scenario, ssc_work_kind work)
                       .keys = {.arena = ssc_arena_child(scenario->arena)}};
 }
 
-static pool *pool_of(leveller *self, int64_t cohort, int64_t step, int64_t replica,
+static pool *pool_of(leveller *self, int64_t peer_group, int64_t step, int64_t replica,
                      uint32_t slot_count)
 {
     ssc_arena *arena = self->keys.arena;
-    uint32_t index = SSC_INTERN_TUPLE(&self->keys, cohort, step, replica, slot_count);
+    uint32_t index = SSC_INTERN_TUPLE(&self->keys, peer_group, step, replica, slot_count);
     if (index == self->pools.count) {
         pool *fresh = SSC_NEW(arena, pool, 1);
         *fresh = (pool){SSC_NEW(arena, double, slot_count), slot_count, 0};
@@ -41,26 +42,27 @@ static pool *pool_of(leveller *self, int64_t cohort, int64_t step, int64_t repli
     return self->pools.at[index];
 }
 
-static pool *peers_in_step(leveller *self, const ssc_stint *stint)
+static pool *peers_in_step(leveller *self, const ssc_rank_step *rank_step)
 {
-    return pool_of(self, stint->cohort, stint->step, ANY, stint->slot_count);
+    return pool_of(self, rank_step->peer_group, rank_step->step, ANY, rank_step->slot_count);
 }
 
-static pool *all_in_step(leveller *self, const ssc_stint *stint)
+static pool *all_in_step(leveller *self, const ssc_rank_step *rank_step)
 {
-    return pool_of(self, ANY, stint->step, ANY, 1);
+    return pool_of(self, ANY, rank_step->step, ANY, 1);
 }
 
 static uint32_t slot_in(const leveller *self, const pool *pooled, uint32_t task)
 {
-    return pooled->slot_count > 1 ? self->scenario->replay->slot_of_leg[task] : 0;
+    return pooled->slot_count > 1 ? self->scenario->replay->slot_of_segment[task] : 0;
 }
 
-static void add_stint(leveller *self, pool *pooled, const ssc_stint *stint)
+static void add_rank_step(leveller *self, pool *pooled, const ssc_rank_step *rank_step)
 {
-    for (uint32_t task = stint->first_task; task < stint->first_task + stint->leg_count; task++)
+    for (uint32_t task = rank_step->first_task;
+         task < rank_step->first_task + rank_step->segment_count; task++)
         pooled->sums_ns[slot_in(self, pooled, task)] += self->work_ns[task];
-    pooled->stint_count++;
+    pooled->rank_step_count++;
 }
 
 static double sum_ns(const double *values_ns, uint32_t first, uint32_t end)
@@ -73,16 +75,17 @@ static double sum_ns(const double *values_ns, uint32_t first, uint32_t end)
 
 static double mean_ns(const pool *pooled, uint32_t first_slot, uint32_t end_slot)
 {
-    return sum_ns(pooled->sums_ns, first_slot, end_slot) / pooled->stint_count;
+    return sum_ns(pooled->sums_ns, first_slot, end_slot) / pooled->rank_step_count;
 }
 
-/* Scales each slot of the stint by the ratio of two pools' means; without `from`, to the mean of
- * `to`. A slot in which the stint has no leg goes with the next one in which it has. */
-static void reshape(leveller *self, const ssc_stint *stint, const pool *from, const pool *to)
+/* Scales each slot of the rank step by the ratio of two pools' means; without `from`, to the mean
+ * of `to`. A slot in which the rank step has no segment goes with the next one in which it has. */
+static void reshape(leveller *self, const ssc_rank_step *rank_step, const pool *from,
+                    const pool *to)
 {
     double *work_ns = self->work_ns;
-    uint32_t last = stint->first_task + stint->leg_count, slot = 0;
-    for (uint32_t first = stint->first_task, end = first; first < last; first = end) {
+    uint32_t last = rank_step->first_task + rank_step->segment_count, slot = 0;
+    for (uint32_t first = rank_step->first_task, end = first; first < last; first = end) {
         while (end < last && slot_in(self, to, end) == slot_in(self, to, first))
             end++;
         uint32_t end_slot = end < last ? slot_in(self, to, first) + 1 : to->slot_count;
@@ -96,53 +99,55 @@ static void reshape(leveller *self, const ssc_stint *stint, const pool *from, co
     }
 }
 
-static bool is_culprit(const ssc_replay *replay, const ssc_stint *stint)
+static bool is_culprit(const ssc_replay *replay, const ssc_rank_step *rank_step)
 {
-    return replay->analysis->peers && replay->analysis->peers->is_culprit[stint->rank];
+    return replay->analysis->peers && replay->analysis->peers->is_culprit[rank_step->rank];
 }
 
 /* ---- Slow ranks ---- */
 
-static bool has_lapse(const ssc_map *lapses, const ssc_stint *stint)
+static bool has_slowdown(const ssc_map *slowdowns, const ssc_rank_step *rank_step)
 {
-    int64_t rank = (int64_t)stint->rank << 32;
-    return ssc_map_find(lapses, rank | stint->step) || ssc_map_find(lapses, rank | SSC_NONE);
+    int64_t rank = (int64_t)rank_step->rank << 32;
+    return ssc_map_find(slowdowns, rank | rank_step->step) ||
+           ssc_map_find(slowdowns, rank | SSC_NONE);
 }
 
-void ssc_match_peers(ssc_scenario *scenario, const ssc_lapses *lapses, ssc_work_kind work)
+void ssc_match_peers(ssc_scenario *scenario, const ssc_slowdowns *slowdowns, ssc_work_kind work)
 {
     const ssc_replay *replay = scenario->replay;
     if (!replay->has_work[work])
         return;
     leveller self = leveller_of(scenario, work);
     ssc_map slow = {.arena = self.keys.arena};
-    SSC_EACH(lapse, *lapses)
-        ssc_map_at(&slow, (int64_t)lapse->rank << 32 | lapse->step);
-    SSC_EACH(stint, replay->stints) {
-        const ssc_rank *rank = &replay->analysis->job->ranks.at[stint->rank];
-        if (has_lapse(&slow, stint) || is_culprit(replay, stint) ||
+    SSC_EACH(slowdown, *slowdowns)
+        ssc_map_at(&slow, (int64_t)slowdown->rank << 32 | slowdown->step);
+    SSC_EACH(rank_step, replay->rank_steps) {
+        const ssc_rank *rank = &replay->analysis->job->ranks.at[rank_step->rank];
+        if (has_slowdown(&slow, rank_step) || is_culprit(replay, rank_step) ||
             (work == SSC_WORK_INPUT && !ssc_may_load(rank)))
             continue;
-        add_stint(&self, peers_in_step(&self, stint), stint);
-        add_stint(&self, all_in_step(&self, stint), stint);
+        add_rank_step(&self, peers_in_step(&self, rank_step), rank_step);
+        add_rank_step(&self, all_in_step(&self, rank_step), rank_step);
     }
-    SSC_EACH(stint, replay->stints) {
-        if (!has_lapse(&slow, stint))
+    SSC_EACH(rank_step, replay->rank_steps) {
+        if (!has_slowdown(&slow, rank_step))
             continue;
-        const pool *usual = peers_in_step(&self, stint);
-        usual = usual->stint_count > 0 ? usual : all_in_step(&self, stint);
-        if (ssc_stint_work_ns(scenario, stint, work) > mean_ns(usual, 0, usual->slot_count))
-            reshape(&self, stint, NULL, usual);
+        const pool *usual = peers_in_step(&self, rank_step);
+        usual = usual->rank_step_count > 0 ? usual : all_in_step(&self, rank_step);
+        if (ssc_rank_step_work_ns(scenario, rank_step, work) > mean_ns(usual, 0, usual->slot_count))
+            reshape(&self, rank_step, NULL, usual);
     }
     ssc_arena_free(self.keys.arena);
 }
 
 /* ---- Uneven data ---- */
 
-static pool *replica_in_step(leveller *self, const ssc_stint *stint)
+static pool *replica_in_step(leveller *self, const ssc_rank_step *rank_step)
 {
-    const ssc_rank *rank = &self->scenario->replay->analysis->job->ranks.at[stint->rank];
-    return pool_of(self, stint->cohort, stint->step, ssc_replica_of(rank), stint->slot_count);
+    const ssc_rank *rank = &self->scenario->replay->analysis->job->ranks.at[rank_step->rank];
+    return pool_of(self, rank_step->peer_group, rank_step->step, ssc_replica_of(rank),
+                   rank_step->slot_count);
 }
 
 /* What the ranks of one replica differ by is not the data's doing, and stays. */
@@ -150,17 +155,17 @@ void ssc_level_data(ssc_scenario *scenario, bool by_replica)
 {
     const ssc_replay *replay = scenario->replay;
     leveller self = leveller_of(scenario, SSC_WORK_COMPUTE);
-    SSC_EACH(stint, replay->stints) {
-        if (is_culprit(replay, stint))
+    SSC_EACH(rank_step, replay->rank_steps) {
+        if (is_culprit(replay, rank_step))
             continue;
-        add_stint(&self, peers_in_step(&self, stint), stint);
+        add_rank_step(&self, peers_in_step(&self, rank_step), rank_step);
         if (by_replica)
-            add_stint(&self, replica_in_step(&self, stint), stint);
+            add_rank_step(&self, replica_in_step(&self, rank_step), rank_step);
     }
-    SSC_EACH(stint, replay->stints)
-        if (!is_culprit(replay, stint))
-            reshape(&self, stint, by_replica ? replica_in_step(&self, stint) : NULL,
-                    peers_in_step(&self, stint));
+    SSC_EACH(rank_step, replay->rank_steps)
+        if (!is_culprit(replay, rank_step))
+            reshape(&self, rank_step, by_replica ? replica_in_step(&self, rank_step) : NULL,
+                    peers_in_step(&self, rank_step));
     ssc_arena_free(self.keys.arena);
 }
 
@@ -171,16 +176,18 @@ static void balance_steps(ssc_scenario *scenario, ssc_work_kind work)
     const ssc_replay *replay = scenario->replay;
     leveller self = leveller_of(scenario, work);
     pool *all = pool_of(&self, ANY, ANY, ANY, 1);
-    SSC_EACH(stint, replay->stints) {
-        add_stint(&self, pool_of(&self, stint->cohort, ANY, ANY, stint->slot_count), stint);
-        add_stint(&self, all, stint);
+    SSC_EACH(rank_step, replay->rank_steps) {
+        add_rank_step(&self, pool_of(&self, rank_step->peer_group, ANY, ANY, rank_step->slot_count),
+                      rank_step);
+        add_rank_step(&self, all, rank_step);
     }
-    SSC_EACH(stint, replay->stints) {
-        reshape(&self, stint, NULL, pool_of(&self, stint->cohort, ANY, ANY, stint->slot_count));
+    SSC_EACH(rank_step, replay->rank_steps) {
+        reshape(&self, rank_step, NULL,
+                pool_of(&self, rank_step->peer_group, ANY, ANY, rank_step->slot_count));
         /* Layers can move to another stage, but loading cannot. */
-        double own_ns = ssc_stint_work_ns(scenario, stint, work);
+        double own_ns = ssc_rank_step_work_ns(scenario, rank_step, work);
         if (work == SSC_WORK_COMPUTE && own_ns > 0)
-            ssc_scale_stint(scenario, stint, work, mean_ns(all, 0, 1) / own_ns);
+            ssc_scale_rank_step(scenario, rank_step, work, mean_ns(all, 0, 1) / own_ns);
     }
     ssc_arena_free(self.keys.arena);
 }
@@ -189,11 +196,12 @@ static void balance_steps(ssc_scenario *scenario, ssc_work_kind work)
 static uint32_t kind_of(const ssc_job *job, ssc_names *kinds, const ssc_transfer *transfer)
 {
     const ssc_comm *comm = transfer->comm;
-    const ssc_group *group = ssc_group_of_comm(job, &job->ranks.at[transfer->stint->rank], comm);
+    const ssc_group *group =
+        ssc_group_of_comm(job, &job->ranks.at[transfer->rank_step->rank], comm);
     bool has_size = comm->info.size_bytes != SSC_UNKNOWN;
     return SSC_INTERN_TUPLE(kinds, transfer->is_tail, transfer->axis, group->info.members.size,
                             comm->info.op, comm->info.size_bytes,
-                            has_size ? ANY : (int64_t)transfer->stint->cohort,
+                            has_size ? ANY : (int64_t)transfer->rank_step->peer_group,
                             has_size ? ANY : (int64_t)transfer->slot);
 }
 

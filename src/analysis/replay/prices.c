@@ -4,31 +4,31 @@
 /* Each of these changes the scenario, and says how. */
 typedef const char *undo_fn(ssc_scenario *scenario, const ssc_finding *finding);
 
-static void undo_lapses(ssc_scenario *scenario, const ssc_fix *fix)
+static void undo_slowdowns(ssc_scenario *scenario, const ssc_fix *fix)
 {
     static const ssc_work_kind work_of[SSC_OWN_CAUSE_COUNT] = {SSC_WORK_COMPUTE, SSC_WORK_INPUT,
                                                                SSC_WORK_HOST};
-    ssc_match_peers(scenario, &fix->lapses, work_of[fix->cause]);
+    ssc_match_peers(scenario, &fix->slowdowns, work_of[fix->cause]);
     if (fix->cause == SSC_OWN_COMPUTE)
-        ssc_match_peers(scenario, &fix->lapses, SSC_WORK_COPY);
+        ssc_match_peers(scenario, &fix->slowdowns, SSC_WORK_COPY);
 }
 
 static const char *undo_slow_rank(ssc_scenario *scenario, const ssc_finding *finding)
 {
-    undo_lapses(scenario, finding->fix);
+    undo_slowdowns(scenario, finding->fix);
     return ssc_format(scenario->replay->analysis->arena, "%s as fast as %s peers", finding->subject,
-                      finding->fix->lapses.count > 1 ? "their" : "its");
+                      finding->fix->slowdowns.count > 1 ? "their" : "its");
 }
 
 static const char *undo_pauses(ssc_scenario *scenario, const ssc_finding *finding)
 {
-    undo_lapses(scenario, finding->fix);
+    undo_slowdowns(scenario, finding->fix);
     return "no pauses";
 }
 
 static const char *undo_uneven_data(ssc_scenario *scenario, const ssc_finding *finding)
 {
-    if (finding->fix->lapses.count)
+    if (finding->fix->slowdowns.count)
         return undo_slow_rank(scenario, finding);
     ssc_level_data(scenario, finding->fix->by_replica);
     return "equal work for all replicas";
@@ -37,11 +37,11 @@ static const char *undo_uneven_data(ssc_scenario *scenario, const ssc_finding *f
 static const char *undo_stage_imbalance(ssc_scenario *scenario, const ssc_finding *finding)
 {
     const ssc_analysis *analysis = scenario->replay->analysis;
-    SSC_EACH(stint, scenario->replay->stints) {
-        if (ssc_stage_of(&analysis->job->ranks.at[stint->rank]) != finding->stage)
+    SSC_EACH(rank_step, scenario->replay->rank_steps) {
+        if (ssc_stage_of(&analysis->job->ranks.at[rank_step->rank]) != finding->stage)
             continue;
-        ssc_scale_stint(scenario, stint, SSC_WORK_COMPUTE, finding->fix->stage_factor);
-        ssc_scale_stint(scenario, stint, SSC_WORK_COPY, finding->fix->stage_factor);
+        ssc_scale_rank_step(scenario, rank_step, SSC_WORK_COMPUTE, finding->fix->stage_factor);
+        ssc_scale_rank_step(scenario, rank_step, SSC_WORK_COPY, finding->fix->stage_factor);
     }
     return ssc_format(analysis->arena, "%s as light as the median stage", finding->subject);
 }
@@ -50,8 +50,9 @@ static const char *undo_slow_link(ssc_scenario *scenario, const ssc_finding *fin
 {
     const ssc_replay *replay = scenario->replay;
     for (size_t i = 0; i < replay->transfers.count; i++)
-        if (replay->transfers.at[i].lane != SSC_NONE)
-            scenario->transfers_ns[i] *= finding->fix->lane_factors[replay->transfers.at[i].lane];
+        if (replay->transfers.at[i].channel != SSC_NONE)
+            scenario->transfers_ns[i] *=
+                finding->fix->channel_factors[replay->transfers.at[i].channel];
     return "the slow transfers as fast as their likes";
 }
 
@@ -72,13 +73,13 @@ static const char *undo_copy_bound(ssc_scenario *scenario, const ssc_finding *fi
 static const char *undo_launch_bound(ssc_scenario *scenario, const ssc_finding *finding)
 {
     (void)finding;
-    SSC_EACH(stint, scenario->replay->stints) {
-        const ssc_rank *rank = &scenario->replay->analysis->job->ranks.at[stint->rank];
-        const int64_t *idle_ns = ssc_aligned_step(rank, stint->step)->idle_by_cause_ns;
+    SSC_EACH(rank_step, scenario->replay->rank_steps) {
+        const ssc_rank *rank = &scenario->replay->analysis->job->ranks.at[rank_step->rank];
+        const int64_t *idle_ns = ssc_aligned_step(rank, rank_step->step)->idle_by_cause_ns;
         double late_ns = (double)(idle_ns[SSC_IDLE_LAUNCH] + idle_ns[SSC_IDLE_SYNC]);
-        double host_ns = ssc_stint_work_ns(scenario, stint, SSC_WORK_HOST);
-        ssc_scale_stint(scenario, stint, SSC_WORK_HOST,
-                        late_ns < host_ns ? 1 - late_ns / host_ns : 0);
+        double host_ns = ssc_rank_step_work_ns(scenario, rank_step, SSC_WORK_HOST);
+        ssc_scale_rank_step(scenario, rank_step, SSC_WORK_HOST,
+                            late_ns < host_ns ? 1 - late_ns / host_ns : 0);
     }
     return "no late launches";
 }

@@ -52,18 +52,18 @@ static bool has_unseen_wait(const ssc_scenario *measured)
         return peers != NULL;
     size_t rank_count = replay->analysis->job->ranks.count;
     double *host_ns = SSC_NEW(measured->arena, double, rank_count);
-    double *cohort_ns = SSC_NEW(measured->arena, double, peers->cohorts.count);
-    SSC_EACH(stint, replay->stints) {
+    double *peer_group_ns = SSC_NEW(measured->arena, double, peers->peer_groups.count);
+    SSC_EACH(rank_step, replay->rank_steps) {
         double share_ns =
-            ssc_stint_work_ns(measured, stint, SSC_WORK_HOST) / (double)replay->steps.count;
-        host_ns[stint->rank] += share_ns;
-        cohort_ns[stint->cohort] += share_ns;
+            ssc_rank_step_work_ns(measured, rank_step, SSC_WORK_HOST) / (double)replay->steps.count;
+        host_ns[rank_step->rank] += share_ns;
+        peer_group_ns[rank_step->peer_group] += share_ns;
     }
     double least_ns = ssc_threshold(replay->analysis, "replay_error") * replay->measured_ns;
     SSC_EACH(culprit, peers->culprits) {
         double own_ns = host_ns[culprit->rank];
-        size_t others = ssc_cohort_of(peers, culprit->rank)->ranks.count - 1;
-        double theirs_ns = cohort_ns[peers->cohort_of[culprit->rank]] - own_ns;
+        size_t others = ssc_peer_group_of(peers, culprit->rank)->ranks.count - 1;
+        double theirs_ns = peer_group_ns[peers->peer_group_of[culprit->rank]] - own_ns;
         if (others && theirs_ns / (double)others - own_ns > fmax(least_ns, culprit->excess_ns / 2))
             return true;
     }

@@ -2,29 +2,29 @@
  *
  * Of the recorded times only the start of each rank in its first step is used. All else follows
  * from durations and dependencies, so a duration can be changed to see what comes of it. */
-#ifndef SSC_REPLAY_H
-#define SSC_REPLAY_H
+#ifndef SSC_ANALYSIS_REPLAY_H
+#define SSC_ANALYSIS_REPLAY_H
 
 #include "analysis/analysis.h"
 #include "analysis/replay/graph.h"
 
 /* One rank's part in one step. */
 typedef struct {
-    uint32_t rank, cohort;
+    uint32_t rank, peer_group;
     uint32_t step; /* aligned */
-    uint32_t first_task, leg_count;
+    uint32_t first_task, segment_count;
     uint32_t slot_count; /* its operations divide its work into slots, which peers have too */
-    const ssc_leg *legs;
-} ssc_stint;
+    const ssc_segment *segments;
+} ssc_rank_step;
 
 /* An operation from the moment that all its members are there. */
 typedef struct {
     const ssc_comm *comm; /* of its first member */
-    const ssc_stint *stint;
+    const ssc_rank_step *rank_step;
     uint32_t slot;
     ssc_axis axis;
-    uint32_t lane; /* SSC_NONE if it is replayed on one rank alone */
-    bool is_tail;  /* it moves one member's end from the common one, and may be negative */
+    uint32_t channel; /* SSC_NONE if it is replayed on one rank alone */
+    bool is_tail;     /* it moves one member's end from the common one, and may be negative */
     double time_ns;
 } ssc_transfer;
 
@@ -33,18 +33,18 @@ typedef struct {
     size_t first_step, step_count; /* in the replay's steps */
 } ssc_step_series;
 
-/* The graph's tasks are, in order: the legs; for each series, a start for each rank and then an end
- * for each; and the transfers. Ranks that communicate, however indirectly, are a team, and share
- * the end of the lowest. */
+/* The graph's tasks are, in order: the segments; for each series, a start for each rank and then an
+ * end for each; and the transfers. Ranks that communicate, however indirectly, are a team, and
+ * share the end of the lowest. */
 typedef struct ssc_replay {
     ssc_analysis *analysis;
     ssc_indices steps; /* aligned */
     SSC_VEC(ssc_step_series) series;
-    SSC_VEC(ssc_stint) stints; /* by rank, then by step */
+    SSC_VEC(ssc_rank_step) rank_steps; /* by rank, then by step */
 
-    uint32_t leg_count, first_transfer;
-    bool has_work[SSC_WORK_COUNT]; /* in any leg */
-    uint32_t *slot_of_leg;
+    uint32_t segment_count, first_transfer;
+    bool has_work[SSC_WORK_COUNT]; /* in any segment */
+    uint32_t *slot_of_segment;
     uint32_t *team_of_rank;
     double *recorded_ns; /* for each start and end, after the first start of its series */
     SSC_VEC(ssc_transfer) transfers;
@@ -59,7 +59,8 @@ typedef struct ssc_replay {
 
 static inline uint32_t ssc_start_task(const ssc_replay *replay, size_t series, size_t rank)
 {
-    return replay->leg_count + (uint32_t)(series * 2 * replay->analysis->job->ranks.count + rank);
+    return replay->segment_count +
+           (uint32_t)(series * 2 * replay->analysis->job->ranks.count + rank);
 }
 
 static inline uint32_t ssc_end_task(const ssc_replay *replay, size_t series, size_t rank)
@@ -70,7 +71,7 @@ static inline uint32_t ssc_end_task(const ssc_replay *replay, size_t series, siz
 
 static inline double *ssc_recorded_ns(const ssc_replay *replay, uint32_t task)
 {
-    return &replay->recorded_ns[task - replay->leg_count];
+    return &replay->recorded_ns[task - replay->segment_count];
 }
 
 /* ---- The stages of ssc_replay_steps() ---- */

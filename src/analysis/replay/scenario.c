@@ -12,23 +12,25 @@ ssc_scenario ssc_scenario_new(const ssc_replay *replay)
 
 double *ssc_work_to_change(ssc_scenario *scenario, ssc_work_kind work)
 {
-    if (scenario->work[work].legs_ns)
-        return scenario->work[work].legs_ns;
+    if (scenario->work[work].segments_ns)
+        return scenario->work[work].segments_ns;
     const ssc_replay *replay = scenario->replay;
     ssc_arena *arena = scenario->work[work].arena = ssc_arena_child(scenario->arena);
     /* The first kind is played in place, so it has room for all tasks. */
-    double *legs_ns = SSC_NEW(arena, double, work == 0 ? replay->graph.count : replay->leg_count);
-    SSC_EACH(stint, replay->stints)
-        for (uint32_t i = 0; i < stint->leg_count; i++)
-            legs_ns[stint->first_task + i] = (double)stint->legs[i].work_ns[work];
-    return scenario->work[work].legs_ns = legs_ns;
+    double *segments_ns =
+        SSC_NEW(arena, double, work == 0 ? replay->graph.count : replay->segment_count);
+    SSC_EACH(rank_step, replay->rank_steps)
+        for (uint32_t i = 0; i < rank_step->segment_count; i++)
+            segments_ns[rank_step->first_task + i] = (double)rank_step->segments[i].work_ns[work];
+    return scenario->work[work].segments_ns = segments_ns;
 }
 
-static double leg_work_ns(const ssc_scenario *scenario, const ssc_stint *stint, uint32_t leg,
-                          ssc_work_kind work)
+static double segment_work_ns(const ssc_scenario *scenario, const ssc_rank_step *rank_step,
+                              uint32_t segment, ssc_work_kind work)
 {
-    const double *legs_ns = scenario->work[work].legs_ns;
-    return legs_ns ? legs_ns[stint->first_task + leg] : (double)stint->legs[leg].work_ns[work];
+    const double *segments_ns = scenario->work[work].segments_ns;
+    return segments_ns ? segments_ns[rank_step->first_task + segment]
+                       : (double)rank_step->segments[segment].work_ns[work];
 }
 
 void ssc_merge_work(ssc_scenario *scenario, ssc_work_kind last)
@@ -36,13 +38,13 @@ void ssc_merge_work(ssc_scenario *scenario, ssc_work_kind last)
     double *sums_ns = ssc_work_to_change(scenario, 0);
     if (last == scenario->last_merged)
         return;
-    SSC_EACH(stint, scenario->replay->stints)
-        for (uint32_t i = 0; i < stint->leg_count; i++)
+    SSC_EACH(rank_step, scenario->replay->rank_steps)
+        for (uint32_t i = 0; i < rank_step->segment_count; i++)
             for (ssc_work_kind work = scenario->last_merged + 1; work <= last; work++)
-                sums_ns[stint->first_task + i] += leg_work_ns(scenario, stint, i, work);
+                sums_ns[rank_step->first_task + i] += segment_work_ns(scenario, rank_step, i, work);
     while (scenario->last_merged < last) {
         ssc_arena_free(scenario->work[++scenario->last_merged].arena);
-        scenario->work[scenario->last_merged].legs_ns = NULL;
+        scenario->work[scenario->last_merged].segments_ns = NULL;
     }
 }
 
@@ -72,29 +74,30 @@ double ssc_delay_ns(const ssc_replay *replay, const double *ends_ns)
             sum_ns += ends_ns[end] - *ssc_recorded_ns(replay, end);
         }
     }
-    return sum_ns / (double)replay->stints.count;
+    return sum_ns / (double)replay->rank_steps.count;
 }
 
-double ssc_stint_work_ns(const ssc_scenario *scenario, const ssc_stint *stint, ssc_work_kind work)
+double ssc_rank_step_work_ns(const ssc_scenario *scenario, const ssc_rank_step *rank_step,
+                             ssc_work_kind work)
 {
     double sum_ns = 0;
-    for (uint32_t i = 0; i < stint->leg_count; i++)
-        sum_ns += leg_work_ns(scenario, stint, i, work);
+    for (uint32_t i = 0; i < rank_step->segment_count; i++)
+        sum_ns += segment_work_ns(scenario, rank_step, i, work);
     return sum_ns;
 }
 
-void ssc_scale_stint(ssc_scenario *scenario, const ssc_stint *stint, ssc_work_kind work,
-                     double factor)
+void ssc_scale_rank_step(ssc_scenario *scenario, const ssc_rank_step *rank_step, ssc_work_kind work,
+                         double factor)
 {
-    double *legs_ns = ssc_work_to_change(scenario, work);
-    for (uint32_t i = 0; i < stint->leg_count; i++)
-        legs_ns[stint->first_task + i] *= factor;
+    double *segments_ns = ssc_work_to_change(scenario, work);
+    for (uint32_t i = 0; i < rank_step->segment_count; i++)
+        segments_ns[rank_step->first_task + i] *= factor;
 }
 
 void ssc_remove_work(ssc_scenario *scenario, ssc_work_kind work)
 {
-    SSC_EACH(stint, scenario->replay->stints)
-        ssc_scale_stint(scenario, stint, work, 0);
+    SSC_EACH(rank_step, scenario->replay->rank_steps)
+        ssc_scale_rank_step(scenario, rank_step, work, 0);
 }
 
 void ssc_scale_axis(ssc_scenario *scenario, ssc_axis axis, double factor)
@@ -108,7 +111,7 @@ void ssc_scale_axis(ssc_scenario *scenario, ssc_axis axis, double factor)
 void ssc_apply_speedups(ssc_scenario *scenario)
 {
     double *compute_ns = ssc_work_to_change(scenario, SSC_WORK_COMPUTE);
-    SSC_EACH(stint, scenario->replay->stints)
-        for (uint32_t i = 0; i < stint->leg_count; i++)
-            compute_ns[stint->first_task + i] -= (double)stint->legs[i].saved_ns;
+    SSC_EACH(rank_step, scenario->replay->rank_steps)
+        for (uint32_t i = 0; i < rank_step->segment_count; i++)
+            compute_ns[rank_step->first_task + i] -= (double)rank_step->segments[i].saved_ns;
 }

@@ -1,6 +1,6 @@
 /* Scenarios: a replay's durations, changed. Changes may be combined, and apply in order. */
-#ifndef SSC_SCENARIO_H
-#define SSC_SCENARIO_H
+#ifndef SSC_ANALYSIS_REPLAY_SCENARIO_H
+#define SSC_ANALYSIS_REPLAY_SCENARIO_H
 
 #include "analysis/fix.h"
 #include "analysis/replay/replay.h"
@@ -8,10 +8,10 @@
 typedef struct {
     ssc_arena *arena; /* its own */
     const ssc_replay *replay;
-    /* A large job has millions of legs, so a kind of work is copied only when it is changed. */
+    /* A large job has millions of segments, so a kind of work is copied only when it is changed. */
     struct {
         ssc_arena *arena;
-        double *legs_ns; /* NULL while it is as measured */
+        double *segments_ns; /* NULL while it is as measured */
     } work[SSC_WORK_COUNT];
     ssc_work_kind last_merged; /* the kinds up to this one are summed in the first */
     double *transfers_ns;
@@ -32,26 +32,27 @@ double ssc_add_scenario(ssc_scenario *scenario, const char *name, const char *ch
 
 /* ---- Changes ---- */
 
-/* For each leg. */
+/* For each segment. */
 double *ssc_work_to_change(ssc_scenario *scenario, ssc_work_kind work);
 /* Frees the kinds of work up to `last`, which can then be neither read nor changed. */
 void ssc_merge_work(ssc_scenario *scenario, ssc_work_kind last);
 
-void ssc_scale_stint(ssc_scenario *scenario, const ssc_stint *stint, ssc_work_kind work,
-                     double factor);
+void ssc_scale_rank_step(ssc_scenario *scenario, const ssc_rank_step *rank_step, ssc_work_kind work,
+                         double factor);
 void ssc_remove_work(ssc_scenario *scenario, ssc_work_kind work);
 void ssc_scale_axis(ssc_scenario *scenario, ssc_axis axis, double factor);
 /* Those of the job's settings, with which it was read. */
 void ssc_apply_speedups(ssc_scenario *scenario);
 
 /* Where a rank has more of the work than its peers have in that step, it gets what they have. */
-void ssc_match_peers(ssc_scenario *scenario, const ssc_lapses *lapses, ssc_work_kind work);
+void ssc_match_peers(ssc_scenario *scenario, const ssc_slowdowns *slowdowns, ssc_work_kind work);
 /* In each step, the DP replicas of a stage, or else its ranks, compute as long as their mean. */
 void ssc_level_data(ssc_scenario *scenario, bool by_replica);
 /* Work gets its mean over ranks, steps and stages, and like transfers get their median. No
  * change of work can follow. */
 void ssc_balance(ssc_scenario *scenario);
 
-double ssc_stint_work_ns(const ssc_scenario *scenario, const ssc_stint *stint, ssc_work_kind work);
+double ssc_rank_step_work_ns(const ssc_scenario *scenario, const ssc_rank_step *rank_step,
+                             ssc_work_kind work);
 
 #endif

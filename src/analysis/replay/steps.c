@@ -1,5 +1,5 @@
 /* Which steps can be replayed, and whether the profile has all the ranks that they need. */
-#include "analysis/peers.h"
+#include "analysis/blame/peers.h"
 #include "analysis/replay/replay.h"
 
 #include <inttypes.h>
@@ -49,7 +49,8 @@ static const char *say_missing(const ssc_analysis *analysis, const ssc_transfer 
 {
     const ssc_job *job = analysis->job;
     const ssc_comm *comm = transfer->comm;
-    const ssc_group *group = ssc_group_of_comm(job, &job->ranks.at[transfer->stint->rank], comm);
+    const ssc_group *group =
+        ssc_group_of_comm(job, &job->ranks.at[transfer->rank_step->rank], comm);
     if (ssc_op_is_one_way(comm->info.op) && comm->info.peer != SSC_UNKNOWN)
         return ssc_job_find_rank(job, comm->info.peer) == SSC_NONE
                    ? ssc_format(analysis->arena, "rank %" PRId64, comm->info.peer)

@@ -1,8 +1,8 @@
-/* The graph's transfers. One waits, on each member, for the leg that issues it and the transfer
+/* The graph's transfers. One waits, on each member, for the segment that issues it and the transfer
  * ahead in its queue. */
 #include "analysis/replay/builder.h"
 #include "base/sets.h"
-#include "rank/queue.h"
+#include "trace/queue.h"
 
 /* An operation, over all its members. */
 typedef struct ssc_meeting_state {
@@ -26,8 +26,8 @@ static void survey_meetings(ssc_graph_builder *self, uint32_t index)
     SSC_EACH(comm, rank->digest->comms) {
         if (comm->meeting == SSC_NONE)
             continue;
-        ssc_leg_place issuer = ssc_place_of(self, index, comm->follows);
-        uint32_t series = issuer.stint ? ssc_series_of(self, issuer.stint) : SSC_NONE;
+        ssc_segment_place issuer = ssc_place_of(self, index, comm->follows);
+        uint32_t series = issuer.rank_step ? ssc_series_of(self, issuer.rank_step) : SSC_NONE;
         meeting_state *meeting = &self->meetings[comm->meeting];
         if (!meeting->is_seen)
             *meeting = (meeting_state){INT64_MIN, 0, series, SSC_NONE, .is_seen = true};
@@ -40,25 +40,27 @@ static void survey_meetings(ssc_graph_builder *self, uint32_t index)
     }
 }
 
-static uint32_t add_transfer(ssc_graph_builder *self, const ssc_comm *comm, ssc_leg_place where,
-                             uint32_t lane, int64_t time_ns)
+static uint32_t add_transfer(ssc_graph_builder *self, const ssc_comm *comm, ssc_segment_place where,
+                             uint32_t channel, int64_t time_ns)
 {
     ssc_replay *replay = self->replay;
-    ssc_axis axis =
-        ssc_axis_of_channel(self->job, &self->job->ranks.at[where.stint->rank], comm->channel);
-    *SSC_PUSH(replay->analysis->arena, replay->transfers) = (ssc_transfer){
-        comm, where.stint, replay->slot_of_leg[where.task], axis, lane, .time_ns = (double)time_ns};
+    ssc_axis axis = ssc_axis_of_endpoint(self->job, &self->job->ranks.at[where.rank_step->rank],
+                                         comm->endpoint);
+    *SSC_PUSH(replay->analysis->arena, replay->transfers) =
+        (ssc_transfer){comm, where.rank_step, replay->slot_of_segment[where.task],
+                       axis, channel,         .time_ns = (double)time_ns};
     return replay->first_transfer + (uint32_t)replay->transfers.count - 1;
 }
 
 static uint32_t add_lone_transfer(ssc_graph_builder *self, const ssc_comm *comm,
-                                  ssc_leg_place issuer)
+                                  ssc_segment_place issuer)
 {
     return add_transfer(self, comm, issuer, SSC_NONE, ssc_length_ns(comm->time));
 }
 
 /* The task of the operation, or SSC_NONE if it cannot be replayed on all members together. */
-static uint32_t join_meeting(ssc_graph_builder *self, const ssc_comm *comm, ssc_leg_place issuer)
+static uint32_t join_meeting(ssc_graph_builder *self, const ssc_comm *comm,
+                             ssc_segment_place issuer)
 {
     if (comm->meeting == SSC_NONE || self->meetings[comm->meeting].is_split)
         return SSC_NONE;
@@ -66,9 +68,9 @@ static uint32_t join_meeting(ssc_graph_builder *self, const ssc_comm *comm, ssc_
     const ssc_meeting *meeting = &self->job->meetings.at[comm->meeting];
     uint32_t *task = &self->meetings[comm->meeting].task;
     if (*task == SSC_NONE)
-        *task = add_transfer(self, comm, issuer, meeting->lane, meeting->transfer_ns);
-    ssc_sets_unite(replay->team_of_rank, issuer.stint->rank,
-                   replay->transfers.at[*task - replay->first_transfer].stint->rank);
+        *task = add_transfer(self, comm, issuer, meeting->channel, meeting->transfer_ns);
+    ssc_sets_unite(replay->team_of_rank, issuer.rank_step->rank,
+                   replay->transfers.at[*task - replay->first_transfer].rank_step->rank);
     return *task;
 }
 
@@ -109,7 +111,7 @@ static bool leaves_alone(const ssc_graph_builder *self, const ssc_rank *rank, co
 
 /* Each member of an all-to-all leaves when it has its own share, and shares can differ widely. */
 static uint32_t add_tail(ssc_graph_builder *self, const ssc_rank *rank, const ssc_comm *comm,
-                         ssc_leg_place issuer, uint32_t shared)
+                         ssc_segment_place issuer, uint32_t shared)
 {
     int64_t common_end_ns = ssc_add_capped(self->meetings[comm->meeting].last_start_ns,
                                            self->job->meetings.at[comm->meeting].transfer_ns);
@@ -123,10 +125,10 @@ static uint32_t add_tail(ssc_graph_builder *self, const ssc_rank *rank, const ss
 }
 
 /* What was under way when the series began has only its rest to do. */
-static void add_earlier_comm(ssc_graph_builder *self, const ssc_comm *comm, ssc_leg_place held)
+static void add_earlier_comm(ssc_graph_builder *self, const ssc_comm *comm, ssc_segment_place held)
 {
     const ssc_replay *replay = self->replay;
-    uint32_t series = ssc_series_of(self, held.stint), rank = held.stint->rank;
+    uint32_t series = ssc_series_of(self, held.rank_step), rank = held.rank_step->rank;
     const ssc_step *first = ssc_aligned_step(
         &self->job->ranks.at[rank], replay->steps.at[replay->series.at[series].first_step]);
     uint32_t task = add_transfer(self, comm, held, SSC_NONE,
@@ -144,10 +146,10 @@ typedef struct {
     double unmatched_ns;
 } member;
 
-static queue_tail *tail_of(member *self, const ssc_comm *comm, ssc_leg_place issuer)
+static queue_tail *tail_of(member *self, const ssc_comm *comm, ssc_segment_place issuer)
 {
     int64_t key =
-        (int64_t)((uint64_t)ssc_series_of(self->builder, issuer.stint) << 32 | comm->queue);
+        (int64_t)((uint64_t)ssc_series_of(self->builder, issuer.rank_step) << 32 | comm->queue);
     uint32_t *index = ssc_map_at(&self->tail_of_queue, key);
     if (*index == SSC_NONE) {
         *index = (uint32_t)self->tails.count;
@@ -157,7 +159,7 @@ static queue_tail *tail_of(member *self, const ssc_comm *comm, ssc_leg_place iss
 }
 
 /* Returns the task whose end is the operation's end on this rank. */
-static uint32_t add_comm(member *self, const ssc_comm *comm, ssc_leg_place issuer)
+static uint32_t add_comm(member *self, const ssc_comm *comm, ssc_segment_place issuer)
 {
     ssc_graph_builder *graph = self->builder;
     uint32_t shared = join_meeting(graph, comm, issuer), own = shared;
@@ -191,12 +193,13 @@ static void add_comms(ssc_graph_builder *self, uint32_t index)
                   .rank = &self->job->ranks.at[index],
                   .tail_of_queue = {.arena = ssc_arena_child(self->scratch)}};
     SSC_EACH(comm, one.rank->digest->comms) {
-        ssc_leg_place issuer = ssc_place_of(self, index, comm->follows);
-        ssc_leg_place held = ssc_place_of(self, index, comm->holds);
-        uint32_t task = issuer.stint ? add_comm(&one, comm, issuer) : SSC_NONE;
-        if (!held.stint)
+        ssc_segment_place issuer = ssc_place_of(self, index, comm->follows);
+        ssc_segment_place held = ssc_place_of(self, index, comm->holds);
+        uint32_t task = issuer.rank_step ? add_comm(&one, comm, issuer) : SSC_NONE;
+        if (!held.rank_step)
             continue;
-        if (issuer.stint && ssc_series_of(self, issuer.stint) == ssc_series_of(self, held.stint))
+        if (issuer.rank_step &&
+            ssc_series_of(self, issuer.rank_step) == ssc_series_of(self, held.rank_step))
             ssc_add_edge(self, task, held.task);
         else
             add_earlier_comm(self, comm, held);

@@ -1,6 +1,6 @@
 /* One step across ranks, for pages. Other output does not pay for it. */
-#ifndef SSC_OVERVIEW_H
-#define SSC_OVERVIEW_H
+#ifndef SSC_ANALYSIS_REPORT_OVERVIEW_H
+#define SSC_ANALYSIS_REPORT_OVERVIEW_H
 
 #include "analysis/analysis.h"
 

@@ -1,7 +1,7 @@
 /* Across results: the mean of several files, and the change since an earlier one. */
 #include "analysis/validation/validation.h"
 
-#include "io/document.h"
+#include "io/json/document.h"
 
 #define AVERAGE "avg"
 #define LEAST_CHANGE 0.001

@@ -4,14 +4,14 @@
 ssc_trial ssc_empty_trial(ssc_analysis *analysis, const ssc_runs *measured)
 {
     analysis->job->notes.source = measured->path;
-    ssc_trial trial = {measured, SSC_NEW(analysis->arena, ssc_run_row, measured->rows.count),
+    ssc_trial trial = {measured, SSC_NEW(analysis->arena, ssc_measured_run, measured->rows.count),
                        false};
     for (size_t i = 0; i < measured->rows.count; i++)
         trial.estimates[i] = ssc_unknown_run();
     return trial;
 }
 
-static void estimate_case(const ssc_case *each, ssc_run_row *result)
+static void estimate_case(const ssc_case *each, ssc_measured_run *result)
 {
     ssc_estimate estimate = ssc_estimate_of(&each->setup);
     result->workload = each->setup.workload;

@@ -1,7 +1,7 @@
 /* The measures of one file. */
-#include "analysis/chart.h"
+#include "analysis/chart/chart.h"
 #include "analysis/validation/validation.h"
-#include "model/score.h"
+#include "planner/fit/score.h"
 
 #include <inttypes.h>
 
@@ -28,8 +28,8 @@ typedef struct {
 
 static int by_time(const void *a, const void *b)
 {
-    const ssc_run_row *x = ((const ssc_run_pair *)a)->measured,
-                      *y = ((const ssc_run_pair *)b)->measured;
+    const ssc_measured_run *x = ((const ssc_run_pair *)a)->measured,
+                           *y = ((const ssc_run_pair *)b)->measured;
     int order = SSC_COMPARE(x->time_ns, y->time_ns);
     return order ? order : SSC_COMPARE(x->number, y->number);
 }
@@ -37,7 +37,7 @@ static int by_time(const void *a, const void *b)
 static void collect_pairs(case_file *in, const ssc_trial *trial)
 {
     for (size_t i = 0; i < trial->measured->rows.count; i++) {
-        const ssc_run_row *run = &trial->measured->rows.at[i];
+        const ssc_measured_run *run = &trial->measured->rows.at[i];
         if (run->outcome != SSC_OUTCOME_OK)
             continue;
         ssc_warn(in->notes, "no_time", isnan(run->time_ns),
@@ -220,7 +220,7 @@ static void list_groups(const case_file *in)
     }
 }
 
-static const char *say_layout(const case_file *in, const ssc_run_row *run, const bool *varies)
+static const char *say_layout(const case_file *in, const ssc_measured_run *run, const bool *varies)
 {
     ssc_text text = {.arena = in->scratch};
     for (ssc_dimension each = 0; each < SSC_DIMENSION_COUNT; each++)
@@ -234,7 +234,7 @@ static void list_rows(const case_file *in)
 {
     bool varies[SSC_DIMENSION_COUNT] = {0}, model_varies = false;
     SSC_EACH(pair, in->pairs) {
-        const ssc_run_row *run = pair->measured, *first = in->pairs.at[0].measured;
+        const ssc_measured_run *run = pair->measured, *first = in->pairs.at[0].measured;
         model_varies |= !ssc_same_text(run->model, first->model);
         for (ssc_dimension each = 0; each < SSC_DIMENSION_COUNT; each++)
             varies[each] |= ssc_dimension_of(run, each) != ssc_dimension_of(first, each);
@@ -247,7 +247,7 @@ static void list_rows(const case_file *in)
              "layouts. Tell them apart in a column group.");
     ssc_table *table = ssc_table_in(in->tables, "validation_rows");
     SSC_EACH(pair, in->pairs) {
-        const ssc_run_row *run = pair->measured;
+        const ssc_measured_run *run = pair->measured;
         SSC_ROW(table, ssc_string(in->file), ssc_int(run->number),
                 ssc_string(say_layout(in, run, varies)), ssc_real(run->time_ns),
                 ssc_real(pair->estimated->total_ns),
@@ -263,7 +263,8 @@ static bool list_memory(const case_file *in, const ssc_trial *trial)
     point_list peaks = {0};
     int64_t outcomes = 0, missed = 0, false_alarms = 0;
     for (size_t i = 0; i < trial->measured->rows.count; i++) {
-        const ssc_run_row *run = &trial->measured->rows.at[i], *estimate = &trial->estimates[i];
+        const ssc_measured_run *run = &trial->measured->rows.at[i],
+                               *estimate = &trial->estimates[i];
         if (run->outcome == SSC_OUTCOME_OK && run->memory_bytes > 0 && estimate->memory_bytes > 0)
             *SSC_PUSH(in->scratch, peaks) =
                 (ssc_point){run->memory_bytes, estimate->memory_bytes, i};

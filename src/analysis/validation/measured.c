@@ -24,7 +24,7 @@ static int64_t count_ranks_a_host(const ssc_analysis *profiled)
     return is_shown ? job->world_size / (int64_t)hosts : SSC_UNKNOWN;
 }
 
-static void take_sizes(const ssc_analysis *profiled, ssc_run_row *run, ssc_notes *notes)
+static void take_sizes(const ssc_analysis *profiled, ssc_measured_run *run, ssc_notes *notes)
 {
     const ssc_job *job = profiled->job;
     ssc_layout *layout = &run->layout;
@@ -132,7 +132,7 @@ static int64_t sum_steps(const ssc_job *job, step_sums *sums, ssc_notes *notes)
     return first_stage;
 }
 
-static ssc_status take_time(const ssc_job *job, ssc_run_row *run, ssc_notes *notes,
+static ssc_status take_time(const ssc_job *job, ssc_measured_run *run, ssc_notes *notes,
                             ssc_error *error)
 {
     static const ssc_axis axes[SSC_MEASURED_COUNT] = {[SSC_MEASURED_DP] = SSC_AXIS_DP,
@@ -184,7 +184,7 @@ static void pass_on_doubts(const ssc_analysis *profiled, ssc_notes *notes)
                  ssc_finding_names[finding->id]);
 }
 
-static ssc_status check_row(ssc_run_row run, ssc_notes *notes, ssc_error *error)
+static ssc_status check_row(ssc_measured_run run, ssc_notes *notes, ssc_error *error)
 {
     bool has_batch = run.workload.global_batch != SSC_UNKNOWN || run.layout.mbs != SSC_UNKNOWN;
     bool has_length = run.workload.seq_len != SSC_UNKNOWN;
@@ -199,7 +199,7 @@ static ssc_status check_row(ssc_run_row run, ssc_notes *notes, ssc_error *error)
     return fault ? ssc_fail(error, SSC_EINPUT, "%s: %s", notes->source, fault) : SSC_OK;
 }
 
-static void list_run(ssc_analysis *result, const char *source, const ssc_run_row *run)
+static void list_run(ssc_analysis *result, const char *source, const ssc_measured_run *run)
 {
     const ssc_workload *work = &run->workload;
     const ssc_layout *layout = &run->layout;
@@ -221,11 +221,11 @@ static void list_run(ssc_analysis *result, const char *source, const ssc_run_row
 }
 
 ssc_status ssc_measure_run(ssc_analysis *result, const ssc_analysis *profiled, const char *source,
-                           ssc_run_row stated, ssc_error *error)
+                           ssc_measured_run stated, ssc_error *error)
 {
     ssc_notes *notes = &result->job->notes;
     notes->source = ssc_keep(result->arena, source);
-    ssc_run_row run = stated;
+    ssc_measured_run run = stated;
     SSC_TRY(take_time(profiled->job, &run, notes, error));
     take_sizes(profiled, &run, notes);
     take_habits(profiled, &run.layout, notes);

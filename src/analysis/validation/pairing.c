@@ -11,7 +11,7 @@ static int64_t default_of(ssc_dimension dimension)
 }
 
 /* SP means nothing without TP, so files differ in what they write there. */
-static int64_t stated(const ssc_run_row *row, ssc_dimension dimension)
+static int64_t stated(const ssc_measured_run *row, ssc_dimension dimension)
 {
     return dimension == SSC_DIMENSION_SP && row->layout.tp == 1 ? SSC_UNKNOWN
                                                                 : ssc_dimension_of(row, dimension);
@@ -19,14 +19,14 @@ static int64_t stated(const ssc_run_row *row, ssc_dimension dimension)
 
 enum { MODEL, DEVICE, VARIANT, GROUP, LABEL_COUNT };
 
-static const char *label_of(const ssc_run_row *row, size_t label)
+static const char *label_of(const ssc_measured_run *row, size_t label)
 {
     return (const char *[LABEL_COUNT]){row->model, row->device, row->workload.variant,
                                        row->group}[label];
 }
 
 /* An estimate that names its row may spell names in its own way. */
-static bool agree(const ssc_run_row *run, const ssc_run_row *estimate)
+static bool agree(const ssc_measured_run *run, const ssc_measured_run *estimate)
 {
     for (ssc_dimension each = 0; each < SSC_DIMENSION_COUNT; each++)
         if (stated(run, each) != stated(estimate, each) && stated(run, each) != SSC_UNKNOWN &&
@@ -101,7 +101,7 @@ static bool keep_shared(key_columns *columns, key_columns others)
 }
 
 typedef struct {
-    const ssc_run_row *row;
+    const ssc_measured_run *row;
     bool has_rival; /* another row with this key and another total */
 } candidate;
 
@@ -111,7 +111,7 @@ typedef struct {
     SSC_VEC(candidate) candidates; /* for each key of the estimates */
 } layout_index;
 
-static ssc_name key_of(layout_index *index, const ssc_run_row *row)
+static ssc_name key_of(layout_index *index, const ssc_measured_run *row)
 {
     int64_t key[SSC_DIMENSION_COUNT + LABEL_COUNT] = {0};
     for (ssc_dimension each = 0; each < SSC_DIMENSION_COUNT; each++)
@@ -124,7 +124,7 @@ static ssc_name key_of(layout_index *index, const ssc_run_row *row)
     return ssc_intern(&index->keys, (ssc_str){(const char *)key, sizeof key});
 }
 
-static int count_departures_from_defaults(const ssc_run_row *row)
+static int count_departures_from_defaults(const ssc_measured_run *row)
 {
     int count = 0;
     for (ssc_dimension each = SSC_DIMENSION_PRECISION; each < SSC_DIMENSION_COUNT; each++)
@@ -133,7 +133,7 @@ static int count_departures_from_defaults(const ssc_run_row *row)
 }
 
 /* Of equals the last wins, for SAPP-ND appends to the debug.csv of an earlier search. */
-static void add_candidate(layout_index *index, const ssc_run_row *row)
+static void add_candidate(layout_index *index, const ssc_measured_run *row)
 {
     ssc_name key = key_of(index, row);
     if (key == index->candidates.count)
@@ -147,7 +147,7 @@ static void add_candidate(layout_index *index, const ssc_run_row *row)
 static void take_candidate(layout_index *index, ssc_trial *trial, size_t i, ssc_notes *notes,
                            const char *path)
 {
-    const ssc_run_row *run = &trial->measured->rows.at[i];
+    const ssc_measured_run *run = &trial->measured->rows.at[i];
     ssc_name key = key_of(index, run);
     if (key >= index->candidates.count)
         return;
@@ -183,10 +183,10 @@ static ssc_status match_by_layout(ssc_analysis *analysis, const ssc_runs *estima
 /* Its estimate is `TOTAL`; or else `time`, as predict writes it; or else the sum of its parts. */
 static ssc_status find_totals(ssc_arena *arena, ssc_runs *estimated, ssc_error *error)
 {
-    ssc_run_row *rows = SSC_NEW(arena, ssc_run_row, estimated->rows.count);
+    ssc_measured_run *rows = SSC_NEW(arena, ssc_measured_run, estimated->rows.count);
     bool has_any = false;
     for (size_t i = 0; i < estimated->rows.count; i++) {
-        ssc_run_row *row = &rows[i];
+        ssc_measured_run *row = &rows[i];
         *row = estimated->rows.at[i];
         double sum_ns = 0;
         for (size_t part = 0; part < SSC_COST_COUNT; part++)

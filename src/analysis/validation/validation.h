@@ -1,15 +1,15 @@
 /* Judges estimates against measured runs: the tables `validation` and `validation_*`. */
-#ifndef SSC_VALIDATION_H
-#define SSC_VALIDATION_H
+#ifndef SSC_ANALYSIS_VALIDATION_H
+#define SSC_ANALYSIS_VALIDATION_H
 
 #include "analysis/analysis.h"
-#include "model/predictor.h"
-#include "model/runs.h"
+#include "planner/predictor.h"
+#include "planner/runs/runs.h"
 
 /* A measured file, and what is estimated for each of its rows. */
 typedef struct {
     const ssc_runs *measured;
-    ssc_run_row *estimates; /* `total_ns` is NAN where there is none */
+    ssc_measured_run *estimates; /* `total_ns` is NAN where there is none */
     /* Only from our own model, whose times have a unit: its `outcome` says whether a run fits. */
     bool is_own;
 } ssc_trial;

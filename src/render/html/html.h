@@ -1,7 +1,7 @@
 /* The HTML page: the sources in web/, which the build inlines, around the tables as JSON. All that
  * is seen is made in the browser; web/src/data/ reads what is written here. */
-#ifndef SSC_HTML_H
-#define SSC_HTML_H
+#ifndef SSC_RENDER_HTML_H
+#define SSC_RENDER_HTML_H
 
 #include "render/output.h"
 

@@ -1,5 +1,5 @@
 /* Runtime metrics for people: the screen of `stepscope metrics`, and a few lines of the summary. */
-#include "facts/metrics.h"
+#include "digest/metrics.h"
 #include "base/names.h"
 #include "base/stats.h"
 #include "base/words.h"

@@ -1,6 +1,6 @@
 #include "render/screens/metrics_panel.h"
 
-#include "facts/metrics.h"
+#include "digest/metrics.h"
 #include "render/terminal.h"
 
 enum { GAP = 2, WIDEST_NAME = 34, WIDEST_CELL = 20 };

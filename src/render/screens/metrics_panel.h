@@ -1,7 +1,7 @@
 /* The parts of the screen of metrics, and the small grid that they fill. Unlike a table's, its
  * columns may be workers, and its units go by row. */
-#ifndef SSC_METRICS_PANEL_H
-#define SSC_METRICS_PANEL_H
+#ifndef SSC_RENDER_SCREENS_METRICS_PANEL_H
+#define SSC_RENDER_SCREENS_METRICS_PANEL_H
 
 #include "render/metrics_latest.h"
 

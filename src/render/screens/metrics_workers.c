@@ -1,7 +1,7 @@
 /* The latest reports on a screen: one worker's in detail, or several side by side. */
 #include "base/names.h"
 #include "base/stats.h"
-#include "facts/metrics.h"
+#include "digest/metrics.h"
 #include "render/screens/metrics_panel.h"
 #include "render/terminal.h"
 

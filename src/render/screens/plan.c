@@ -1,8 +1,8 @@
 /* The screens of plan and predict: a narrow grid of layouts, then one layout in full. */
 #include "base/names.h"
 #include "base/words.h"
-#include "model/estimate.h"
-#include "model/layout.h"
+#include "planner/cost/estimate.h"
+#include "planner/cost/layout.h"
 #include "render/screens/screens.h"
 #include "table/declare.h"
 

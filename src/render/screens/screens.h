@@ -1,7 +1,7 @@
 /* What each command shows people, in place of its tables as grids. A screen reads nothing but the
  * run's tables. */
-#ifndef SSC_SCREENS_H
-#define SSC_SCREENS_H
+#ifndef SSC_RENDER_SCREENS_H
+#define SSC_RENDER_SCREENS_H
 
 #include "render/terminal.h"
 

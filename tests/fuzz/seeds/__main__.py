@@ -12,23 +12,23 @@ from harness import ROOT
 from . import digests, planner, ranks, series, xla
 from .files import bundle
 
-RANKS = "rank/rules.c rank/vocabulary.c"
+RANKS = "rules/rules.c rules/vocabulary.c"
 TARGETS = {
-    "trace": (ranks.traces, f"read/chrome* read/kineto* read/jax* {RANKS}"),
-    "vendors": (ranks.vendors, "read/ascend* read/rocprof*"),
-    "sqlite": (ranks.databases, "read/nsight* read/*_database.c"),
-    "optimeline": (ranks.optimelines, "read/optimeline*"),
-    "rules": (ranks.rules, f"rank/rules_file.c {RANKS}"),
+    "trace": (ranks.traces, f"read/chrome/* read/kineto/* read/xla/jax* {RANKS}"),
+    "vendors": (ranks.vendors, "read/ascend/* read/rocprof/*"),
+    "sqlite": (ranks.databases, "read/nsight/* read/*/database.c"),
+    "optimeline": (ranks.optimelines, "read/optimeline/*"),
+    "rules": (ranks.rules, f"rules/rules_file.c {RANKS}"),
     "wrappers": (ranks.wrappers, "io/source.c"),
-    "xplane": (xla.xplanes, "read/xla* read/xplane* read/hlo*"),
-    "xrt": (xla.xrt, "read/metrics_xrt.c analysis/metrics/rules.c"),
-    "metrics": (xla.metrics, "read/metrics* analysis/metrics/rules.c"),
-    "minddata": (series.minddata, "read/minddata*"),
-    "smdebug": (series.smdebug, "read/sagemaker*"),
-    "runs": (planner.runs, "model/runs* io/sheet*"),
-    "tables": (ranks.step_tables, "read/ascend_[kst]*"),
-    "digests": (digests.digests, "store/*.c"),
-    "settings": (planner.settings, "model/config.c model/device.c model/calibration_file.c"),
+    "xplane": (xla.xplanes, "read/xla/*"),
+    "xrt": (xla.xrt, "read/metrics/xrt.c analysis/metrics/rules.c"),
+    "metrics": (xla.metrics, "read/metrics/* analysis/metrics/rules.c"),
+    "minddata": (series.minddata, "read/minddata/*"),
+    "smdebug": (series.smdebug, "read/sagemaker/*"),
+    "runs": (planner.runs, "planner/runs/* io/text/sheet*"),
+    "tables": (ranks.step_tables, "read/ascend/[kst]*"),
+    "digests": (digests.digests, "digest/*.[ch]"),
+    "settings": (planner.settings, "planner/*/config.c planner/*/device.c planner/*/calibration*"),
 }
 
 

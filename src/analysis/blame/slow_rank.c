@@ -1,0 +1,146 @@
+/* Tells of the culprits: one finding for one root cause. */
+#include "analysis/fix.h"
+
+#include <inttypes.h>
+
+/* More culprits than this are told of together. */
+enum { MOST_FINDINGS = 4 };
+
+static const char *describe_times(const ssc_analysis *analysis, const ssc_culprit *worst)
+{
+    static const char *const doings[] = {"computes", "waits for input", "stands idle"};
+    const ssc_peers *peers = analysis->peers;
+    const ssc_peer_group *peer_group = ssc_peer_group_of(peers, worst->rank);
+    ssc_arena *arena = analysis->arena;
+    ssc_sample sample = {0};
+    double usual_ns = ssc_mean(
+        ssc_known_values(arena, &sample, peer_group->usual_ns[worst->cause], peers->steps.count));
+    double own_ns =
+        usual_ns +
+        ssc_mean(ssc_known_values(arena, &sample, ssc_excess_of(peers, worst->cause, worst->rank),
+                                  peers->steps.count));
+    return ssc_format(arena, "Rank %" PRId64 " %s for %s a step, its peers%s for %s.",
+                      analysis->job->ranks.at[worst->rank].rank, doings[worst->cause],
+                      ssc_say_time(arena, own_ns),
+                      peer_group->stage == SSC_UNKNOWN || peer_group->ranks.count == 1
+                          ? ""
+                          : ssc_format(arena, " in stage %" PRId64, peer_group->stage),
+                      ssc_say_time(arena, usual_ns));
+}
+
+static const char *say_how_often(const ssc_analysis *analysis, const ssc_culprit *worst)
+{
+    size_t step_count = analysis->peers->steps.count;
+    return step_count == 1 ? "in the one step recorded"
+           : worst->steps.count == step_count
+               ? "each step"
+               : ssc_format(analysis->arena, "in %zu of %zu steps", worst->steps.count, step_count);
+}
+
+typedef struct {
+    const char *cause, *verbs[2], *advice;
+} story;
+
+/* Idle time in which the work had been launched is not the host's doing. */
+static const story *story_of(const ssc_analysis *analysis, const ssc_culprit *culprit)
+{
+    static const story stories[] = {
+        {"compute",
+         {"computes", "compute"},
+         "Check that device for throttling, errors or a co-tenant, and whether the rank gets more "
+         "work than its peers. If it follows the hardware, replace the node."},
+        {"input",
+         {"waits for input", "wait for input"},
+         "Check that rank's shard of the data, its loader workers, and its host's disk and "
+         "network."},
+        {"host",
+         {"is held up by its host", "are held up by their host"},
+         "Check that host for CPU contention and NUMA binding, and the rank for extra duties such "
+         "as logging, evaluation or checkpoints."},
+        {"device",
+         {"waits for its device to start launched work",
+          "wait for their devices to start launched work"},
+         "Check whether another process uses that device, or whether it ran work that the profiler "
+         "did not record."},
+    };
+    const ssc_mean_step *mean = &analysis->means[culprit->rank];
+    double queued_ns = mean->idle_by_cause_ns[SSC_IDLE_GAP];
+    bool is_device = culprit->cause == SSC_OWN_HOST && queued_ns > culprit->excess_ns / 2 &&
+                     mean->idle_ns + mean->compile_ns - queued_ns < culprit->excess_ns / 2;
+    return &stories[is_device ? SSC_OWN_CAUSE_COUNT : culprit->cause];
+}
+
+/* One finding for `count` culprits of one cause, the worst first. */
+static void report(ssc_analysis *analysis, const ssc_culprit *worst, size_t count, bool is_data)
+{
+    const story *told = story_of(analysis, worst);
+    ssc_arena *arena = analysis->arena;
+    const ssc_rank *ranks = analysis->job->ranks.at;
+    ssc_indices indices = {0};
+    ssc_numbers numbers = {0};
+    for (size_t i = 0; i < count; i++) {
+        *SSC_PUSH(arena, indices) = worst[i].rank;
+        *SSC_PUSH(arena, numbers) = ranks[worst[i].rank].rank;
+    }
+    ssc_chain chain = ssc_trace_waits(analysis, &indices, worst->excess_ns);
+
+    ssc_finding *finding =
+        ssc_add_finding(analysis, is_data ? SSC_UNEVEN_DATA : SSC_SLOW_RANK, worst->excess_ns);
+    finding->subject = ssc_say_list(arena, "rank", &numbers);
+    finding->rank = is_data ? SSC_UNKNOWN : ranks[worst->rank].rank;
+    finding->stage = is_data ? SSC_UNKNOWN : ssc_peer_group_of(analysis->peers, worst->rank)->stage;
+    finding->cause = told->cause;
+    finding->steps = worst->steps;
+    ssc_fix *fix = ssc_add_fix(analysis, finding);
+    fix->cause = worst->cause;
+    SSC_EACH(index, indices)
+        *SSC_PUSH(arena, fix->slowdowns) = (ssc_slowdown){*index, SSC_NONE};
+    finding->message =
+        ssc_format(arena, "%s %s %s%s longer %s%s.", ssc_say_list(arena, "Rank", &numbers),
+                   told->verbs[count > 1], count > 1 ? "up to " : "",
+                   ssc_say_time(arena, worst->affected_excess_ns), say_how_often(analysis, worst),
+                   chain.brief);
+    finding->evidence =
+        ssc_format(arena, "%s%s%s%s", describe_times(analysis, worst),
+                   is_data ? " All ranks that share its data are slow with it." : "", chain.full,
+                   ssc_say_caveats(analysis));
+    finding->advice =
+        is_data ? "Check whether that replica's shard has longer samples, and shuffle or balance "
+                  "the data across replicas. If not, check what hardware its ranks share."
+                : told->advice;
+}
+
+/* Culprits have one root cause if they wait for the same data, or are all of one host. */
+static bool share_a_root(const ssc_analysis *analysis, const ssc_culprit *first, size_t count)
+{
+    const ssc_job *job = analysis->job;
+    const ssc_rank *worst = &job->ranks.at[first->rank];
+    bool same_host = worst->digest->who.host != NULL, same_data = true;
+    for (size_t i = 1; i < count; i++) {
+        const ssc_rank *rank = &job->ranks.at[first[i].rank];
+        same_host &= ssc_same_text(rank->digest->who.host, worst->digest->who.host);
+        same_data &= ssc_replica_of(rank) == ssc_replica_of(worst);
+    }
+    size_t on_host = 0;
+    SSC_EACH(rank, job->ranks)
+        on_host += ssc_same_text(rank->digest->who.host, worst->digest->who.host);
+    return (same_host && on_host == count) || (same_data && first->cause == SSC_OWN_INPUT);
+}
+
+void ssc_report_culprits(ssc_analysis *analysis)
+{
+    if (!analysis->peers)
+        return;
+    const ssc_culprits *laden = &analysis->peers->laden;
+    if (laden->count && ssc_finding_cost_ns(analysis, SSC_UNEVEN_DATA) == 0)
+        report(analysis, laden->at, laden->count, true);
+    ssc_culprits found = analysis->peers->culprits;
+    for (size_t first = 0, end = 0; first < found.count; first = end) {
+        while (end < found.count && found.at[end].cause == found.at[first].cause)
+            end++;
+        size_t count = end - first;
+        bool is_one = count > MOST_FINDINGS || share_a_root(analysis, &found.at[first], count);
+        for (size_t i = first; i < (is_one ? first + 1 : end); i++)
+            report(analysis, &found.at[i], is_one ? count : 1, false);
+    }
+}

@@ -1,0 +1,105 @@
+#include "analysis/chart/chart.h"
+
+#include <assert.h>
+
+#define ORANGE "#f3b26b"
+#define RED "#e5807c"
+#define BLUE "#7fa5e4"
+#define TEAL "#62c0c0"
+
+/* The one palette. A wait and the communication that predicts it look alike. */
+static const struct {
+    const char *part, *label, *color;
+} palette[] = {
+    {"measured", "Measured", "#a3a3a3"},
+    {"estimated", "Estimated", "#8d9fc9"},
+    {"compute", "Compute", "#9775c8"},
+    {"forward", "Forward", "#7d58b3"},
+    {"backward", "Backward", "#ab8ed6"},
+    {"recompute", "Recompute", "#d3c2ec"},
+    {"dp_wait", "DP communication", ORANGE},
+    {"dp_comm", "DP communication", ORANGE},
+    {"tp_wait", "TP communication", RED},
+    {"tp_comm", "TP communication", RED},
+    {"ep_wait", "EP communication", BLUE},
+    {"ep_comm", "EP communication", BLUE},
+    {"cp_wait", "CP communication", TEAL},
+    {"cp_comm", "CP communication", TEAL},
+    {"pp_wait", "PP wait, with bubble", "#7cb879"},
+    {"pp_comm", "PP communication", "#b1dea4"},
+    {"bubble", "Pipeline bubble", "#4c8f5a"},
+    {"other_comm", "Other communication", "#dfd06a"},
+    {"copy", "Copies", "#bd9579"},
+    {"input_wait", "Waiting for input", "#f0a3cf"},
+    {"compile", "Compiling", "#66788f"},
+    {"idle", "Idle", "#d2d2d2"},
+};
+
+void ssc_list_colors(ssc_tables *tables)
+{
+    ssc_table *table = ssc_table_in(tables, "colors");
+    for (size_t i = 0; i < SSC_COUNT(palette); i++)
+        SSC_ROW(table, ssc_string(palette[i].part), ssc_string(palette[i].label),
+                ssc_string(palette[i].color));
+}
+
+static const char *color_of(const char *part)
+{
+    size_t i = 0;
+    while (i < SSC_COUNT(palette) && strcmp(palette[i].part, part) != 0)
+        i++;
+    assert(i < SSC_COUNT(palette));
+    return palette[i].color;
+}
+
+ssc_chart ssc_chart_begin(ssc_tables *tables, ssc_chart_labels labels)
+{
+    ssc_table *charts = ssc_table_in(tables, "charts");
+    ssc_chart chart = {.arena = charts->arena,
+                       .slots = ssc_table_in(tables, "chart_slots"),
+                       .bars = ssc_table_in(tables, "chart_bars"),
+                       .cells = ssc_table_in(tables, "chart_cells"),
+                       .number = (int64_t)charts->row_count,
+                       .slot = -1};
+    SSC_ROW(charts, ssc_int(chart.number), ssc_string(labels.kind), ssc_string(labels.title),
+            ssc_string(labels.subtitle), ssc_string(labels.axis), ssc_string(labels.second_axis),
+            ssc_string(labels.slot));
+    return chart;
+}
+
+void ssc_chart_slot(ssc_chart *chart, const char *label)
+{
+    chart->slot++;
+    SSC_ROW(chart->slots, ssc_int(chart->number), ssc_int(chart->slot), ssc_string(label));
+}
+
+void ssc_chart_stack(ssc_chart *chart, int bar, int axis, const char *part, double value)
+{
+    if (value > 0)
+        SSC_ROW(chart->bars, ssc_int(chart->number), ssc_int(chart->slot), ssc_int(bar),
+                ssc_int(axis), ssc_string(part), ssc_real(value));
+}
+
+void ssc_chart_cell(ssc_chart *chart, const char *name, const char *part, const char *text,
+                    double tint)
+{
+    SSC_ROW(chart->cells, ssc_int(chart->number), ssc_int(chart->slot), ssc_string(name),
+            ssc_string(text), ssc_real(tint), ssc_string(color_of(part ? part : "idle")));
+}
+
+size_t ssc_chart_slot_count(size_t count)
+{
+    return count < SSC_MOST_SLOTS ? count : SSC_MOST_SLOTS;
+}
+
+size_t ssc_chart_item(size_t slot, size_t count)
+{
+    return count <= SSC_MOST_SLOTS ? slot : slot * (count - 1) / (SSC_MOST_SLOTS - 1);
+}
+
+ssc_axis_unit ssc_axis_unit_for(double largest_ns)
+{
+    return largest_ns >= 5e9   ? (ssc_axis_unit){"s", 1e9}
+           : largest_ns >= 1e6 ? (ssc_axis_unit){"ms", 1e6}
+                               : (ssc_axis_unit){"\u00B5s", 1e3};
+}

@@ -1,0 +1,134 @@
+/* Communication by group and operation, and who waits for whom. */
+#include "analysis/analysis.h"
+
+/* Waits below this share of the step are left out of the table. */
+#define LEAST_WAIT_SHARE 0.005
+
+typedef struct {
+    uint32_t group;
+    ssc_op op;
+    int64_t calls, matched, sized, total_ns, exposed_ns, wait_ns, transfer_ns;
+    double size_bytes;
+    double moved_bytes, moving_ns; /* of calls whose size and transfer are both known */
+} tally;
+
+static void count_call(tally *sum, const ssc_comm *comm)
+{
+    bool has_size = comm->info.size_bytes != SSC_UNKNOWN;
+    sum->calls++;
+    sum->sized += has_size;
+    sum->size_bytes += has_size ? (double)comm->info.size_bytes : 0;
+    sum->total_ns = ssc_add_capped(sum->total_ns, ssc_length_ns(comm->time));
+    sum->exposed_ns = ssc_add_capped(sum->exposed_ns, comm->exposed_ns);
+    if (comm->transfer_ns == SSC_UNKNOWN)
+        return;
+    sum->matched++;
+    sum->transfer_ns = ssc_add_capped(sum->transfer_ns, comm->transfer_ns);
+    sum->wait_ns = ssc_add_capped(sum->wait_ns, ssc_length_ns(comm->time) - comm->transfer_ns);
+    sum->moved_bytes += has_size ? (double)comm->info.size_bytes : 0;
+    sum->moving_ns += has_size ? (double)comm->transfer_ns : 0;
+}
+
+/* What each link must carry for a byte of the operation, so that sizes of group can be compared. */
+static double bus_factor(ssc_op op, double size)
+{
+    switch (op) {
+    case SSC_OP_ALL_REDUCE:
+        return 2 * (size - 1) / size;
+    case SSC_OP_ALL_GATHER:
+    case SSC_OP_REDUCE_SCATTER:
+    case SSC_OP_ALL_TO_ALL:
+    case SSC_OP_GATHER:
+    case SSC_OP_SCATTER:
+        return (size - 1) / size;
+    case SSC_OP_UNKNOWN:
+    case SSC_OP_BARRIER:
+        return NAN;
+    default:
+        return 1;
+    }
+}
+
+static int compare_tallies(const void *a, const void *b)
+{
+    const tally *x = a, *y = b;
+    int order = SSC_COMPARE(y->exposed_ns, x->exposed_ns);
+    order = order ? order : SSC_COMPARE(x->group, y->group);
+    return order ? order : SSC_COMPARE(x->op, y->op);
+}
+
+static void add_row(ssc_analysis *analysis, const tally *sum)
+{
+    const ssc_group *group = &analysis->job->groups.at[sum->group];
+    double bytes_per_s = sum->moved_bytes / sum->moving_ns * 1e9;
+    SSC_ROW(ssc_table_in(analysis->tables, "collectives"), ssc_string(group->info.name),
+            ssc_string(ssc_axis_names[group->axis]), ssc_string(ssc_op_names[sum->op]),
+            ssc_int(sum->calls), ssc_rounded(sum->size_bytes / (double)sum->sized),
+            ssc_int(sum->exposed_ns), ssc_int(sum->matched ? sum->wait_ns : SSC_UNKNOWN),
+            ssc_int(sum->matched ? sum->transfer_ns : SSC_UNKNOWN), ssc_real(bytes_per_s),
+            ssc_real(bytes_per_s * bus_factor(sum->op, group->info.members.size)),
+            ssc_int(sum->total_ns), ssc_int(sum->matched));
+}
+
+void ssc_list_collectives(ssc_analysis *analysis)
+{
+    ssc_arena *scratch = ssc_arena_child(analysis->arena);
+    ssc_map places = {.arena = scratch};
+    SSC_VEC(tally) sums = {0};
+    SSC_EACH(rank, analysis->job->ranks) {
+        SSC_EACH(comm, rank->digest->comms) {
+            uint32_t group = rank->group_of_endpoint[comm->endpoint];
+            uint32_t *place = ssc_map_at(&places, (int64_t)group * SSC_OP_COUNT + comm->info.op);
+            if (*place == SSC_NONE) {
+                *place = (uint32_t)sums.count;
+                *SSC_PUSH(scratch, sums) = (tally){.group = group, .op = comm->info.op};
+            }
+            count_call(&sums.at[*place], comm);
+        }
+    }
+    SSC_SORT(sums, compare_tallies);
+    SSC_EACH(sum, sums)
+        add_row(analysis, sum);
+    ssc_arena_free(scratch);
+}
+
+static double wait_each_step_ns(const ssc_analysis *analysis, const ssc_wait *wait)
+{
+    return (double)wait->wait_ns / (double)analysis->job->ranks.at[wait->rank].usual_step_count;
+}
+
+static int compare_waits(const void *a, const void *b)
+{
+    const ssc_wait *x = a, *y = b;
+    int order = SSC_COMPARE(y->wait_ns, x->wait_ns);
+    order = order ? order : SSC_COMPARE(x->rank, y->rank);
+    order = order ? order : SSC_COMPARE(x->late_rank, y->late_rank);
+    return order ? order : SSC_COMPARE(x->group, y->group);
+}
+
+ssc_waits ssc_waits_over(const ssc_analysis *analysis, ssc_arena *arena, double least_ns)
+{
+    ssc_waits found = {0};
+    SSC_EACH(wait, analysis->job->waits)
+        if (wait_each_step_ns(analysis, wait) > least_ns)
+            *SSC_PUSH(arena, found) = *wait;
+    return found;
+}
+
+void ssc_list_waits(ssc_analysis *analysis)
+{
+    const ssc_job *job = analysis->job;
+    ssc_arena *scratch = ssc_arena_child(analysis->arena);
+    ssc_table *table = ssc_table_in(analysis->tables, "waits");
+    ssc_waits waits =
+        ssc_waits_over(analysis, scratch, LEAST_WAIT_SHARE * analysis->mean.duration_ns);
+    SSC_SORT(waits, compare_waits);
+    SSC_EACH(wait, waits) {
+        const ssc_group *group = &job->groups.at[wait->group];
+        SSC_ROW(table, ssc_int(job->ranks.at[wait->rank].rank),
+                ssc_int(job->ranks.at[wait->late_rank].rank), ssc_string(group->info.name),
+                ssc_string(ssc_axis_names[group->axis]),
+                ssc_rounded(wait_each_step_ns(analysis, wait)));
+    }
+    ssc_arena_free(scratch);
+}

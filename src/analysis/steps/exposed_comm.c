@@ -1,0 +1,83 @@
+/* Communication that compute does not hide, beyond what other findings explain. */
+#include "analysis/blame/peers.h"
+
+#include <inttypes.h>
+
+static const char *advice_for(ssc_axis axis)
+{
+    switch (axis) {
+    case SSC_AXIS_DP:
+        return "Overlap gradient reduction with the backward pass (bucket size, FSDP prefetching), "
+               "reduce in 16 bits, or accumulate gradients over more batches.";
+    case SSC_AXIS_TP:
+        return "Keep TP groups within a host, lower the TP degree, or overlap TP communication "
+               "with its matrix multiplications.";
+    case SSC_AXIS_CP:
+        return "Lower the CP degree, or overlap the exchange of keys and values with attention.";
+    case SSC_AXIS_EP:
+        return "Keep EP groups within a host, balance the experts' load, or overlap the all-to-all "
+               "with another microbatch.";
+    default:
+        return "Start collectives earlier and wait for them later, send less, or compute more for "
+               "each. `stepscope comm` shows which ones are exposed.";
+    }
+}
+
+/* The rank that waits least shows how much is transfer: the rest is waiting for late peers. */
+static const char *compare_ranks(const ssc_analysis *analysis)
+{
+    const ssc_mean_step *least = NULL, *most = NULL;
+    for (size_t i = 0; i < analysis->job->ranks.count; i++) {
+        const ssc_mean_step *mean = &analysis->means[i];
+        least = mean->step_count && (!least || mean->wait_ns < least->wait_ns) ? mean : least;
+        most = mean->step_count && (!most || mean->wait_ns > most->wait_ns) ? mean : most;
+    }
+    /* Stages communicate unequally by design. */
+    if (!least || least == most || analysis->job->axis_size[SSC_AXIS_PP] > 1 ||
+        most->wait_ns < 1.5 * least->wait_ns)
+        return "";
+    const ssc_rank *ranks = analysis->job->ranks.at;
+    return ssc_format(
+        analysis->arena,
+        " Much of it is waiting, not transfer: rank %" PRId64 " spends %s there, but "
+        "rank %" PRId64 ", which arrives last and so waits least, only %s.",
+        ranks[most - analysis->means].rank, ssc_say_time(analysis->arena, most->wait_ns),
+        ranks[least - analysis->means].rank, ssc_say_time(analysis->arena, least->wait_ns));
+}
+
+void ssc_find_exposed_comm(ssc_analysis *analysis)
+{
+    const ssc_mean_step *mean = &analysis->mean;
+    /* Waits between stages are the bubble, and waits for a culprit are that culprit's cost. */
+    double exposed_ns = mean->wait_ns - mean->wait_by_axis_ns[SSC_AXIS_PP], cost_ns = exposed_ns;
+    for (ssc_finding_id id = SSC_SLOW_RANK; id <= SSC_RANDOM_PAUSES; id++)
+        cost_ns -= ssc_finding_cost_ns(analysis, id);
+    bool has_other_cause = cost_ns < exposed_ns;
+    double entry_wait_ns = analysis->peers ? analysis->peers->entry_wait_ns : 0;
+    cost_ns -= entry_wait_ns;
+    if (!(round(cost_ns) > round(ssc_threshold(analysis, "exposed_comm") * mean->duration_ns)))
+        return;
+
+    ssc_axis worst = SSC_AXIS_UNKNOWN;
+    for (ssc_axis axis = SSC_AXIS_DP; axis < SSC_AXIS_COUNT; axis++)
+        if (axis != SSC_AXIS_PP && mean->wait_by_axis_ns[axis] > mean->wait_by_axis_ns[worst])
+            worst = axis;
+    ssc_arena *arena = analysis->arena;
+    bool is_all = cost_ns == exposed_ns;
+    ssc_finding *finding = ssc_add_finding(analysis, SSC_EXPOSED_COMM, cost_ns);
+    finding->subject =
+        worst ? ssc_format(arena, "%s communication", ssc_axis_titles[worst]) : "communication";
+    finding->cause = "comm";
+    finding->message = ssc_format(
+        arena, "Communication that no compute hides takes %s%s%s.", ssc_say_cost(analysis, cost_ns),
+        has_other_cause ? " beyond the other findings"
+        : is_all        ? ""
+                        : " beyond the wait for a rank that started late",
+        worst ? ssc_format(arena, ", most of it in %s", ssc_axis_titles[worst]) : "");
+    finding->evidence = ssc_format(
+        arena, "Compute hides %s of the %s that communication runs.%s",
+        ssc_say_share(arena, mean->hidden_comm_ns / (mean->hidden_comm_ns + mean->wait_ns)),
+        ssc_say_time(arena, mean->hidden_comm_ns + mean->wait_ns),
+        is_all ? compare_ranks(analysis) : "");
+    finding->advice = advice_for(worst);
+}

@@ -1,0 +1,79 @@
+/* Whether the job as a whole waits for input. One rank that does is a straggler instead. */
+#include "analysis/blame/peers.h"
+
+#include <inttypes.h>
+
+/* For each stage, what its ranks wait. In a pipeline only some stages load data. */
+static ssc_sample *gather_waits(const ssc_analysis *analysis, int64_t stage_count)
+{
+    ssc_sample *waits = SSC_NEW(analysis->arena, ssc_sample, (size_t)stage_count);
+    SSC_EACH(rank, analysis->job->ranks) {
+        const ssc_mean_step *mean = &analysis->means[ssc_rank_index(analysis->job, rank)];
+        int64_t stage = ssc_known_or(ssc_stage_of(rank), 0);
+        if (stage < stage_count && mean->step_count && ssc_may_load(rank))
+            ssc_sample_add(analysis->arena, &waits[stage], mean->input_ns);
+    }
+    return waits;
+}
+
+static const char *describe_waits(const ssc_analysis *analysis, int64_t stage)
+{
+    int64_t least_ns = INT64_MAX, most_ns = 0;
+    SSC_EACH(rank, analysis->job->ranks) {
+        SSC_EACH(step, rank->digest->steps) {
+            if (step->is_usual && rank->digest->records_input &&
+                ssc_known_or(ssc_stage_of(rank), 0) == stage) {
+                least_ns = ssc_min(least_ns, step->input_ns);
+                most_ns = ssc_max(most_ns, step->input_ns);
+            }
+        }
+    }
+    ssc_arena *arena = analysis->arena;
+    const char *least = ssc_say_time(arena, (double)least_ns),
+               *most = ssc_say_time(arena, (double)most_ns);
+    return ssc_format(arena,
+                      "Nothing runs while the host is in the loader, for %s in a single step.",
+                      strcmp(least, most) ? ssc_format(arena, "%s to %s", least, most) : most);
+}
+
+void ssc_find_input_bound(ssc_analysis *analysis)
+{
+    const ssc_job *job = analysis->job;
+    int64_t stage_count = ssc_max(1, job->axis_size[SSC_AXIS_PP]);
+    ssc_sample *waits = gather_waits(analysis, stage_count);
+    double cost_ns = 0, least_ns = INFINITY;
+    int64_t stage = 0;
+    for (int64_t each = 0; each < stage_count; each++) {
+        double wait_ns = ssc_low_median(&waits[each]);
+        least_ns = fmin(least_ns, wait_ns);
+        if (wait_ns > cost_ns) {
+            cost_ns = wait_ns;
+            stage = each;
+        }
+    }
+    /* A deep pipeline's bubble must not make the wait look small. */
+    double working_ns = analysis->mean.duration_ns - analysis->mean.wait_by_axis_ns[SSC_AXIS_PP];
+    if (!(cost_ns > ssc_threshold(analysis, "input_bound") * working_ns))
+        return;
+
+    ssc_arena *arena = analysis->arena;
+    bool spares_stages = least_ns < cost_ns / 2;
+    /* The mean is what the ledger shows, but one slow loader or one that loads for all moves it. */
+    bool is_typical = fabs(analysis->mean.input_ns - cost_ns) < cost_ns / 4;
+    cost_ns = is_typical && !spares_stages ? analysis->mean.input_ns : cost_ns;
+    ssc_finding *finding = ssc_add_finding(analysis, SSC_INPUT_BOUND, cost_ns);
+    finding->subject = "the input pipeline";
+    finding->cause = "input";
+    finding->stage = spares_stages ? stage : SSC_UNKNOWN;
+    finding->message =
+        ssc_format(arena, "%s %s for the next batch.",
+                   spares_stages          ? ssc_format(arena, "Stage %" PRId64 " waits", stage)
+                   : !is_typical          ? "The median rank that loads waits"
+                   : job->ranks.count > 1 ? "The ranks wait"
+                                          : "The job waits",
+                   ssc_say_cost(analysis, cost_ns));
+    finding->evidence = describe_waits(analysis, stage);
+    finding->advice =
+        "Load beside training and faster: more loader workers (num_workers, "
+        "num_parallel_calls), prefetching, cheaper decoding, or data on local storage.";
+}

@@ -1,0 +1,148 @@
+#include "command/planner/predictions.h"
+#include "planner/fit/fit.h"
+#include "render/screens/screens.h"
+
+/* A constant counts as determined if no more than this is left of the doubt about it. */
+static const double MOST_DOUBT = 2.0 / 3;
+static const double POOR_ERROR = 0.2;
+/* No cluster is ten times as fast as its devices allow. */
+static const double IMPOSSIBLE_ERROR = 9;
+
+static bool has_measurement(const ssc_measured_run *run)
+{
+    return ssc_is_measured(run, run->time_ns) || ssc_is_measured(run, run->memory_bytes) ||
+           run->outcome == SSC_OUTCOME_OOM;
+}
+
+/* That a run worked bounds its memory from above, as running out of it does from below. */
+static ssc_observations observations_in(ssc_task *task, const ssc_cases *cases)
+{
+    ssc_observations observations = {0};
+    int64_t unmeasured_count = 0;
+    SSC_EACH(each, *cases) {
+        const ssc_measured_run *run = &each->run;
+        if (!has_measurement(run) && !(run->states_outcome && run->outcome == SSC_OUTCOME_OK))
+            unmeasured_count++;
+        else if (!each->problem)
+            *SSC_PUSH(task->arena, observations) = (ssc_observation){run, each->setup};
+    }
+    ssc_note(&task->result->job->notes, "row_not_measured", unmeasured_count,
+             "%s %s not used: nothing was measured, or the run failed for an unknown cause",
+             ssc_say_count(task->arena, unmeasured_count, "row"),
+             unmeasured_count == 1 ? "is" : "are");
+    return observations;
+}
+
+static bool has_any_measurement(const ssc_observations *observations)
+{
+    SSC_EACH(each, *observations)
+        if (has_measurement(each->run))
+            return true;
+    return false;
+}
+
+static void list_devices(ssc_arena *arena, const ssc_observations *observations,
+                         ssc_calibration *calibration)
+{
+    SSC_EACH(each, *observations) {
+        const char *name = each->setup.device->name;
+        if (ssc_word_index(name, calibration->devices.at, calibration->devices.count) < 0)
+            *SSC_PUSH(arena, calibration->devices) = name;
+    }
+}
+
+static void list_constants(ssc_table *table, const ssc_fitted *fitted)
+{
+    for (size_t i = 0; i < SSC_CONSTANT_COUNT; i++) {
+        const ssc_constant_entry *entry = &ssc_constant_entries[i];
+        double common = fitted->calibration.constants.of[i];
+        SSC_ROW(table, ssc_string(entry->name), ssc_string(NULL), ssc_real(common),
+                ssc_real(entry->usual), ssc_real(fitted->low.of[i]), ssc_real(fitted->high.of[i]),
+                ssc_int(fitted->doubt.of[i] <= MOST_DOUBT), ssc_string(entry->meaning));
+        SSC_EACH(variant, fitted->calibration.variants)
+            if (variant->constants.of[i] != common)
+                SSC_ROW(table, ssc_string(entry->name), ssc_string(variant->name),
+                        ssc_real(variant->constants.of[i]), ssc_real(entry->usual), ssc_real(NAN),
+                        ssc_real(NAN), ssc_int(SSC_UNKNOWN), ssc_string(entry->meaning));
+    }
+}
+
+static void warn_of_errors(ssc_task *task, const ssc_errors *fitted, const ssc_errors *held_out)
+{
+    ssc_notes *notes = &task->result->job->notes;
+    ssc_warn(notes, "nothing_held_out", held_out->count[SSC_ERROR_OF_OUTCOME] == 0,
+             "all rows have one model and one layout, so the error on others is not known");
+    bool has_held_out = held_out->count[SSC_ERROR_OF_TIME] > 0;
+    double time_error = ssc_mean_error(has_held_out ? held_out : fitted, SSC_ERROR_OF_TIME);
+    if (time_error > POOR_ERROR)
+        ssc_warn(notes, "poor_calibration", 1, "times %s are %s off on average; %s",
+                 has_held_out ? "held out" : "fitted", ssc_say_share(task->arena, time_error),
+                 time_error > IMPOSSIBLE_ERROR
+                     ? "`time` is read as ms, unless its header has a unit, as in `time (s)`"
+                     : "`stepscope validate` shows where");
+}
+
+static void judge(ssc_task *task, const ssc_observations *observations,
+                  ssc_calibration *calibration)
+{
+    static const char *const quantities[SSC_ERROR_COUNT] = {"time", "parts", "memory", "oom"};
+    ssc_calibration usual = ssc_no_calibration();
+    bool by_model;
+    ssc_errors before = ssc_errors_of(observations, &usual),
+               after = ssc_errors_of(observations, calibration),
+               held_out = ssc_held_out_errors(task->arena, observations, &by_model);
+    bool has_held_out = held_out.count[SSC_ERROR_OF_OUTCOME] > 0;
+    ssc_table *table = ssc_table_in(task->result->tables, "calibration");
+    for (ssc_error_kind kind = 0; kind < SSC_ERROR_COUNT; kind++)
+        if (before.count[kind])
+            SSC_ROW(table, ssc_string(quantities[kind]), ssc_int(before.count[kind]),
+                    ssc_real(ssc_mean_error(&before, kind)), ssc_real(ssc_mean_error(&after, kind)),
+                    ssc_real(ssc_mean_error(&held_out, kind)),
+                    ssc_string(!has_held_out ? NULL
+                               : by_model    ? "model"
+                                             : "layout"));
+    calibration->time_error = ssc_mean_error(&held_out, SSC_ERROR_OF_TIME);
+    calibration->memory_error = ssc_mean_error(&held_out, SSC_ERROR_OF_MEMORY);
+    warn_of_errors(task, &after, &held_out);
+}
+
+static ssc_status calibrate(ssc_task *task, ssc_error *error)
+{
+    ssc_cases cases = {0};
+    SSC_TRY(ssc_read_cases(task, &cases, error));
+    ssc_observations observations = observations_in(task, &cases);
+    if (!has_any_measurement(&observations))
+        return ssc_fail(error, SSC_EINPUT,
+                        "%s: no row has a `time`, a `peak_mem_gib` or the `status` oom to fit to",
+                        task->operands[0]);
+    ssc_sink *sink;
+    SSC_TRY(ssc_task_create(task, ssc_given(task, "output"), &ssc_calibration_file, &sink, error));
+
+    ssc_fitted fitted = ssc_fit_constants(task->arena, &observations);
+    list_devices(task->arena, &observations, &fitted.calibration);
+    list_constants(ssc_table_in(task->result->tables, "constants"), &fitted);
+    judge(task, &observations, &fitted.calibration);
+    ssc_str text = ssc_calibration_json(task->arena, &fitted.calibration);
+    ssc_sink_write(sink, text.at, text.size);
+    return ssc_sink_close(sink, error);
+}
+
+static const ssc_option options[] = {
+    SSC_MODELS_OPTION,
+    {"output", "FILE", "where the constants go, as JSON", SSC_REQUIRED},
+    SSC_EVERY_DEVICE_OPTION,
+    {0},
+};
+
+const ssc_command ssc_calibrate_command = {
+    .name = "calibrate",
+    .operands = "RUNS.csv...",
+    .purpose = "the cost model's constants, fitted to measured runs",
+    .examples = "stepscope calibrate runs.csv --models models/ -o cluster.json\n"
+                "stepscope calibrate runs.csv --models models/ -o cluster.json --table constants\n"
+                "stepscope calibrate runs.csv --models models/ -o cluster.json --device H200\n",
+    .options = options,
+    .writes = {{"output", &ssc_calibration_file}},
+    .contents = {.shown = {"calibration", "constants"}, .put_text = ssc_put_calibration},
+    .run = calibrate,
+};

@@ -1,0 +1,129 @@
+#include "command/planner/plan.h"
+
+#include "command/report.h"
+#include "io/folder.h"
+#include "planner/flags.h"
+#include "render/screens/screens.h"
+
+static ssc_status set_up_job(ssc_task *task, ssc_setup *job, double *time_error, ssc_error *error)
+{
+    ssc_notes *notes = &task->result->job->notes;
+    const char *calibration = ssc_given(task, "calibration"), *device = ssc_given(task, "device");
+    ssc_device built_in;
+    if (!ssc_names_a_device_file(device) &&
+        ssc_find_device(task->arena, device, &built_in, error) != SSC_OK)
+        return SSC_EUSAGE;
+
+    ssc_predictor *predictor;
+    SSC_TRY(ssc_predictor_open(task->arena, ssc_given(task, "model"), calibration, notes,
+                               &predictor, error));
+    SSC_TRY(ssc_set_up_job(predictor, NULL, device, job, error));
+    *time_error = ssc_predictor_calibration(predictor)->time_error;
+    return SSC_OK;
+}
+
+/* "llama" for llama.json, and for llama/config.json. */
+static const char *model_name(const ssc_task *task)
+{
+    const char *path = ssc_given(task, "model");
+    if (ssc_glob("*/config.json", path) || ssc_glob("*?/", path))
+        path = ssc_folder_holding(task->arena, path);
+    const char *name = ssc_base_name(path);
+    size_t ending = ssc_glob("?*.json", name) ? strlen(".json") : 0;
+    return ssc_copy_text(task->arena, (ssc_str){name, strlen(name) - ending});
+}
+
+static void describe_search(ssc_task *task, const ssc_setup *job, const ssc_shortlist *found,
+                            double time_error)
+{
+    SSC_ROW(ssc_table_in(task->result->tables, "search"), ssc_string(model_name(task)),
+            ssc_rounded(ssc_parameter_count(job->model)),
+            ssc_rounded(ssc_active_parameter_count(job->model)),
+            ssc_real(ssc_training_flops(job->model, job->workload.seq_len)),
+            ssc_string(job->device->name), ssc_int(job->workload.gpus), ssc_int(found->valid_count),
+            ssc_int(found->fitting_count), ssc_real(time_error));
+}
+
+static ssc_cases cases_of(ssc_task *task, const ssc_setup *job, const ssc_shortlist *found)
+{
+    ssc_cases cases = {0};
+    ssc_case each = {.run = ssc_unknown_run(), .setup = *job};
+    each.run.model = model_name(task);
+    SSC_EACH(candidate, found->best) {
+        each.run.number = (int64_t)cases.count + 1;
+        each.setup.layout = candidate->layout;
+        *SSC_PUSH(task->arena, cases) = each;
+    }
+    return cases;
+}
+
+static void list_flags(ssc_task *task, const ssc_case *chosen, int framework)
+{
+    ssc_flags flags = framework == SSC_TORCHTITAN
+                          ? ssc_torchtitan_flags(task->arena, &chosen->setup)
+                          : ssc_megatron_flags(task->arena, &chosen->setup);
+    SSC_ROW(ssc_table_in(task->result->tables, "launch_flags"), ssc_int(chosen->run.number),
+            ssc_string(ssc_framework_names[framework]), ssc_string(flags.flags),
+            ssc_string(flags.caveat));
+}
+
+static ssc_status search(ssc_task *task, const ssc_plan_request *request, ssc_shortlist *found,
+                         ssc_error *error)
+{
+    const char *model = ssc_given(task, "model");
+    ssc_search_budget budget = ssc_whole_budget(task);
+    *found =
+        ssc_search(task->arena, &request->job, &request->limits, (size_t)request->top, &budget);
+    if (*budget.is_interrupted)
+        return ssc_fail(error, SSC_EINTERRUPTED, "interrupted");
+    if (budget.steps_left < 0)
+        return ssc_fail(error, SSC_EINPUT,
+                        "%s: the search would pass the limit of %d steps; allow fewer values, as "
+                        "with --tp 1-8 --pp 1-16 --mbs 1,2,4",
+                        model, SSC_MOST_SEARCH_STEPS);
+    if (found->valid_count == 0)
+        return ssc_fail(error, SSC_EINPUT, "%s: no layout is possible: %s", model,
+                        ssc_say_why_none_is_valid(task->arena, request));
+    return SSC_OK;
+}
+
+static ssc_status plan(ssc_task *task, ssc_error *error)
+{
+    ssc_plan_request request;
+    double time_error;
+    SSC_TRY(ssc_read_plan_options(task, &request, error));
+    SSC_TRY(set_up_job(task, &request.job, &time_error, error));
+    ssc_shortlist found;
+    SSC_TRY(search(task, &request, &found, error));
+    describe_search(task, &request.job, &found, time_error);
+
+    ssc_cases cases = cases_of(task, &request.job, &found);
+    if (cases.count == 0)
+        ssc_find_nothing_fits(task, &request, &found);
+    else if ((size_t)request.chosen_row > cases.count)
+        return ssc_reject(ssc_asked(task, "row"),
+                          ssc_format(task->arena, "one of the %zu rows that fit", cases.count),
+                          error);
+    else
+        list_flags(task, &cases.at[request.chosen_row - 1], request.framework);
+    SSC_TRY(ssc_list_predictions(task, &cases, error));
+    const char *page = ssc_given(task, "output");
+    return page ? ssc_write_page(task, page, error) : SSC_OK;
+}
+
+const ssc_command ssc_plan_command = {
+    .name = "plan",
+    .operands = "",
+    .purpose = "the parallel layouts that fit a model on N devices, best first",
+    .examples =
+        "stepscope plan --model models/dense-8b.json --gpus 64 --device H100 --global-batch 512 "
+        "--seq-len 8192\n"
+        "stepscope plan --model models/dense-8b.json --gpus 64 --device H100 --global-batch 512 "
+        "--seq-len 8192 --tp 1-8 --zero 2,3 --framework torchtitan\n"
+        "stepscope plan --model models/dense-8b.json --gpus 256 --device H100 --global-batch 512 "
+        "--seq-len 8192 --calibration cluster.json --plot plan.png\n",
+    .options = ssc_plan_options,
+    .writes = {{"output", &ssc_page_file}, {"debug-csv", &ssc_debug_csv_file}},
+    .contents = {.shown = {"predictions", "launch_flags", "search"}, .put_text = ssc_put_plan},
+    .run = plan,
+};

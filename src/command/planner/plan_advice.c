@@ -1,0 +1,96 @@
+/* What plan says when no layout fits. Each remedy has been searched, and works. */
+#include "command/planner/plan.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    const ssc_plan_request *request;
+    ssc_search_budget budget; /* for all remedies together; those that it cannot try go unsaid */
+    ssc_text advice;
+} adviser;
+
+static ssc_shortlist try_search(adviser *self, const ssc_setup *job, const ssc_limits *limits)
+{
+    return ssc_search(self->advice.arena, job, limits, 1, &self->budget);
+}
+
+static bool would_fit(adviser *self, const ssc_setup *job)
+{
+    return try_search(self, job, &self->request->limits).best.count > 0;
+}
+
+SSC_PRINTF(2) static void add_remedy(adviser *self, const char *format, ...)
+{
+    ssc_text_printf(&self->advice, "%s", self->advice.count ? "; or " : "");
+    va_list arguments;
+    va_start(arguments, format);
+    ssc_text_vprintf(&self->advice, format, arguments);
+    va_end(arguments);
+}
+
+static void try_without_limits(adviser *self)
+{
+    ssc_shortlist found = try_search(self, &self->request->job, &(ssc_limits){0});
+    if (found.best.count)
+        add_remedy(self, "lift the limits, for %s",
+                   ssc_say_layout(self->advice.arena, &found.best.at->layout));
+}
+
+static void try_more_devices(adviser *self)
+{
+    ssc_setup job = self->request->job;
+    while ((job.workload.gpus *= 2) <= SSC_MOST_DEGREE)
+        if (would_fit(self, &job)) {
+            add_remedy(self, "--gpus %" PRId64, job.workload.gpus);
+            return;
+        }
+}
+
+static void try_shorter_sequences(adviser *self)
+{
+    enum { SHORTEST_TOKENS = 512 };
+    ssc_setup job = self->request->job;
+    while ((job.workload.seq_len /= 2) >= SHORTEST_TOKENS)
+        if (would_fit(self, &job)) {
+            add_remedy(self, "--seq-len %" PRId64, job.workload.seq_len);
+            return;
+        }
+}
+
+static void try_flash(adviser *self)
+{
+    ssc_setup job = self->request->job;
+    job.workload.flash = 1;
+    if (!self->request->job.workload.flash && would_fit(self, &job))
+        add_remedy(self, "flash attention");
+}
+
+void ssc_find_nothing_fits(ssc_task *task, const ssc_plan_request *request,
+                           const ssc_shortlist *found)
+{
+    ssc_arena *arena = task->arena;
+    ssc_setup closest = request->job;
+    closest.layout = found->smallest.layout;
+    ssc_estimate estimate = ssc_estimate_of(&closest);
+
+    adviser self = {request, ssc_whole_budget(task), {.arena = arena}};
+    try_without_limits(&self);
+    try_flash(&self);
+    try_more_devices(&self);
+    try_shorter_sequences(&self);
+    double needed_gib = closest.device->memory_gib * estimate.memory_bytes / estimate.limit_bytes;
+    add_remedy(&self, "a device with %.0f GiB.", ceil(needed_gib));
+
+    ssc_finding *finding = ssc_add_finding(task->result, SSC_NOTHING_FITS, NAN);
+    finding->subject = ssc_say_layout(arena, &closest.layout);
+    finding->cause = "memory";
+    finding->message = ssc_format(
+        arena, "No layout fits: the closest needs %.0f GiB a device, and runs fail at %.0f GiB.",
+        ceil(estimate.memory_bytes / SSC_GIB), floor(estimate.limit_bytes / SSC_GIB));
+    finding->evidence = ssc_format(arena,
+                                   "It is %s, with %.0f GiB of weights, gradients and optimizer "
+                                   "state and %.0f GiB of activations.",
+                                   finding->subject, estimate.state_bytes / SSC_GIB,
+                                   estimate.activation_bytes / SSC_GIB);
+    finding->advice = ssc_text_string(&self.advice);
+}

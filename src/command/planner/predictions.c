@@ -1,0 +1,127 @@
+#include "command/planner/predictions.h"
+
+#include "analysis/chart/chart.h"
+
+enum { MOST_BARS = 20 };
+
+static ssc_status write_debug_csv(ssc_task *task, const char *path, ssc_str text, ssc_error *error)
+{
+    ssc_sink *sink;
+    SSC_TRY(ssc_task_create(task, path, &ssc_debug_csv_file, &sink, error));
+    ssc_sink_write(sink, text.at, text.size);
+    return ssc_sink_close(sink, error);
+}
+
+ssc_status ssc_read_cases(ssc_task *task, ssc_cases *cases, ssc_error *error)
+{
+    if (task->operand_count == 0)
+        return ssc_fail(error, SSC_EUSAGE, "%s needs a CSV of runs", task->command->name);
+    ssc_notes *notes = &task->result->job->notes;
+    ssc_predictor *predictor;
+    SSC_TRY(ssc_predictor_open(task->arena, ssc_given(task, "models"),
+                               ssc_given(task, "calibration"), notes, &predictor, error));
+    for (size_t i = 0; i < task->operand_count; i++) {
+        ssc_runs runs;
+        SSC_TRY(ssc_read_runs(task->arena, task->operands[i], notes, &runs, error));
+        SSC_TRY(ssc_set_up_cases(predictor, &runs, ssc_given(task, "device"), cases, error));
+    }
+    notes->source = NULL;
+    return SSC_OK;
+}
+
+static ssc_cell name_among(const char *const *names, int64_t index)
+{
+    return ssc_string(index == SSC_UNKNOWN ? NULL : names[index]);
+}
+
+/* Rounds the running sum, so that the parts add up to the time exactly. */
+static void round_parts(ssc_estimate *estimate)
+{
+    double sum_ns = 0;
+    for (size_t part = 0; part < SSC_COST_COUNT; part++) {
+        double before_ns = round(sum_ns);
+        sum_ns += estimate->parts_ns[part];
+        estimate->parts_ns[part] = round(sum_ns) - before_ns;
+    }
+    estimate->time_ns = round(sum_ns);
+}
+
+static void add_row(ssc_table *table, const ssc_measured_run *run, const ssc_estimate *estimate,
+                    const char *problem)
+{
+    static const char *const fits[] = {"fits", "tight", "no"};
+    const ssc_workload *work = &run->workload;
+    const ssc_layout *layout = &run->layout;
+    const double *parts = estimate->parts_ns;
+    double tokens = (double)work->global_batch * (double)work->seq_len;
+    SSC_ROW(table, ssc_int(run->number), ssc_string(run->model), ssc_string(run->device),
+            ssc_int(work->gpus), ssc_int(work->gpus_per_node), ssc_int(work->global_batch),
+            ssc_int(work->seq_len), name_among(ssc_precision_names, work->precision),
+            ssc_int(work->flash), ssc_int(layout->dp), ssc_int(layout->tp), ssc_int(layout->pp),
+            ssc_int(layout->vpp), ssc_int(layout->cp), ssc_int(layout->ep), ssc_int(layout->mbs),
+            ssc_int(layout->mbn), ssc_int(layout->zero), ssc_int(layout->op), ssc_int(layout->sp),
+            name_among(ssc_recompute_names, layout->recompute), ssc_rounded(estimate->time_ns),
+            ssc_rounded(parts[SSC_COST_FORWARD]), ssc_rounded(parts[SSC_COST_BACKWARD]),
+            ssc_rounded(parts[SSC_COST_RECOMPUTE]), ssc_rounded(parts[SSC_COST_DP]),
+            ssc_rounded(parts[SSC_COST_TP]), ssc_rounded(parts[SSC_COST_EP]),
+            ssc_rounded(parts[SSC_COST_CP]), ssc_rounded(parts[SSC_COST_PP]),
+            ssc_rounded(parts[SSC_COST_BUBBLE]), ssc_rounded(estimate->memory_bytes),
+            ssc_rounded(estimate->state_bytes), ssc_rounded(estimate->activation_bytes),
+            ssc_rounded(estimate->limit_bytes), ssc_string(problem ? NULL : fits[estimate->fit]),
+            ssc_real(estimate->mfu), ssc_real(tokens / estimate->time_ns * SSC_SECOND),
+            ssc_string(problem));
+}
+
+static ssc_estimate no_estimate(void)
+{
+    ssc_estimate none = {.time_ns = NAN, .mfu = NAN};
+    none.memory_bytes = none.state_bytes = none.activation_bytes = none.limit_bytes = NAN;
+    for (size_t part = 0; part < SSC_COST_COUNT; part++)
+        none.parts_ns[part] = NAN;
+    return none;
+}
+
+static ssc_measured_run estimated_run(const ssc_case *each, const ssc_estimate *estimate)
+{
+    ssc_measured_run run = ssc_unknown_run();
+    run.number = each->run.number;
+    run.model = each->run.model;
+    run.device = each->setup.device->name;
+    run.workload = each->setup.workload;
+    run.layout = each->setup.layout;
+    run.total_ns = estimate->time_ns;
+    run.memory_bytes = estimate->memory_bytes;
+    memcpy(run.estimated_ns, estimate->parts_ns, sizeof run.estimated_ns);
+    return run;
+}
+
+static int fastest_first(const void *a, const void *b)
+{
+    const ssc_measured_run *x = a, *y = b;
+    return x->total_ns != y->total_ns ? SSC_COMPARE(x->total_ns, y->total_ns)
+                                      : SSC_COMPARE(x->number, y->number);
+}
+
+ssc_status ssc_list_predictions(ssc_task *task, const ssc_cases *cases, ssc_error *error)
+{
+    ssc_table *table = ssc_table_in(task->result->tables, "predictions");
+    SSC_VEC(ssc_measured_run) runs = {0};
+    SSC_EACH(each, *cases) {
+        ssc_estimate estimate = each->problem ? no_estimate() : ssc_estimate_of(&each->setup);
+        round_parts(&estimate);
+        if (!each->problem)
+            *SSC_PUSH(task->arena, runs) = estimated_run(each, &estimate);
+        add_row(table, each->problem ? &each->run : &SSC_LAST(runs), &estimate, each->problem);
+    }
+    ssc_note(&task->result->job->notes, "not_calibrated", !ssc_given(task, "calibration"),
+             "these are the usual constants, and times can be a quarter off or more; measure a few "
+             "layouts and `stepscope calibrate`");
+    const char *path = ssc_given(task, "debug-csv");
+    if (path)
+        SSC_TRY(
+            write_debug_csv(task, path, ssc_debug_csv(task->arena, runs.at, runs.count), error));
+    SSC_SORT(runs, fastest_first);
+    if (runs.count)
+        ssc_chart_ranking(task->result->tables, runs.at, runs.count, MOST_BARS);
+    return SSC_OK;
+}

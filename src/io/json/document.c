@@ -1,0 +1,166 @@
+#include "io/json/document.h"
+
+#include "io/whole_file.h"
+
+#include <errno.h>
+
+static void release(void *value)
+{
+    json_decref(value);
+}
+
+json_t *ssc_own_json(ssc_arena *arena, json_t *value)
+{
+    if (!value)
+        ssc_out_of_memory(arena);
+    ssc_arena_defer(arena, release, value);
+    return value;
+}
+
+/* ---- What Python writes ---- */
+
+/* Of the string that `text` starts with. */
+static size_t string_bytes(ssc_str text)
+{
+    size_t size = 1;
+    while (size < text.size && text.at[size] != '"')
+        size += text.at[size] == '\\' ? 2 : 1;
+    return size < text.size ? size + 1 : text.size;
+}
+
+static const char *non_finite_at(ssc_str text)
+{
+    static const char *const words[] = {"NaN", "Infinity", "-Infinity"};
+    for (size_t i = 0; i < SSC_COUNT(words); i++)
+        if (ssc_str_starts(text, words[i]))
+            return words[i];
+    return NULL;
+}
+
+/* Not null, which would pass for a field that was left out. */
+static ssc_str quote_non_finite(ssc_arena *arena, ssc_str text)
+{
+    ssc_text quoted = {.arena = arena};
+    while (text.size) {
+        const char *word = non_finite_at(text);
+        size_t size = word ? strlen(word) : text.at[0] == '"' ? string_bytes(text) : 1;
+        if (word)
+            ssc_text_printf(&quoted, "\"%s\"", word);
+        else
+            ssc_text_add(&quoted, (ssc_str){text.at, size});
+        text = ssc_str_from(text, text.at + size);
+    }
+    return (ssc_str){ssc_text_string(&quoted), quoted.count};
+}
+
+/* ---- What people type ---- */
+
+/* The last bytes of `text` without spaces, and with 0 for each run of digits. */
+static const char *outline_of_end(ssc_arena *arena, ssc_str text)
+{
+    enum { LOOK_BACK_BYTES = 200 };
+    ssc_text outline = {.arena = arena};
+    for (size_t i = text.size > LOOK_BACK_BYTES ? text.size - LOOK_BACK_BYTES : 0; i < text.size;
+         i++) {
+        bool is_digit = ssc_is_digit(text.at[i]);
+        if (!ssc_is_space(text.at[i]) && !(is_digit && i && ssc_is_digit(text.at[i - 1])))
+            ssc_text_add(&outline, (ssc_str){is_digit ? "0" : text.at + i, 1});
+    }
+    return ssc_text_string(&outline);
+}
+
+/* A clause to follow jansson's message, or "". */
+static const char *remedy_for(ssc_arena *arena, ssc_str text, const json_error_t *fault)
+{
+    static const struct {
+        const char *endings[3], *remedy;
+    } slips[] = {
+        {{"*,}", "*,]"}, "; remove the comma before it"},
+        {{"*/", "*#"}, "; JSON has no comments"},
+        {{"*'", "*\u201C", "*\u201D"}, "; JSON needs straight double quotes"},
+        {{"*:True", "*:False", "*:None"}, "; JSON has true, false and null"},
+        {{"*:0,0"}, "; write numbers with a decimal point and no thousands separator"},
+        {{"*\\?"}, "; write a backslash twice"},
+    };
+    if (json_error_code(fault) == json_error_invalid_utf8 || memchr(text.at, 0, text.size))
+        return "; the file is not text in UTF-8";
+    if (json_error_code(fault) == json_error_stack_overflow)
+        return ssc_format(arena, "; the limit is %d levels", JSON_PARSER_MAX_DEPTH);
+    if (json_error_code(fault) == json_error_premature_end_of_input)
+        return "";
+    text.size = (size_t)ssc_min(ssc_max(fault->position, 0), (int64_t)text.size);
+    const char *outline = outline_of_end(arena, text);
+    for (size_t i = 0; i < SSC_COUNT(slips); i++)
+        for (size_t j = 0; j < SSC_COUNT(slips[i].endings); j++)
+            if (slips[i].endings[j] && ssc_glob(slips[i].endings[j], outline))
+                return slips[i].remedy;
+    return "";
+}
+
+/* ---- Documents ---- */
+
+/* jansson 2.14 overlooks a failure to make room for a token, and reads on with bytes missing. Only
+ * errno shows it, until the next number clears that, so it is looked at before each byte. */
+static size_t give_byte(void *target, size_t room_bytes, void *context)
+{
+    (void)room_bytes;
+    ssc_str *rest = context;
+    if (rest->size == 0 || errno == ENOMEM)
+        return 0;
+    *(char *)target = *rest->at++;
+    rest->size--;
+    return 1;
+}
+
+json_t *ssc_try_json(ssc_arena *arena, ssc_str text, size_t flags, json_error_t *fault)
+{
+    /* jansson gives most failed allocations no code of their own, and some that of bad syntax. */
+    errno = 0;
+    json_t *document = json_load_callback(give_byte, &text, flags, fault);
+    if (errno == ENOMEM) {
+        json_decref(document);
+        ssc_out_of_memory(arena);
+    }
+    return document ? ssc_own_json(arena, document) : NULL;
+}
+
+ssc_status ssc_parse_document(ssc_arena *arena, const char *path, ssc_str text, size_t flags,
+                              json_t **document, ssc_error *error)
+{
+    text = ssc_str_without_bom(text);
+    if (ssc_str_trim(text).size == 0)
+        return ssc_fail(error, SSC_EINPUT, "%s: line 1: the file is empty", path);
+    if (ssc_str_find(text, "NaN") || ssc_str_find(text, "Infinity"))
+        text = quote_non_finite(arena, text);
+    json_error_t fault;
+    *document = ssc_try_json(arena, text, flags, &fault);
+    if (!*document)
+        return ssc_fail(error, SSC_EINPUT, "%s: line %d, column %d: not valid JSON: %s%s", path,
+                        fault.line, fault.column, fault.text, remedy_for(arena, text, &fault));
+    return SSC_OK;
+}
+
+ssc_status ssc_read_document(ssc_arena *arena, const char *path, size_t flags, json_t **document,
+                             ssc_error *error)
+{
+    ssc_source *source;
+    SSC_TRY(ssc_source_open(arena, path, NULL, &source, error));
+    ssc_str text;
+    if (!ssc_read_whole_file(arena, source, SSC_LARGEST_DOCUMENT_BYTES, &text))
+        return ssc_fail_too_large(error, path, SSC_LARGEST_DOCUMENT_BYTES);
+    if (ssc_source_damage(source))
+        return ssc_fail(error, SSC_EINPUT, "%s: %s", path, ssc_source_damage(source));
+    return ssc_parse_document(arena, path, text, flags, document, error);
+}
+
+ssc_status ssc_check_version(const char *path, const json_t *document, int latest, ssc_error *error)
+{
+    double version = json_number_value(json_object_get(document, "version"));
+    if (version > latest)
+        return ssc_fail(error, SSC_EINPUT, "%s: version %g needs a later Stepscope", path, version);
+    if (json_is_string(json_object_get(document, "version")))
+        return ssc_fail(error, SSC_EINPUT, "%s: \"version\" needs a number, without quotes", path);
+    if (version < 1)
+        return ssc_fail(error, SSC_EINPUT, "%s: expected {\"version\": %d, ...}", path, latest);
+    return SSC_OK;
+}

@@ -1,0 +1,129 @@
+#include "io/text/lines.h"
+
+enum { READ_BYTES = 128 << 10 };
+enum { WINDOW_BYTES = SSC_LONGEST_LINE_BYTES + READ_BYTES + SSC_LINE_SLACK_BYTES };
+
+ssc_lines ssc_lines_of(ssc_arena *arena, ssc_source *source)
+{
+    char *window = SSC_NEW(arena, char, WINDOW_BYTES);
+    return (ssc_lines){.source = source, .window = window, .unfinished = {window, 0}};
+}
+
+/* ---- What terminals and editors add ---- */
+
+/* The next escape, carriage return or byte outside ASCII; or `end`. */
+static inline char *next_suspect(char *at, char *end)
+{
+    for (; at < end; at += SSC_BLOCK_BYTES) {
+        ssc_byte_block bytes = ssc_block_at(at);
+        size_t place = ssc_first_match((bytes == '\033') | (bytes == '\r') | (bytes < 0));
+        if (place < SSC_BLOCK_BYTES)
+            return at + place < end ? at + place : end;
+    }
+    return end;
+}
+
+/* Of a control sequence such as ESC[1;32m, or tput's ESC(B. */
+static size_t escape_bytes(ssc_str text)
+{
+    if (!ssc_str_starts(text, "\033[") && !ssc_str_starts(text, "\033("))
+        return 1;
+    size_t size = 2;
+    while (size < text.size && text.at[size] >= ' ' && text.at[size] <= '?')
+        size++;
+    return size + (size < text.size && text.at[size] >= '@' && text.at[size] <= '~');
+}
+
+/* Writes what stands for the start of `text`, and returns how many bytes that replaces. */
+static size_t tidy_character(ssc_str text, char lone_return, char **to)
+{
+    if (text.at[0] == '\033')
+        return escape_bytes(text);
+    if (text.at[0] == '\r') {
+        if (!ssc_str_starts(text, "\r\n") && !ssc_str_starts(text, "\r\r"))
+            *(*to)++ = lone_return;
+        return 1;
+    }
+    uint32_t code_point = 0;
+    size_t size = ssc_utf8_decode(text.at, text.at + text.size, &code_point);
+    if (size == 0) { /* as in Windows-1252 */
+        code_point = (uint8_t)text.at[0];
+        size = 1;
+    }
+    if (code_point == 0xA0 || code_point == 0x2007 || code_point == 0x202F)
+        *(*to)++ = ' ';
+    else if (code_point != 0xFEFF && code_point != 0x200B)
+        for (size_t i = 0; i < size; i++)
+            *(*to)++ = text.at[i];
+    return size;
+}
+
+/* In place; returns the new end. A lone carriage return redraws a progress bar, unless the text has
+ * no other line ends. */
+static char *tidy(char *at, char *end)
+{
+    char lone_return = memchr(at, '\n', (size_t)(end - at)) ? ' ' : '\n';
+    char *to = at = next_suspect(at, end);
+    while (at < end) {
+        at += tidy_character((ssc_str){at, (size_t)(end - at)}, lone_return, &to);
+        size_t plain_bytes = (size_t)(next_suspect(at, end) - at);
+        if (plain_bytes)
+            memmove(to, at, plain_bytes);
+        to += plain_bytes;
+        at += plain_bytes;
+    }
+    return to;
+}
+
+/* ---- Lines ---- */
+
+/* After the last line end; `start` if there is none. */
+static char *after_last(const char *start, char *end, char line_end)
+{
+    while (end > start && end[-1] != line_end)
+        end--;
+    return end;
+}
+
+__attribute__((noinline)) static void refill(ssc_lines *lines)
+{
+    char *start = memmove(lines->window, lines->unfinished.at, lines->unfinished.size);
+    size_t read_bytes = ssc_source_read(lines->source, start + lines->unfinished.size, READ_BYTES);
+    lines->has_ended = read_bytes < READ_BYTES;
+    char *end = start + lines->unfinished.size + read_bytes;
+    char *cut = lines->has_ended ? end : after_last(start, end, '\n');
+    if (cut == start)
+        cut = after_last(start, end, '\r');
+    if (cut == start && end - start >= SSC_LONGEST_LINE_BYTES)
+        cut = end;
+    lines->unfinished = (ssc_str){cut, (size_t)(end - cut)};
+    lines->ready = (ssc_str){start, (size_t)(tidy(start, cut) - start)};
+}
+
+static inline ssc_str first_line(ssc_lines *lines)
+{
+    while (SSC_UNLIKELY(lines->ready.size == 0)) {
+        if (lines->has_ended)
+            return (ssc_str){NULL, 0};
+        refill(lines);
+    }
+    const char *end = memchr(lines->ready.at, '\n', lines->ready.size);
+    return end ? ssc_str_before(lines->ready, end) : lines->ready;
+}
+
+ssc_str ssc_lines_peek(ssc_lines *lines)
+{
+    return first_line(lines);
+}
+
+ssc_str ssc_lines_next(ssc_lines *lines)
+{
+    ssc_str line = first_line(lines);
+    if (!line.at)
+        return line;
+    lines->number += !lines->is_unfinished;
+    lines->is_unfinished = line.size == lines->ready.size;
+    size_t taken_bytes = line.size + !lines->is_unfinished;
+    lines->ready = (ssc_str){line.at + taken_bytes, lines->ready.size - taken_bytes};
+    return line;
+}

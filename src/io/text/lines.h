@@ -1,0 +1,32 @@
+/* A log's lines, as if no terminal or editor had touched them: no-break spaces become spaces, and
+ * colour codes, byte-order marks and carriage returns go. */
+#ifndef SSC_IO_TEXT_LINES_H
+#define SSC_IO_TEXT_LINES_H
+
+#include "io/byte_block.h"
+#include "io/source.h"
+
+/* A longer line comes in pieces, which have the same number. */
+enum { SSC_LONGEST_LINE_BYTES = 256 << 10 };
+/* So many bytes after a line may be read, so that it can be searched in whole blocks. */
+enum { SSC_LINE_SLACK_BYTES = 2 * SSC_BLOCK_BYTES };
+
+typedef struct {
+    ssc_source *source;
+    char *window;
+    ssc_str ready, unfinished; /* in the window: whole lines, and the start of the next */
+    bool has_ended;
+
+    int64_t number;     /* of the latest line, from 1 */
+    bool is_unfinished; /* it had no line end */
+} ssc_lines;
+
+ssc_lines ssc_lines_of(ssc_arena *arena, ssc_source *source);
+
+/* The next line without its end, or {NULL, 0} after the last. It is valid until either
+ * function is called again. */
+ssc_str ssc_lines_next(ssc_lines *lines);
+/* The same, but the line will come again. */
+ssc_str ssc_lines_peek(ssc_lines *lines);
+
+#endif

@@ -1,0 +1,70 @@
+#include "base/stats.h"
+#include "join/stages.h"
+
+uint32_t ssc_job_find_rank(const ssc_job *job, int64_t rank)
+{
+    uint32_t low = 0, high = (uint32_t)job->ranks.count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (job->ranks.at[middle].rank < rank)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < job->ranks.count && job->ranks.at[low].rank == rank ? low : SSC_NONE;
+}
+
+ssc_numbers ssc_group_ranks(const ssc_job *job, ssc_arena *arena, const ssc_group *group)
+{
+    ssc_numbers ranks = {0};
+    const ssc_members *members = &group->info.members;
+    for (uint32_t i = 0; members->known && i < members->size; i++)
+        *SSC_PUSH(arena, ranks) = ssc_member_at(members, i);
+    for (size_t i = 0; !members->known && i < group->present.count; i++)
+        *SSC_PUSH(arena, ranks) = job->ranks.at[group->present.at[i]].rank;
+    return ranks;
+}
+
+int64_t ssc_usual_step_ns(ssc_arena *arena, const ssc_rank *rank)
+{
+    ssc_sample durations = {0};
+    SSC_EACH(step, rank->digest->steps)
+        ssc_sample_add(arena, &durations, (double)ssc_step_duration_ns(step));
+    return (int64_t)ssc_median(&durations);
+}
+
+/* Digests key their waits by communicator; only now is it known which column each belongs in. */
+static void finish_ledger(ssc_job *job)
+{
+    SSC_EACH(rank, job->ranks) {
+        SSC_EACH(time, rank->digest->endpoint_times) {
+            ssc_axis axis = ssc_axis_of_endpoint(job, rank, time->endpoint);
+            rank->digest->steps.at[time->step].wait_ns[axis] += time->exposed_ns;
+        }
+    }
+}
+
+static void count_steps(ssc_job *job)
+{
+    SSC_EACH(rank, job->ranks)
+        SSC_EACH(step, rank->digest->steps)
+            rank->real_step_count += step->status != SSC_STEP_STUB;
+}
+
+ssc_status ssc_join_ranks(ssc_job *job, ssc_error *error)
+{
+    count_steps(job);
+    ssc_join_groups(job);
+    ssc_build_channels(job);
+    job->pairings = ssc_arena_child(job->arena);
+    ssc_estimate_clocks(job);
+    ssc_match_channels(job);
+    ssc_arena_free(job->pairings);
+    ssc_align_job(job);
+    ssc_report_unmatched(job);
+    SSC_TRY(ssc_find_axes(job, error));
+    finish_ledger(job);
+    ssc_find_usual_steps(job);
+    ssc_sum_waits(job);
+    return SSC_OK;
+}

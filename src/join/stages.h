@@ -1,0 +1,34 @@
+/* The stages of the join, in order. */
+#ifndef SSC_JOIN_STAGES_H
+#define SSC_JOIN_STAGES_H
+
+#include "join/job.h"
+
+/* Joins the system facts, and adds a digest for each worker whose steps they record. */
+SSC_CHECKED ssc_status ssc_join_system(ssc_job *job, ssc_digests *digests, ssc_error *error);
+/* Runs all that follow, on ranks that have their numbers and digests. */
+SSC_CHECKED ssc_status ssc_join_ranks(ssc_job *job, ssc_error *error);
+
+/* Gathers the declared groups, and finds one for every endpoint. */
+void ssc_join_groups(ssc_job *job);
+/* Parts of that: they find the groups of endpoints whose events name none. */
+void ssc_recover_host_groups(ssc_job *job);
+void ssc_recover_device_groups(ssc_job *job);
+void ssc_find_present(ssc_job *job, ssc_group *group);
+void ssc_build_channels(ssc_job *job);
+void ssc_estimate_clocks(ssc_job *job);
+/* Pairs the operations of each channel, and tells their waiting from their transfer. */
+void ssc_match_channels(ssc_job *job);
+void ssc_align_job(ssc_job *job);
+void ssc_report_unmatched(ssc_job *job);
+/* Gives groups their axes and ranks their coordinates. */
+SSC_CHECKED ssc_status ssc_find_axes(ssc_job *job, ssc_error *error);
+/* Parts of that. */
+SSC_CHECKED ssc_status ssc_apply_layout(ssc_job *job, ssc_error *error);
+const ssc_rule *ssc_rule_of_group(const ssc_job *job, const ssc_group *group);
+void ssc_infer_axes(ssc_job *job);
+void ssc_find_coordinates(ssc_job *job, ssc_axis axis);
+void ssc_find_usual_steps(ssc_job *job);
+void ssc_sum_waits(ssc_job *job);
+
+#endif

@@ -1,0 +1,156 @@
+#include "planner/cost/device.h"
+
+#include "base/number.h"
+#include "io/json/document.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { FORMAT_VERSION = 1, MOST_FIGURE = 1 << 20 };
+
+/* A pattern matches a name as words_of() spells it, and the first match holds. The network is that
+ * of the vendor's own servers. */
+static const struct {
+    const char *pattern;
+    ssc_device device;
+} built_in[] = {
+    // clang-format off
+    /*                                     peak   fp8    fp4 matmul  GiB  GB/s link   net node */
+    {"* v 100 *",        {"V100",           125,    0,     0,    0,  32,  900, 150, 6.25,  8}},
+    {"* a 100 *pci*",    {"A100-PCIe",      312,    0,     0,    0,  80, 1935,  32, 12.5,  8}},
+    {"* a 100 *40 g*",   {"A100-40GB",      312,    0,     0,  271,  40, 1555, 300,   25,  8}},
+    {"* a 100 *",        {"A100-80GB",      312,    0,     0,  271,  80, 2000, 300,   25,  8}},
+    {"* a 800 *",        {"A800",           312,    0,     0,  271,  80, 2000, 200,   25,  8}},
+    {"* h 100 *pci*",    {"H100-PCIe",      756, 1513,     0,    0,  80, 2000,  63,   25,  8}},
+    {"* h 100 nvl *",    {"H100-NVL",       835, 1671,     0,    0,  94, 3900, 300,   25,  2}},
+    {"* h 100 *hbm 2 *", {"H100-HBM2e",     989, 1979,     0,    0,  96, 2400, 450,   50,  8}},
+    {"* h 100 *",        {"H100-80GB",      989, 1979,     0,  720,  80, 3350, 450,   50,  8}},
+    {"* h 800 *",        {"H800",           989, 1979,     0,  720,  80, 3350, 200,   50,  8}},
+    {"* h 200 *",        {"H200",           989, 1979,     0,  720, 141, 4800, 450,   50,  8}},
+    {"* b 200 *",        {"B200",          2250, 4500,  9000, 1400, 180, 8000, 900,   50,  8}},
+    {"* b 300 *",        {"B300",          2250, 4500, 13500, 1450, 268, 8000, 900,  100,  8}},
+    {"* gb 200 *",       {"GB200",         2500, 5000, 10000, 1650, 186, 8000, 900,   50, 72}},
+    {"* gb 300 *",       {"GB300",         2500, 5000, 15000,    0, 278, 8000, 900,  100, 72}},
+    {"* mi 250 *",       {"MI250X",         383,    0,     0,    0, 128, 3280, 350,   25,  4}},
+    {"* mi 300 x *",     {"MI300X",        1300, 2610,     0,  668, 192, 5300, 448,   50,  8}},
+    {"* mi 355 *",       {"MI355X",        2500, 5000, 10000, 1400, 288, 8000, 535,   50,  8}},
+    {"* gaudi 2 *",      {"Gaudi2",         432,  865,     0,  419,  96, 2460, 300, 37.5,  8}},
+    {"* gaudi 3 *",      {"Gaudi3",        1677, 1677,     0, 1243, 128, 3700, 600,   75,  8}},
+    {"* trainium 2 *",   {"Trainium2",      667, 1299,     0,    0,  96, 2900, 640,   25, 16}},
+    // clang-format on
+};
+
+/* "NVIDIA A100-SXM4-80GB" becomes " nvidia a 100 sxm 4 80 gb ". */
+static const char *words_of(ssc_arena *arena, const char *name)
+{
+    ssc_text words = {.arena = arena};
+    char previous = ' ';
+    for (; *name; name++) {
+        char c = ssc_lower(*name);
+        if (!ssc_is_alphanumeric(c))
+            c = ' ';
+        bool starts_word = previous == ' ' || ssc_is_digit(c) != ssc_is_digit(previous);
+        if (c != ' ')
+            ssc_text_printf(&words, "%s%c", starts_word ? " " : "", c);
+        previous = c;
+    }
+    ssc_text_printf(&words, " ");
+    return ssc_text_string(&words);
+}
+
+/* Many devices come with several sizes of memory, which their names then state. */
+static void take_memory_from_name(ssc_arena *arena, const char *words, ssc_device *device)
+{
+    ssc_str rest = ssc_str_of(words);
+    for (int64_t number; (number = ssc_take_digits(&rest)) != SSC_UNKNOWN;) {
+        bool is_size = ssc_glob(" g *", rest.at) || ssc_glob(" gib *", rest.at) ||
+                       (ssc_glob(" gb *", rest.at) && !ssc_glob(" gb ?00 *", rest.at));
+        if (is_size && number > 0 && number < MOST_FIGURE && (double)number != device->memory_gib) {
+            device->memory_gib = (double)number;
+            device->name = ssc_format(arena, "%.*s-%" PRId64 "GB", (int)strcspn(device->name, "-"),
+                                      device->name, number);
+        }
+    }
+}
+
+static ssc_status find_built_in(ssc_arena *arena, const char *name, ssc_device *device,
+                                ssc_error *error)
+{
+    const char *words = words_of(arena, name);
+    ssc_text known = {.arena = arena};
+    for (size_t i = 0; i < SSC_COUNT(built_in); i++) {
+        if (ssc_glob(built_in[i].pattern, words)) {
+            *device = built_in[i].device;
+            take_memory_from_name(arena, words, device);
+            return SSC_OK;
+        }
+        ssc_text_printf(&known, "%s, ", built_in[i].device.name);
+    }
+    return ssc_fail(error, SSC_EINPUT, "there is no device '%s'; there are %sor your own FILE.json",
+                    name, ssc_text_string(&known));
+}
+
+static ssc_status read_figures(const char *path, json_t *fields, ssc_device *device,
+                               ssc_error *error)
+{
+    const struct {
+        const char *key;
+        double *figure;
+        bool is_needed;
+    } figures[] = {
+        {"peak_tflops", &device->peak_tflops, true},
+        {"fp8_tflops", &device->fp8_tflops, false},
+        {"fp4_tflops", &device->fp4_tflops, false},
+        {"matmul_tflops", &device->matmul_tflops, false},
+        {"memory_gib", &device->memory_gib, true},
+        {"memory_gb_per_s", &device->memory_gb_per_s, true},
+        {"link_gb_per_s", &device->link_gb_per_s, true},
+        {"network_gb_per_s", &device->network_gb_per_s, true},
+        {"gpus_per_node", &device->gpus_per_node, true},
+    };
+    for (size_t i = 0; i < SSC_COUNT(figures); i++) {
+        const json_t *value = json_object_get(fields, figures[i].key);
+        double *figure = figures[i].figure;
+        *figure = value ? json_number_value(value) : *figure;
+        if ((value || figures[i].is_needed) && (*figure < 0.01 || *figure > MOST_FIGURE))
+            return ssc_fail(error, SSC_EINPUT, "%s: \"%s\" needs a number from 0.01 to %d", path,
+                            figures[i].key, MOST_FIGURE);
+        json_object_del(fields, figures[i].key);
+    }
+    if (device->gpus_per_node != floor(device->gpus_per_node))
+        return ssc_fail(error, SSC_EINPUT, "%s: \"gpus_per_node\" needs a whole number", path);
+    return SSC_OK;
+}
+
+/* Takes each key out as it is read, so that what remains is unknown. */
+static ssc_status read_device(ssc_arena *arena, const char *path, ssc_device *device,
+                              ssc_error *error)
+{
+    json_t *fields;
+    SSC_TRY(ssc_read_document(arena, path, JSON_REJECT_DUPLICATES, &fields, error));
+    SSC_TRY(ssc_check_version(path, fields, FORMAT_VERSION, error));
+    const char *like = json_string_value(json_object_get(fields, "like")),
+               *name = json_string_value(json_object_get(fields, "name"));
+    *device = (ssc_device){0};
+    ssc_error cause;
+    if (like && find_built_in(arena, like, device, &cause) != SSC_OK)
+        return ssc_fail(error, SSC_EINPUT, "%s: %s", path, cause.message);
+    if (json_object_get(fields, "peak_tflops"))
+        device->matmul_tflops = 0;
+    device->name = ssc_keep(arena, name ? name : ssc_base_name(path));
+
+    json_object_del(fields, "version");
+    json_object_del(fields, "like");
+    json_object_del(fields, "name");
+    SSC_TRY(read_figures(path, fields, device, error));
+    if (json_object_size(fields))
+        return ssc_fail(error, SSC_EINPUT, "%s: unknown key \"%s\"", path,
+                        json_object_iter_key(json_object_iter(fields)));
+    return SSC_OK;
+}
+
+ssc_status ssc_find_device(ssc_arena *arena, const char *name, ssc_device *device, ssc_error *error)
+{
+    return ssc_names_a_device_file(name) ? read_device(arena, name, device, error)
+                                         : find_built_in(arena, name, device, error);
+}

@@ -1,0 +1,27 @@
+/* Accelerators and the links between them. */
+#ifndef SSC_PLANNER_COST_DEVICE_H
+#define SSC_PLANNER_COST_DEVICE_H
+
+#include "base/text.h"
+
+typedef struct {
+    const char *name;
+    /* Dense peaks; 0 where the device lacks the format. */
+    double peak_tflops, fp8_tflops, fp4_tflops;
+    double matmul_tflops; /* what 16-bit multiplications sustain at best; 0 if unknown */
+    double memory_gib, memory_gb_per_s;
+    /* One way and for each device: inside a node, and between nodes. */
+    double link_gb_per_s, network_gb_per_s;
+    double gpus_per_node;
+} ssc_device;
+
+/* `name` is a built-in device, spelled as people or drivers do, or a file that ends in .json. */
+SSC_CHECKED ssc_status ssc_find_device(ssc_arena *arena, const char *name, ssc_device *device,
+                                       ssc_error *error);
+
+static inline bool ssc_names_a_device_file(const char *name)
+{
+    return ssc_glob("*.json", name);
+}
+
+#endif

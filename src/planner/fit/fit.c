@@ -1,0 +1,261 @@
+/* Time and memory have constants of their own, and are fitted apart. Each fit is the likeliest
+ * point under a belief in the usual values, so what the runs say nothing of stays as it is. A first
+ * round follows the bulk of the rows however far off they are; later ones let go of wild rows. */
+#include "planner/fit/fit.h"
+
+#include "base/names.h"
+#include "base/stats.h"
+#include "planner/fit/least_squares.h"
+
+enum { MOST_VARIANTS = 16, ROUND_COUNT = 3, MOST_RESIDUALS = 1 + SSC_MEASURED_COUNT };
+
+/* Errors are logs of ratios. The model is never better than this, whatever a few rows say. */
+static const double LEAST_NOISE = 0.03;
+/* Fewer rows than this cannot tell noise, or a wild row, from an unusual cluster. */
+enum { FEWEST_ROWS_FOR_NOISE = 12 };
+/* The model's errors are alike from row to row, so more rows than this prove no more. */
+static const double MOST_EVIDENCE_ROWS = 60;
+/* How far from the limit a run's outcome is still in doubt, in each round. */
+static const double LIMIT_BLUR[ROUND_COUNT] = {0.2, 0.06, 0.03};
+/* The share of outcomes that memory does not explain. */
+static const double STRAY_OUTCOMES = 0.02;
+
+typedef struct {
+    ssc_constant constant;
+    uint32_t variant; /* or SSC_NONE */
+} unknown;
+
+typedef struct fitter fitter;
+
+/* Time, or memory. */
+typedef struct {
+    ssc_constant first, end;
+    /* Writes a row's errors and returns their number, which depends on the row alone. */
+    size_t (*errors_of)(const ssc_measured_run *run, const ssc_setup *setup, double *errors);
+    bool explains_outcomes;
+} subject;
+
+struct fitter {
+    ssc_arena *arena;
+    const ssc_observations *observations;
+    ssc_calibration *calibration;
+    const ssc_constants **constants_of_row;
+    const subject *subject;
+    SSC_VEC(unknown) unknowns; /* the common ones first */
+    size_t round;
+    double noise, weight;
+    bool drops_wild_rows;
+};
+
+/* Moves a value along a logistic curve between its bounds; by about the factor e^`by`, if small. */
+static double moved(ssc_constant constant, double by)
+{
+    const ssc_constant_entry *entry = &ssc_constant_entries[constant];
+    double below = entry->usual - entry->least, above = entry->most - entry->usual;
+    double odds = below / above * exp(fmin(by * entry->usual * (1 / below + 1 / above), 50));
+    return by == 0 ? entry->usual : entry->least + (below + above) * odds / (1 + odds);
+}
+
+static void apply(fitter *fit, const double *values)
+{
+    ssc_calibration *calibration = fit->calibration;
+    for (size_t i = 0; i < fit->unknowns.count; i++) {
+        unknown each = fit->unknowns.at[i];
+        const ssc_constant_entry *entry = &ssc_constant_entries[each.constant];
+        double by = entry->spread * values[each.constant - fit->subject->first];
+        if (each.variant != SSC_NONE) {
+            calibration->variants.at[each.variant].constants.of[each.constant] =
+                moved(each.constant, by + entry->variant_spread * values[i]);
+            continue;
+        }
+        calibration->constants.of[each.constant] = moved(each.constant, by);
+        SSC_EACH(variant, calibration->variants)
+            variant->constants.of[each.constant] = calibration->constants.of[each.constant];
+    }
+}
+
+static double softened(const fitter *fit, double error)
+{
+    double residual = error / fit->noise;
+    return fit->weight * (fit->drops_wild_rows ? ssc_cauchy(residual) : ssc_huber(residual));
+}
+
+void ssc_expected_parts(const ssc_estimate *estimate, double parts_ns[SSC_MEASURED_COUNT])
+{
+    ssc_fold_estimate(estimate->first_stage_parts_ns, parts_ns);
+    parts_ns[SSC_MEASURED_COMP] -= estimate->first_stage_idle_ns;
+}
+
+static size_t time_errors(const ssc_measured_run *run, const ssc_setup *setup, double *errors)
+{
+    if (!ssc_is_measured(run, run->time_ns))
+        return 0;
+    ssc_estimate estimate;
+    ssc_estimate_time(setup, &estimate);
+    errors[0] = log(estimate.time_ns / run->time_ns);
+    if (!ssc_is_classified(run))
+        return 1;
+    double expected_ns[SSC_MEASURED_COUNT];
+    ssc_expected_parts(&estimate, expected_ns);
+    for (size_t part = 0; part < SSC_MEASURED_COUNT; part++)
+        errors[1 + part] = (expected_ns[part] - run->measured_ns[part]) / run->time_ns;
+    return MOST_RESIDUALS;
+}
+
+static size_t memory_errors(const ssc_measured_run *run, const ssc_setup *setup, double *errors)
+{
+    if (!ssc_is_measured(run, run->memory_bytes))
+        return 0;
+    ssc_estimate estimate;
+    ssc_estimate_memory(setup, &estimate);
+    errors[0] = log(estimate.memory_bytes / run->memory_bytes);
+    return 1;
+}
+
+/* Its square is twice the surprise that the run did, or did not, run out of memory. */
+static double outcome_residual(const fitter *fit, const ssc_measured_run *run,
+                               const ssc_setup *setup)
+{
+    ssc_estimate estimate;
+    ssc_estimate_memory(setup, &estimate);
+    double used_bytes =
+        ssc_is_measured(run, run->memory_bytes) ? run->memory_bytes : estimate.memory_bytes;
+    double excess = log(used_bytes / estimate.limit_bytes) / LIMIT_BLUR[fit->round];
+    double logistic = (1 + tanh((run->outcome == SSC_OUTCOME_OOM ? excess : -excess) / 2)) / 2;
+    return sqrt(fmax(0, -2 * log(STRAY_OUTCOMES + (1 - STRAY_OUTCOMES) * logistic)));
+}
+
+static ssc_setup setup_at(const fitter *fit, size_t row)
+{
+    ssc_setup setup = fit->observations->at[row].setup;
+    setup.constants = fit->constants_of_row[row];
+    return setup;
+}
+
+static size_t write_residuals(const fitter *fit, double *residuals)
+{
+    size_t count = 0;
+    for (size_t row = 0; row < fit->observations->count; row++) {
+        ssc_setup setup = setup_at(fit, row);
+        const ssc_measured_run *run = fit->observations->at[row].run;
+        size_t end = count + fit->subject->errors_of(run, &setup, residuals + count);
+        for (; count < end; count++)
+            residuals[count] = softened(fit, residuals[count]);
+        if (fit->subject->explains_outcomes)
+            residuals[count++] = outcome_residual(fit, run, &setup);
+    }
+    return count;
+}
+
+static void evaluate(void *context, const double *values, double *residuals)
+{
+    apply(context, values);
+    write_residuals(context, residuals);
+}
+
+/* Sets the noise to what the constants as they stand leave unexplained. */
+static void gauge_noise(fitter *fit)
+{
+    ssc_sample sizes = {0};
+    for (size_t row = 0; row < fit->observations->count; row++) {
+        ssc_setup setup = setup_at(fit, row);
+        double errors[MOST_RESIDUALS], squares = 0;
+        size_t count = fit->subject->errors_of(fit->observations->at[row].run, &setup, errors);
+        for (size_t i = 0; i < count; i++)
+            squares += errors[i] * errors[i];
+        if (count)
+            ssc_sample_add(fit->arena, &sizes, sqrt(squares / (double)count));
+    }
+    fit->drops_wild_rows = fit->round > 0 && sizes.count >= FEWEST_ROWS_FOR_NOISE;
+    /* Half of a normal error's sizes are below 0.674 standard deviations. */
+    fit->noise = fmax(LEAST_NOISE, fit->drops_wild_rows ? ssc_median(&sizes) / 0.674 : 0);
+    fit->weight = sqrt(MOST_EVIDENCE_ROWS / fmax(MOST_EVIDENCE_ROWS, (double)sizes.count));
+}
+
+static void list_unknowns(fitter *fit)
+{
+    fit->unknowns.count = 0;
+    for (ssc_constant constant = fit->subject->first; constant < fit->subject->end; constant++)
+        *SSC_PUSH(fit->arena, fit->unknowns) = (unknown){constant, SSC_NONE};
+    for (uint32_t variant = 0; variant < fit->calibration->variants.count; variant++)
+        for (ssc_constant constant = fit->subject->first; constant < fit->subject->end; constant++)
+            if (ssc_constant_entries[constant].variant_spread > 0)
+                *SSC_PUSH(fit->arena, fit->unknowns) = (unknown){constant, variant};
+}
+
+static void fit_subject(fitter *fit, const subject *what, ssc_fitted *fitted)
+{
+    fit->subject = what;
+    list_unknowns(fit);
+    size_t count = fit->unknowns.count;
+    double *values = SSC_NEW(fit->arena, double, count),
+           *doubts = SSC_NEW(fit->arena, double, count);
+    double *room = SSC_NEW(fit->arena, double, fit->observations->count *MOST_RESIDUALS);
+    for (fit->round = 0; fit->round < ROUND_COUNT; fit->round++) {
+        gauge_noise(fit);
+        ssc_solve(fit->arena, &(ssc_problem){count, write_residuals(fit, room), evaluate, fit},
+                  values, doubts);
+        apply(fit, values);
+    }
+    for (ssc_constant constant = what->first; constant < what->end; constant++) {
+        double spread = ssc_constant_entries[constant].spread;
+        double value = values[constant - what->first], doubt = doubts[constant - what->first];
+        fitted->low.of[constant] = moved(constant, spread * (value - doubt));
+        fitted->high.of[constant] = moved(constant, spread * (value + doubt));
+        fitted->doubt.of[constant] = doubt;
+    }
+}
+
+typedef struct {
+    const char *name;
+    size_t row_count;
+} tally;
+
+static int commonest_first(const void *a, const void *b)
+{
+    const tally *x = a, *y = b;
+    return x->row_count != y->row_count ? SSC_COMPARE(y->row_count, x->row_count)
+                                        : strcmp(x->name, y->name);
+}
+
+/* Only differences between variants are theirs, so a lone one gets no constants. */
+static void list_variants(ssc_arena *arena, const ssc_observations *observations,
+                          ssc_calibration *calibration)
+{
+    ssc_names names = {.arena = arena};
+    SSC_VEC(tally) tallies = {0};
+    SSC_EACH(each, *observations) {
+        const char *name = each->setup.workload.variant ? each->setup.workload.variant : "";
+        ssc_name index = ssc_intern(&names, ssc_str_of(name));
+        if (index == tallies.count)
+            *SSC_PUSH(arena, tallies) = (tally){name, 0};
+        tallies.at[index].row_count++;
+    }
+    SSC_SORT(tallies, commonest_first);
+    SSC_EACH(each, tallies)
+        if (tallies.count > 1 && *each->name && calibration->variants.count < MOST_VARIANTS)
+            *SSC_PUSH(arena, calibration->variants) =
+                (ssc_variant){each->name, calibration->constants};
+}
+
+ssc_fitted ssc_fit_constants(ssc_arena *arena, const ssc_observations *observations)
+{
+    static const subject subjects[] = {
+        {0, SSC_FIRST_MEMORY_CONSTANT, time_errors, false},
+        {SSC_FIRST_MEMORY_CONSTANT, SSC_CONSTANT_COUNT, memory_errors, true}};
+    ssc_fitted fitted = {.calibration = ssc_no_calibration()};
+    list_variants(arena, observations, &fitted.calibration);
+
+    ssc_arena *scratch = ssc_arena_child(arena);
+    fitter fit = {.arena = scratch,
+                  .observations = observations,
+                  .calibration = &fitted.calibration,
+                  .constants_of_row = SSC_NEW(scratch, const ssc_constants *, observations->count)};
+    for (size_t row = 0; row < observations->count; row++)
+        fit.constants_of_row[row] =
+            ssc_constants_for(fit.calibration, observations->at[row].setup.workload.variant);
+    for (size_t i = 0; i < SSC_COUNT(subjects); i++)
+        fit_subject(&fit, &subjects[i], &fitted);
+    ssc_arena_free(scratch);
+    return fitted;
+}

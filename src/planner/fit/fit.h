@@ -1,0 +1,57 @@
+/* Fits the cost model's constants to measured runs, and judges the result. */
+#ifndef SSC_PLANNER_FIT_H
+#define SSC_PLANNER_FIT_H
+
+#include "planner/cost/cost.h"
+#include "planner/runs/runs.h"
+
+typedef struct {
+    const ssc_measured_run *run;
+    ssc_setup setup; /* its constants are not used */
+} ssc_observation;
+
+typedef SSC_VEC(ssc_observation) ssc_observations;
+
+typedef struct {
+    ssc_calibration calibration;
+    /* For each common constant: a standard deviation either way, and how much of the doubt that
+     * there was before the fit remains. */
+    ssc_constants low, high, doubt;
+} ssc_fitted;
+
+ssc_fitted ssc_fit_constants(ssc_arena *arena, const ssc_observations *observations);
+
+/* ---- Errors (held_out.c) ---- */
+
+/* The mean of |estimate / measurement - 1| for the first and third; the mean share of the step that
+ * is put in a wrong part; and the share of runs whose running out of memory is told wrongly. */
+typedef enum {
+    SSC_ERROR_OF_TIME,
+    SSC_ERROR_OF_PARTS,
+    SSC_ERROR_OF_MEMORY,
+    SSC_ERROR_OF_OUTCOME,
+    SSC_ERROR_COUNT
+} ssc_error_kind;
+
+typedef struct {
+    double sum[SSC_ERROR_COUNT];
+    int64_t count[SSC_ERROR_COUNT];
+} ssc_errors;
+
+/* NAN if no row has that measurement. */
+double ssc_mean_error(const ssc_errors *errors, ssc_error_kind kind);
+ssc_errors ssc_errors_of(const ssc_observations *observations, const ssc_calibration *calibration);
+
+/* Judges each row by a fit that has not seen its model or, if all have one model, its layout. */
+ssc_errors ssc_held_out_errors(ssc_arena *arena, const ssc_observations *observations,
+                               bool *by_model);
+
+/* What a profile of stage 0 would show. */
+void ssc_expected_parts(const ssc_estimate *estimate, double parts_ns[SSC_MEASURED_COUNT]);
+
+static inline bool ssc_is_measured(const ssc_measured_run *run, double value)
+{
+    return run->outcome == SSC_OUTCOME_OK && value > 0;
+}
+
+#endif

@@ -1,0 +1,348 @@
+/* PyTorch profiler (Kineto) traces, 2020 to 2026: CUDA, ROCm, MTIA, XPU and the CPU. */
+#include "read/chrome/chrome.h"
+#include "read/kineto/comm.h"
+#include "read/kineto/merged.h"
+
+/* A category is work only if it is listed as such: records of waits also lie on device rows. */
+typedef enum {
+    OPERATOR,
+    ANNOTATION,
+    PYTHON_FRAME,
+    CALL,
+    KERNEL,
+    COPY,
+    COLLECTIVE,
+    MTIA_RECORD,
+    RECORDING,
+    NOT_WORK,
+    UNKNOWN_CATEGORY,
+} category;
+
+static category look_up_category(const char *name)
+{
+    static const struct {
+        const char *pattern;
+        category meaning;
+    } categories[] = {
+        {"cpu_op", OPERATOR},
+        {"Operator", OPERATOR},
+        {"user_annotation", ANNOTATION},
+        {"", ANNOTATION},
+        {"python_function", PYTHON_FRAME},
+        {"Runtime", CALL},
+        {"*_runtime", CALL},
+        {"*_driver", CALL},
+        {"kernel", KERNEL},
+        {"hpu_op", KERNEL},
+        {"gpu_memcpy", COPY},
+        {"gpu_memset", COPY},
+        {"Memcpy", COPY},
+        {"Memset", COPY},
+        {"collective_comm", COLLECTIVE},
+        {"mtia_ccp_events", MTIA_RECORD},
+        {"Trace", RECORDING},
+        {"gpu_user_annotation", NOT_WORK},
+        {"cuda_sync", NOT_WORK},
+        {"cuda_event", NOT_WORK},
+        {"cuda_profiler_range", NOT_WORK},
+        {"graph_*_node", NOT_WORK},
+        {"overhead", NOT_WORK},
+    };
+    for (size_t i = 0; i < SSC_COUNT(categories); i++)
+        if (ssc_glob(categories[i].pattern, name))
+            return categories[i].meaning;
+    return UNKNOWN_CATEGORY;
+}
+
+/* Places in ssc_chrome_event.arg. */
+enum { CORRELATION, DEVICE, STREAM, COLLECTIVE_NAME, GROUP_NAME };
+
+typedef struct {
+    int64_t index;
+    const char *name;
+} device_listing;
+
+/* Events come in long runs from one thread or stream. */
+typedef struct {
+    int64_t owner, id;
+    uint32_t track;
+} recent_track;
+
+typedef struct {
+    ssc_capture *capture;
+    ssc_json *json;
+    ssc_names category_names;
+    ssc_name_cache name_cache, category_cache;
+    SSC_VEC(category) categories;
+    SSC_VEC(device_listing) devices;
+    recent_track thread, stream;
+    ssc_names process_keys;
+    ssc_trace_processes processes;
+    bool is_past_work; /* the recording's own span has come, and Kineto writes that last */
+} kineto;
+
+static category category_of(kineto *reader, const ssc_chrome_event *event, const char **text)
+{
+    ssc_name name = ssc_intern_cached(&reader->category_cache, ssc_json_raw(event->category));
+    *text = ssc_name_text(&reader->category_names, name);
+    if (name == reader->categories.count)
+        *SSC_PUSH(reader->capture->arena, reader->categories) = look_up_category(*text);
+    return reader->categories.at[name];
+}
+
+static uint32_t track_of(ssc_capture *capture, recent_track *recent, int64_t owner, int64_t id)
+{
+    if (recent->track == SSC_NONE || recent->owner != owner || recent->id != id)
+        *recent = (recent_track){owner, id, ssc_capture_track(capture, owner, id)};
+    return recent->track;
+}
+
+static void see_process(kineto *reader, const ssc_chrome_event *event, uint32_t track, int64_t id,
+                        bool is_device)
+{
+    ssc_trace_processes *processes = &reader->processes;
+    ssc_arena *arena = reader->capture->arena;
+    if (SSC_LIKELY(track < processes->of_track.count))
+        return;
+    uint32_t index =
+        SSC_INTERN_TUPLE(&reader->process_keys, ssc_chrome_id(event->pid), id, is_device);
+    *SSC_PUSH(arena, processes->of_track) = index;
+    if (index == processes->all.count)
+        *SSC_PUSH(arena, processes->all) = (ssc_trace_process){
+            ssc_copy_text(arena, ssc_json_raw(event->pid)), id, .is_device = is_device};
+}
+
+static ssc_trace_process *process_of(const kineto *reader, const ssc_span *span)
+{
+    return &reader->processes.all.at[reader->processes.of_track.at[span->track]];
+}
+
+static ssc_span *add_span(kineto *reader, ssc_spans *spans, const ssc_chrome_event *event,
+                          uint32_t track, ssc_role role)
+{
+    ssc_name name =
+        ssc_intern_cached(&reader->name_cache, ssc_json_text(reader->json, event->name));
+    return ssc_capture_span(reader->capture, spans, name, track, role, event->start_ns,
+                            event->duration_ns);
+}
+
+static ssc_span *add_on_thread(kineto *reader, ssc_spans *spans, const ssc_chrome_event *event,
+                               ssc_role role)
+{
+    ssc_capture *capture = reader->capture;
+    int64_t pid = ssc_chrome_id(event->pid);
+    if (capture->who.process_id == SSC_UNKNOWN)
+        capture->who.process_id = pid;
+    uint32_t track = track_of(capture, &reader->thread, pid, ssc_chrome_id(event->tid));
+    see_process(reader, event, track, pid, false);
+    return add_span(reader, spans, event, track, role);
+}
+
+static void add_host_span(kineto *reader, const ssc_chrome_event *event, ssc_role role)
+{
+    ssc_capture *capture = reader->capture;
+    ssc_span *span = add_on_thread(reader, &capture->host, event, role);
+    if (!span)
+        return;
+    ssc_str name = ssc_json_raw(event->name);
+    if (ssc_str_starts(name, "ProfilerStep#") || ssc_str_starts(name, "Optimizer.step#"))
+        process_of(reader, span)->works = true;
+    bool is_nccl = ssc_str_starts(name, "nccl:");
+    capture->expects_device |= is_nccl;
+    if (is_nccl || ssc_str_is(name, "record_param_comms"))
+        span->comm = ssc_kineto_collective(capture, reader->json, event->args);
+    if (!span->comm && (is_nccl || ssc_str_starts(name, "gloo:") || ssc_str_starts(name, "c10d::")))
+        span->comm = ssc_kineto_host_collective(capture, name, event->args);
+}
+
+static int64_t link_of(const ssc_chrome_event *event)
+{
+    return ssc_json_integer(event->arg[CORRELATION]);
+}
+
+static void add_call(kineto *reader, const ssc_chrome_event *event)
+{
+    ssc_span *span = add_on_thread(reader, &reader->capture->calls, event, SSC_ROLE_LABEL);
+    if (!span)
+        return;
+    span->link = link_of(event);
+    process_of(reader, span)->works = true;
+}
+
+static int64_t arg_or(const ssc_json_node *arg, const ssc_json_node *fallback)
+{
+    int64_t value = ssc_json_integer(arg);
+    return value != SSC_UNKNOWN ? value : ssc_chrome_id(fallback);
+}
+
+static void add_work(kineto *reader, const ssc_chrome_event *event, ssc_role role)
+{
+    ssc_capture *capture = reader->capture;
+    int64_t device = arg_or(event->arg[DEVICE], event->pid);
+    if (capture->who.device_index == SSC_UNKNOWN)
+        capture->who.device_index = device;
+    reader->is_past_work = false;
+    /* Flipping the bits keeps device 1 apart from process 1. Merged traces repeat devices. */
+    uint64_t owner = (uint64_t)ssc_chrome_id(event->pid) * SSC_MOST_RANKS + (uint64_t)device;
+    uint32_t track =
+        track_of(capture, &reader->stream, (int64_t)~owner, arg_or(event->arg[STREAM], event->tid));
+    see_process(reader, event, track, device, true);
+    ssc_span *span = add_span(reader, &capture->work, event, track, role);
+    if (!span)
+        return;
+    span->link = link_of(event);
+    if (event->arg[COLLECTIVE_NAME] || event->arg[GROUP_NAME])
+        span->comm = ssc_kineto_collective(capture, reader->json, event->args);
+}
+
+/* MTIA files all device records under one category. event_wait and event_record are no work. */
+static void add_mtia_record(kineto *reader, const ssc_chrome_event *event)
+{
+    ssc_str name = ssc_json_raw(event->name);
+    if (ssc_str_starts(name, "dma_"))
+        add_work(reader, event, SSC_ROLE_COPY);
+    else if (ssc_str_starts(name, "hccl") || ssc_str_starts(name, "collective_subgraph"))
+        add_work(reader, event, SSC_ROLE_COMM);
+    else if (!ssc_str_starts(name, "event_"))
+        add_work(reader, event, SSC_ROLE_COMPUTE);
+}
+
+static void report_unknown(kineto *reader, const ssc_chrome_event *event, const char *name)
+{
+    if (event->arg[STREAM])
+        ssc_warn(reader->capture->notes, "device_category_unknown", 1,
+                 "device records of an unknown category were not counted as work (first: %s)",
+                 name);
+    else
+        ssc_note(reader->capture->notes, "category_unknown", 1,
+                 "events of an unknown category were left out (first: %s)", name);
+}
+
+static void on_event(ssc_chrome *chrome, const ssc_chrome_event *event)
+{
+    kineto *reader = chrome->context;
+    reader->json = chrome->json;
+    const char *category_name;
+    switch (category_of(reader, event, &category_name)) {
+    case OPERATOR:
+        add_host_span(reader, event, SSC_ROLE_COMPUTE);
+        break;
+    case PYTHON_FRAME:
+        /* Frames can be most of a file, and only the loader's matter. */
+        if (ssc_str_starts(ssc_json_raw(event->name), "enumerate(DataLoader)"))
+            add_host_span(reader, event, SSC_ROLE_LABEL);
+        break;
+    case ANNOTATION:
+        add_host_span(reader, event, SSC_ROLE_LABEL);
+        break;
+    case CALL:
+        add_call(reader, event);
+        break;
+    case KERNEL:
+        add_work(reader, event, SSC_ROLE_COMPUTE);
+        break;
+    case COPY:
+        add_work(reader, event, SSC_ROLE_COPY);
+        break;
+    case COLLECTIVE:
+        add_work(reader, event, SSC_ROLE_COMM);
+        break;
+    case MTIA_RECORD:
+        add_mtia_record(reader, event);
+        break;
+    case RECORDING:
+        reader->capture->recording = ssc_checked_interval(event->start_ns, event->duration_ns);
+        reader->is_past_work = reader->capture->work.count > 0;
+        break;
+    case UNKNOWN_CATEGORY:
+        report_unknown(reader, event, category_name);
+        break;
+    case NOT_WORK:
+        break;
+    }
+}
+
+static void on_value(ssc_chrome *chrome, const char *key, const ssc_json_node *value)
+{
+    kineto *reader = chrome->context;
+    ssc_capture *capture = reader->capture;
+    if (strcmp(key, "distributedInfo") == 0) {
+        ssc_kineto_distributed_info(capture, chrome->json, value);
+    } else if (strcmp(key, "baseTimeNanoseconds") == 0) {
+        capture->base_ns = ssc_json_integer(value);
+    } else if (strcmp(key, "host_name") == 0) {
+        capture->who.host = ssc_copy_text(capture->arena, ssc_json_text(chrome->json, value));
+    } else {
+        SSC_JSON_EACH(device, value) {
+            ssc_str name = ssc_json_text(chrome->json, ssc_json_get(device, "name"));
+            *SSC_PUSH(capture->arena, reader->devices) = (device_listing){
+                ssc_json_integer(ssc_json_get(device, "id")), ssc_copy_text(capture->arena, name)};
+        }
+    }
+}
+
+/* Other tools write Chrome traces too, with no categories or their own. */
+static bool has_own_categories(const kineto *reader)
+{
+    for (ssc_name name = 0; name < reader->categories.count; name++)
+        if (reader->categories.at[name] != UNKNOWN_CATEGORY &&
+            *ssc_name_text(&reader->category_names, name))
+            return true;
+    return false;
+}
+
+static const char *name_of_device(const kineto *reader, int64_t index)
+{
+    enum { FURTHEST_LOOK = 1024 };
+    for (size_t i = 0; i < reader->devices.count && i < FURTHEST_LOOK; i++)
+        if (reader->devices.at[i].index == index)
+            return reader->devices.at[i].name;
+    return NULL;
+}
+
+static ssc_status read_kineto(ssc_reading *reading, ssc_error *error)
+{
+    static const char *const keys[] = {"distributedInfo", "baseTimeNanoseconds", "host_name",
+                                       "deviceProperties", NULL};
+    ssc_capture *capture = ssc_reading_begin(reading, "PyTorch");
+    kineto reader = {.capture = capture,
+                     .category_names = {.arena = capture->arena},
+                     .process_keys = {.arena = capture->arena},
+                     .name_cache.names = &capture->names,
+                     .category_cache.names = &reader.category_names,
+                     .thread.track = SSC_NONE,
+                     .stream.track = SSC_NONE};
+    ssc_chrome chrome = {.on_event = on_event,
+                         .on_value = on_value,
+                         .keys = keys,
+                         .arg_keys = {[CORRELATION] = "correlation",
+                                      [DEVICE] = "device",
+                                      [STREAM] = "stream",
+                                      [COLLECTIVE_NAME] = "Collective name",
+                                      [GROUP_NAME] = "Process Group Name"},
+                         .wants_spans_only = true,
+                         .context = &reader};
+    SSC_TRY(ssc_chrome_read(&chrome, reading, error));
+    if (reading->passed_over)
+        return SSC_OK;
+
+    if (!has_own_categories(&reader))
+        capture->who.format = "Chrome trace";
+    capture->is_cut = chrome.is_cut && !reader.is_past_work;
+    if (capture->work.count)
+        capture->who.device = name_of_device(&reader, capture->who.device_index);
+    SSC_EACH(process, reader.processes.all)
+        process->device = process->is_device ? name_of_device(&reader, process->id) : NULL;
+    return ssc_finish_kineto(reading, capture, &reader.processes, error);
+}
+
+/* Kineto's is the plainest dialect, so it takes any JSON that no other reader wants. A header can
+ * be longer than the head, which is why an object needs no sign at all. */
+static int sniff_kineto(const char *path, ssc_str head)
+{
+    (void)path;
+    char opener = ssc_json_opener(head);
+    return opener == '{' || (opener == '[' && ssc_str_find(head, "\"ph\"")) ? 10 : 0;
+}
+
+const ssc_reader ssc_kineto_reader = {sniff_kineto, read_kineto};

@@ -1,7 +1,0 @@
-/* What the two readers of a SageMaker Debugger folder share. */
-#ifndef SSC_SAGEMAKER_H
-#define SSC_SAGEMAKER_H
-
-#define SSC_SAGEMAKER_FORMAT "SageMaker Debugger"
-
-#endif

@@ -1,0 +1,108 @@
+/* A capture on its way to a digest, and the stages that take it there, in order. */
+#ifndef SSC_TRACE_TIMELINE_H
+#define SSC_TRACE_TIMELINE_H
+
+#include "digest/digest.h"
+
+/* Work that is ready starts within microseconds. If it waits this long, something is running. */
+#define SSC_LEAST_BLIND_NS SSC_MS
+
+typedef struct {
+    uint32_t step; /* whose period holds its start; or SSC_NONE */
+    bool has_work, has_compute, has_lost_work;
+    int64_t ready_ns; /* when the last call with its link ended, and the work could start */
+} ssc_call_facts;
+
+/* Where an entry of the digest's comms came from. */
+typedef struct {
+    uint32_t call;     /* that launched it on the device; or SSC_NONE */
+    int64_t handed_ns; /* when a host thread handed it to a worker; or SSC_UNKNOWN */
+} ssc_comm_origin;
+
+struct ssc_timeline {
+    ssc_arena *scratch; /* freed with the capture */
+    ssc_arena *arena;   /* the digest's */
+    ssc_capture *capture;
+    ssc_notes *notes;
+    const ssc_digest_options *options;
+    ssc_digest *digest;
+
+    const ssc_rule **host_rule, **device_rule; /* for each name; NULL where none matches */
+    ssc_interval extent;                       /* of all that is usable */
+    SSC_VEC(int64_t) lost_links;               /* of device work that was set aside */
+
+    ssc_call_facts *call_facts; /* for each call */
+    uint32_t *call_of_work;     /* for each piece of work; SSC_NONE if not recorded */
+    uint32_t *step_of_work;
+    ssc_spans blocked;           /* where a host thread is taken to wait for communication */
+    ssc_map launch_of_host_comm; /* both by their places among the host's spans */
+    ssc_comm_origin *comm_origins;
+
+    ssc_markers markers;
+    enum { SSC_MARKED_BY_PROGRAM, SSC_MARKED_BY_USER, SSC_MARKED_BY_OPTIMIZER } marked_by;
+    bool markers_are_windows;
+    SSC_VEC(ssc_interval) periods; /* for each step, on the host */
+    uint32_t *lost_launches;       /* likewise: how many have no work on record */
+    bool runs_on_host;             /* there is no device, so host operators are the compute */
+
+    ssc_timeset compute, comm, copy, input, compile;
+    ssc_timeset other_parts;                  /* the union of those but compute */
+    ssc_total *host_totals;                   /* for each name, if it runs on the host */
+    SSC_VEC(const ssc_span *) host_operators; /* likewise: those that compute */
+    ssc_spans host_work; /* likewise: the parts of operators that compute, in order */
+
+    SSC_VEC(ssc_interval) segment_times;
+};
+
+/* Sorts one of the capture's three lists by time, and ties whatever their order in the file. */
+void ssc_sort_spans(ssc_timeline *timeline, ssc_spans *spans);
+void ssc_set_bad_times_aside(ssc_timeline *timeline);
+void ssc_link_work_to_calls(ssc_timeline *timeline);
+void ssc_link_host_comms(ssc_timeline *timeline);
+void ssc_find_markers(ssc_timeline *timeline);
+void ssc_find_periods(ssc_timeline *timeline);
+void ssc_draw_windows(ssc_timeline *timeline);
+void ssc_judge_steps(ssc_timeline *timeline);
+void ssc_find_host_compute(ssc_timeline *timeline);
+void ssc_list_comms(ssc_timeline *timeline);
+void ssc_sweep(ssc_timeline *timeline);
+void ssc_explain_idle(ssc_timeline *timeline);
+void ssc_warn_of_lone_kernels(ssc_timeline *timeline);
+void ssc_add_up_names(ssc_timeline *timeline);
+void ssc_find_segments(ssc_timeline *timeline);
+void ssc_weigh_kernels(ssc_timeline *timeline);
+void ssc_digest_input(ssc_timeline *timeline);
+
+/* The step whose period, or window, holds the instant; or SSC_NONE. */
+uint32_t ssc_step_marked_at(const ssc_timeline *timeline, int64_t time_ns);
+uint32_t ssc_step_running_at(const ssc_timeline *timeline, int64_t time_ns);
+/* The first step whose window ends after the instant; the count of steps if none does. */
+uint32_t ssc_first_step_after(const ssc_timeline *timeline, int64_t time_ns);
+
+/* For each call, the end of the last compute launched up to it, for which its work waits; or
+ * SSC_UNKNOWN. */
+const int64_t *ssc_find_compute_ahead(const ssc_timeline *timeline, ssc_arena *arena);
+
+/* The run's one copy of a name of the capture. */
+const char *ssc_shared_name(const ssc_timeline *timeline, ssc_name name);
+
+/* How much of `window` is compute or in `others`. */
+int64_t ssc_computing_or_ns(const ssc_timeline *timeline, const ssc_timeset *others,
+                            ssc_interval window);
+
+static inline const char *ssc_span_name(const ssc_timeline *timeline, const ssc_span *span)
+{
+    return ssc_name_text(&timeline->capture->names, span->name);
+}
+
+static inline bool ssc_role_computes(unsigned role)
+{
+    return role == SSC_ROLE_COMPUTE || role == SSC_ROLE_BACKWARD;
+}
+
+static inline bool ssc_feeds_input(const ssc_timeline *timeline, const ssc_span *span)
+{
+    return timeline->capture->tracks.at[span->track].feeds_input;
+}
+
+#endif
