@@ -20,6 +20,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_POSIX_C_SOURCE=200809L _FILE_OFFSET_BITS=64)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes
                     -Wformat=2 -Wno-format-nonliteral -Wvla -Wfloat-conversion)
+# SSC_ROW sets every column to null before the named ones.
+add_compile_options(-Wno-override-init)
 if(STEPSCOPE_WERROR)
   add_compile_options(-Werror)
 endif()

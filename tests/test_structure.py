@@ -7,7 +7,19 @@ from collections import Counter
 from harness import BINARY, ROOT
 
 LAYERS = [
-    *["base", "io", "table", "planner", "rules", "digest", "trace", "read", "join", "load"],
+    *[
+        "base",
+        "io",
+        "table",
+        "results",
+        "planner",
+        "rules",
+        "digest",
+        "trace",
+        "read",
+        "join",
+        "load",
+    ],
     *["analysis", "render", "events", "export", "sql", "command", "api"],
 ]
 
@@ -66,7 +78,7 @@ def test_library_has_no_writable_globals():
     listing = subprocess.check_output(["nm", "--format=sysv", *objects], text=True)
     rows = [[cell.strip() for cell in line.split("|")] for line in listing.splitlines()]
     variables = {(row[0], row[6]) for row in rows if len(row) == 7 and row[3] in ("OBJECT", "TLS")}
-    assert "ssc_schemas" in dict(variables)
+    assert "ssc_type_names" in dict(variables)
     assert [
         name
         for name, section in variables

@@ -6,7 +6,7 @@
 #include "analysis/catalogue.h"
 #include "base/stats.h"
 #include "join/job.h"
-#include "table/table.h"
+#include "results/tables.h"
 
 typedef enum {
     SSC_BY_PART,

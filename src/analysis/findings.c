@@ -65,39 +65,30 @@ static void list_findings(ssc_analysis *analysis)
 {
     SSC_SORT(analysis->findings, compare_findings);
     SSC_EACH(finding, analysis->findings)
-        SSC_ROW(ssc_table_in(analysis->tables, "findings"),
-                ssc_string(ssc_finding_names[finding->id]), ssc_string(finding->subject),
-                ssc_int(finding->rank), ssc_int(finding->stage), ssc_string(finding->cause),
-                ssc_rounded(finding->cost_ns),
-                ssc_string(join_numbers(analysis->arena, &finding->steps)),
-                ssc_string(finding->message), ssc_string(finding->advice),
-                ssc_string(finding->evidence));
+        SSC_ADD(analysis->tables, findings, .id = ssc_finding_names[finding->id],
+                .subject = finding->subject, .rank = finding->rank, .stage = finding->stage,
+                .cause = finding->cause, .cost_ns = ssc_rounded(finding->cost_ns),
+                .steps = join_numbers(analysis->arena, &finding->steps),
+                .message = finding->message, .advice = finding->advice,
+                .evidence = finding->evidence);
 }
 
 static void list_diagnostics(const ssc_analysis *analysis, ssc_level level, const char *name)
 {
     SSC_EACH(entry, analysis->job->notes.entries)
         if (entry->level == level)
-            SSC_ROW(ssc_table_in(analysis->tables, "diagnostics"), ssc_string(name),
-                    ssc_string(entry->id), ssc_string(entry->source), ssc_int(entry->count),
-                    ssc_string(ssc_keep(analysis->arena, entry->message)));
+            SSC_ADD(analysis->tables, diagnostics, .level = name, .id = entry->id,
+                    .source = entry->source, .count = entry->count,
+                    .message = ssc_keep(analysis->arena, entry->message));
 }
 
 static void describe_product(const ssc_analysis *analysis)
 {
-    static const char *const types[] = {"integer", "real", "text"};
-    ssc_table *thresholds = ssc_table_in(analysis->tables, "thresholds");
     SSC_EACH(entry, *analysis->thresholds)
-        SSC_ROW(thresholds, ssc_string(entry->name), ssc_real(entry->value),
-                ssc_string(entry->meaning));
-    ssc_table *columns = ssc_table_in(analysis->tables, "columns");
-    SSC_EACH(table, *analysis->tables) {
-        const ssc_schema *schema = table->schema;
-        for (size_t i = 0; i < schema->column_count; i++)
-            SSC_ROW(columns, ssc_string(schema->name), ssc_string(schema->columns[i].name),
-                    ssc_string(types[schema->columns[i].type]),
-                    ssc_string(schema->columns[i].meaning));
-    }
+        SSC_ADD(analysis->tables, thresholds, .name = entry->name, .value = entry->value,
+                .meaning = entry->meaning);
+    SSC_EACH_TABLE(table, analysis->tables)
+        ssc_list_columns(&analysis->tables->columns.any, table->schema);
 }
 
 void ssc_conclude(ssc_analysis *analysis)

@@ -60,10 +60,11 @@ __attribute__((returns_nonnull)) void *ssc_alloc(ssc_arena *arena, size_t count,
 #define SSC_NEW(arena, type, count) ((type *)ssc_alloc(arena, count, sizeof(type)))
 
 /* A growing array; all zeros is an empty one. Always grow it in the same arena. */
-#define SSC_VEC(type)           \
-    struct {                    \
-        type *at;               \
-        size_t count, capacity; \
+#define SSC_VEC(type)    \
+    struct {             \
+        type *at;        \
+        size_t count;    \
+        size_t capacity; \
     }
 
 /* Moves `items` to a block with room for `needed`. The new room is not zeroed. */

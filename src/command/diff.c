@@ -20,7 +20,8 @@ static ssc_status run(ssc_task *task, ssc_error *error)
     double most_percent = NAN;
     SSC_TRY(read_limit(task, &most_percent, error));
     ssc_diff diff = {{ssc_task_new_analysis(task), task->result},
-                     {task->operands[SSC_BEFORE], task->operands[SSC_AFTER]}};
+                     {task->operands[SSC_BEFORE], task->operands[SSC_AFTER]},
+                     task->result->tables};
     for (ssc_side side = 0; side < SSC_SIDE_COUNT; side++)
         SSC_TRY(ssc_task_analyse(task, diff.runs[side], &diff.paths[side], 1, error));
     ssc_compare_runs(&diff);

@@ -33,44 +33,41 @@ static ssc_status run(ssc_task *task, ssc_error *error)
     SSC_TRY(read_part(ssc_asked(task, "part"), &request.launch, error));
     ssc_ingested_list done = {0};
     SSC_TRY(ssc_ingest(task->result->job, &request, &done, error));
-    ssc_table *table = ssc_table_in(task->result->tables, "digests");
     SSC_EACH(each, done) {
         const ssc_ingested *file = *each;
         const char *status = file->failure ? "unusable" : file->was_kept ? "kept" : "written";
-        SSC_ROW(table, ssc_string(file->source), ssc_string(file->file), ssc_string(status),
-                ssc_int(request.launch.in_job.index), ssc_int(request.launch.in_job.count),
-                ssc_int(file->stamp.size_bytes), ssc_int(file->size_bytes));
+        SSC_ADD(task->result->tables, digests, .source = file->source, .file = file->file,
+                .status = status, .part = request.launch.in_job.index,
+                .parts = request.launch.in_job.count, .source_bytes = file->stamp.size_bytes,
+                .bytes = file->size_bytes);
     }
     return SSC_OK;
-}
-
-static double sum_of(const ssc_table *table, const char *column)
-{
-    double sum = 0;
-    for (size_t row = 0; row < table->row_count; row++)
-        sum += ssc_number_at(table, row, column);
-    return sum;
 }
 
 static void put_summary(ssc_output *out, const ssc_tables *tables)
 {
     ssc_arena *arena = out->arena;
-    const ssc_table *table = ssc_table_in(tables, "digests");
-    if (table->row_count == 0) {
+    const ssc_digests_rows *table = &tables->digests;
+    if (table->count == 0) {
         ssc_put(out, "No profile fell to this part.\n");
         return;
     }
     ssc_text text = {.arena = arena};
-    if (ssc_number_at(table, 0, "parts") > 1)
-        ssc_text_printf(&text, "Part %.0f/%.0f: ", ssc_number_at(table, 0, "part"),
-                        ssc_number_at(table, 0, "parts"));
-    ssc_text_printf(&text, "%s in %s", ssc_say_count(arena, (int64_t)table->row_count, "digest"),
-                    ssc_folder_holding(arena, ssc_text_at(table, 0, "file")));
-    int64_t kept_count = ssc_count_rows(table, "status", "kept");
+    if (ssc_number(SSC_AT(*table, 0)->parts) > 1)
+        ssc_text_printf(&text, "Part %.0f/%.0f: ", ssc_number(SSC_AT(*table, 0)->part),
+                        ssc_number(SSC_AT(*table, 0)->parts));
+    ssc_text_printf(&text, "%s in %s", ssc_say_count(arena, (int64_t)table->count, "digest"),
+                    ssc_folder_holding(arena, SSC_AT(*table, 0)->file));
+    double bytes = 0, source_bytes = 0;
+    SSC_EACH(row, *table) {
+        bytes += ssc_number(row->bytes);
+        source_bytes += ssc_number(row->source_bytes);
+    }
+    int64_t kept_count = SSC_COUNT_ROWS(*table, status, "kept");
     if (kept_count)
         ssc_text_printf(&text, " (%.0f up to date already)", (double)kept_count);
-    ssc_text_printf(&text, ", %s for %s of profiles.", ssc_say_bytes(arena, sum_of(table, "bytes")),
-                    ssc_say_bytes(arena, sum_of(table, "source_bytes")));
+    ssc_text_printf(&text, ", %s for %s of profiles.", ssc_say_bytes(arena, bytes),
+                    ssc_say_bytes(arena, source_bytes));
     ssc_put_wrapped(out, SSC_PLAIN, 0, ssc_text_string(&text));
 }
 

@@ -51,24 +51,23 @@ bool ssc_command_shares(const ssc_command *command, const ssc_profile_option *op
     return option && command->reads_profiles && (option->is_about_reading || !command->only_reads);
 }
 
-static void describe_options(ssc_table *table, const ssc_command *command)
+static void describe_options(ssc_tables *tables, const ssc_command *command)
 {
     for (const ssc_option *own = command->options; own && own->name; own++)
-        SSC_ROW(table, ssc_string(command->name), ssc_string(own->name), ssc_string(own->value),
-                ssc_string(own->purpose));
+        SSC_ADD(tables, options, .command = command->name, .name = own->name, .value = own->value,
+                .purpose = own->purpose);
     for (const ssc_profile_option *shared = ssc_profile_options; shared->name; shared++)
         if (ssc_command_shares(command, shared))
-            SSC_ROW(table, ssc_string(command->name), ssc_string(shared->name),
-                    ssc_string(shared->value), ssc_string(shared->purpose));
+            SSC_ADD(tables, options, .command = command->name, .name = shared->name,
+                    .value = shared->value, .purpose = shared->purpose);
 }
 
 void ssc_describe_commands(ssc_tables *tables)
 {
     for (const ssc_command *const *each = ssc_commands; *each; each++) {
         const ssc_command *command = *each;
-        SSC_ROW(ssc_table_in(tables, "commands"), ssc_string(command->name),
-                ssc_string(command->operands), ssc_string(command->purpose),
-                ssc_string(command->examples));
-        describe_options(ssc_table_in(tables, "options"), command);
+        SSC_ADD(tables, commands, .name = command->name, .operands = command->operands,
+                .purpose = command->purpose, .examples = command->examples);
+        describe_options(tables, command);
     }
 }

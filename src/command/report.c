@@ -29,7 +29,7 @@ ssc_status ssc_write_page(ssc_task *task, const char *path, ssc_error *error)
     page_file file = {0};
     SSC_TRY(ssc_task_create(task, path, &ssc_page_file, &file.sink, error));
     ssc_tables *tables = task->result->tables;
-    ssc_list_step_overview(task->result, ssc_table_in(tables, "step_overview"));
+    ssc_list_step_overview(task->result, tables);
     ssc_task_conclude(task);
 
     ssc_arena *scratch = ssc_arena_child(task->arena);
@@ -39,8 +39,7 @@ ssc_status ssc_write_page(ssc_task *task, const char *path, ssc_error *error)
                                       .contents = &task->command->contents});
     ssc_flush(&out);
     ssc_arena_free(scratch);
-    SSC_ROW(ssc_table_in(tables, "report"), ssc_string(ssc_keep(task->arena, path)),
-            ssc_int(file.size_bytes));
+    SSC_ADD(tables, report, .file = ssc_keep(task->arena, path), .bytes = file.size_bytes);
     return ssc_sink_close(file.sink, error);
 }
 
@@ -50,27 +49,27 @@ static ssc_status run(ssc_task *task, ssc_error *error)
     return ssc_write_page(task, ssc_given(task, "output"), error);
 }
 
-static int64_t count_warnings(const ssc_table *diagnostics)
+static int64_t count_warnings(const ssc_diagnostics_rows *diagnostics)
 {
     int64_t count = 0;
-    for (size_t row = 0; row < diagnostics->row_count; row++)
-        count += ssc_same_text(ssc_text_at(diagnostics, row, "level"), "warning");
+    SSC_EACH(row, *diagnostics)
+        count += ssc_same_text(row->level, "warning");
     return count;
 }
 
 static void put_receipt(ssc_output *out, const ssc_tables *tables)
 {
     ssc_arena *arena = out->arena;
-    const ssc_table *report = ssc_table_in(tables, "report");
-    const ssc_table *findings = ssc_table_in(tables, "findings");
-    if (report->row_count == 0)
+    const ssc_report_rows *report = &tables->report;
+    const ssc_findings_rows *findings = &tables->findings;
+    if (report->count == 0)
         return;
-    ssc_putf(out, "Wrote %s (%s): %s, %s.\n", ssc_printable(arena, ssc_text_at(report, 0, "file")),
-             ssc_say_bytes(arena, ssc_number_at(report, 0, "bytes")),
-             ssc_say_count(arena, (int64_t)findings->row_count, "finding"),
-             ssc_say_count(arena, count_warnings(ssc_table_in(tables, "diagnostics")), "warning"));
-    if (findings->row_count)
-        ssc_put_wrapped(out, SSC_BOLD, 0, ssc_text_at(findings, 0, "message"));
+    ssc_putf(out, "Wrote %s (%s): %s, %s.\n", ssc_printable(arena, SSC_AT(*report, 0)->file),
+             ssc_say_bytes(arena, ssc_number(SSC_AT(*report, 0)->bytes)),
+             ssc_say_count(arena, (int64_t)findings->count, "finding"),
+             ssc_say_count(arena, count_warnings(&tables->diagnostics), "warning"));
+    if (findings->count)
+        ssc_put_wrapped(out, SSC_BOLD, 0, SSC_AT(*findings, 0)->message);
 }
 
 static const ssc_option options[] = {

@@ -33,15 +33,15 @@ static ssc_status check_query(ssc_task *task, ssc_error *error)
 static void add_diagnostics(ssc_tables *tables, const ssc_notes *notes)
 {
     SSC_EACH(entry, notes->entries)
-        SSC_ROW(ssc_table_in(tables, "diagnostics"),
-                ssc_string(entry->level == SSC_WARNING ? "warning" : "note"), ssc_string(entry->id),
-                ssc_string(entry->source), ssc_int(entry->count), ssc_string(entry->message));
+        SSC_ADD(tables, diagnostics, .level = entry->level == SSC_WARNING ? "warning" : "note",
+                .id = entry->id, .source = entry->source, .count = entry->count,
+                .message = entry->message);
 }
 
 static ssc_status answer(ssc_task *task, const ssc_analysis *subject, ssc_sink *export,
                          ssc_error *error)
 {
-    ssc_table *result = ssc_table_in(task->result->tables, "result");
+    ssc_table *result = &task->result->tables->result;
     ssc_notes notes = {.arena = task->arena};
     ssc_sql *sql;
     SSC_TRY(open_sql(task, subject, &notes, &sql, error));
@@ -73,29 +73,27 @@ static ssc_status run(ssc_task *task, ssc_error *error)
 
 static void copy_rows(ssc_table *to, const ssc_table *from)
 {
-    for (size_t i = 0; i < from->schema->column_count; i++) {
-        SSC_EACH(value, from->columns[i]) {
-            ssc_value copy = *value;
+    for (size_t row = 0; row < from->count; row++) {
+        ssc_table_add(to, ssc_row_or_blank(from, row));
+        for (size_t i = 0; i < from->schema->column_count; i++)
             if (from->schema->columns[i].type == SSC_TEXT)
-                copy.text = ssc_keep(to->arena, copy.text);
-            *SSC_PUSH(to->arena, to->columns[i]) = copy;
-        }
+                ssc_table_set(
+                    to, to->count - 1, i,
+                    (ssc_value){.text = ssc_keep(to->arena, ssc_table_text(from, row, i))});
     }
-    to->row_count += from->row_count;
 }
 
 ssc_status ssc_query_task(ssc_task *task, const ssc_task *finished, ssc_error *error)
 {
     ssc_task_conclude(task);
-    SSC_EACH(table, *finished->result->tables)
-        if (ssc_is_prose(table))
-            copy_rows(ssc_table_in(task->result->tables, table->schema->name), table);
+    copy_rows(&task->result->tables->findings.any, &finished->result->tables->findings.any);
+    copy_rows(&task->result->tables->diagnostics.any, &finished->result->tables->diagnostics.any);
     return answer(task, finished->result, NULL, error);
 }
 
 static void put_result(ssc_output *out, const ssc_tables *tables)
 {
-    ssc_put_grid(out, ssc_table_in(tables, "result"), SIZE_MAX);
+    ssc_put_grid(out, &tables->result, SIZE_MAX);
 }
 
 static const ssc_option options[] = {

@@ -63,7 +63,7 @@ ssc_status ssc_task_run(ssc_task *task, ssc_error *error)
 
 void ssc_task_conclude(ssc_task *task)
 {
-    if (ssc_table_in(task->result->tables, "commands")->row_count)
+    if (task->result->tables->commands.count)
         return;
     ssc_conclude(task->result);
     ssc_describe_commands(task->result->tables);

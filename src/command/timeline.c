@@ -76,34 +76,32 @@ static ssc_status run(ssc_task *task, ssc_error *error)
                         task->operands[0]);
     ssc_written *written = SSC_NEW(task->arena, ssc_written, excerpt.ranks.count);
     SSC_TRY(write_file(task, &excerpt, written, error));
-    ssc_table *table = ssc_table_in(task->result->tables, "timeline");
     const char *path = ssc_keep(task->arena, ssc_given(task, "output"));
     for (size_t i = 0; i < excerpt.ranks.count; i++)
-        SSC_ROW(table, ssc_string(path), ssc_int(excerpt.ranks.at[i].rank->rank),
-                ssc_string(excerpt.ranks.at[i].reason), ssc_int(written[i].step_count),
-                ssc_int(written[i].event_count));
+        SSC_ADD(task->result->tables, timeline, .file = path,
+                .rank = excerpt.ranks.at[i].rank->rank, .reason = excerpt.ranks.at[i].reason,
+                .steps = written[i].step_count, .events = written[i].event_count);
     return SSC_OK;
 }
 
 static void put_receipt(ssc_output *out, const ssc_tables *tables)
 {
     ssc_arena *arena = out->arena;
-    const ssc_table *table = ssc_table_in(tables, "timeline");
-    if (table->row_count == 0) {
+    const ssc_timeline_rows *table = &tables->timeline;
+    if (table->count == 0) {
         ssc_put(out, "No timeline was written.\n");
         return;
     }
     ssc_numbers ranks = {0};
     int64_t step_count = 0, event_count = 0;
-    for (size_t row = 0; row < table->row_count; row++) {
-        *SSC_PUSH(arena, ranks) = ssc_integer_at(table, row, "rank");
-        step_count = ssc_max(step_count, ssc_integer_at(table, row, "steps"));
-        event_count += ssc_integer_at(table, row, "events");
+    SSC_EACH(row, *table) {
+        *SSC_PUSH(arena, ranks) = row->rank;
+        step_count = ssc_max(step_count, row->steps);
+        event_count += row->events;
     }
     ssc_put_wrapped(out, SSC_PLAIN, 0,
                     ssc_format(arena, "Wrote %s: %s of %s, %s. Open it at ui.perfetto.dev.",
-                               ssc_text_at(table, 0, "file"),
-                               ssc_say_count(arena, step_count, "step"),
+                               SSC_AT(*table, 0)->file, ssc_say_count(arena, step_count, "step"),
                                ssc_say_list(arena, "rank", &ranks),
                                ssc_say_count(arena, event_count, "event")));
 }

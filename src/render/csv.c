@@ -36,7 +36,7 @@ void ssc_put_csv_table(ssc_output *out, const ssc_table *table)
         ssc_put_csv_text(out, ssc_table_column_name(table, column));
         ssc_put(out, column + 1 < column_count ? "," : "\n");
     }
-    for (size_t row = 0; row < table->row_count; row++) {
+    for (size_t row = 0; row < table->count; row++) {
         for (size_t column = 0; column < column_count; column++) {
             ssc_put_csv_cell(out, table, row, column);
             ssc_put(out, column + 1 < column_count ? "," : "\n");

@@ -16,7 +16,7 @@ typedef SSC_VEC(grid_column) grid;
 static bool says_nothing(const ssc_table *table, size_t column)
 {
     bool is_time = table->schema->columns[column].unit == SSC_UNIT_NS;
-    for (size_t row = 0; row < table->row_count; row++) {
+    for (size_t row = 0; row < table->count; row++) {
         double value = 1;
         ssc_table_real(table, row, column, &value);
         if (!ssc_table_is_null(table, row, column) && !(is_time && value == 0))
@@ -93,7 +93,7 @@ static void put_line(ssc_output *out, const grid *columns, size_t row)
 void ssc_put_grid(ssc_output *out, const ssc_table *table, size_t most_rows)
 {
     ssc_arena *scratch = ssc_arena_child(out->arena);
-    size_t row_count = table->row_count < most_rows ? table->row_count : most_rows;
+    size_t row_count = table->count < most_rows ? table->count : most_rows;
     grid columns = {0};
     for (size_t i = 0; i < ssc_table_column_count(table); i++)
         if (i == 0 || table->schema->is_from_query || !says_nothing(table, i))
@@ -103,9 +103,9 @@ void ssc_put_grid(ssc_output *out, const ssc_table *table, size_t most_rows)
     put_line(out, &columns, SIZE_MAX);
     for (size_t row = 0; row < row_count; row++)
         put_line(out, &columns, row);
-    if (row_count < table->row_count)
+    if (row_count < table->count)
         ssc_put_paragraph(out, SSC_DIM, "… %zu more rows; --table %s shows all",
-                          table->row_count - row_count, table->schema->name);
+                          table->count - row_count, table->schema->name);
     if (left_out)
         ssc_put_paragraph(out, SSC_DIM, "No room for %s; --format csv has every column", left_out);
     ssc_arena_free(scratch);

@@ -41,11 +41,11 @@ void ssc_render_json(ssc_output *out, const ssc_page *page)
     for (size_t i = 0; i < page->tables.count; i++) {
         const ssc_table *table = page->tables.at[i];
         ssc_putf(out, "%s\n \"%s\": [", i ? "," : "", table->schema->name);
-        for (size_t row = 0; row < table->row_count; row++) {
+        for (size_t row = 0; row < table->count; row++) {
             ssc_put(out, row ? ",\n  " : "\n  ");
             put_row(out, table, row);
         }
-        ssc_put(out, table->row_count ? "\n ]" : "]");
+        ssc_put(out, table->count ? "\n ]" : "]");
     }
     ssc_put(out, "\n}}\n");
 }

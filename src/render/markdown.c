@@ -29,7 +29,7 @@ static void put_table(ssc_output *out, const ssc_table *table)
     for (size_t column = 0; column < schema->column_count; column++)
         ssc_put(out, schema->columns[column].type == SSC_TEXT ? "|---" : "|--:");
     ssc_put(out, "|\n");
-    for (size_t row = 0; row < table->row_count; row++) {
+    for (size_t row = 0; row < table->count; row++) {
         ssc_arena *scratch = ssc_arena_child(out->arena);
         for (size_t column = 0; column < schema->column_count; column++) {
             ssc_put(out, "| ");
@@ -53,17 +53,17 @@ static void put_prose(ssc_output *out, const char *before, const char *text, con
 /* Under a command's own words, findings are a list, and only warnings are worth the room. */
 static void put_remarks(ssc_output *out, const ssc_tables *tables)
 {
-    const ssc_table *findings = ssc_table_in(tables, "findings");
-    ssc_put(out, findings->row_count ? "\n### Findings\n\n" : "");
-    for (size_t row = 0; row < findings->row_count; row++) {
-        put_prose(out, "- **", ssc_text_at(findings, row, "message"), "**");
-        put_prose(out, " ", ssc_text_at(findings, row, "evidence"), "");
-        put_prose(out, " Try: ", ssc_text_at(findings, row, "advice"), "\n");
+    const ssc_findings_rows *findings = &tables->findings;
+    ssc_put(out, findings->count ? "\n### Findings\n\n" : "");
+    SSC_EACH(row, *findings) {
+        put_prose(out, "- **", row->message, "**");
+        put_prose(out, " ", row->evidence, "");
+        put_prose(out, " Try: ", row->advice, "\n");
     }
-    const ssc_table *diagnostics = ssc_table_in(tables, "diagnostics");
+    const ssc_diagnostics_rows *diagnostics = &tables->diagnostics;
     ssc_names said = {.arena = out->arena};
-    for (size_t row = 0; ssc_text_is(diagnostics, row, "level", "warning"); row++) {
-        const char *message = ssc_text_at(diagnostics, row, "message");
+    for (size_t row = 0; ssc_same_text(SSC_AT(*diagnostics, row)->level, "warning"); row++) {
+        const char *message = diagnostics->at[row].message;
         size_t said_count = said.entries.count;
         if (ssc_intern(&said, ssc_str_of(message)) == said_count)
             put_prose(out, row ? "- " : "\n### Warnings\n\n- ", message, "\n");
@@ -80,7 +80,7 @@ void ssc_render_markdown(ssc_output *out, const ssc_page *page)
     for (size_t i = 0; i < page->tables.count; i++) {
         const ssc_table *table = page->tables.at[i];
         ssc_putf(out, "%s## %s\n\n", i ? "\n" : "", table->schema->title);
-        if (table->row_count)
+        if (table->count)
             put_table(out, table);
         else
             ssc_put(out, "None.\n");

@@ -6,12 +6,8 @@ typedef struct {
     size_t worker_column, report_column, row;
 } cursor;
 
-static cursor start(const ssc_tables *tables, const char *name)
-{
-    const ssc_table *table = ssc_table_in(tables, name);
-    return (cursor){table, ssc_table_find_column(table, "worker"),
-                    ssc_table_find_column(table, "report"), 0};
-}
+#define START(tables, name) \
+    ((cursor){&(tables)->name.any, SSC_COLUMN(name, worker), SSC_COLUMN(name, report), 0})
 
 /* Passes the worker's rows up to and including those of `report`. */
 static size_t pass(cursor *at, const char *worker, int64_t report)
@@ -32,15 +28,15 @@ static ssc_row_range rows_of(cursor *at, const char *worker, int64_t report)
 
 ssc_latest_list ssc_find_latest(ssc_arena *arena, const ssc_tables *tables)
 {
-    cursor reports = start(tables, "metric_reports"), metrics = start(tables, "metrics");
-    cursor percentiles = start(tables, "metric_percentiles"), counters = start(tables, "counters");
+    cursor reports = START(tables, metric_reports), metrics = START(tables, metrics);
+    cursor percentiles = START(tables, metric_percentiles), counters = START(tables, counters);
     ssc_latest_list list = {0};
-    while (reports.row < reports.table->row_count) {
-        ssc_latest latest = {.worker = ssc_text_at(reports.table, reports.row, "worker"),
+    while (reports.row < reports.table->count) {
+        ssc_latest latest = {.worker = tables->metric_reports.at[reports.row].worker,
                              .reports.first = reports.row};
         latest.reports.end = pass(&reports, latest.worker, INT64_MAX);
         latest.report_row = latest.reports.end - 1;
-        while (!ssc_text_is(reports.table, latest.report_row, "status", "latest"))
+        while (!ssc_same_text(tables->metric_reports.at[latest.report_row].status, "latest"))
             latest.report_row--;
         int64_t report = (int64_t)(latest.report_row - latest.reports.first);
         latest.metrics = rows_of(&metrics, latest.worker, report);
@@ -53,10 +49,10 @@ ssc_latest_list ssc_find_latest(ssc_arena *arena, const ssc_tables *tables)
 
 ssc_row_range ssc_take_percentiles(const ssc_tables *tables, size_t metric_row, ssc_row_range *rest)
 {
-    const char *name = ssc_text_at(ssc_table_in(tables, "metrics"), metric_row, "name");
-    const ssc_table *percentiles = ssc_table_in(tables, "metric_percentiles");
+    const char *name = tables->metrics.at[metric_row].name;
+    const ssc_metric_percentiles_rows *percentiles = &tables->metric_percentiles;
     size_t first = rest->first;
-    while (rest->first < rest->end && ssc_text_is(percentiles, rest->first, "name", name))
+    while (rest->first < rest->end && ssc_same_text(percentiles->at[rest->first].name, name))
         rest->first++;
     return (ssc_row_range){first, rest->first};
 }

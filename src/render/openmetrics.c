@@ -57,11 +57,11 @@ static void put_sample(ssc_output *out, const char *name, const char *suffix, co
 
 /* ---- Runtime metrics ---- */
 
-static ssc_text label_name(ssc_arena *arena, const ssc_table *table, size_t row)
+static ssc_text label_name(ssc_arena *arena, const char *worker, const char *name)
 {
     ssc_text labels = {.arena = arena};
-    add_label(&labels, "worker", ssc_text_at(table, row, "worker"));
-    add_label(&labels, "name", ssc_text_at(table, row, "name"));
+    add_label(&labels, "worker", worker);
+    add_label(&labels, "name", name);
     return labels;
 }
 
@@ -74,21 +74,20 @@ static double unless_negative(double value)
 static void put_summary(ssc_output *out, const ssc_tables *tables, const char *family, size_t row,
                         ssc_row_range points, double divisor)
 {
-    const ssc_table *metrics = ssc_table_in(tables, "metrics");
-    const ssc_table *percentiles = ssc_table_in(tables, "metric_percentiles");
+    const ssc_metrics_rows *metrics = &tables->metrics;
+    const ssc_metric_percentiles_rows *percentiles = &tables->metric_percentiles;
     for (size_t point = points.first; point < points.end; point++) {
-        ssc_text labels = label_name(out->arena, metrics, row);
-        add_label(
-            &labels, "quantile",
-            ssc_spell_measure(out->arena, ssc_number_at(percentiles, point, "percentile") / 100));
+        ssc_text labels = label_name(out->arena, metrics->at[row].worker, metrics->at[row].name);
+        add_label(&labels, "quantile",
+                  ssc_spell_measure(out->arena, percentiles->at[point].percentile / 100));
         put_sample(out, family, "", ssc_text_string(&labels),
-                   unless_negative(ssc_number_at(percentiles, point, "value") / divisor));
+                   unless_negative(percentiles->at[point].value / divisor));
     }
-    ssc_text labels = label_name(out->arena, metrics, row);
+    ssc_text labels = label_name(out->arena, metrics->at[row].worker, metrics->at[row].name);
     put_sample(out, family, "_count", ssc_text_string(&labels),
-               ssc_number_at(metrics, row, "samples"));
+               ssc_number(metrics->at[row].samples));
     put_sample(out, family, "_sum", ssc_text_string(&labels),
-               unless_negative(ssc_number_at(metrics, row, "total") / divisor));
+               unless_negative(metrics->at[row].total / divisor));
 }
 
 static void put_summaries(ssc_output *out, const ssc_tables *tables, const ssc_latest_list *all,
@@ -96,13 +95,13 @@ static void put_summaries(ssc_output *out, const ssc_tables *tables, const ssc_l
 {
     static const char *const families[] = {"stepscope_metric_unknown", "stepscope_metric_number",
                                            "stepscope_metric_seconds", "stepscope_metric_bytes"};
-    const ssc_table *metrics = ssc_table_in(tables, "metrics");
+    const ssc_metrics_rows *metrics = &tables->metrics;
     size_t count = 0;
     SSC_EACH(latest, *all) {
         ssc_row_range rest = latest->percentiles;
         for (size_t row = latest->metrics.first; row < latest->metrics.end; row++) {
             ssc_row_range points = ssc_take_percentiles(tables, row, &rest);
-            if (ssc_metric_unit_named(ssc_text_at(metrics, row, "unit")) != unit)
+            if (ssc_metric_unit_named(metrics->at[row].unit) != unit)
                 continue;
             if (count++ == 0)
                 put_family(out, families[unit], "summary",
@@ -113,15 +112,17 @@ static void put_summaries(ssc_output *out, const ssc_tables *tables, const ssc_l
     }
 }
 
-static void put_counters(ssc_output *out, const ssc_table *counters, const ssc_latest_list *all)
+static void put_counters(ssc_output *out, const ssc_counters_rows *counters,
+                         const ssc_latest_list *all)
 {
     put_family(out, "stepscope_counter", "counter",
                "a runtime counter in the worker's latest report");
     SSC_EACH(latest, *all) {
         for (size_t row = latest->counters.first; row < latest->counters.end; row++) {
-            ssc_text labels = label_name(out->arena, counters, row);
+            ssc_text labels =
+                label_name(out->arena, counters->at[row].worker, counters->at[row].name);
             put_sample(out, "stepscope_counter", "_total", ssc_text_string(&labels),
-                       unless_negative(ssc_number_at(counters, row, "value")));
+                       unless_negative(ssc_number(counters->at[row].value)));
         }
     }
 }
@@ -221,8 +222,7 @@ static void put_gauges(ssc_output *out, const ssc_table *table, const row_list *
         name = unique(families, name_gauge(arena, table, declared));
         put_family(out, name, "gauge", declared->meaning);
         for (size_t i = 0; i < rows->count; i++) {
-            double value = NAN;
-            ssc_table_real(table, rows->at[i], column, &value);
+            double value = ssc_table_number(table, rows->at[i], column);
             put_sample(out, name, "", labels[i],
                        declared->unit == SSC_UNIT_NS ? value / SSC_SECOND : value);
         }
@@ -241,7 +241,7 @@ static row_list rows_to_give(ssc_arena *arena, const ssc_table *table, const ssc
         SSC_EACH(latest, *all)
             *SSC_PUSH(arena, rows) = latest->report_row;
     else
-        for (size_t row = 0; row < table->row_count; row++)
+        for (size_t row = 0; row < table->count; row++)
             *SSC_PUSH(arena, rows) = row;
     return rows;
 }
@@ -258,7 +258,7 @@ void ssc_render_openmetrics(ssc_output *out, const ssc_page *page)
                 put_summaries(out, page->all, &all, (ssc_metric_unit)unit);
             has_summaries = true;
         } else if (is_table(table, "counters")) {
-            put_counters(out, table, &all);
+            put_counters(out, &page->all->counters, &all);
         } else {
             row_list rows = rows_to_give(out->arena, table, &all);
             put_gauges(out, table, &rows, &families);

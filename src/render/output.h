@@ -2,7 +2,7 @@
 #ifndef SSC_RENDER_OUTPUT_H
 #define SSC_RENDER_OUTPUT_H
 
-#include "table/table.h"
+#include "results/tables.h"
 
 typedef struct {
     ssc_arena *arena;

@@ -10,22 +10,21 @@ static void put_item(ssc_output *out, const char *bullet, const char *style, con
     ssc_put_wrapped(out, style, ssc_text_width(bullet), text);
 }
 
-static void put_findings(ssc_output *out, const ssc_page *page, const ssc_table *findings)
+static void put_findings(ssc_output *out, const ssc_page *page, const ssc_findings_rows *findings)
 {
     ssc_arena *arena = out->arena;
-    if (findings->row_count == 0)
+    if (findings->count == 0)
         ssc_put_paragraph(out, SSC_PLAIN, "%s",
                           page->contents->say_no_findings
                               ? page->contents->say_no_findings(arena, page->all)
                               : "None.");
-    for (size_t row = 0; row < findings->row_count; row++) {
+    for (size_t row = 0; row < findings->count; row++) {
         const char *number = ssc_format(arena, "%3zu. ", row + 1);
         put_item(out, number, SSC_BOLD,
-                 ssc_format(arena, "%s [%s]", ssc_text_at(findings, row, "message"),
-                            ssc_text_at(findings, row, "id")));
-        if (ssc_text_at(findings, row, "evidence"))
-            put_item(out, "     ", SSC_PLAIN, ssc_text_at(findings, row, "evidence"));
-        put_item(out, "     Try: ", SSC_PLAIN, ssc_text_at(findings, row, "advice"));
+                 ssc_format(arena, "%s [%s]", findings->at[row].message, findings->at[row].id));
+        if (findings->at[row].evidence)
+            put_item(out, "     ", SSC_PLAIN, findings->at[row].evidence);
+        put_item(out, "     Try: ", SSC_PLAIN, findings->at[row].advice);
     }
 }
 
@@ -34,12 +33,12 @@ typedef struct {
     double case_count;
 } diagnostic_kind;
 
-static void put_diagnostic(ssc_output *out, const ssc_table *table, const diagnostic_kind *kind)
+static void put_diagnostic(ssc_output *out, const ssc_diagnostics_rows *table,
+                           const diagnostic_kind *kind)
 {
     size_t row = kind->first_row;
-    const char *source = ssc_text_at(table, row, "source"),
-               *message = ssc_text_at(table, row, "message");
-    bool is_warning = ssc_text_is(table, row, "level", "warning");
+    const char *source = table->at[row].source, *message = table->at[row].message;
+    bool is_warning = ssc_same_text(table->at[row].level, "warning");
     ssc_text text = {.arena = out->arena};
     if (source && !strstr(message, source) && (is_warning || kind->entry_count > 1))
         ssc_text_printf(&text, "%s%s: ", *ssc_base_name(source) ? ssc_base_name(source) : source,
@@ -56,17 +55,17 @@ static void put_diagnostic(ssc_output *out, const ssc_table *table, const diagno
 }
 
 /* A thousand ranks have the same faults, so each kind gets one line unless all were asked for. */
-static void put_diagnostics(ssc_output *out, const ssc_table *table, bool each_on_its_own)
+static void put_diagnostics(ssc_output *out, const ssc_diagnostics_rows *table,
+                            bool each_on_its_own)
 {
     ssc_names ids = {.arena = out->arena};
     SSC_VEC(diagnostic_kind) kinds = {0};
-    for (size_t row = 0; row < table->row_count; row++) {
-        size_t kind =
-            each_on_its_own ? row : ssc_intern(&ids, ssc_str_of(ssc_text_at(table, row, "id")));
+    for (size_t row = 0; row < table->count; row++) {
+        size_t kind = each_on_its_own ? row : ssc_intern(&ids, ssc_str_of(table->at[row].id));
         if (kind == kinds.count)
             *SSC_PUSH(out->arena, kinds) = (diagnostic_kind){.first_row = row};
         kinds.at[kind].entry_count++;
-        kinds.at[kind].case_count += ssc_number_at(table, row, "count");
+        kinds.at[kind].case_count += ssc_number(table->at[row].count);
     }
     SSC_EACH(kind, kinds)
         put_diagnostic(out, table, kind);
@@ -80,8 +79,8 @@ static bool is_left_out(const ssc_page *page, const ssc_table *table, bool has_o
         return false;
     if (page->contents->is_receipt)
         return true;
-    if (strcmp(table->schema->name, "findings") == 0)
-        return table->row_count == 0 && !page->contents->say_no_findings;
+    if (table == &page->all->findings.any)
+        return table->count == 0 && !page->contents->say_no_findings;
     /* A command's first table is its answer, even when that is "none". */
     return !ssc_is_prose(table) &&
            (has_own_text || (table != page->tables.at[0] && ssc_has_only_keys(table)));
@@ -99,11 +98,11 @@ void ssc_render_text(ssc_output *out, const ssc_page *page)
         ssc_put(out, is_first ? "" : "\n");
         is_first = false;
         ssc_put_heading(out, "%s", table->schema->title);
-        if (strcmp(table->schema->name, "findings") == 0)
-            put_findings(out, page, table);
-        else if (strcmp(table->schema->name, "diagnostics") == 0)
-            put_diagnostics(out, table, page->is_chosen);
-        else if (table->row_count == 0 && !table->schema->is_from_query)
+        if (table == &page->all->findings.any)
+            put_findings(out, page, &page->all->findings);
+        else if (table == &page->all->diagnostics.any)
+            put_diagnostics(out, &page->all->diagnostics, page->is_chosen);
+        else if (table->count == 0 && !table->schema->is_from_query)
             ssc_put_paragraph(out, SSC_PLAIN, "Not in this profile.");
         else
             ssc_put_grid(out, table, page->is_chosen ? SIZE_MAX : MOST_ROWS);

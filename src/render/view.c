@@ -24,7 +24,7 @@ static ssc_status add_tables(ssc_arena *arena, ssc_page *page, const char *const
         const ssc_table *table = ssc_tables_find(page->all, names[i]);
         if (!table) {
             ssc_text known = {.arena = arena};
-            SSC_EACH(each, *page->all)
+            SSC_EACH_TABLE(each, page->all)
                 ssc_text_add_item(&known, ", ", "%s", each->schema->name);
             return ssc_fail(error, SSC_EUSAGE, "there is no table '%s'; there are: %s", names[i],
                             ssc_text_string(&known));

@@ -1,6 +1,5 @@
 /* `.tables` and `.schema TABLE`, as in SQLite's shell but with the meaning of each name. */
 #include "sql/parts.h"
-#include "table/declare.h"
 
 typedef struct {
     const ssc_schema *schema;
@@ -11,37 +10,35 @@ typedef SSC_VEC(listed_table) listing;
 static listing list_tables(const ssc_sql *sql)
 {
     listing all = {0};
-    *SSC_PUSH(sql->arena, all) = (listed_table){&ssc_events_schema, SSC_UNKNOWN};
-    SSC_EACH(table, *sql->subject.tables)
+    *SSC_PUSH(sql->arena, all) = (listed_table){&sql->events, SSC_UNKNOWN};
+    SSC_EACH_TABLE(table, sql->subject.tables)
         if (!table->schema->is_from_query)
-            *SSC_PUSH(sql->arena, all) = (listed_table){table->schema, (int64_t)table->row_count};
+            *SSC_PUSH(sql->arena, all) = (listed_table){table->schema, (int64_t)table->count};
     return all;
 }
 
+// clang-format off
+#define ssc_catalogue_columns(X)                                 \
+    X(TEXT, name, "of the table")                                \
+    X(INTEGER, rows, "null for events, which were not read")     \
+    X(TEXT, title, "what it holds")
+SSC_RESULT(catalogue);
+// clang-format on
+
 static void describe_tables(const listing *all, ssc_table *result)
 {
-    static const ssc_column columns[] = {TEXT("name", "of the table"),
-                                         INTEGER("rows", "null for events, which were not read"),
-                                         TEXT("title", "what it holds")};
-    ssc_sql_begin_result(result, columns, SSC_COUNT(columns));
+    ssc_sql_begin_result(result, ssc_catalogue_schema());
     SSC_EACH(table, *all)
-        SSC_ROW(result, ssc_string(table->schema->name), ssc_int(table->row_count),
-                ssc_string(table->schema->title));
+        ssc_table_add(result, &SSC_ROW(catalogue, .name = table->schema->name,
+                                       .rows = table->row_count, .title = table->schema->title));
 }
 
 static void describe_columns(const listing *all, const char *pattern, ssc_table *result)
 {
-    static const ssc_column columns[] = {TEXT("table", "its name"), TEXT("column", "its name"),
-                                         TEXT("type", "integer, real or text"),
-                                         TEXT("meaning", "what it holds")};
-    ssc_sql_begin_result(result, columns, SSC_COUNT(columns));
-    SSC_EACH(table, *all) {
-        const ssc_schema *schema = table->schema;
-        for (size_t i = 0; ssc_glob(pattern, schema->name) && i < schema->column_count; i++)
-            SSC_ROW(result, ssc_string(schema->name), ssc_string(schema->columns[i].name),
-                    ssc_string(ssc_type_names[schema->columns[i].type]),
-                    ssc_string(schema->columns[i].meaning));
-    }
+    ssc_sql_begin_result(result, ssc_columns_schema());
+    SSC_EACH(table, *all)
+        if (ssc_glob(pattern, table->schema->name))
+            ssc_list_columns(result, table->schema);
 }
 
 bool ssc_sql_is_discovery(const char *query)
@@ -64,7 +61,7 @@ ssc_status ssc_sql_discover(const ssc_sql *sql, const char *query, ssc_table *re
     if (strcmp(verb, ".schema") != 0 || strtok_r(NULL, between_words, &rest))
         return ssc_fail(error, SSC_EUSAGE, "'%s': expected SQL, .tables or '.schema TABLE'", query);
     describe_columns(&all, name ? name : "*", result);
-    return result->row_count ? SSC_OK
-                             : ssc_fail(error, SSC_EUSAGE,
-                                        "no such table: %s; the query .tables lists them", name);
+    return result->count ? SSC_OK
+                         : ssc_fail(error, SSC_EUSAGE,
+                                    "no such table: %s; the query .tables lists them", name);
 }

@@ -2,13 +2,7 @@
  * others' files. */
 #include "sql/parts.h"
 
-/* In the order of ssc_events_schema. */
-// clang-format off
-enum {
-    RANK, STEP, LOCAL_STEP, LEVEL, TRACK, KIND, NAME, START, END, DURATION, OPERATOR, CORRELATION,
-    OP, GROUP, AXIS, SIZE, TRANSFER
-};
-// clang-format on
+#define COLUMN(name) ((int)SSC_COLUMN(events, name))
 
 typedef struct {
     sqlite3_vtab_cursor base;
@@ -29,7 +23,7 @@ static ssc_sql *sql_of(const event_cursor *cursor)
 static bool bounds_rank(const struct sqlite3_index_constraint *constraint)
 {
     int op = constraint->op;
-    return constraint->usable && constraint->iColumn == RANK &&
+    return constraint->usable && constraint->iColumn == COLUMN(rank) &&
            (op == SQLITE_INDEX_CONSTRAINT_EQ || op == SQLITE_INDEX_CONSTRAINT_LT ||
             op == SQLITE_INDEX_CONSTRAINT_LE || op == SQLITE_INDEX_CONSTRAINT_GT ||
             op == SQLITE_INDEX_CONSTRAINT_GE);
@@ -39,7 +33,7 @@ static bool bounds_rank(const struct sqlite3_index_constraint *constraint)
 static void plan_link(sqlite3_index_info *info, int bound_count)
 {
     for (int i = 0; i < info->nConstraint; i++) {
-        if (info->aConstraint[i].usable && info->aConstraint[i].iColumn == CORRELATION &&
+        if (info->aConstraint[i].usable && info->aConstraint[i].iColumn == COLUMN(correlation) &&
             info->aConstraint[i].op == SQLITE_INDEX_CONSTRAINT_EQ) {
             info->aConstraintUsage[i].argvIndex = bound_count + 1;
             info->estimatedCost = 2;
@@ -73,9 +67,9 @@ static int plan(sqlite3_vtab *vtab, sqlite3_index_info *info)
     if (is_one_rank)
         plan_link(info, count);
     info->estimatedRows = (sqlite3_int64)info->estimatedCost;
-    /* GROUP BY rank then needs no sorting. */
+    /* COLUMN(group) BY rank then needs no sorting. */
     info->orderByConsumed =
-        info->nOrderBy == 1 && info->aOrderBy[0].iColumn == RANK && !info->aOrderBy[0].desc;
+        info->nOrderBy == 1 && info->aOrderBy[0].iColumn == COLUMN(rank) && !info->aOrderBy[0].desc;
     return SQLITE_OK;
 }
 
@@ -200,13 +194,13 @@ static ssc_cell cell_of_comm(const ssc_job *job, const ssc_rank *rank, const ssc
                              int column)
 {
     switch (column) {
-    case OP:
+    case COLUMN(op):
         return ssc_string(ssc_op_names[comm->info.op]);
-    case GROUP:
+    case COLUMN(group):
         return ssc_string(ssc_group_of_comm(job, rank, comm)->info.name);
-    case AXIS:
+    case COLUMN(axis):
         return ssc_string(ssc_axis_names[ssc_axis_of_endpoint(job, rank, comm->endpoint)]);
-    case SIZE:
+    case COLUMN(bytes):
         return ssc_int(comm->info.size_bytes);
     default:
         return ssc_int(comm->transfer_ns);
@@ -219,30 +213,30 @@ static ssc_cell cell_of(const ssc_job *job, const ssc_recording *recording, cons
     const ssc_rank *rank = recording->rank;
     const ssc_step *step = event->step != SSC_NONE ? &rank->digest->steps.at[event->step] : NULL;
     switch (column) {
-    case RANK:
+    case COLUMN(rank):
         return ssc_int(rank->rank);
-    case STEP:
+    case COLUMN(step):
         return ssc_int(step ? step->aligned : SSC_UNKNOWN);
-    case LOCAL_STEP:
+    case COLUMN(local_step):
         return ssc_int(step ? step->local_step : SSC_UNKNOWN);
-    case LEVEL:
+    case COLUMN(level):
         return ssc_string(ssc_level_names[event->level]);
-    case TRACK:
+    case COLUMN(track):
         return ssc_string(recording->tracks.at[event->track].name);
-    case KIND:
+    case COLUMN(kind):
         return ssc_string(ssc_role_names[event->role]);
-    case NAME:
+    case COLUMN(name):
         return ssc_string(recording->names.at[event->name]);
-    case START:
+    case COLUMN(start_ns):
         return ssc_int(event->time.start_ns);
-    case END:
+    case COLUMN(end_ns):
         return ssc_int(event->time.end_ns);
-    case DURATION:
+    case COLUMN(duration_ns):
         return ssc_int(ssc_length_ns(event->time));
-    case OPERATOR:
+    case COLUMN(operator):
         return ssc_string(event->launcher != SSC_NONE ? recording->names.at[event->launcher]
                                                       : NULL);
-    case CORRELATION:
+    case COLUMN(correlation):
         return ssc_int(event->link);
     default:
         return event->comm != SSC_NONE
@@ -275,6 +269,8 @@ ssc_status ssc_sql_add_events(ssc_sql *sql, ssc_error *error)
         .xClose = close_cursor, .xFilter = start,     .xNext = advance,
         .xEof = is_done,        .xColumn = give_cell, .xRowid = give_row_id};
     ssc_vtab *vtab = SSC_NEW(sql->arena, ssc_vtab, 1);
-    *vtab = (ssc_vtab){.sql = sql, .schema = &ssc_events_schema};
+    sql->events = *ssc_events_schema();
+    sql->events.title = "Single events, read when they are asked for";
+    *vtab = (ssc_vtab){.sql = sql, .schema = &sql->events};
     return ssc_sql_add_vtab(vtab, &module, error);
 }

@@ -14,6 +14,7 @@ struct ssc_sql {
     ssc_arena *root, *arena;
     ssc_sql_subject subject;
     sqlite3 *handle;
+    ssc_schema events;
     ssc_event_cache *cache; /* NULL until events are read */
 
     /* Why a callback failed. */
@@ -28,6 +29,27 @@ SSC_CHECKED ssc_status ssc_sql_check(ssc_sql *sql, int code, ssc_error *error);
 SSC_CHECKED ssc_status ssc_sql_execute(ssc_sql *sql, const char *statements, ssc_error *error);
 /* A name in double quotes, so that it may be a keyword. */
 const char *ssc_sql_quoted(ssc_arena *arena, const char *name);
+
+/* A value with its type, as SQLite has them. */
+typedef struct {
+    ssc_type type;
+    ssc_value value;
+} ssc_cell;
+
+static inline ssc_cell ssc_int(int64_t value)
+{
+    return (ssc_cell){SSC_INTEGER, {.integer = value}};
+}
+
+static inline ssc_cell ssc_real(double value)
+{
+    return (ssc_cell){SSC_REAL, {.real = isfinite(value) ? value : NAN}};
+}
+
+static inline ssc_cell ssc_string(const char *text)
+{
+    return (ssc_cell){SSC_TEXT, {.text = text}};
+}
 
 /* A virtual table. Those that need more begin with this. */
 typedef struct {
@@ -55,8 +77,8 @@ SSC_CHECKED ssc_status ssc_sql_add_table(ssc_sql *sql, const ssc_table *table, s
 SSC_CHECKED ssc_status ssc_sql_add_events(ssc_sql *sql, ssc_error *error);
 SSC_CHECKED ssc_status ssc_sql_add_quantiles(ssc_sql *sql, ssc_error *error);
 
-/* Empties `result`, and gives it these columns. */
-void ssc_sql_begin_result(ssc_table *result, const ssc_column *columns, size_t count);
+/* Empties `result`, and gives it the columns of that schema. */
+void ssc_sql_begin_result(ssc_table *result, const ssc_schema *like);
 /* Answers `.tables` and `.schema`. */
 SSC_CHECKED ssc_status ssc_sql_discover(const ssc_sql *sql, const char *query, ssc_table *result,
                                         ssc_error *error);

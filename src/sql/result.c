@@ -6,6 +6,7 @@ typedef struct {
     ssc_sql *sql;
     ssc_table *table;
     ssc_column *columns;
+    ssc_value *row;
     ssc_names texts; /* a query of events repeats a few long names very often */
 } collector;
 
@@ -56,7 +57,8 @@ static void name_columns(collector *rows, sqlite3_stmt *statement, int count)
         if (!name)
             ssc_out_of_memory(arena);
         name = unique_name(arena, &taken, ssc_keep(taken.arena, name));
-        rows->columns[i] = (ssc_column){name, SSC_INTEGER, unit_of(name), "from the query"};
+        rows->columns[i] =
+            (ssc_column){name, SSC_INTEGER, unit_of(name), .meaning = "from the query"};
     }
 }
 
@@ -112,8 +114,10 @@ static void widen_column(collector *rows, int index, ssc_type type)
     ssc_column *column = &rows->columns[index];
     if (type <= column->type)
         return;
-    SSC_EACH(value, rows->table->columns[index])
-        *value = widened(rows, (ssc_cell){column->type, *value}, type);
+    for (size_t row = 0; row < rows->table->count; row++) {
+        ssc_cell cell = {column->type, ssc_table_value(rows->table, row, (size_t)index)};
+        ssc_table_set(rows->table, row, (size_t)index, widened(rows, cell, type));
+    }
     column->type = type;
 }
 
@@ -122,15 +126,14 @@ static void add_row(collector *rows, sqlite3_stmt *statement, int count)
     for (int i = 0; i < count; i++) {
         ssc_cell cell = cell_at(rows, statement, i);
         widen_column(rows, i, cell.type);
-        ssc_value value = widened(rows, cell, rows->columns[i].type);
-        *SSC_PUSH(rows->table->arena, rows->table->columns[i]) = value;
+        rows->row[i] = widened(rows, cell, rows->columns[i].type);
     }
-    rows->table->row_count++;
+    ssc_table_add(rows->table, rows->row);
 }
 
 static bool is_all_null(const ssc_table *table, int index)
 {
-    for (size_t row = 0; row < table->row_count; row++)
+    for (size_t row = 0; row < table->count; row++)
         if (!ssc_table_is_null(table, row, (size_t)index))
             return false;
     return true;
@@ -141,9 +144,14 @@ ssc_status ssc_sql_collect(ssc_sql *sql, sqlite3_stmt *statement, ssc_table *res
 {
     ssc_arena *arena = result->arena;
     int count = sqlite3_column_count(statement), code;
-    collector rows = {sql, result, SSC_NEW(arena, ssc_column, (size_t)count), {.arena = arena}};
+    collector rows = {sql,
+                      result,
+                      SSC_NEW(arena, ssc_column, (size_t)count),
+                      SSC_NEW(arena, ssc_value, (size_t)count),
+                      {.arena = arena}};
     name_columns(&rows, statement, count);
-    ssc_sql_begin_result(result, rows.columns, (size_t)count);
+    ssc_sql_begin_result(result,
+                         &(ssc_schema){.columns = rows.columns, .column_count = (size_t)count});
     while ((code = sqlite3_step(statement)) == SQLITE_ROW)
         add_row(&rows, statement, count);
     for (int i = 0; i < count; i++)
@@ -152,9 +160,8 @@ ssc_status ssc_sql_collect(ssc_sql *sql, sqlite3_stmt *statement, ssc_table *res
     return ssc_sql_check(sql, code, error);
 }
 
-void ssc_sql_begin_result(ssc_table *result, const ssc_column *columns, size_t count)
+void ssc_sql_begin_result(ssc_table *result, const ssc_schema *like)
 {
-    ssc_schema *schema = SSC_NEW(result->arena, ssc_schema, 1);
-    *schema = (ssc_schema){"result", "Result", columns, count, .is_from_query = true};
-    *result = ssc_table_of(result->arena, schema);
+    *result = ssc_table_of(result->arena, (ssc_schema){"result", "Result", like->columns,
+                                                       like->column_count, .is_from_query = true});
 }

@@ -63,7 +63,7 @@ ssc_status ssc_sql_open(ssc_arena *root, ssc_sql_subject subject, ssc_sql **open
     sqlite3_db_config(sql->handle, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL);
     if (subject.is_interrupted)
         sqlite3_progress_handler(sql->handle, STEPS_BETWEEN_CHECKS, must_stop, sql);
-    SSC_EACH(table, *subject.tables)
+    SSC_EACH_TABLE(table, subject.tables)
         if (!table->schema->is_from_query)
             SSC_TRY(ssc_sql_add_table(sql, table, error));
     SSC_TRY(ssc_sql_add_events(sql, error));
@@ -170,10 +170,10 @@ static ssc_status attach(ssc_sql *sql, const char *path, ssc_error *error)
 static ssc_status copy_tables(ssc_sql *sql, const char *path, bool with_events, ssc_error *error)
 {
     SSC_TRY(attach(sql, path, error));
-    SSC_EACH(table, *sql->subject.tables)
+    SSC_EACH_TABLE(table, sql->subject.tables)
         SSC_TRY(copy_table(sql, table->schema->name, error));
     if (with_events)
-        SSC_TRY(copy_table(sql, ssc_events_schema.name, error));
+        SSC_TRY(copy_table(sql, sql->events.name, error));
     return ssc_sql_execute(sql, "DETACH file", error);
 }
 

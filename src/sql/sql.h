@@ -4,7 +4,7 @@
 
 #include "io/sink.h"
 #include "join/job.h"
-#include "table/table.h"
+#include "results/tables.h"
 
 typedef struct ssc_sql ssc_sql;
 

@@ -49,7 +49,7 @@ static int plan(sqlite3_vtab *vtab, sqlite3_index_info *info)
             info->idxNum = column;
         }
     }
-    double row_count = (double)table->row_count + 1;
+    double row_count = (double)table->count + 1;
     info->estimatedCost = chosen < 0 ? row_count : sqrt(row_count);
     info->estimatedRows = (sqlite3_int64)info->estimatedCost;
     if (chosen >= 0)
@@ -70,10 +70,10 @@ static uint32_t *first_row_with(column_index *index, ssc_type type, ssc_value va
 static column_index build_index(ssc_arena *arena, const ssc_table *table, int column)
 {
     column_index index = {.values = {.arena = arena},
-                          .next_row = SSC_NEW(arena, uint32_t, table->row_count)};
-    for (size_t row = table->row_count; row-- > 0;) {
+                          .next_row = SSC_NEW(arena, uint32_t, table->count)};
+    for (size_t row = table->count; row-- > 0;) {
         uint32_t *first = first_row_with(&index, table->schema->columns[column].type,
-                                         table->columns[column].at[row]);
+                                         ssc_table_value(table, row, (size_t)column));
         index.next_row[row] = *first;
         *first = (uint32_t)row;
     }
@@ -147,13 +147,13 @@ static int advance(sqlite3_vtab_cursor *base)
 
 static int is_done(sqlite3_vtab_cursor *base)
 {
-    return ((table_cursor *)base)->row >= vtab_of(base)->table->row_count;
+    return ((table_cursor *)base)->row >= vtab_of(base)->table->count;
 }
 
 static int give_cell(sqlite3_vtab_cursor *base, sqlite3_context *context, int column)
 {
     const ssc_table *table = vtab_of(base)->table;
-    ssc_value value = table->columns[column].at[((table_cursor *)base)->row];
+    ssc_value value = ssc_table_value(table, ((table_cursor *)base)->row, (size_t)column);
     ssc_vtab_give(context, (ssc_cell){table->schema->columns[column].type, value}, true);
     return SQLITE_OK;
 }

@@ -1,49 +1,54 @@
 #include "table/table.h"
 
-#include <assert.h>
+const char *const ssc_type_names[] = {"integer", "real", "text"};
 
-ssc_table ssc_table_of(ssc_arena *arena, const ssc_schema *schema)
+ssc_table ssc_table_of(ssc_arena *arena, ssc_schema schema)
 {
-    return (ssc_table){schema, arena, SSC_NEW(arena, ssc_values, schema->column_count), 0};
+    static const ssc_value nulls[] = {{.integer = SSC_UNKNOWN}, {.real = NAN}, {.text = NULL}};
+    ssc_value *blank = SSC_NEW(arena, ssc_value, schema.column_count);
+    for (size_t i = 0; i < schema.column_count; i++)
+        blank[i] = nulls[schema.columns[i].type];
+    schema.row_bytes = schema.column_count * sizeof(ssc_value);
+    ssc_schema *kept = SSC_NEW(arena, ssc_schema, 1);
+    *kept = schema;
+    return (ssc_table){.blank = blank, .schema = kept, .arena = arena};
 }
 
-ssc_tables *ssc_tables_new(ssc_arena *arena)
+static char *cell_at(const ssc_table *table, size_t row, size_t column)
 {
-    ssc_tables *tables = SSC_NEW(arena, ssc_tables, 1);
-    for (const ssc_schema *const *subject = ssc_schemas; *subject; subject++)
-        for (const ssc_schema *schema = *subject; schema->name; schema++)
-            *SSC_PUSH(arena, *tables) = ssc_table_of(arena, schema);
-    return tables;
+    return (char *)table->at + row * table->schema->row_bytes + column * sizeof(ssc_value);
 }
 
-ssc_table *ssc_tables_find(const ssc_tables *tables, const char *name)
+ssc_value ssc_table_value(const ssc_table *table, size_t row, size_t column)
 {
-    SSC_EACH(table, *tables)
-        if (ssc_same_text(table->schema->name, name))
-            return table;
-    return NULL;
+    ssc_value value;
+    memcpy(&value, cell_at(table, row, column), sizeof value);
+    return value;
 }
 
-ssc_table *ssc_table_in(const ssc_tables *tables, const char *name)
+void ssc_table_set(ssc_table *table, size_t row, size_t column, ssc_value value)
 {
-    ssc_table *table = ssc_tables_find(tables, name);
-    assert(table);
-    return table;
+    memcpy(cell_at(table, row, column), &value, sizeof value);
 }
 
-void ssc_table_add(ssc_table *table, const ssc_cell *cells, size_t count)
+void ssc_table_add(ssc_table *table, const void *row)
 {
-    assert(count == table->schema->column_count);
-    for (size_t i = 0; i < count; i++) {
-        assert(cells[i].type == table->schema->columns[i].type);
-        *SSC_PUSH(table->arena, table->columns[i]) = cells[i].value;
-    }
-    table->row_count++;
+    const ssc_schema *schema = table->schema;
+    if (table->count == table->capacity)
+        table->at = ssc_grow(table->arena, table->at, &table->capacity, table->count + 1,
+                             schema->row_bytes);
+    size_t added = table->count++;
+    memcpy(cell_at(table, added, 0), row, schema->row_bytes);
+    for (size_t i = 0; i < schema->column_count; i++)
+        if (schema->columns[i].type == SSC_REAL && isinf(ssc_table_value(table, added, i).real))
+            ssc_table_set(table, added, i, (ssc_value){.real = NAN});
 }
+
+/* ---- The public header's view ---- */
 
 size_t ssc_table_row_count(const ssc_table *table)
 {
-    return table->row_count;
+    return table->count;
 }
 
 size_t ssc_table_column_count(const ssc_table *table)
@@ -69,90 +74,58 @@ ssc_type ssc_table_column_type(const ssc_table *table, size_t column)
     return column < table->schema->column_count ? table->schema->columns[column].type : SSC_TEXT;
 }
 
-static const ssc_value *value_at(const ssc_table *table, size_t row, size_t column, ssc_type type)
+static bool has_cell(const ssc_table *table, size_t row, size_t column, ssc_type type)
 {
-    bool exists = row < table->row_count && column < table->schema->column_count;
-    return exists && table->schema->columns[column].type == type ? &table->columns[column].at[row]
-                                                                 : NULL;
+    return row < table->count && column < table->schema->column_count &&
+           table->schema->columns[column].type == type;
 }
 
 bool ssc_table_integer(const ssc_table *table, size_t row, size_t column, int64_t *value)
 {
-    const ssc_value *cell = value_at(table, row, column, SSC_INTEGER);
-    if (!cell || cell->integer == SSC_UNKNOWN)
+    if (!has_cell(table, row, column, SSC_INTEGER) || ssc_table_is_null(table, row, column))
         return false;
-    *value = cell->integer;
+    *value = ssc_table_value(table, row, column).integer;
     return true;
 }
 
 bool ssc_table_real(const ssc_table *table, size_t row, size_t column, double *value)
 {
-    int64_t integer;
-    const ssc_value *cell = value_at(table, row, column, SSC_REAL);
-    if (cell && !isnan(cell->real))
-        *value = cell->real;
-    else if (ssc_table_integer(table, row, column, &integer))
-        *value = (double)integer;
-    else
-        return false;
-    return true;
+    double number = ssc_table_number(table, row, column);
+    if (!isnan(number))
+        *value = number;
+    return !isnan(number);
 }
 
 const char *ssc_table_text(const ssc_table *table, size_t row, size_t column)
 {
-    const ssc_value *cell = value_at(table, row, column, SSC_TEXT);
-    return cell ? cell->text : NULL;
+    return has_cell(table, row, column, SSC_TEXT) ? ssc_table_value(table, row, column).text : NULL;
+}
+
+/* ---- For code that works on any table ---- */
+
+double ssc_table_number(const ssc_table *table, size_t row, size_t column)
+{
+    if (has_cell(table, row, column, SSC_INTEGER))
+        return ssc_number(ssc_table_value(table, row, column).integer);
+    return has_cell(table, row, column, SSC_REAL) ? ssc_table_value(table, row, column).real : NAN;
 }
 
 bool ssc_table_is_null(const ssc_table *table, size_t row, size_t column)
 {
-    double number;
-    return !ssc_table_text(table, row, column) && !ssc_table_real(table, row, column, &number);
+    return !ssc_table_text(table, row, column) && isnan(ssc_table_number(table, row, column));
 }
 
-static size_t existing_column(const ssc_table *table, const char *name)
+size_t ssc_table_find(const ssc_table *table, size_t row, size_t column, const char *text)
 {
-    size_t column = ssc_table_find_column(table, name);
-    assert(column != SIZE_MAX);
-    return column;
-}
-
-double ssc_number_at(const ssc_table *table, size_t row, const char *column)
-{
-    double value = NAN;
-    ssc_table_real(table, row, existing_column(table, column), &value);
-    return value;
-}
-
-const char *ssc_text_at(const ssc_table *table, size_t row, const char *column)
-{
-    return ssc_table_text(table, row, existing_column(table, column));
-}
-
-int64_t ssc_integer_at(const ssc_table *table, size_t row, const char *column)
-{
-    int64_t value = SSC_UNKNOWN;
-    ssc_table_integer(table, row, existing_column(table, column), &value);
-    return value;
-}
-
-bool ssc_text_is(const ssc_table *table, size_t row, const char *column, const char *text)
-{
-    return ssc_same_text(ssc_text_at(table, row, column), text);
-}
-
-size_t ssc_find_row(const ssc_table *table, const char *column, const char *text)
-{
-    size_t row = 0;
-    while (row < table->row_count && !ssc_text_is(table, row, column, text))
+    while (row < table->count && !ssc_same_text(ssc_table_text(table, row, column), text))
         row++;
     return row;
 }
 
-int64_t ssc_count_rows(const ssc_table *table, const char *column, const char *text)
+int64_t ssc_table_count(const ssc_table *table, size_t column, const char *text)
 {
     int64_t count = 0;
-    for (size_t row = 0; row < table->row_count; row++)
-        count += ssc_text_is(table, row, column, text);
+    for (size_t row = 0; row < table->count; row++)
+        count += ssc_same_text(ssc_table_text(table, row, column), text);
     return count;
 }

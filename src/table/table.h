@@ -1,83 +1,83 @@
-/* Tables: typed columns under a schema. Every result is one, and every renderer reads them. */
+/* Tables of results. A row is a struct of its own to the code that knows the table, and an array of
+ * values to the code that works on any. */
 #ifndef SSC_TABLE_H
 #define SSC_TABLE_H
 
 #include "base/text.h"
 #include "table/schema.h"
 
-#include <math.h>
-
-/* Unknown is SSC_UNKNOWN, NAN or NULL. */
+/* Unknown is SSC_UNKNOWN, NAN or NULL. A table borrows its text. */
 typedef union {
     int64_t integer;
     double real;
     const char *text;
 } ssc_value;
 
-typedef SSC_VEC(ssc_value) ssc_values;
-
 struct ssc_table {
+    void *at;
+    size_t count, capacity;
+    const void *blank; /* a row of nulls */
     const ssc_schema *schema;
     ssc_arena *arena;
-    ssc_values *columns;
-    size_t row_count;
 };
 
-typedef SSC_VEC(ssc_table) ssc_tables;
+/* As the table `columns` and SQL spell them. */
+extern const char *const ssc_type_names[SSC_TEXT + 1];
 
-/* An empty table. */
-ssc_table ssc_table_of(ssc_arena *arena, const ssc_schema *schema);
-/* One of each declared table, all empty. */
-ssc_tables *ssc_tables_new(ssc_arena *arena);
-/* NULL if there is none of that name. */
-ssc_table *ssc_tables_find(const ssc_tables *tables, const char *name);
-/* For a name that is known to be there. It searches, so keep it out of long loops. */
-__attribute__((returns_nonnull)) ssc_table *ssc_table_in(const ssc_tables *tables,
-                                                         const char *name);
+/* An empty table. Of the columns, it needs only the first four fields. */
+ssc_table ssc_table_of(ssc_arena *arena, ssc_schema schema);
+/* Appends a copy of the row, in which a real that is not finite is null. */
+void ssc_table_add(ssc_table *table, const void *row);
 
-typedef struct {
-    ssc_type type;
-    ssc_value value;
-} ssc_cell;
+ssc_value ssc_table_value(const ssc_table *table, size_t row, size_t column);
+void ssc_table_set(ssc_table *table, size_t row, size_t column, ssc_value value);
+/* Of a column of integers or reals; NAN if it is null, or past the last row. */
+double ssc_table_number(const ssc_table *table, size_t row, size_t column);
+bool ssc_table_is_null(const ssc_table *table, size_t row, size_t column);
 
-static inline ssc_cell ssc_int(int64_t value)
+/* The first row from `row` on with that text, or else the count of rows. */
+size_t ssc_table_find(const ssc_table *table, size_t row, size_t column, const char *text);
+int64_t ssc_table_count(const ssc_table *table, size_t column, const char *text);
+
+static inline double ssc_number(int64_t value)
 {
-    return (ssc_cell){SSC_INTEGER, {.integer = value}};
-}
-
-static inline ssc_cell ssc_real(double value)
-{
-    return (ssc_cell){SSC_REAL, {.real = isfinite(value) ? value : NAN}};
+    return value != SSC_UNKNOWN ? (double)value : NAN;
 }
 
 /* To the nearest integer; NAN is unknown. */
-static inline ssc_cell ssc_rounded(double value)
+static inline int64_t ssc_rounded(double value)
 {
-    return ssc_int(fabs(value) < 9e18 ? llround(value) : SSC_UNKNOWN);
+    return fabs(value) < 9e18 ? llround(value) : SSC_UNKNOWN;
 }
 
-/* The text must live as long as the table. */
-static inline ssc_cell ssc_string(const char *text)
+static inline const void *ssc_row_or_blank(const ssc_table *table, size_t row)
 {
-    return (ssc_cell){SSC_TEXT, {.text = text}};
+    return row < table->count ? (const ssc_value *)table->at + row * table->schema->column_count
+                              : table->blank;
 }
 
-void ssc_table_add(ssc_table *table, const ssc_cell *cells, size_t count);
-/* Appends a row: one cell for each column, in the schema's order. */
-#define SSC_ROW(table, ...) \
-    ssc_table_add(table, (ssc_cell[]){__VA_ARGS__}, SSC_COUNT(((ssc_cell[]){__VA_ARGS__})))
+// clang-format off
 
-bool ssc_table_is_null(const ssc_table *table, size_t row, size_t column);
+/* Defines ssc_TABLE_row, ssc_TABLE_schema(), and ssc_TABLE_rows, whose `any` is the same table. */
+#define SSC_RESULT(table)                                                                   \
+    typedef struct { ssc_##table##_columns(SSC_CELL) } ssc_##table##_row;                   \
+    SSC_SCHEMA(table, ssc_##table##_row)                                                    \
+    typedef union {                                                                         \
+        ssc_table any;                                                                      \
+        struct { ssc_##table##_row *at; size_t count; };                                    \
+    } ssc_##table##_rows
+#define SSC_CELL(...) _Alignas(ssc_value) SSC_FIELD(__VA_ARGS__)
 
-/* By column name, for code that knows the schema. NAN or NULL if unknown or past the last row. */
-double ssc_number_at(const ssc_table *table, size_t row, const char *column);
-const char *ssc_text_at(const ssc_table *table, size_t row, const char *column);
-/* Of a column of integers; else SSC_UNKNOWN. */
-int64_t ssc_integer_at(const ssc_table *table, size_t row, const char *column);
-bool ssc_text_is(const ssc_table *table, size_t row, const char *column, const char *text);
+/* A row in which the columns that are not named are null. */
+#define SSC_ROW(table, ...) ((ssc_##table##_row){ssc_##table##_columns(SSC_NULL) __VA_ARGS__})
+#define SSC_COLUMN(table, column) (offsetof(ssc_##table##_row, column) / sizeof(ssc_value))
 
-/* The first row with that text, or else the count of rows, where every cell reads as unknown. */
-size_t ssc_find_row(const ssc_table *table, const char *column, const char *text);
-int64_t ssc_count_rows(const ssc_table *table, const char *column, const char *text);
+/* These take a typed table. The first two give a row of nulls where there is no such row. */
+#define SSC_AT(table, row) ((const __typeof__(*(table).at) *)ssc_row_or_blank(&(table).any, row))
+#define SSC_FIND(table, column, text) SSC_AT(table, ssc_table_find(&(table).any, 0, SSC_COLUMN_IN(table, column), text))
+#define SSC_COUNT_ROWS(table, column, text) ssc_table_count(&(table).any, SSC_COLUMN_IN(table, column), text)
+#define SSC_COLUMN_IN(table, column) (offsetof(__typeof__(*(table).at), column) / sizeof(ssc_value))
+
+// clang-format on
 
 #endif

@@ -49,10 +49,10 @@ static bool is_same_cell(ssc_type type, ssc_value a, ssc_value b)
 static void compare_tables(const trial *given, const ssc_table *a, const ssc_table *b)
 {
     ssc_arena *arena = given->arena;
-    for (size_t row = 0; row < a->row_count && row < b->row_count; row++) {
+    for (size_t row = 0; row < a->count && row < b->count; row++) {
         for (size_t column = 0; column < a->schema->column_count; column++) {
             const ssc_column *kind = &a->schema->columns[column];
-            ssc_value x = a->columns[column].at[row], y = b->columns[column].at[row];
+            ssc_value x = ssc_table_value(a, row, column), y = ssc_table_value(b, row, column);
             if (!is_same_cell(kind->type, x, y))
                 fail(given, "digests give the same cells",
                      ssc_format(arena, "%s.%s, row %zu: %s, not %s", a->schema->name, kind->name,
@@ -60,7 +60,7 @@ static void compare_tables(const trial *given, const ssc_table *a, const ssc_tab
                                 say_cell(arena, kind->type, x)));
         }
     }
-    if (a->row_count != b->row_count)
+    if (a->count != b->count)
         fail(given, "digests give the same rows", a->schema->name);
 }
 
@@ -78,7 +78,7 @@ void compare_digests(const trial *given)
     /* This first, since it tells why other tables differ. */
     compare_tables(given, ssc_run_table(direct, "diagnostics"),
                    ssc_run_table(stored, "diagnostics"));
-    SSC_EACH(table, *direct->task.result->tables)
+    SSC_EACH_TABLE(table, direct->task.result->tables)
         compare_tables(given, table, ssc_run_table(stored, table->schema->name));
 }
 

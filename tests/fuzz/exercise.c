@@ -137,8 +137,8 @@ static void check_parts(const trial *given, const ssc_table *steps)
 {
     size_t duration = ssc_table_find_column(steps, "duration_ns");
     size_t idle = ssc_table_find_column(steps, "idle_ns");
-    for (size_t row = 0; row < steps->row_count; row++) {
-        if (ssc_same_text(ssc_text_at(steps, row, "status"), "incomplete"))
+    for (size_t row = 0; row < steps->count; row++) {
+        if (ssc_same_text(ssc_table_text(steps, row, SSC_COLUMN(steps, status)), "incomplete"))
             continue;
         int64_t left_ns = 0, part_ns;
         ssc_table_integer(steps, row, duration, &left_ns);
@@ -155,12 +155,12 @@ static void check_parts(const trial *given, const ssc_table *steps)
 static void check_column(const trial *given, const ssc_table *table, size_t column)
 {
     const ssc_column *kind = &table->schema->columns[column];
-    SSC_EACH(cell, table->columns[column]) {
-        if (kind->type == SSC_TEXT && cell->text)
-            check_unknowns(given, ssc_str_of(cell->text));
-        bool is_wrong = kind->type == SSC_TEXT
-                            ? cell->text && !is_utf8(ssc_str_of(cell->text), NULL)
-                            : kind->type == SSC_REAL && isinf(cell->real);
+    for (size_t row = 0; row < table->count; row++) {
+        ssc_value cell = ssc_table_value(table, row, column);
+        if (kind->type == SSC_TEXT && cell.text)
+            check_unknowns(given, ssc_str_of(cell.text));
+        bool is_wrong = kind->type == SSC_TEXT ? cell.text && !is_utf8(ssc_str_of(cell.text), NULL)
+                                               : kind->type == SSC_REAL && isinf(cell.real);
         if (is_wrong)
             fail(given, "text is UTF-8 and numbers are finite",
                  ssc_format(given->arena, "%s.%s", table->schema->name, kind->name));
@@ -171,8 +171,8 @@ static void check_tables(const trial *given, const ssc_run *run)
 {
     static const char *const constant[] = {"columns", "commands", "options", "thresholds"};
     check_parts(given, ssc_run_table(run, "steps"));
-    SSC_EACH(table, *run->task.result->tables) {
-        if (!table->row_count ||
+    SSC_EACH_TABLE(table, run->task.result->tables) {
+        if (!table->count ||
             ssc_word_index(table->schema->name, constant, SSC_COUNT(constant)) >= 0)
             continue;
         for (size_t column = 0; column < table->schema->column_count; column++)

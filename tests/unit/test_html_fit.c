@@ -4,23 +4,24 @@
 
 enum { RANKS = 50, STEPS = 200 };
 
-static const ssc_column columns[] = {{"rank", SSC_INTEGER, SSC_UNIT_NONE, ""},
-                                     {"duration_ns", SSC_INTEGER, SSC_UNIT_NS, ""}};
-static const ssc_schema schema = {"ledger", "A ledger", columns, SSC_COUNT(columns), false};
+#define ssc_sample_steps_columns(X) X(INTEGER, rank, "") X(TIME, duration_ns, "")
+SSC_RESULT(sample_steps);
 
-static const ssc_table *noisy_ledger(ssc_arena *arena, int64_t step_count)
+static const ssc_table *noisy_steps(ssc_arena *arena, int64_t step_count)
 {
     uint64_t seed = 1;
     ssc_table *table = SSC_NEW(arena, ssc_table, 1);
-    *table = ssc_table_of(arena, &schema);
+    *table = ssc_table_of(arena, (ssc_schema){"steps", "Steps", ssc_sample_steps_schema()->columns,
+                                              .column_count = 2});
     for (int64_t row = 0; row < RANKS * step_count; row++)
-        SSC_ROW(table, ssc_int(row / step_count), ssc_int(random_below(&seed, 1000000000)));
+        ssc_table_add(table, &SSC_ROW(sample_steps, .rank = row / step_count,
+                                      .duration_ns = random_below(&seed, 1000000000)));
     return table;
 }
 
 static void a_table_is_rounded_before_it_is_cut(void **state)
 {
-    const ssc_table *table = noisy_ledger(*state, STEPS);
+    const ssc_table *table = noisy_steps(*state, STEPS);
     const ssc_table_excerpt *whole = ssc_fit_tables(*state, &table, 1, SIZE_MAX);
     assert_false(whole->is_rounded);
     const ssc_table_excerpt *rounded = ssc_fit_tables(*state, &table, 1, whole->size_bytes - 1);
@@ -31,7 +32,7 @@ static void a_table_is_rounded_before_it_is_cut(void **state)
 static void a_cut_keeps_the_first_steps_of_every_rank_and_spares_small_tables(void **state)
 {
     enum { ROOM_BYTES = 10000 };
-    const ssc_table *tables[] = {noisy_ledger(*state, STEPS), noisy_ledger(*state, 2)};
+    const ssc_table *tables[] = {noisy_steps(*state, STEPS), noisy_steps(*state, 2)};
     const ssc_table_excerpt *fitted = ssc_fit_tables(*state, tables, 2, ROOM_BYTES);
     assert_in_range(fitted[0].size_bytes + fitted[1].size_bytes, ROOM_BYTES * 9 / 10, ROOM_BYTES);
     assert_false(fitted[1].is_rounded);
@@ -45,7 +46,7 @@ static void a_cut_keeps_the_first_steps_of_every_rank_and_spares_small_tables(vo
 
 static void no_room_leaves_no_rows(void **state)
 {
-    const ssc_table *table = noisy_ledger(*state, STEPS);
+    const ssc_table *table = noisy_steps(*state, STEPS);
     assert_int_equal(ssc_fit_tables(*state, &table, 1, 0)->rows.count, 0);
 }
 

@@ -37,10 +37,9 @@ static const struct {
 
 void ssc_list_colors(ssc_tables *tables)
 {
-    ssc_table *table = ssc_table_in(tables, "colors");
     for (size_t i = 0; i < SSC_COUNT(palette); i++)
-        SSC_ROW(table, ssc_string(palette[i].part), ssc_string(palette[i].label),
-                ssc_string(palette[i].color));
+        SSC_ADD(tables, colors, .part = palette[i].part, .label = palette[i].label,
+                .color = palette[i].color);
 }
 
 static const char *color_of(const char *part)
@@ -54,37 +53,32 @@ static const char *color_of(const char *part)
 
 ssc_chart ssc_chart_begin(ssc_tables *tables, ssc_chart_labels labels)
 {
-    ssc_table *charts = ssc_table_in(tables, "charts");
-    ssc_chart chart = {.arena = charts->arena,
-                       .slots = ssc_table_in(tables, "chart_slots"),
-                       .bars = ssc_table_in(tables, "chart_bars"),
-                       .cells = ssc_table_in(tables, "chart_cells"),
-                       .number = (int64_t)charts->row_count,
-                       .slot = -1};
-    SSC_ROW(charts, ssc_int(chart.number), ssc_string(labels.kind), ssc_string(labels.title),
-            ssc_string(labels.subtitle), ssc_string(labels.axis), ssc_string(labels.second_axis),
-            ssc_string(labels.slot));
+    ssc_chart chart = {tables->charts.any.arena, tables, (int64_t)tables->charts.count, .slot = -1};
+    SSC_ADD(tables, charts, .chart = chart.number, .kind = labels.kind, .title = labels.title,
+            .subtitle = labels.subtitle, .axis = labels.axis, .second_axis = labels.second_axis,
+            .slot = labels.slot);
     return chart;
 }
 
 void ssc_chart_slot(ssc_chart *chart, const char *label)
 {
     chart->slot++;
-    SSC_ROW(chart->slots, ssc_int(chart->number), ssc_int(chart->slot), ssc_string(label));
+    SSC_ADD(chart->tables, chart_slots, .chart = chart->number, .slot = chart->slot,
+            .label = label);
 }
 
 void ssc_chart_stack(ssc_chart *chart, int bar, int axis, const char *part, double value)
 {
     if (value > 0)
-        SSC_ROW(chart->bars, ssc_int(chart->number), ssc_int(chart->slot), ssc_int(bar),
-                ssc_int(axis), ssc_string(part), ssc_real(value));
+        SSC_ADD(chart->tables, chart_bars, .chart = chart->number, .slot = chart->slot, .bar = bar,
+                .axis = axis, .part = part, .value = value);
 }
 
 void ssc_chart_cell(ssc_chart *chart, const char *name, const char *part, const char *text,
                     double tint)
 {
-    SSC_ROW(chart->cells, ssc_int(chart->number), ssc_int(chart->slot), ssc_string(name),
-            ssc_string(text), ssc_real(tint), ssc_string(color_of(part ? part : "idle")));
+    SSC_ADD(chart->tables, chart_cells, .chart = chart->number, .slot = chart->slot, .name = name,
+            .text = text, .tint = tint, .color = color_of(part ? part : "idle"));
 }
 
 size_t ssc_chart_slot_count(size_t count)

@@ -36,7 +36,7 @@ typedef struct {
 
 typedef struct {
     ssc_arena *arena;
-    ssc_table *slots, *bars, *cells;
+    ssc_tables *tables;
     int64_t number, slot;
 } ssc_chart;
 

@@ -113,7 +113,7 @@ static void stack_measurement(ssc_chart *chart, const ssc_measured_run *row, dou
 
 void ssc_chart_ranking(ssc_tables *tables, const ssc_measured_run *rows, size_t count, size_t most)
 {
-    ssc_arena *arena = ssc_table_in(tables, "charts")->arena;
+    ssc_arena *arena = tables->charts.any.arena;
     shown_rows shown = {0};
     for (size_t i = 0; i < ssc_chart_slot_count(count) && i < most; i++)
         if (rows[i].total_ns <= WORST_SHOWN_RATIO * rows[0].total_ns)
@@ -162,7 +162,7 @@ static const char *say_comparison(ssc_arena *arena, size_t count)
 void ssc_chart_comparison(ssc_tables *tables, const char *file, const ssc_run_pair *pairs,
                           size_t count, bool shares_unit)
 {
-    ssc_arena *arena = ssc_table_in(tables, "charts")->arena;
+    ssc_arena *arena = tables->charts.any.arena;
     shown_rows shown = {0};
     bool is_classified = false;
     for (size_t slot = 0; slot < ssc_chart_slot_count(count); slot++) {

@@ -4,12 +4,10 @@ static const char *const side_names[SSC_SIDE_COUNT] = {"before", "after"};
 
 static void describe_side(const ssc_diff *diff, ssc_side side)
 {
-    const ssc_table *run = ssc_table_in(diff->runs[side]->tables, "run");
-    SSC_ROW(ssc_diff_table(diff, "diff_runs"), ssc_string(side_names[side]),
-            ssc_string(ssc_keep(run->arena, diff->paths[side])),
-            ssc_string(ssc_text_at(run, 0, "format")), ssc_rounded(ssc_number_at(run, 0, "ranks")),
-            ssc_string(ssc_text_at(run, 0, "layout")), ssc_string(ssc_text_at(run, 0, "device")),
-            ssc_rounded(ssc_number_at(run, 0, "steps")));
+    const ssc_run_row *run = SSC_AT(diff->runs[side]->tables->run, 0);
+    SSC_ADD(diff->tables, diff_runs, .side = side_names[side],
+            .path = ssc_keep(diff->runs[side]->arena, diff->paths[side]), .format = run->format,
+            .ranks = run->ranks, .layout = run->layout, .device = run->device, .steps = run->steps);
 }
 
 /* Both runs' diagnostics bear on the comparison, and each says whose it is. */

@@ -9,6 +9,7 @@ typedef enum { SSC_BEFORE, SSC_AFTER, SSC_SIDE_COUNT } ssc_side;
 typedef struct {
     ssc_analysis *runs[SSC_SIDE_COUNT];
     const char *paths[SSC_SIDE_COUNT];
+    ssc_tables *tables; /* of the later run */
 } ssc_diff;
 
 /* Fills the tables, and leaves the later run only the findings that the earlier one lacks. */
@@ -47,12 +48,7 @@ void ssc_compare_findings(const ssc_diff *diff);
 
 static inline bool ssc_marks_steps(const ssc_diff *diff, ssc_side side)
 {
-    return !isnan(ssc_number_at(ssc_table_in(diff->runs[side]->tables, "run"), 0, "steps"));
-}
-
-static inline ssc_table *ssc_diff_table(const ssc_diff *diff, const char *name)
-{
-    return ssc_table_in(diff->runs[SSC_AFTER]->tables, name);
+    return SSC_AT(diff->runs[side]->tables->run, 0)->steps != SSC_UNKNOWN;
 }
 
 #endif

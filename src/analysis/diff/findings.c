@@ -12,15 +12,14 @@ static ssc_name identify(ssc_names *keys, const ssc_finding *finding)
 
 static void list_finding(const ssc_diff *diff, const ssc_finding *finding, ssc_side side)
 {
-    ssc_table *items = ssc_diff_table(diff, "diff_items");
     bool is_new = side == SSC_AFTER;
-    const char *name =
-        ssc_format(items->arena, "%s: %s", ssc_finding_names[finding->id], finding->subject);
-    SSC_ROW(items, ssc_string("finding"), ssc_string(name),
-            ssc_rounded(is_new ? NAN : finding->cost_ns),
-            ssc_rounded(is_new ? finding->cost_ns : NAN),
-            ssc_rounded(is_new ? finding->cost_ns : -finding->cost_ns), ssc_int(SSC_UNKNOWN),
-            ssc_string(is_new ? "new" : "vanished"), ssc_real(NAN), ssc_real(NAN));
+    const char *name = ssc_format(diff->runs[side]->arena, "%s: %s", ssc_finding_names[finding->id],
+                                  finding->subject);
+    SSC_ADD(diff->tables, diff_items, .kind = "finding", .name = name,
+            .before_ns = ssc_rounded(is_new ? NAN : finding->cost_ns),
+            .after_ns = ssc_rounded(is_new ? finding->cost_ns : NAN),
+            .change_ns = ssc_rounded(is_new ? finding->cost_ns : -finding->cost_ns),
+            .verdict = is_new ? "new" : "vanished");
 }
 
 void ssc_compare_findings(const ssc_diff *diff)
@@ -47,22 +46,22 @@ void ssc_compare_findings(const ssc_diff *diff)
     ssc_arena_free(keys.arena);
 }
 
-static const char *explain_regression(ssc_arena *arena, const ssc_table *parts)
+static const char *explain_regression(ssc_arena *arena, const ssc_diff_rows *parts)
 {
     size_t largest = 1;
-    for (size_t row = 2; row < parts->row_count; row++)
-        if (ssc_number_at(parts, row, "change_ns") > ssc_number_at(parts, largest, "change_ns"))
+    for (size_t row = 2; row < parts->count; row++)
+        if (parts->at[row].change_ns > parts->at[largest].change_ns)
             largest = row;
-    double change_ns = ssc_number_at(parts, largest, "change_ns");
+    double change_ns = ssc_number(parts->at[largest].change_ns);
     ssc_text text = {.arena = arena};
     if (isnan(change_ns))
         ssc_text_printf(&text, "Which part grew is unknown.");
     else
-        ssc_text_printf(&text, "The part that grew most is %s, by %s.",
-                        ssc_text_at(parts, largest, "name"), ssc_say_time(arena, change_ns));
-    if (ssc_same_text(ssc_text_at(parts, 0, "verdict"), "noise"))
+        ssc_text_printf(&text, "The part that grew most is %s, by %s.", parts->at[largest].name,
+                        ssc_say_time(arena, change_ns));
+    if (ssc_same_text(SSC_AT(*parts, 0)->verdict, "noise"))
         ssc_text_printf(&text, " Step-to-step noise of %s could explain the change.",
-                        ssc_say_time(arena, ssc_number_at(parts, 0, "noise_ns")));
+                        ssc_say_time(arena, ssc_number(SSC_AT(*parts, 0)->noise_ns)));
     return ssc_text_string(&text);
 }
 
@@ -70,9 +69,9 @@ ssc_status ssc_judge_regression(const ssc_diff *diff, double most_share, bool *i
                                 ssc_error *error)
 {
     ssc_analysis *after = diff->runs[SSC_AFTER];
-    const ssc_table *parts = ssc_diff_table(diff, "diff");
-    double before_ns = ssc_number_at(parts, 0, "before_ns");
-    double change_ns = ssc_number_at(parts, 0, "change_ns");
+    const ssc_diff_rows *parts = &diff->tables->diff;
+    double before_ns = ssc_number(SSC_AT(*parts, 0)->before_ns);
+    double change_ns = ssc_number(SSC_AT(*parts, 0)->change_ns);
     if (isnan(change_ns))
         return ssc_fail(error, SSC_EINPUT,
                         "%s: no step is recorded, so a regression cannot be judged",

@@ -180,10 +180,12 @@ static void list_item(const ssc_diff *diff, const char *kind, const item *each,
                           : !each->is_present[SSC_AFTER] ? "vanished"
                                                          : ssc_verdict(each->change_ns, noise_ns);
     if (strcmp(verdict, "same") != 0)
-        SSC_ROW(ssc_diff_table(diff, "diff_items"), ssc_string(kind), ssc_string(each->name),
-                ssc_rounded(mean_ns[SSC_BEFORE]), ssc_rounded(mean_ns[SSC_AFTER]),
-                ssc_rounded(each->change_ns), ssc_rounded(noise_ns), ssc_string(verdict),
-                ssc_real(calls[SSC_BEFORE]), ssc_real(calls[SSC_AFTER]));
+        SSC_ADD(diff->tables, diff_items, .kind = kind, .name = each->name,
+                .before_ns = ssc_rounded(mean_ns[SSC_BEFORE]),
+                .after_ns = ssc_rounded(mean_ns[SSC_AFTER]),
+                .change_ns = ssc_rounded(each->change_ns), .noise_ns = ssc_rounded(noise_ns),
+                .verdict = verdict, .calls_before = calls[SSC_BEFORE],
+                .calls_after = calls[SSC_AFTER]);
 }
 
 static void compare_kind(const ssc_diff *diff, const item_kind *kind)

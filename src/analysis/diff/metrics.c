@@ -19,9 +19,8 @@ typedef struct {
     ssc_sample last_report; /* for each of them */
 } report_index;
 
-static double *last_report(report_index *index, const ssc_table *table, size_t row)
+static double *last_report(report_index *index, const char *worker)
 {
-    const char *worker = ssc_text_at(table, row, "worker");
     ssc_name place = ssc_intern(&index->workers, ssc_str_of(worker ? worker : ""));
     if (place == index->last_report.count)
         ssc_sample_add(index->workers.arena, &index->last_report, 0);
@@ -38,26 +37,18 @@ static void add_value(quantities *known, ssc_side side, const char *name, const 
     known->all.at[place].worker_count[side]++;
 }
 
-static void add_table(quantities *known, ssc_side side, report_index *index, const ssc_table *table,
-                      bool are_counters)
-{
-    for (size_t row = 0; row < table->row_count; row++) {
-        double value = ssc_number_at(table, row, are_counters ? "value" : "total");
-        if (!isnan(value) && ssc_number_at(table, row, "report") == *last_report(index, table, row))
-            add_value(known, side, ssc_text_at(table, row, "name"),
-                      are_counters ? "count" : ssc_text_at(table, row, "unit"), value);
-    }
-}
-
 static void add_run(quantities *known, ssc_side side, const ssc_tables *tables)
 {
     report_index index = {.workers = {.arena = known->arena}};
-    const ssc_table *reports = ssc_table_in(tables, "metric_reports");
-    for (size_t row = 0; row < reports->row_count; row++)
-        if (ssc_same_text(ssc_text_at(reports, row, "status"), "latest"))
-            *last_report(&index, reports, row) = ssc_number_at(reports, row, "report");
-    add_table(known, side, &index, ssc_table_in(tables, "metrics"), false);
-    add_table(known, side, &index, ssc_table_in(tables, "counters"), true);
+    SSC_EACH(row, tables->metric_reports)
+        if (ssc_same_text(row->status, "latest"))
+            *last_report(&index, row->worker) = (double)row->report;
+    SSC_EACH(row, tables->metrics)
+        if (!isnan(row->total) && (double)row->report == *last_report(&index, row->worker))
+            add_value(known, side, row->name, row->unit, row->total);
+    SSC_EACH(row, tables->counters)
+        if (row->value != SSC_UNKNOWN && (double)row->report == *last_report(&index, row->worker))
+            add_value(known, side, row->name, "count", (double)row->value);
 }
 
 /* NULL if no report has one. */
@@ -89,7 +80,7 @@ static int compare_quantities(const void *a, const void *b)
     return of_x != of_y ? SSC_COMPARE(of_y, of_x) : strcmp(x->name, y->name);
 }
 
-static void list_quantity(ssc_table *table, const quantity *each, bool is_per_step)
+static void list_quantity(ssc_tables *tables, const quantity *each, bool is_per_step)
 {
     double before = each->mean[SSC_BEFORE], after = each->mean[SSC_AFTER];
     const char *verdict = isnan(before)    ? "new"
@@ -97,9 +88,9 @@ static void list_quantity(ssc_table *table, const quantity *each, bool is_per_st
                           : after > before ? "more"
                                            : "less";
     if (before != after)
-        SSC_ROW(table, ssc_string(each->name), ssc_string(each->unit),
-                ssc_string(is_per_step ? "step" : "run"), ssc_real(before), ssc_real(after),
-                ssc_real(each->change_share), ssc_string(verdict));
+        SSC_ADD(tables, diff_metrics, .name = each->name, .unit = each->unit,
+                .per = is_per_step ? "step" : "run", .before = before, .after = after,
+                .change = each->change_share, .verdict = verdict);
 }
 
 void ssc_compare_metrics(const ssc_diff *diff)
@@ -126,5 +117,5 @@ void ssc_compare_metrics(const ssc_diff *diff)
     }
     SSC_SORT(known.all, compare_quantities);
     SSC_EACH(each, known.all)
-        list_quantity(ssc_diff_table(diff, "diff_metrics"), each, is_per_step);
+        list_quantity(diff->tables, each, is_per_step);
 }

@@ -14,7 +14,7 @@ const ssc_threshold_entry ssc_input_thresholds[] = {
 };
 
 typedef struct {
-    ssc_table *pipelines, *stages;
+    ssc_tables *tables;
     const ssc_input_verdict *verdict;
 } listing;
 
@@ -23,13 +23,14 @@ static void list_stage(const listing *list, const ssc_input_stage *stage, int64_
     const ssc_input_pipeline *pipeline = list->verdict->pipeline;
     const ssc_input_stage *parent = ssc_parent_of(pipeline, stage);
     ssc_stage_figures its = ssc_figures_of(stage);
-    SSC_ROW(list->stages, ssc_int((int64_t)list->pipelines->row_count),
-            ssc_int(list->verdict->rank), ssc_int(stage->id),
-            ssc_int(parent ? parent->id : SSC_UNKNOWN), ssc_int(depth), ssc_string(stage->name),
-            ssc_string(ssc_label_of(list->verdict, stage)), ssc_int(stage->workers),
-            ssc_int(stage->queue_capacity), ssc_real(its.queue_mean), ssc_real(its.full_pct),
-            ssc_real(its.empty_pct), ssc_real(its.cpu_pct), ssc_real(its.worker_cpu_pct),
-            ssc_int(stage->calls), ssc_int(stage->busy_ns), ssc_int(stage->wait_ns));
+    SSC_ADD(list->tables, input_stages, .pipeline = (int64_t)list->tables->input_pipelines.count,
+            .rank = list->verdict->rank, .id = stage->id,
+            .parent_id = parent ? parent->id : SSC_UNKNOWN, .depth = depth, .name = stage->name,
+            .label = ssc_label_of(list->verdict, stage), .num_workers = stage->workers,
+            .queue_capacity = stage->queue_capacity, .queue_average_size = its.queue_mean,
+            .queue_utilization_pct = its.full_pct, .queue_empty_freq_pct = its.empty_pct,
+            .avg_cpu_pct = its.cpu_pct, .avg_cpu_pct_per_worker = its.worker_cpu_pct,
+            .calls = stage->calls, .busy_ns = stage->busy_ns, .wait_ns = stage->wait_ns);
     SSC_EACH(child, stage->children)
         list_stage(list, &pipeline->stages.at[*child], depth + 1);
 }
@@ -45,14 +46,14 @@ static void list_pipeline(const listing *list)
                      : pipeline->batch_count
                          ? (double)pipeline->wait_ns / (double)pipeline->batch_count
                          : NAN;
-    SSC_ROW(list->pipelines, ssc_int((int64_t)list->pipelines->row_count), ssc_int(verdict->rank),
-            ssc_string(ssc_input_framework_name(pipeline->framework)),
-            ssc_string(ssc_label_of(verdict, verdict->bottleneck)), ssc_string(verdict->cause),
-            ssc_string(ssc_label_of(verdict, verdict->slow_stage)), ssc_int(pipeline->batch_count),
-            ssc_rounded(pipeline->batch_ms * SSC_MS), ssc_rounded(wait_ns),
-            ssc_rounded(pipeline->push_ms * SSC_MS),
-            ssc_real(ssc_round_exactly(pipeline->host_queue_empty_pct, 100)),
-            ssc_string(verdict->source));
+    SSC_ADD(list->tables, input_pipelines, .pipeline = (int64_t)list->tables->input_pipelines.count,
+            .rank = verdict->rank, .framework = ssc_input_framework_name(pipeline->framework),
+            .bottleneck = ssc_label_of(verdict, verdict->bottleneck), .cause = verdict->cause,
+            .slow_stage = ssc_label_of(verdict, verdict->slow_stage),
+            .batches = pipeline->batch_count, .batch_ns = ssc_rounded(pipeline->batch_ms * SSC_MS),
+            .wait_ns = ssc_rounded(wait_ns), .push_ns = ssc_rounded(pipeline->push_ms * SSC_MS),
+            .host_queue_empty_pct = ssc_round_exactly(pipeline->host_queue_empty_pct, 100),
+            .source = verdict->source);
 }
 
 static void publish(ssc_analysis *analysis, const ssc_input_verdict *verdict)
@@ -71,7 +72,6 @@ void ssc_analyse_input(ssc_analysis *analysis)
     ssc_judge_traced(analysis, &verdicts);
     SSC_EACH(verdict, verdicts) {
         publish(analysis, verdict);
-        list_pipeline(&(listing){ssc_table_in(analysis->tables, "input_pipelines"),
-                                 ssc_table_in(analysis->tables, "input_stages"), verdict});
+        list_pipeline(&(listing){analysis->tables, verdict});
     }
 }

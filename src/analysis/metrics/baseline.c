@@ -30,7 +30,6 @@ typedef struct {
 typedef struct {
     ssc_analysis *analysis;
     const ssc_baseline *baseline;
-    ssc_table *table;
     SSC_VEC(regression) regressions;
     size_t worker_count; /* of those with any */
 } comparison;
@@ -126,11 +125,11 @@ static double limit_of(const comparison *compared, const past_figure *past, doub
 static void add_row(comparison *compared, const ssc_worker *worker, const ssc_figure *figure,
                     double baseline, double limit, const char *verdict)
 {
-    SSC_ROW(compared->table, ssc_string(worker->name), ssc_string(figure->name),
-            ssc_string(figure->statistic_name), ssc_string(ssc_metric_unit_name(figure->unit)),
-            ssc_real(figure->value), ssc_real(baseline),
-            ssc_real((figure->value - baseline) / fabs(baseline)), ssc_real(limit),
-            ssc_string(verdict));
+    SSC_ADD(compared->analysis->tables, metric_changes, .worker = worker->name,
+            .name = figure->name, .statistic = figure->statistic_name,
+            .unit = ssc_metric_unit_name(figure->unit), .value = figure->value,
+            .baseline = baseline, .change = (figure->value - baseline) / fabs(baseline),
+            .limit = limit, .verdict = verdict);
 }
 
 static void judge(comparison *compared, const ssc_worker *worker, const ssc_figure *figure,
@@ -237,9 +236,7 @@ static void report_regressions(comparison *compared)
 
 void ssc_compare_with_baseline(ssc_analysis *analysis, const ssc_baseline *baseline)
 {
-    comparison compared = {.analysis = analysis,
-                           .baseline = baseline,
-                           .table = ssc_table_in(analysis->tables, "metric_changes")};
+    comparison compared = {.analysis = analysis, .baseline = baseline};
     histories all = gather_histories(analysis->arena, &baseline->workers);
     ssc_workers workers = ssc_gather_workers(analysis);
     SSC_EACH(worker, workers) {

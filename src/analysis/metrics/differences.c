@@ -207,12 +207,11 @@ void ssc_find_differing_workers(ssc_analysis *analysis, const ssc_workers *worke
     compare_peers(&peers, workers, false);
     compare_peers(&peers, workers, true);
     SSC_SORT(peers.differing, compare_costs);
-    ssc_table *table = ssc_table_in(analysis->tables, "metric_differences");
     SSC_EACH(each, peers.differing)
-        SSC_ROW(table, ssc_string(each->worker->name), ssc_string(each->figure.name),
-                ssc_string(each->figure.statistic_name),
-                ssc_string(ssc_metric_unit_name(each->figure.unit)), ssc_real(each->figure.value),
-                ssc_real(each->usual));
+        SSC_ADD(analysis->tables, metric_differences, .worker = each->worker->name,
+                .name = each->figure.name, .statistic = each->figure.statistic_name,
+                .unit = ssc_metric_unit_name(each->figure.unit), .value = each->figure.value,
+                .usual = each->usual);
     report_workers(analysis, &peers.differing);
     ssc_arena_free(peers.arena);
 }

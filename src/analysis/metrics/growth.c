@@ -44,7 +44,6 @@ static growth growth_between(const ssc_metric_report *before, const ssc_metric_r
 
 typedef struct {
     ssc_analysis *analysis;
-    ssc_table *table;
     ssc_metric_limits limits;
     const char *rule_names[1 << SSC_METRIC_RULE_COUNT];
 } report_list;
@@ -66,18 +65,22 @@ static void add_row(report_list *list, const ssc_worker *worker, const ssc_metri
     ssc_vitals so_far = report->vitals;
     if (worker->is_server || !is_judged)
         so_far.compiles = so_far.compile_ns = so_far.execute_ns = NAN;
-    SSC_ROW(list->table, ssc_string(worker->name), ssc_int(number),
-            ssc_string(is_latest   ? "latest"
-                       : is_judged ? "earlier"
-                                   : "cut"),
-            ssc_int(report->step), ssc_rounded(report->steps), ssc_rounded(so_far.compiles),
-            ssc_rounded(so_far.compile_ns), ssc_rounded(so_far.execute_ns),
-            ssc_rounded(added.steps), ssc_rounded(added.compiles), ssc_rounded(added.compile_ns),
-            ssc_rounded(added.execute_ns), ssc_rounded(added.fetches), ssc_rounded(added.fallbacks),
-            ssc_string(is_judged
-                           ? broken_rules(list, report, is_latest ? worker->steps : report->steps)
-                           : NULL),
-            ssc_string(series->path));
+    SSC_ADD(list->analysis->tables, metric_reports, .worker = worker->name, .report = number,
+            .status = is_latest   ? "latest"
+                      : is_judged ? "earlier"
+                                  : "cut",
+            .step = report->step, .steps = ssc_rounded(report->steps),
+            .compiles = ssc_rounded(so_far.compiles), .compile_ns = ssc_rounded(so_far.compile_ns),
+            .execute_ns = ssc_rounded(so_far.execute_ns), .new_steps = ssc_rounded(added.steps),
+            .new_compiles = ssc_rounded(added.compiles),
+            .new_compile_ns = ssc_rounded(added.compile_ns),
+            .new_execute_ns = ssc_rounded(added.execute_ns),
+            .new_transfers = ssc_rounded(added.fetches),
+            .new_fallbacks = ssc_rounded(added.fallbacks),
+            .findings = is_judged
+                            ? broken_rules(list, report, is_latest ? worker->steps : report->steps)
+                            : NULL,
+            .source = series->path);
 }
 
 static void list_worker(report_list *list, const ssc_worker *worker)
@@ -102,9 +105,7 @@ static void list_worker(report_list *list, const ssc_worker *worker)
 
 void ssc_list_reports(ssc_analysis *analysis, const ssc_workers *workers)
 {
-    report_list list = {.analysis = analysis,
-                        .table = ssc_table_in(analysis->tables, "metric_reports"),
-                        .limits = ssc_metric_limits_of(analysis)};
+    report_list list = {.analysis = analysis, .limits = ssc_metric_limits_of(analysis)};
     SSC_EACH(worker, *workers)
         list_worker(&list, worker);
 }

@@ -8,7 +8,7 @@ typedef struct {
 } last_seen;
 
 typedef struct {
-    ssc_table *metrics, *percentiles, *counters;
+    ssc_tables *tables;
     ssc_arena *scratch;
     const char *worker;
     int64_t report;
@@ -34,45 +34,40 @@ static last_seen grow(listing *list, struct history *history, const char *name, 
 
 static void list_metrics(listing *list, const ssc_metric_report *report)
 {
-    ssc_cell worker = ssc_string(list->worker), number = ssc_int(list->report);
     size_t point = 0;
     SSC_EACH(metric, report->metrics) {
-        ssc_cell name = ssc_string(metric->name);
-        ssc_cell unit = ssc_string(ssc_metric_unit_name(metric->unit));
+        const char *unit = ssc_metric_unit_name(metric->unit);
         last_seen added = grow(list, &list->of_metrics, metric->name,
                                (last_seen){metric->samples, metric->total, list->report});
-        SSC_ROW(list->metrics, worker, number, name, unit, ssc_rounded(metric->samples),
-                ssc_real(metric->total), ssc_rounded(added.count), ssc_real(added.total),
-                ssc_real(metric->samples_per_s), ssc_real(metric->total_per_s),
-                ssc_real(metric->mean), ssc_real(metric->deviation));
+        SSC_ADD(list->tables, metrics, .worker = list->worker, .report = list->report,
+                .name = metric->name, .unit = unit, .samples = ssc_rounded(metric->samples),
+                .total = metric->total, .new_samples = ssc_rounded(added.count),
+                .new_total = added.total, .samples_per_s = metric->samples_per_s,
+                .total_per_s = metric->total_per_s, .mean = metric->mean,
+                .stddev = metric->deviation);
         for (size_t end = point + metric->percentile_count; point < end; point++)
-            SSC_ROW(list->percentiles, worker, number, name, unit,
-                    ssc_real(report->percentiles.at[point].percentile),
-                    ssc_real(report->percentiles.at[point].value));
+            SSC_ADD(list->tables, metric_percentiles, .worker = list->worker,
+                    .report = list->report, .name = metric->name, .unit = unit,
+                    .percentile = report->percentiles.at[point].percentile,
+                    .value = report->percentiles.at[point].value);
     }
-}
-
-static double value_of(const ssc_counter *counter)
-{
-    return counter->value == SSC_UNKNOWN ? NAN : (double)counter->value;
 }
 
 static void list_counters(listing *list, const ssc_metric_report *report)
 {
     SSC_EACH(counter, report->counters) {
         last_seen added = grow(list, &list->of_counters, counter->name,
-                               (last_seen){value_of(counter), 0, list->report});
-        SSC_ROW(list->counters, ssc_string(list->worker), ssc_int(list->report),
-                ssc_string(counter->name), ssc_int(counter->value), ssc_rounded(added.count));
+                               (last_seen){ssc_number(counter->value), 0, list->report});
+        SSC_ADD(list->tables, counters, .worker = list->worker, .report = list->report,
+                .name = counter->name, .value = counter->value,
+                .new_value = ssc_rounded(added.count));
     }
 }
 
 static void list_worker(ssc_analysis *analysis, const ssc_worker *worker)
 {
     ssc_arena *scratch = ssc_arena_child(analysis->arena);
-    listing list = {.metrics = ssc_table_in(analysis->tables, "metrics"),
-                    .percentiles = ssc_table_in(analysis->tables, "metric_percentiles"),
-                    .counters = ssc_table_in(analysis->tables, "counters"),
+    listing list = {.tables = analysis->tables,
                     .scratch = scratch,
                     .worker = worker->name,
                     .of_metrics = {.names = {.arena = scratch}},
@@ -129,7 +124,7 @@ ssc_figures ssc_flatten_report(ssc_arena *arena, const ssc_metric_report *report
     SSC_EACH(counter, report->counters)
         add_figure(arena, &figures,
                    (ssc_figure){counter->name, "value", SSC_COUNTER_VALUE, counter->role,
-                                SSC_METRIC_NUMBER, value_of(counter), NULL});
+                                SSC_METRIC_NUMBER, ssc_number(counter->value), NULL});
     return figures;
 }
 

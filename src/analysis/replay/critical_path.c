@@ -93,17 +93,16 @@ static void list_parts(path *self)
 {
     static const char *const names[SSC_WORK_COUNT] = {"compute", "copy", "input", "host"};
     const ssc_analysis *analysis = self->replay->analysis;
-    ssc_table *table = ssc_table_in(analysis->tables, "critical_path");
     SSC_SORT(self->parts, compare_parts);
     SSC_EACH(each, self->parts) {
         const ssc_rank *rank = &analysis->job->ranks.at[each->rank];
         bool is_work = each->part < SSC_WORK_COUNT;
         if (each->time_ns > 0)
-            SSC_ROW(table, ssc_int(rank->rank), ssc_int(ssc_stage_of(rank)),
-                    ssc_string(is_work ? names[each->part] : "transfer"),
-                    ssc_string(is_work ? NULL : ssc_axis_names[each->part - SSC_WORK_COUNT]),
-                    ssc_rounded(each->time_ns / (double)self->replay->steps.count),
-                    ssc_real(each->time_ns / self->total_ns));
+            SSC_ADD(analysis->tables, critical_path, .rank = rank->rank,
+                    .stage = ssc_stage_of(rank), .part = is_work ? names[each->part] : "transfer",
+                    .axis = is_work ? NULL : ssc_axis_names[each->part - SSC_WORK_COUNT],
+                    .time_ns = ssc_rounded(each->time_ns / (double)self->replay->steps.count),
+                    .share = each->time_ns / self->total_ns);
     }
 }
 
@@ -143,11 +142,10 @@ static void list_kernels(const path *self)
                 add_mix(&sums, &digest->mixes.at[mix], self->mixes_ns[rank][mix]);
     }
     SSC_SORT(sums.kernels, compare_kernels);
-    ssc_table *table = ssc_table_in(analysis->tables, "critical_kernels");
     SSC_EACH(kernel, sums.kernels)
-        SSC_ROW(table, ssc_string(kernel->name),
-                ssc_rounded(kernel->time_ns / (double)self->replay->steps.count),
-                ssc_real(kernel->time_ns / self->total_ns));
+        SSC_ADD(analysis->tables, critical_kernels, .name = kernel->name,
+                .time_ns = ssc_rounded(kernel->time_ns / (double)self->replay->steps.count),
+                .share = kernel->time_ns / self->total_ns);
 }
 
 void ssc_list_critical_path(const ssc_replay *replay, const double *ends_ns)

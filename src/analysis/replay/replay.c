@@ -18,13 +18,13 @@ typedef struct {
 static void add_row(const ssc_replay *replay, outcome row)
 {
     const ssc_finding *finding = row.finding;
-    SSC_ROW(ssc_table_in(replay->analysis->tables, "what_if"), ssc_string(row.name),
-            ssc_rounded(row.step_ns), ssc_rounded(row.gain_ns),
-            ssc_real(row.gain_ns / replay->replayed_ns), ssc_string(row.change),
-            ssc_string(finding ? ssc_finding_names[finding->id] : NULL),
-            ssc_int(finding ? finding->rank : SSC_UNKNOWN),
-            ssc_int(finding ? finding->stage : SSC_UNKNOWN), ssc_int((int64_t)replay->steps.count),
-            ssc_real(replay->error), ssc_string(replay->withheld));
+    SSC_ADD(replay->analysis->tables, what_if, .scenario = row.name,
+            .step_ns = ssc_rounded(row.step_ns), .gain_ns = ssc_rounded(row.gain_ns),
+            .gain_share = row.gain_ns / replay->replayed_ns, .change = row.change,
+            .finding = finding ? ssc_finding_names[finding->id] : NULL,
+            .rank = finding ? finding->rank : SSC_UNKNOWN,
+            .stage = finding ? finding->stage : SSC_UNKNOWN, .steps = (int64_t)replay->steps.count,
+            .replay_error = replay->error, .withheld = replay->withheld);
 }
 
 double ssc_add_scenario(ssc_scenario *scenario, const char *name, const char *change,

@@ -159,7 +159,7 @@ static size_t keep_longest(comm_list *comms, size_t most)
 
 typedef struct {
     ssc_arena *scratch;
-    ssc_table *table;
+    ssc_tables *tables;
     const ssc_job *job;
     rank_list ranks;
     const char *choice;
@@ -171,12 +171,13 @@ static void add_operation(const listing *list, const ssc_rank *rank, placement p
 {
     const ssc_group *group = ssc_group_of_comm(list->job, rank, comm);
     int64_t length_ns = ssc_length_ns(comm->time);
-    SSC_ROW(list->table, ssc_string(list->choice), ssc_int(list->aligned), ssc_int(rank->rank),
-            ssc_string(placed.clock), ssc_string(ssc_op_names[comm->info.op]),
-            ssc_string(group->info.name), ssc_string(ssc_axis_names[group->axis]),
-            ssc_int(comm->time.start_ns + placed.shift_ns), ssc_int(length_ns),
-            ssc_int(comm->transfer_ns == SSC_UNKNOWN ? SSC_UNKNOWN : length_ns - comm->transfer_ns),
-            ssc_int(comm->hidden_ns), ssc_int(comm->info.size_bytes), ssc_int(SSC_UNKNOWN));
+    SSC_ADD(list->tables, step_overview, .choice = list->choice, .step = list->aligned,
+            .rank = rank->rank, .clock = placed.clock, .kind = ssc_op_names[comm->info.op],
+            .group = group->info.name, .axis = ssc_axis_names[group->axis],
+            .start_ns = comm->time.start_ns + placed.shift_ns, .duration_ns = length_ns,
+            .wait_ns =
+                comm->transfer_ns == SSC_UNKNOWN ? SSC_UNKNOWN : length_ns - comm->transfer_ns,
+            .hidden_ns = comm->hidden_ns, .bytes = comm->info.size_bytes);
 }
 
 static void add_rank(const listing *list, const ssc_rank *rank, placement placed)
@@ -188,11 +189,10 @@ static void add_rank(const listing *list, const ssc_rank *rank, placement placed
     size_t left_out = keep_longest(&comms, MOST_OPERATIONS / list->ranks.count);
 
     const ssc_step *step = ssc_aligned_step(rank, list->aligned);
-    SSC_ROW(list->table, ssc_string(list->choice), ssc_int(list->aligned), ssc_int(rank->rank),
-            ssc_string(placed.clock), ssc_string("step"), ssc_string(NULL), ssc_string(NULL),
-            ssc_int(step->window.start_ns + placed.shift_ns), ssc_int(ssc_step_duration_ns(step)),
-            ssc_int(SSC_UNKNOWN), ssc_int(SSC_UNKNOWN), ssc_int(SSC_UNKNOWN),
-            ssc_int((int64_t)left_out));
+    SSC_ADD(list->tables, step_overview, .choice = list->choice, .step = list->aligned,
+            .rank = rank->rank, .clock = placed.clock, .kind = "step",
+            .start_ns = step->window.start_ns + placed.shift_ns,
+            .duration_ns = ssc_step_duration_ns(step), .left_out = (int64_t)left_out);
     SSC_EACH(comm, comms)
         add_operation(list, rank, placed, *comm);
 }
@@ -209,14 +209,14 @@ static void add_step(listing list, const char *choice, uint32_t aligned)
     }
 }
 
-void ssc_list_step_overview(const ssc_analysis *analysis, ssc_table *table)
+void ssc_list_step_overview(const ssc_analysis *analysis, ssc_tables *tables)
 {
     const ssc_job *job = analysis->job;
     if (job->ranks.count == 0 || !job->ranks.at[0].digest->has_timeline)
         return;
-    ssc_arena *scratch = ssc_arena_child(table->arena);
+    ssc_arena *scratch = ssc_arena_child(tables->step_overview.any.arena);
     candidates steps = list_candidates(scratch, job);
-    listing list = {scratch, table, job, .ranks = choose_ranks(scratch, analysis)};
+    listing list = {scratch, tables, job, .ranks = choose_ranks(scratch, analysis)};
     if (steps.count > 0)
         add_step(list, "typical", steps.at[(steps.count - 1) / 2].aligned);
     if (steps.count > 1)
@@ -227,10 +227,8 @@ void ssc_list_step_overview(const ssc_analysis *analysis, ssc_table *table)
 const ssc_tables *ssc_tables_for_page(ssc_arena *arena, const ssc_analysis *analysis)
 {
     ssc_tables *tables = SSC_NEW(arena, ssc_tables, 1);
-    SSC_EACH(table, *analysis->tables)
-        *SSC_PUSH(arena, *tables) = *table;
-    ssc_table *overview = ssc_table_in(tables, "step_overview");
-    *overview = ssc_table_of(arena, overview->schema);
-    ssc_list_step_overview(analysis, overview);
+    *tables = *analysis->tables;
+    tables->step_overview.any = ssc_table_of(arena, *tables->step_overview.any.schema);
+    ssc_list_step_overview(analysis, tables);
     return tables;
 }

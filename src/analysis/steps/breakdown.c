@@ -1,25 +1,29 @@
-/* The ledger as a table, and its means. */
+/* The step-time breakdown as a table, and its means. */
 #include "analysis/analysis.h"
 
-static ssc_cell part(const ssc_step *step, int64_t part_ns)
+static int64_t part(const ssc_step *step, int64_t part_ns)
 {
-    return ssc_int(step->status == SSC_STEP_INCOMPLETE ? SSC_UNKNOWN : part_ns);
+    return step->status == SSC_STEP_INCOMPLETE ? SSC_UNKNOWN : part_ns;
 }
 
-static void add_step(ssc_table *table, const ssc_rank *rank, const ssc_step *step)
+static void add_step(ssc_tables *tables, const ssc_rank *rank, const ssc_step *step)
 {
     static const char *const statuses[] = {"ok", "incomplete", "stub"};
     static const char *const remarks[] = {NULL, "warmup", "outlier"};
-    SSC_ROW(table, ssc_int(rank->rank), ssc_int(step->aligned), ssc_int(step->local_step),
-            ssc_string(ssc_phase_names[step->phase]), ssc_string(statuses[step->status]),
-            ssc_string(remarks[step->remark]),
-            ssc_int(ssc_has_time(step->marker) ? ssc_length_ns(step->marker) : SSC_UNKNOWN),
-            ssc_int(ssc_step_duration_ns(step)), part(step, step->compute_ns),
-            part(step, step->wait_ns[SSC_AXIS_DP]), part(step, step->wait_ns[SSC_AXIS_TP]),
-            part(step, step->wait_ns[SSC_AXIS_PP]), part(step, step->wait_ns[SSC_AXIS_CP]),
-            part(step, step->wait_ns[SSC_AXIS_EP]), part(step, step->wait_ns[SSC_AXIS_UNKNOWN]),
-            part(step, step->copy_ns), part(step, step->input_ns), part(step, step->compile_ns),
-            part(step, step->idle_ns), part(step, step->hidden_comm_ns), ssc_int(step->is_usual));
+    SSC_ADD(tables, steps, .rank = rank->rank, .step = step->aligned,
+            .local_step = step->local_step, .phase = ssc_phase_names[step->phase],
+            .status = statuses[step->status], .remark = remarks[step->remark],
+            .host_ns = ssc_has_time(step->marker) ? ssc_length_ns(step->marker) : SSC_UNKNOWN,
+            .duration_ns = ssc_step_duration_ns(step), .compute_ns = part(step, step->compute_ns),
+            .dp_wait_ns = part(step, step->wait_ns[SSC_AXIS_DP]),
+            .tp_wait_ns = part(step, step->wait_ns[SSC_AXIS_TP]),
+            .pp_wait_ns = part(step, step->wait_ns[SSC_AXIS_PP]),
+            .cp_wait_ns = part(step, step->wait_ns[SSC_AXIS_CP]),
+            .ep_wait_ns = part(step, step->wait_ns[SSC_AXIS_EP]),
+            .other_comm_ns = part(step, step->wait_ns[SSC_AXIS_UNKNOWN]),
+            .copy_ns = part(step, step->copy_ns), .input_wait_ns = part(step, step->input_ns),
+            .compile_ns = part(step, step->compile_ns), .idle_ns = part(step, step->idle_ns),
+            .hidden_comm_ns = part(step, step->hidden_comm_ns), .usual = step->is_usual);
 }
 
 void ssc_list_steps(ssc_analysis *analysis)
@@ -28,15 +32,14 @@ void ssc_list_steps(ssc_analysis *analysis)
     const ssc_alignment *alignment = &job->alignment;
     int64_t chief =
         alignment->chief != SSC_NONE ? job->ranks.at[alignment->chief].rank : SSC_UNKNOWN;
-    ssc_table *steps = ssc_table_in(analysis->tables, "steps");
     SSC_EACH(rank, job->ranks) {
         SSC_EACH(step, rank->digest->steps)
-            add_step(steps, rank, step);
-        SSC_ROW(ssc_table_in(analysis->tables, "alignment"), ssc_int(rank->rank),
-                ssc_string(job->align_method == SSC_ALIGN_NUMBER ? "number" : "overlap"),
-                ssc_string(ssc_align_status_names[alignment->status]), ssc_int(chief),
-                ssc_int(rank->first_index), ssc_int(alignment->step_count),
-                ssc_int(alignment->steps_dropped));
+            add_step(analysis->tables, rank, step);
+        SSC_ADD(analysis->tables, alignment, .rank = rank->rank,
+                .method = job->align_method == SSC_ALIGN_NUMBER ? "number" : "overlap",
+                .status = ssc_align_status_names[alignment->status], .chief = chief,
+                .first_index = rank->first_index, .num_steps = alignment->step_count,
+                .steps_dropped = alignment->steps_dropped);
     }
 }
 
@@ -86,11 +89,12 @@ void ssc_list_rank_times(ssc_analysis *analysis)
 {
     SSC_EACH(rank, analysis->job->ranks) {
         const ssc_mean_step *mean = &analysis->means[ssc_rank_index(analysis->job, rank)];
-        SSC_ROW(ssc_table_in(analysis->tables, "rank_time"), ssc_int(rank->rank),
-                ssc_int(ssc_stage_of(rank)), ssc_int(mean->step_count),
-                ssc_rounded(mean->duration_ns), ssc_rounded(mean->compute_ns),
-                ssc_rounded(mean->wait_ns), ssc_rounded(mean->copy_ns), ssc_rounded(mean->input_ns),
-                ssc_rounded(mean->compile_ns), ssc_rounded(mean->idle_ns),
-                ssc_rounded(mean->hidden_comm_ns), ssc_rounded(mean->excess_ns));
+        SSC_ADD(analysis->tables, rank_time, .rank = rank->rank, .stage = ssc_stage_of(rank),
+                .steps = mean->step_count, .duration_ns = ssc_rounded(mean->duration_ns),
+                .compute_ns = ssc_rounded(mean->compute_ns), .wait_ns = ssc_rounded(mean->wait_ns),
+                .copy_ns = ssc_rounded(mean->copy_ns), .input_wait_ns = ssc_rounded(mean->input_ns),
+                .compile_ns = ssc_rounded(mean->compile_ns), .idle_ns = ssc_rounded(mean->idle_ns),
+                .hidden_comm_ns = ssc_rounded(mean->hidden_comm_ns),
+                .excess_ns = ssc_rounded(mean->excess_ns));
     }
 }

@@ -61,13 +61,14 @@ static void add_row(ssc_analysis *analysis, const tally *sum)
 {
     const ssc_group *group = &analysis->job->groups.at[sum->group];
     double bytes_per_s = sum->moved_bytes / sum->moving_ns * 1e9;
-    SSC_ROW(ssc_table_in(analysis->tables, "collectives"), ssc_string(group->info.name),
-            ssc_string(ssc_axis_names[group->axis]), ssc_string(ssc_op_names[sum->op]),
-            ssc_int(sum->calls), ssc_rounded(sum->size_bytes / (double)sum->sized),
-            ssc_int(sum->exposed_ns), ssc_int(sum->matched ? sum->wait_ns : SSC_UNKNOWN),
-            ssc_int(sum->matched ? sum->transfer_ns : SSC_UNKNOWN), ssc_real(bytes_per_s),
-            ssc_real(bytes_per_s * bus_factor(sum->op, group->info.members.size)),
-            ssc_int(sum->total_ns), ssc_int(sum->matched));
+    SSC_ADD(analysis->tables, collectives, .group = group->info.name,
+            .axis = ssc_axis_names[group->axis], .op = ssc_op_names[sum->op], .calls = sum->calls,
+            .bytes = ssc_rounded(sum->size_bytes / (double)sum->sized),
+            .exposed_ns = sum->exposed_ns, .wait_ns = sum->matched ? sum->wait_ns : SSC_UNKNOWN,
+            .transfer_ns = sum->matched ? sum->transfer_ns : SSC_UNKNOWN,
+            .algbw_bytes_per_s = bytes_per_s,
+            .busbw_bytes_per_s = bytes_per_s * bus_factor(sum->op, group->info.members.size),
+            .total_ns = sum->total_ns, .matched = sum->matched);
 }
 
 void ssc_list_collectives(ssc_analysis *analysis)
@@ -119,16 +120,15 @@ void ssc_list_waits(ssc_analysis *analysis)
 {
     const ssc_job *job = analysis->job;
     ssc_arena *scratch = ssc_arena_child(analysis->arena);
-    ssc_table *table = ssc_table_in(analysis->tables, "waits");
     ssc_waits waits =
         ssc_waits_over(analysis, scratch, LEAST_WAIT_SHARE * analysis->mean.duration_ns);
     SSC_SORT(waits, compare_waits);
     SSC_EACH(wait, waits) {
         const ssc_group *group = &job->groups.at[wait->group];
-        SSC_ROW(table, ssc_int(job->ranks.at[wait->rank].rank),
-                ssc_int(job->ranks.at[wait->late_rank].rank), ssc_string(group->info.name),
-                ssc_string(ssc_axis_names[group->axis]),
-                ssc_rounded(wait_each_step_ns(analysis, wait)));
+        SSC_ADD(analysis->tables, waits, .rank = job->ranks.at[wait->rank].rank,
+                .waits_for = job->ranks.at[wait->late_rank].rank, .group = group->info.name,
+                .axis = ssc_axis_names[group->axis],
+                .wait_ns = ssc_rounded(wait_each_step_ns(analysis, wait)));
     }
     ssc_arena_free(scratch);
 }

@@ -3,14 +3,12 @@
 
 static const char *describe_largest(const ssc_analysis *analysis)
 {
-    const ssc_table *kernels = ssc_table_in(analysis->tables, "kernels");
-    for (size_t row = 0; row < kernels->row_count; row++)
-        if (strcmp(ssc_text_at(kernels, row, "kind"), "copy") == 0)
+    const ssc_kernels_rows *kernels = &analysis->tables->kernels;
+    SSC_EACH(row, *kernels)
+        if (strcmp(row->kind, "copy") == 0)
             return ssc_format(analysis->arena, "The largest is %s: %s, %s of all device time.",
-                              ssc_text_at(kernels, row, "name"),
-                              ssc_say_count(analysis->arena,
-                                            (int64_t)ssc_number_at(kernels, row, "calls"), "call"),
-                              ssc_say_share(analysis->arena, ssc_number_at(kernels, row, "share")));
+                              row->name, ssc_say_count(analysis->arena, row->calls, "call"),
+                              ssc_say_share(analysis->arena, row->share));
     return "The profile gives only their total.";
 }
 

@@ -4,8 +4,8 @@
 static void add_cause(ssc_analysis *analysis, const char *cause, double mean_ns,
                       const char *meaning)
 {
-    SSC_ROW(ssc_table_in(analysis->tables, "idle"), ssc_string(cause), ssc_rounded(mean_ns),
-            ssc_real(mean_ns / analysis->mean.duration_ns), ssc_string(meaning));
+    SSC_ADD(analysis->tables, idle, .cause = cause, .mean_ns = ssc_rounded(mean_ns),
+            .share = mean_ns / analysis->mean.duration_ns, .meaning = meaning);
 }
 
 void ssc_list_idle_causes(ssc_analysis *analysis)

@@ -48,33 +48,36 @@ static void list_operators(ssc_analysis *analysis, bool on_device)
     if (sums.totals.count == 1 && !sums.totals.at[0].name)
         return;
     SSC_EACH(total, sums.totals)
-        SSC_ROW(ssc_table_in(analysis->tables, "operators"), ssc_string(total->name),
-                ssc_string(on_device ? "device" : "host"), ssc_int(total->calls),
-                ssc_int(total->total_ns), ssc_real((double)total->total_ns / sums.sum_ns));
+        SSC_ADD(analysis->tables, operators, .name = total->name,
+                .runs_on = on_device ? "device" : "host", .calls = total->calls,
+                .total_ns = total->total_ns, .share = (double)total->total_ns / sums.sum_ns);
 }
 
-static ssc_cell if_recorded(const ssc_rank *rank, int64_t time_ns)
+static int64_t if_recorded(const ssc_rank *rank, int64_t time_ns)
 {
-    return ssc_int(rank->digest->has_device_work ? time_ns : SSC_UNKNOWN);
+    return rank->digest->has_device_work ? time_ns : SSC_UNKNOWN;
 }
 
 static void describe_device(ssc_analysis *analysis, const ssc_rank *rank)
 {
     const ssc_device_time *time = &rank->digest->device_time;
-    SSC_ROW(ssc_table_in(analysis->tables, "device_time"), ssc_int(rank->rank),
-            if_recorded(rank, time->span_ns), if_recorded(rank, time->compute_ns),
-            if_recorded(rank, time->exposed_comm_ns), if_recorded(rank, time->exposed_copy_ns),
-            if_recorded(rank, time->idle_ns), if_recorded(rank, time->comm_ns),
-            ssc_real((double)(time->comm_ns - time->exposed_comm_ns) / (double)time->comm_ns));
+    SSC_ADD(
+        analysis->tables, device_time, .rank = rank->rank,
+        .span_ns = if_recorded(rank, time->span_ns),
+        .compute_ns = if_recorded(rank, time->compute_ns),
+        .exposed_comm_ns = if_recorded(rank, time->exposed_comm_ns),
+        .exposed_copy_ns = if_recorded(rank, time->exposed_copy_ns),
+        .idle_ns = if_recorded(rank, time->idle_ns), .comm_ns = if_recorded(rank, time->comm_ns),
+        .comm_overlap = (double)(time->comm_ns - time->exposed_comm_ns) / (double)time->comm_ns);
 
     const ssc_launch_totals *launches = &rank->digest->launches;
     double count = (double)launches->count;
     if (launches->count)
-        SSC_ROW(ssc_table_in(analysis->tables, "launches"), ssc_int(rank->rank),
-                ssc_int(launches->count), ssc_rounded((double)launches->call_ns / count),
-                ssc_rounded((double)launches->delay_ns / count),
-                ssc_int(launches->longest_delay_ns),
-                ssc_real((double)launches->shorter_than_call / count));
+        SSC_ADD(analysis->tables, launches, .rank = rank->rank, .launches = launches->count,
+                .mean_call_ns = ssc_rounded((double)launches->call_ns / count),
+                .mean_delay_ns = ssc_rounded((double)launches->delay_ns / count),
+                .max_delay_ns = launches->longest_delay_ns,
+                .shorter_than_call = (double)launches->shorter_than_call / count);
 }
 
 void ssc_list_kernels(ssc_analysis *analysis)
@@ -83,12 +86,11 @@ void ssc_list_kernels(ssc_analysis *analysis)
         describe_device(analysis, rank);
     tally sums = add_up(analysis, false, true);
     SSC_EACH(total, sums.totals)
-        SSC_ROW(ssc_table_in(analysis->tables, "kernels"), ssc_string(total->name),
-                ssc_string(ssc_role_names[total->role]), ssc_int(total->calls),
-                ssc_int(total->total_ns),
-                ssc_rounded((double)total->total_ns / (double)total->calls),
-                ssc_real((double)total->total_ns / sums.sum_ns),
-                ssc_int(total->role == SSC_ROLE_COMM ? total->hidden_ns : SSC_UNKNOWN));
+        SSC_ADD(analysis->tables, kernels, .name = total->name, .kind = ssc_role_names[total->role],
+                .calls = total->calls, .total_ns = total->total_ns,
+                .mean_ns = ssc_rounded((double)total->total_ns / (double)total->calls),
+                .share = (double)total->total_ns / sums.sum_ns,
+                .hidden_ns = total->role == SSC_ROLE_COMM ? total->hidden_ns : SSC_UNKNOWN);
     list_operators(analysis, true);
     list_operators(analysis, false);
 }

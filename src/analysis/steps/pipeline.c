@@ -85,10 +85,11 @@ void ssc_measure_pipeline(ssc_analysis *analysis)
                              : (double)(stage_count - 1) / (double)(microbatches + stage_count - 1);
     for (const stage_sums *stage = stages; stage < stages + stage_count; stage++)
         if (stage->rank_count > 0)
-            SSC_ROW(ssc_table_in(analysis->tables, "pipeline"), ssc_int(stage - stages),
-                    ssc_int(microbatches), ssc_rounded(stage->compute_ns / stage->rank_count),
-                    ssc_rounded(stage->bubble_ns / stage->rank_count),
-                    ssc_real(stage->bubble_ns / stage->duration_ns), ssc_real(ideal_share));
+            SSC_ADD(
+                analysis->tables, pipeline, .stage = stage - stages, .microbatches = microbatches,
+                .compute_ns = ssc_rounded(stage->compute_ns / stage->rank_count),
+                .bubble_ns = ssc_rounded(stage->bubble_ns / stage->rank_count),
+                .bubble_share = stage->bubble_ns / stage->duration_ns, .ideal_share = ideal_share);
     if (all.bubble_ns > ssc_threshold(analysis, "pipeline_bubble") * all.duration_ns)
         report(analysis, all.bubble_ns / all.rank_count, microbatches, ideal_share);
 }

@@ -29,11 +29,11 @@ static void describe_ranks(ssc_analysis *analysis)
         }
     }
     const ssc_identity *first = &job->ranks.at[0].digest->who;
-    SSC_ROW(ssc_table_in(analysis->tables, "run"), ssc_string(first->format),
-            ssc_int((int64_t)job->ranks.count), ssc_int(job->world_size),
-            ssc_int(hosts.entries.count ? (int64_t)hosts.entries.count : SSC_UNKNOWN),
-            ssc_string(first->device), ssc_string(say_layout(analysis->arena, job)),
-            ssc_int(most_steps), ssc_string(marked->step_origin));
+    SSC_ADD(analysis->tables, run, .format = first->format, .ranks = (int64_t)job->ranks.count,
+            .world_size = job->world_size,
+            .hosts = hosts.entries.count ? (int64_t)hosts.entries.count : SSC_UNKNOWN,
+            .device = first->device, .layout = say_layout(analysis->arena, job),
+            .steps = most_steps, .step_origin = marked->step_origin);
 }
 
 void ssc_describe_run(ssc_analysis *analysis)
@@ -41,10 +41,8 @@ void ssc_describe_run(ssc_analysis *analysis)
     if (analysis->job->ranks.count)
         describe_ranks(analysis);
     else
-        SSC_ROW(ssc_table_in(analysis->tables, "run"),
-                ssc_string(ssc_facts_format(&analysis->job->facts)), ssc_int(0),
-                ssc_int(SSC_UNKNOWN), ssc_int(SSC_UNKNOWN), ssc_string(NULL), ssc_string(NULL),
-                ssc_int(SSC_UNKNOWN), ssc_string(NULL));
+        SSC_ADD(analysis->tables, run, .format = ssc_facts_format(&analysis->job->facts),
+                .ranks = 0);
 }
 
 static void describe_group(ssc_analysis *analysis, const ssc_group *group)
@@ -54,10 +52,10 @@ static void describe_group(ssc_analysis *analysis, const ssc_group *group)
     ssc_numbers ranks = ssc_group_ranks(analysis->job, scratch, group);
     bool are_all = group->info.name && ranks.count == group->info.members.size;
     const char *members = are_all ? strchr(ssc_say_list(scratch, "rank", &ranks), ' ') + 1 : NULL;
-    SSC_ROW(ssc_table_in(analysis->tables, "groups"), ssc_string(group->info.name),
-            ssc_string(ssc_axis_names[group->axis]), ssc_string(bases[group->basis]),
-            ssc_int(group->info.members.size ? group->info.members.size : SSC_UNKNOWN),
-            ssc_string(ssc_keep(analysis->arena, members)), ssc_string(group->info.description));
+    SSC_ADD(analysis->tables, groups, .name = group->info.name, .axis = ssc_axis_names[group->axis],
+            .basis = bases[group->basis],
+            .size = group->info.members.size ? group->info.members.size : SSC_UNKNOWN,
+            .members = ssc_keep(analysis->arena, members), .description = group->info.description);
     ssc_arena_free(scratch);
 }
 
@@ -86,15 +84,14 @@ void ssc_list_ranks(ssc_analysis *analysis)
     SSC_EACH(rank, analysis->job->ranks) {
         const int64_t *at = rank->coordinate;
         bool has_clock = rank->clock_reference == 0;
-        SSC_ROW(ssc_table_in(analysis->tables, "ranks"), ssc_int(rank->rank),
-                ssc_string(rank->digest->who.host), ssc_string(rank->digest->who.device),
-                ssc_int(at[SSC_AXIS_DP]), ssc_int(at[SSC_AXIS_TP]), ssc_int(at[SSC_AXIS_PP]),
-                ssc_int(at[SSC_AXIS_CP]), ssc_int(at[SSC_AXIS_EP]),
-                ssc_int(has_clock ? rank->clock.offset_ns : SSC_UNKNOWN),
-                ssc_int(has_clock ? rank->clock.error_ns : SSC_UNKNOWN),
-                ssc_string(rank->digest->source),
-                ssc_int(has_clock ? clock_time_ns(rank) : SSC_UNKNOWN),
-                ssc_real(has_clock ? round(rank->clock.rate * 1e9) / 1e3 : NAN));
+        SSC_ADD(analysis->tables, ranks, .rank = rank->rank, .host = rank->digest->who.host,
+                .device = rank->digest->who.device, .dp = at[SSC_AXIS_DP], .tp = at[SSC_AXIS_TP],
+                .pp = at[SSC_AXIS_PP], .cp = at[SSC_AXIS_CP], .ep = at[SSC_AXIS_EP],
+                .clock_offset_ns = has_clock ? rank->clock.offset_ns : SSC_UNKNOWN,
+                .clock_error_ns = has_clock ? rank->clock.error_ns : SSC_UNKNOWN,
+                .source = rank->digest->source,
+                .clock_time_ns = has_clock ? clock_time_ns(rank) : SSC_UNKNOWN,
+                .clock_drift_ppm = has_clock ? round(rank->clock.rate * 1e9) / 1e3 : NAN);
     }
     SSC_VEC(const ssc_group *) groups = {0};
     SSC_EACH(group, analysis->job->groups)

@@ -4,13 +4,16 @@
 
 #include <inttypes.h>
 
-static void add_summary(ssc_table *table, const char *name, ssc_sample *sample)
+static void add_summary(ssc_step_stats_rows *table, const char *name, ssc_sample *sample)
 {
     double mean = ssc_mean(sample);
-    SSC_ROW(table, ssc_string(name), ssc_int((int64_t)sample->count), ssc_real(mean),
-            ssc_rounded(ssc_quantile(sample, 0)), ssc_rounded(ssc_quantile(sample, 1)),
-            ssc_real(ssc_quantile(sample, 0.5)), ssc_real(ssc_quantile(sample, 0.95)),
-            ssc_real(ssc_quantile(sample, 0.99)));
+    ssc_table_add(&table->any,
+                  &SSC_ROW(step_stats, .name = name, .count = (int64_t)sample->count,
+                           .mean_ns = mean, .min_ns = ssc_rounded(ssc_quantile(sample, 0)),
+                           .max_ns = ssc_rounded(ssc_quantile(sample, 1)),
+                           .p50_ns = ssc_quantile(sample, 0.5),
+                           .p95_ns = ssc_quantile(sample, 0.95),
+                           .p99_ns = ssc_quantile(sample, 0.99)));
 }
 
 /* Evaluation is no part of the training step's figures, unless the job does nothing else. */
@@ -25,16 +28,15 @@ static bool trains(const ssc_job *job)
 
 /* A row for the duration, and one for each of the parts that add up to it. Where the ranks come
  * from framework timelines, no step is ok and yet every duration is exact. */
-static void by_part(ssc_analysis *analysis, ssc_arena *scratch, ssc_table *table, bool only_usual)
+static void by_part(ssc_analysis *analysis, ssc_arena *scratch, ssc_step_stats_rows *table,
+                    bool only_usual)
 {
     const ssc_job *job = analysis->job;
-    const ssc_table *steps = ssc_table_in(analysis->tables, "steps");
-    size_t first = ssc_table_find_column(steps, "duration_ns");
-    size_t last = ssc_table_find_column(steps, "idle_ns");
+    const ssc_table *steps = &analysis->tables->steps.any;
     bool only_training = trains(job);
     ssc_sample sample = {0};
-    for (size_t column = first; column <= last; column++) {
-        bool takes_all = column == first && job->facts.system.gives_ranks;
+    for (size_t part = 0; part < SSC_STEP_PART_COUNT; part++) {
+        bool takes_all = part == 0 && job->facts.system.gives_ranks;
         size_t row = sample.count = 0;
         SSC_EACH(rank, job->ranks) {
             SSC_EACH(step, rank->digest->steps) {
@@ -42,14 +44,12 @@ static void by_part(ssc_analysis *analysis, ssc_arena *scratch, ssc_table *table
                                          : step->status == SSC_STEP_OK &&
                                                !(only_training && ssc_only_infers(step->phase));
                 if (takes_all || counts)
-                    ssc_table_real(steps, row, column, SSC_PUSH(scratch, sample));
+                    ssc_sample_add(scratch, &sample,
+                                   ssc_table_number(steps, row, ssc_step_parts[part].column));
                 row++;
             }
         }
-        const char *name = ssc_table_column_name(steps, column);
-        ssc_str stem = {name, strlen(name) - strlen("_ns")};
-        add_summary(table, column == first ? "step" : ssc_copy_text(analysis->arena, stem),
-                    &sample);
+        add_summary(table, ssc_step_parts[part].name, &sample);
     }
 }
 
@@ -96,7 +96,7 @@ static void summarise_spans(ssc_analysis *analysis, ssc_arena *scratch, named_sp
             merged = SSC_NO_TIME;
         }
         if (ends_name) {
-            add_summary(ssc_table_in(analysis->tables, "step_stats"), span->name, &sample);
+            add_summary(&analysis->tables->step_stats, span->name, &sample);
             sample.count = 0;
         }
     }
@@ -172,8 +172,8 @@ void ssc_summarise_steps(ssc_analysis *analysis)
     if (analysis->by != SSC_BY_PART)
         by_span(analysis, scratch);
     else if (analysis->job->ranks.count)
-        by_part(analysis, scratch, ssc_table_in(analysis->tables, "step_stats"), false);
+        by_part(analysis, scratch, &analysis->tables->step_stats, false);
     if (analysis->job->ranks.count)
-        by_part(analysis, scratch, ssc_table_in(analysis->tables, "usual_step"), true);
+        by_part(analysis, scratch, &analysis->tables->usual_step, true);
     ssc_arena_free(scratch);
 }

@@ -86,7 +86,6 @@ static void note_distance(gpu *own, const gpu *other, double distance, double th
 
 static void compare_pairs(ssc_system *system, gpus *all, const peer_list *peers, double threshold)
 {
-    ssc_table *table = ssc_system_table(system, "load_distances");
     bool lists_all = all->count <= MOST_FULLY_LISTED;
     SSC_EACH(a, *all) {
         for (size_t i = 0; a->is_judged && i < peers->count; i++) {
@@ -96,11 +95,12 @@ static void compare_pairs(ssc_system *system, gpus *all, const peer_list *peers,
             double distance = jensen_shannon_distance(a, b);
             note_distance(a, b, distance, threshold);
             if (lists_all && b > a)
-                SSC_ROW(table, ssc_string(a->name), ssc_string(b->name), ssc_real(distance));
+                SSC_ADD(system->analysis->tables, load_distances, .gpu = a->name, .other = b->name,
+                        .distance = distance);
         }
         if (!lists_all && a->farthest)
-            SSC_ROW(table, ssc_string(a->name), ssc_string(a->farthest->name),
-                    ssc_real(a->distance));
+            SSC_ADD(system->analysis->tables, load_distances, .gpu = a->name,
+                    .other = a->farthest->name, .distance = a->distance);
     }
 }
 

@@ -30,8 +30,7 @@ void ssc_add_up_framework_events(ssc_system *system)
         own->total_ns = ssc_add_capped(own->total_ns, ssc_length_ns(event->time));
     }
     SSC_SORT(totals, compare_totals);
-    ssc_table *table = ssc_system_table(system, "framework_time");
     SSC_EACH(each, totals)
-        SSC_ROW(table, ssc_string(each->category), ssc_string(each->name), ssc_int(each->calls),
-                ssc_int(each->total_ns));
+        SSC_ADD(system->analysis->tables, framework_time, .process = each->category,
+                .name = each->name, .calls = each->calls, .total_ns = each->total_ns);
 }

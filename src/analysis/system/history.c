@@ -30,9 +30,9 @@ static void add_series(const ssc_system *system, const ssc_load_series *series, 
     }
 }
 
-static ssc_cell mean_share(const stretch *each, ssc_load_measure measure)
+static double mean_share(const stretch *each, ssc_load_measure measure)
 {
-    return ssc_real(each->sum[measure] / each->count[measure] / 100);
+    return each->sum[measure] / each->count[measure] / 100;
 }
 
 static void list_history(ssc_system *system, const char *node, const ssc_series_range *range)
@@ -43,15 +43,14 @@ static void list_history(ssc_system *system, const char *node, const ssc_series_
     SSC_EACH(series, *range)
         if ((int)series->gauge->measure < SSC_PERCENT_MEASURES)
             add_series(system, series, length_ns, stretches);
-    ssc_table *table = ssc_system_table(system, "utilization_history");
     for (int64_t i = 0; i <= end_ns / length_ns; i++)
-        SSC_ROW(table, ssc_string(node), ssc_int(i * length_ns),
-                ssc_int(ssc_min((i + 1) * length_ns, end_ns)),
-                mean_share(&stretches[i], SSC_MEASURE_CPU),
-                mean_share(&stretches[i], SSC_MEASURE_IO_WAIT),
-                mean_share(&stretches[i], SSC_MEASURE_GPU),
-                mean_share(&stretches[i], SSC_MEASURE_GPU_MEMORY),
-                mean_share(&stretches[i], SSC_MEASURE_MEMORY));
+        SSC_ADD(system->analysis->tables, utilization_history, .node = node,
+                .start_ns = i * length_ns, .end_ns = ssc_min((i + 1) * length_ns, end_ns),
+                .cpu = mean_share(&stretches[i], SSC_MEASURE_CPU),
+                .io_wait = mean_share(&stretches[i], SSC_MEASURE_IO_WAIT),
+                .gpu = mean_share(&stretches[i], SSC_MEASURE_GPU),
+                .gpu_memory = mean_share(&stretches[i], SSC_MEASURE_GPU_MEMORY),
+                .memory = mean_share(&stretches[i], SSC_MEASURE_MEMORY));
 }
 
 void ssc_list_load_history(ssc_system *system)

@@ -57,16 +57,17 @@ static int compare_timings(const void *a, const void *b)
 
 static int64_t list_outliers(ssc_system *system, const timings *series, double median_ns)
 {
-    ssc_table *table = ssc_system_table(system, "dataloader_outliers");
-    size_t earlier_rows = table->row_count;
+    ssc_dataloader_outliers_rows *table = &system->analysis->tables->dataloader_outliers;
+    size_t earlier_rows = table->count;
     SSC_EACH(each, *series)
         if ((double)ssc_length_ns(each->time) >= OUTLIER_FACTOR * median_ns)
-            SSC_ROW(table, ssc_string(series_names[each->series]), ssc_string(each->name),
-                    ssc_string(system->facts->workers.at[each->event->worker].name),
-                    ssc_int(each->event->loader->worker_id),
-                    ssc_since_origin(system, each->time.start_ns),
-                    ssc_int(ssc_length_ns(each->time)));
-    return (int64_t)(table->row_count - earlier_rows);
+            SSC_ADD(system->analysis->tables, dataloader_outliers,
+                    .series = series_names[each->series], .name = each->name,
+                    .worker = system->facts->workers.at[each->event->worker].name,
+                    .worker_id = each->event->loader->worker_id,
+                    .start_ns = ssc_since_origin(system, each->time.start_ns),
+                    .duration_ns = ssc_length_ns(each->time));
+    return (int64_t)(table->count - earlier_rows);
 }
 
 static void summarise_series(ssc_system *system, const timings *series)
@@ -80,12 +81,12 @@ static void summarise_series(ssc_system *system, const timings *series)
     }
     double median_ns = ssc_median(&durations);
     bool is_start = longest->series == START;
-    SSC_ROW(ssc_system_table(system, "dataloader"), ssc_string(series_names[longest->series]),
-            ssc_string(longest->name), ssc_int((int64_t)series->count), ssc_real(median_ns),
-            ssc_int(ssc_length_ns(longest->time)),
-            ssc_int(list_outliers(system, series, median_ns)),
-            ssc_int(is_start ? first->loader->worker_count : SSC_UNKNOWN),
-            ssc_int(is_start ? first->loader->pins_memory : SSC_UNKNOWN));
+    SSC_ADD(system->analysis->tables, dataloader, .series = series_names[longest->series],
+            .name = longest->name, .count = (int64_t)series->count, .median_ns = median_ns,
+            .max_ns = ssc_length_ns(longest->time),
+            .outliers = list_outliers(system, series, median_ns),
+            .num_workers = is_start ? first->loader->worker_count : SSC_UNKNOWN,
+            .pin_memory = is_start ? first->loader->pins_memory : SSC_UNKNOWN);
 }
 
 void ssc_summarise_loader_events(ssc_system *system)

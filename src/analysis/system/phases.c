@@ -61,9 +61,9 @@ static void add_interval(ssc_system *system, const char *name, int64_t first_ns,
         return;
     ssc_job_phase *phase = phase_called(system, name);
     ssc_timeset_add(system->scratch, &phase->time, (ssc_interval){first_ns, last_ns + 1});
-    SSC_ROW(ssc_system_table(system, "phase_intervals"), ssc_string(phase->name),
-            ssc_since_origin(system, first_ns), ssc_since_origin(system, last_ns),
-            ssc_int(step_count));
+    SSC_ADD(system->analysis->tables, phase_intervals, .phase = phase->name,
+            .start_ns = ssc_since_origin(system, first_ns),
+            .end_ns = ssc_since_origin(system, last_ns), .steps = step_count);
 }
 
 static void add_gap(ssc_system *system, const stretch *earlier, const stretch *later)
@@ -98,10 +98,10 @@ static void list_intervals(ssc_system *system, const stretches *all, ssc_interva
 static void add_job_phase(ssc_system *system, const char *name, ssc_interval time, double job_ns)
 {
     bool is_known = ssc_has_time(time);
-    SSC_ROW(ssc_system_table(system, "job_phases"), ssc_string(name),
-            is_known ? ssc_since_origin(system, time.start_ns) : ssc_int(SSC_UNKNOWN),
-            ssc_int(is_known ? ssc_length_ns(time) : SSC_UNKNOWN),
-            ssc_real(is_known ? (double)ssc_length_ns(time) / job_ns : NAN));
+    SSC_ADD(system->analysis->tables, job_phases, .name = name,
+            .start_ns = is_known ? ssc_since_origin(system, time.start_ns) : SSC_UNKNOWN,
+            .duration_ns = is_known ? ssc_length_ns(time) : SSC_UNKNOWN,
+            .share = is_known ? (double)ssc_length_ns(time) / job_ns : NAN);
 }
 
 static bool overlap(ssc_interval a, ssc_interval b)

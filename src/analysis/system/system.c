@@ -70,11 +70,11 @@ static void describe_records(ssc_system *system)
         sample_count += (int64_t)series->sample_count;
     SSC_EACH(event, facts->events)
         outside_count += event->step == SSC_NONE;
-    SSC_ROW(ssc_system_table(system, "system_run"), ssc_int((int64_t)facts->nodes.count),
-            ssc_int(count_on_all_nodes(facts, SSC_MEASURE_CPU)),
-            ssc_int(count_on_all_nodes(facts, SSC_MEASURE_GPU)), ssc_int(sample_count),
-            ssc_int((int64_t)facts->workers.count), ssc_int((int64_t)facts->events.count),
-            ssc_int(outside_count), ssc_int(system->origin_ns));
+    SSC_ADD(system->analysis->tables, system_run, .nodes = (int64_t)facts->nodes.count,
+            .cores = count_on_all_nodes(facts, SSC_MEASURE_CPU),
+            .gpus = count_on_all_nodes(facts, SSC_MEASURE_GPU), .samples = sample_count,
+            .workers = (int64_t)facts->workers.count, .events = (int64_t)facts->events.count,
+            .events_outside_steps = outside_count, .origin_unix_ns = system->origin_ns);
 }
 
 void ssc_analyse_system(ssc_analysis *analysis)

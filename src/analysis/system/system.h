@@ -20,14 +20,9 @@ typedef struct {
     ssc_load_samples samples;      /* room for one series at a time */
 } ssc_system;
 
-static inline ssc_table *ssc_system_table(const ssc_system *system, const char *name)
+static inline int64_t ssc_since_origin(const ssc_system *system, int64_t time_ns)
 {
-    return ssc_table_in(system->analysis->tables, name);
-}
-
-static inline ssc_cell ssc_since_origin(const ssc_system *system, int64_t time_ns)
-{
-    return ssc_int(time_ns - system->origin_ns);
+    return time_ns - system->origin_ns;
 }
 
 /* The series' samples in order of time, valid until the next call. */

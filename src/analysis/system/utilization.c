@@ -52,23 +52,17 @@ static void add_summary(ssc_system *system, const ssc_gauge *gauge, const ssc_jo
         least = *value < least ? *value : least;
         most = *value > most ? *value : most;
     }
-    ssc_cell cells[] = {ssc_string(phase ? phase->name : NULL),
-                        ssc_string(gauge->node),
-                        ssc_string(measure_names[gauge->measure]),
-                        ssc_int((int64_t)values->count),
-                        ssc_real(mean),
-                        ssc_real(least),
-                        ssc_real(most),
-                        ssc_real(ssc_quantile(values, 0.5)),
-                        ssc_real(ssc_quantile(values, 0.95)),
-                        ssc_real(ssc_quantile(values, 0.99)),
-                        ssc_string(gauge->type),
-                        ssc_string(gauge->dimension),
-                        ssc_string(gauge->is_pooled ? NULL : gauge->name)};
+    ssc_tables *tables = system->analysis->tables;
+#define SUMMARY                                                                            \
+    .node = gauge->node, .measure = measure_names[gauge->measure],                         \
+    .count = (int64_t)values->count, .mean = mean, .min = least, .max = most,              \
+    .p50 = ssc_quantile(values, 0.5), .p95 = ssc_quantile(values, 0.95),                   \
+    .p99 = ssc_quantile(values, 0.99), .type = gauge->type, .dimension = gauge->dimension, \
+    .name = gauge->is_pooled ? NULL : gauge->name
     if (phase)
-        ssc_table_add(ssc_system_table(system, "utilization_by_phase"), cells, SSC_COUNT(cells));
+        SSC_ADD(tables, utilization_by_phase, .phase = phase->name, SUMMARY);
     else
-        ssc_table_add(ssc_system_table(system, "utilization"), cells + 1, SSC_COUNT(cells) - 1);
+        SSC_ADD(tables, utilization, SUMMARY);
 }
 
 static void add_device_usage(ssc_system *system, const ssc_gauge *gauge, const ssc_sample *values)
@@ -79,9 +73,8 @@ static void add_device_usage(ssc_system *system, const ssc_gauge *gauge, const s
         partial += *value >= 10 && *value < 90;
         idle += *value >= 0 && *value < 10;
     }
-    SSC_ROW(ssc_system_table(system, "device_usage"), ssc_string(gauge->node),
-            ssc_string(measure_names[gauge->measure]), ssc_int(busy), ssc_int(partial),
-            ssc_int(idle));
+    SSC_ADD(system->analysis->tables, device_usage, .node = gauge->node,
+            .type = measure_names[gauge->measure], .busy = busy, .partial = partial, .idle = idle);
 }
 
 static void summarise_phase(ssc_system *system, ssc_arena *arena, const ssc_job_phase *phase,

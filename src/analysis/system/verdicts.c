@@ -73,15 +73,14 @@ static void add_shared_finding(ssc_system *system, const ssc_system_rule *rule,
 void ssc_report_verdicts(ssc_system *system, const ssc_system_rule *rule,
                          const ssc_rule_verdicts *verdicts)
 {
-    ssc_table *table = ssc_system_table(system, "system_rules");
     ssc_rule_verdicts fired = {0};
     SSC_EACH(verdict, *verdicts) {
         const char *word = verdict->evidence       ? "fires"
                            : isnan(verdict->value) ? "too_few_samples"
                                                    : "passes";
-        SSC_ROW(table, ssc_string(ssc_finding_names[rule->id]), ssc_string(verdict->subject),
-                ssc_string(word), ssc_int(verdict->sample_count), ssc_real(verdict->value),
-                ssc_real(verdict->threshold));
+        SSC_ADD(system->analysis->tables, system_rules, .rule = ssc_finding_names[rule->id],
+                .subject = verdict->subject, .verdict = word, .samples = verdict->sample_count,
+                .value = verdict->value, .threshold = verdict->threshold);
         if (verdict->evidence)
             *SSC_PUSH(system->scratch, fired) = *verdict;
     }

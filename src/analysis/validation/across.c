@@ -8,44 +8,47 @@
 #define MOST_MEASURE 1e100 /* beyond any ratio of times, and far from overflow */
 
 /* Counts add up, and measures are averaged over the files that have them. */
-static ssc_cell average_column(const ssc_table *table, size_t row_count, const char *part,
-                               size_t column)
+static ssc_value average_column(const ssc_validation_rows *table, size_t row_count,
+                                const char *part, size_t column)
 {
     double sum = 0, count = 0, value;
     for (size_t row = 0; row < row_count; row++) {
-        if (ssc_same_text(ssc_text_at(table, row, "part"), part) &&
-            ssc_table_real(table, row, column, &value)) {
+        if (ssc_same_text(table->at[row].part, part) &&
+            ssc_table_real(&table->any, row, column, &value)) {
             sum += value;
             count++;
         }
     }
-    return ssc_table_column_type(table, column) == SSC_INTEGER
-               ? ssc_rounded(sum)
-               : ssc_real(count > 0 ? sum / count : NAN);
+    return ssc_table_column_type(&table->any, column) == SSC_INTEGER
+               ? (ssc_value){.integer = ssc_rounded(sum)}
+               : (ssc_value){.real = sum / count};
 }
 
 void ssc_average_validation(ssc_analysis *analysis)
 {
-    ssc_table *table = ssc_table_in(analysis->tables, "validation");
-    size_t row_count = table->row_count, column_count = ssc_table_column_count(table);
-    ssc_cell *cells = SSC_NEW(analysis->arena, ssc_cell, column_count);
+    ssc_validation_rows *table = &analysis->tables->validation;
+    size_t row_count = table->count;
     for (size_t i = 0; i <= SSC_MEASURED_COUNT; i++) {
         const char *part = i ? ssc_measured_headers[i - 1] : "total";
-        cells[0] = ssc_string(AVERAGE);
-        cells[1] = ssc_string(part);
-        for (size_t column = 2; column < column_count; column++)
-            cells[column] = average_column(table, row_count, part, column);
-        if (cells[ssc_table_find_column(table, "rows")].value.integer > 0)
-            ssc_table_add(table, cells, column_count);
+        SSC_ADD(analysis->tables, validation, .file = AVERAGE, .part = part);
+        for (size_t column = 0; column < ssc_table_column_count(&table->any); column++)
+            if (ssc_table_column_type(&table->any, column) != SSC_TEXT)
+                ssc_table_set(&table->any, table->count - 1, column,
+                              average_column(table, row_count, part, column));
+        table->count -= SSC_LAST(*table).rows == 0;
     }
 }
 
+// clang-format off
+#define MEASURE(name, more_is_better) {#name, SSC_COLUMN(validation, name), more_is_better}
 static const struct {
     const char *name;
+    size_t column;
     bool more_is_better;
-} measures[] = {{"pearson", true},   {"spearman", true},   {"kendall", true},
-                {"distance", false}, {"mape", false},      {"mape_scaled", false},
-                {"topk", true},      {"pick_rank", false}, {"regret", false}};
+} measures[] = {MEASURE(pearson, true),   MEASURE(spearman, true),   MEASURE(kendall, true),
+                MEASURE(distance, false), MEASURE(mape, false),      MEASURE(mape_scaled, false),
+                MEASURE(topk, true),      MEASURE(pick_rank, false), MEASURE(regret, false)};
+// clang-format on
 
 static const char *text_in(const json_t *row, const char *name)
 {
@@ -78,27 +81,25 @@ static const json_t *find_earlier(const json_t *rows, const char *file, const ch
 
 static void list_changes(ssc_tables *tables, size_t row, const json_t *earlier)
 {
-    const ssc_table *now = ssc_table_in(tables, "validation");
+    const ssc_validation_rows *now = &tables->validation;
     for (size_t i = 0; i < SSC_COUNT(measures); i++) {
         const json_t *value = json_object_get(earlier, measures[i].name);
         double before = json_is_number(value) ? json_number_value(value) : NAN;
-        double after = ssc_number_at(now, row, measures[i].name);
+        double after = ssc_table_number(&now->any, row, measures[i].column);
         if (fabs(after - before) >= LEAST_CHANGE)
-            SSC_ROW(ssc_table_in(tables, "validation_changes"),
-                    ssc_string(ssc_text_at(now, row, "file")),
-                    ssc_string(ssc_text_at(now, row, "part")), ssc_string(measures[i].name),
-                    ssc_real(before), ssc_real(after),
-                    ssc_string((after > before) == measures[i].more_is_better ? "improved"
-                                                                              : "worsened"));
+            SSC_ADD(tables, validation_changes, .file = now->at[row].file,
+                    .part = now->at[row].part, .measure = measures[i].name, .before = before,
+                    .after = after,
+                    .verdict =
+                        (after > before) == measures[i].more_is_better ? "improved" : "worsened");
     }
 }
 
 static void compare_row(ssc_analysis *analysis, size_t row, const json_t *rows)
 {
-    const ssc_table *now = ssc_table_in(analysis->tables, "validation");
-    const char *file = ssc_text_at(now, row, "file"), *part = ssc_text_at(now, row, "part");
-    bool is_only_file =
-        file == ssc_text_at(now, now->row_count - 1, "file") && file == ssc_text_at(now, 0, "file");
+    const ssc_validation_rows *now = &analysis->tables->validation;
+    const char *file = now->at[row].file, *part = now->at[row].part;
+    bool is_only_file = file == now->at[now->count - 1].file && file == SSC_AT(*now, 0)->file;
     const json_t *earlier = find_earlier(rows, file, part, is_only_file);
     if (earlier)
         list_changes(analysis->tables, row, earlier);
@@ -108,10 +109,10 @@ static void compare_row(ssc_analysis *analysis, size_t row, const json_t *rows)
     ssc_warn(&analysis->job->notes, "not_in_earlier_result", !earlier,
              "The earlier result has nothing on %s.", file);
     ssc_warn(&analysis->job->notes, "runs_changed",
-             earlier && rows_before != ssc_number_at(now, row, "rows"),
+             earlier && rows_before != ssc_number(now->at[row].rows),
              "The earlier result judged %.0f runs of %s, and this one %.0f, so a change may be the "
              "runs', not the model's.",
-             rows_before, file, ssc_number_at(now, row, "rows"));
+             rows_before, file, ssc_number(now->at[row].rows));
 }
 
 static ssc_status check_measures(const json_t *rows, const char *path, ssc_error *error)
@@ -140,9 +141,9 @@ ssc_status ssc_compare_validation(ssc_analysis *analysis, const char *path, ssc_
     SSC_TRY(check_measures(rows, path, error));
     ssc_notes *notes = &analysis->job->notes;
     notes->source = ssc_keep(analysis->arena, path);
-    for (size_t row = 0; row < ssc_table_in(analysis->tables, "validation")->row_count; row++)
+    for (size_t row = 0; row < analysis->tables->validation.count; row++)
         compare_row(analysis, row, rows);
-    ssc_note(notes, "no_change", !ssc_table_in(analysis->tables, "validation_changes")->row_count,
+    ssc_note(notes, "no_change", !analysis->tables->validation_changes.count,
              "No measure that both results have moved by 0.1 points or more.");
     return SSC_OK;
 }

@@ -178,14 +178,14 @@ static bool list_part(const case_file *in, size_t part)
     }
     ssc_accuracy accuracy = ssc_score_accuracy(points.at, points.count);
     rankings order = rank_groups(in, part);
-    SSC_ROW(ssc_table_in(in->tables, "validation"), ssc_string(in->file),
-            ssc_string(part == TOTAL ? "total" : ssc_measured_headers[part]),
-            ssc_int((int64_t)points.count), ssc_int((int64_t)order.pick_rank.count),
-            ssc_real(accuracy.pearson), ssc_real(ssc_mean(&order.spearman)),
-            ssc_real(ssc_mean(&order.kendall)), ssc_real(ssc_mean(&distances)),
-            ssc_real(accuracy.mape), ssc_real(accuracy.scale), ssc_real(accuracy.mape_scaled),
-            ssc_real(ssc_mean(&order.topk)), ssc_real(ssc_mean(&order.pick_rank)),
-            ssc_real(ssc_mean(&order.regret)), ssc_real(ssc_mean(&idle_shares)));
+    SSC_ADD(in->tables, validation, .file = in->file,
+            .part = part == TOTAL ? "total" : ssc_measured_headers[part],
+            .rows = (int64_t)points.count, .groups = (int64_t)order.pick_rank.count,
+            .pearson = accuracy.pearson, .spearman = ssc_mean(&order.spearman),
+            .kendall = ssc_mean(&order.kendall), .distance = ssc_mean(&distances),
+            .mape = accuracy.mape, .scale = accuracy.scale, .mape_scaled = accuracy.mape_scaled,
+            .topk = ssc_mean(&order.topk), .pick_rank = ssc_mean(&order.pick_rank),
+            .regret = ssc_mean(&order.regret), .idle = ssc_mean(&idle_shares));
     if (part == TOTAL)
         remark_on_total(in, accuracy, &order);
     return isnan(accuracy.pearson) && points.count > 1 && is_in_use(&points);
@@ -206,17 +206,17 @@ static void list_parts(const case_file *in)
 
 static void list_groups(const case_file *in)
 {
-    ssc_table *table = ssc_table_in(in->tables, "validation_groups");
     SSC_EACH(group, in->groups) {
         point_list points = points_of(in->scratch, group, TOTAL);
         ssc_ranking order = ssc_score_ranking(in->scratch, points.at, points.count);
         bool has_pick = !isnan(order.pick_rank);
-        SSC_ROW(table, ssc_string(in->file), ssc_string(group->at[0].measured->group),
-                ssc_int((int64_t)group->count), ssc_real(order.spearman), ssc_real(order.kendall),
-                ssc_real(ssc_score_accuracy(points.at, points.count).mape), ssc_rounded(order.topk),
-                ssc_rounded(order.pick_rank), ssc_real(order.regret),
-                ssc_int(has_pick ? (int64_t)order.best : SSC_UNKNOWN),
-                ssc_int(has_pick ? (int64_t)order.pick : SSC_UNKNOWN));
+        SSC_ADD(in->tables, validation_groups, .file = in->file,
+                .group = group->at[0].measured->group, .rows = (int64_t)group->count,
+                .spearman = order.spearman, .kendall = order.kendall,
+                .mape = ssc_score_accuracy(points.at, points.count).mape,
+                .topk = ssc_rounded(order.topk), .pick_rank = ssc_rounded(order.pick_rank),
+                .regret = order.regret, .best_row = has_pick ? (int64_t)order.best : SSC_UNKNOWN,
+                .picked_row = has_pick ? (int64_t)order.pick : SSC_UNKNOWN);
     }
 }
 
@@ -245,15 +245,14 @@ static void list_rows(const case_file *in)
                   varies[SSC_DIMENSION_GLOBAL_BATCH] || varies[SSC_DIMENSION_SEQ_LEN]),
              "Runs of different jobs are ranked together, which is easier than ranking one job's "
              "layouts. Tell them apart in a column group.");
-    ssc_table *table = ssc_table_in(in->tables, "validation_rows");
     SSC_EACH(pair, in->pairs) {
         const ssc_measured_run *run = pair->measured;
-        SSC_ROW(table, ssc_string(in->file), ssc_int(run->number),
-                ssc_string(say_layout(in, run, varies)), ssc_real(run->time_ns),
-                ssc_real(pair->estimated->total_ns),
-                ssc_real(pair->estimated->total_ns / run->time_ns - 1),
-                ssc_real(distance_of(*pair, TOTAL)), ssc_real(ssc_idle_ns(run)),
-                ssc_string(run->group));
+        SSC_ADD(in->tables, validation_rows, .file = in->file, .row = run->number,
+                .layout = say_layout(in, run, varies), .measured_ns = run->time_ns,
+                .estimated_ns = pair->estimated->total_ns,
+                .error = pair->estimated->total_ns / run->time_ns - 1,
+                .distance = distance_of(*pair, TOTAL), .idle_ns = ssc_idle_ns(run),
+                .group = run->group);
     }
 }
 
@@ -276,12 +275,12 @@ static bool list_memory(const case_file *in, const ssc_trial *trial)
     }
     if (peaks.count == 0 && outcomes == 0)
         return false;
-    SSC_ROW(ssc_table_in(in->tables, "validation_memory"), ssc_string(in->file),
-            ssc_int((int64_t)peaks.count), ssc_real(ssc_score_accuracy(peaks.at, peaks.count).mape),
-            ssc_int(outcomes),
-            ssc_real(outcomes ? 1 - (double)(missed + false_alarms) / (double)outcomes : NAN),
-            ssc_int(outcomes ? missed : SSC_UNKNOWN),
-            ssc_int(outcomes ? false_alarms : SSC_UNKNOWN));
+    SSC_ADD(in->tables, validation_memory, .file = in->file, .rows = (int64_t)peaks.count,
+            .mape = ssc_score_accuracy(peaks.at, peaks.count).mape, .outcomes = outcomes,
+            .outcomes_right =
+                outcomes ? 1 - (double)(missed + false_alarms) / (double)outcomes : NAN,
+            .missed_oom = outcomes ? missed : SSC_UNKNOWN,
+            .false_oom = outcomes ? false_alarms : SSC_UNKNOWN);
     return true;
 }
 

@@ -18,7 +18,7 @@ static int64_t size_of(const ssc_analysis *profiled, ssc_axis axis)
 static int64_t count_ranks_a_host(const ssc_analysis *profiled)
 {
     const ssc_job *job = profiled->job;
-    double hosts = ssc_number_at(ssc_table_in(profiled->tables, "run"), 0, "hosts");
+    double hosts = ssc_number(SSC_AT(profiled->tables->run, 0)->hosts);
     bool is_shown = hosts > 1 && (int64_t)job->ranks.count == job->world_size &&
                     job->world_size % (int64_t)hosts == 0;
     return is_shown ? job->world_size / (int64_t)hosts : SSC_UNKNOWN;
@@ -82,7 +82,7 @@ static void take_habits(const ssc_analysis *profiled, ssc_layout *layout, ssc_no
              "Give --zero, or the model will take it for 0.");
 
     /* The first stage sends each micro-batch once for each of its chunks. */
-    double sends = ssc_number_at(ssc_table_in(profiled->tables, "pipeline"), 0, "microbatches");
+    double sends = ssc_number(SSC_AT(profiled->tables->pipeline, 0)->microbatches);
     int64_t chunks = ssc_known_or(layout->vpp, 1);
     if (layout->mbn != SSC_UNKNOWN || layout->mbs != SSC_UNKNOWN || isnan(sends) ||
         (int64_t)sends % chunks)
@@ -204,20 +204,23 @@ static void list_run(ssc_analysis *result, const char *source, const ssc_measure
     const ssc_workload *work = &run->workload;
     const ssc_layout *layout = &run->layout;
     const double *parts_ns = run->measured_ns;
-    SSC_ROW(ssc_table_in(result->tables, "measured"), ssc_string(source), ssc_int(layout->dp),
-            ssc_int(layout->tp), ssc_int(layout->pp), ssc_int(layout->cp), ssc_int(layout->ep),
-            ssc_rounded(run->time_ns), ssc_rounded(parts_ns[SSC_MEASURED_COMP]),
-            ssc_rounded(parts_ns[SSC_MEASURED_DP]), ssc_rounded(parts_ns[SSC_MEASURED_MP]),
-            ssc_rounded(parts_ns[SSC_MEASURED_EP]), ssc_rounded(parts_ns[SSC_MEASURED_CP]),
-            ssc_rounded(parts_ns[SSC_MEASURED_PP]), ssc_rounded(ssc_idle_ns(run)),
-            ssc_string(run->model), ssc_string(run->device), ssc_int(work->gpus),
-            ssc_int(work->gpus_per_node), ssc_int(work->global_batch), ssc_int(work->seq_len),
-            ssc_int(layout->vpp), ssc_int(layout->mbs), ssc_int(layout->mbn), ssc_int(layout->zero),
-            ssc_int(layout->sp),
-            ssc_string(ssc_say_dimension(result->arena, run, SSC_DIMENSION_RECOMPUTE)),
-            ssc_int(work->flash),
-            ssc_string(ssc_say_dimension(result->arena, run, SSC_DIMENSION_PRECISION)),
-            ssc_string(work->variant), ssc_string(run->group));
+    SSC_ADD(result->tables, measured, .source = source, .dp = layout->dp, .tp = layout->tp,
+            .pp = layout->pp, .cp = layout->cp, .ep = layout->ep,
+            .time_ns = ssc_rounded(run->time_ns),
+            .comp_ns = ssc_rounded(parts_ns[SSC_MEASURED_COMP]),
+            .dp_wait_ns = ssc_rounded(parts_ns[SSC_MEASURED_DP]),
+            .mp_wait_ns = ssc_rounded(parts_ns[SSC_MEASURED_MP]),
+            .ep_wait_ns = ssc_rounded(parts_ns[SSC_MEASURED_EP]),
+            .cp_wait_ns = ssc_rounded(parts_ns[SSC_MEASURED_CP]),
+            .pp_wait_ns = ssc_rounded(parts_ns[SSC_MEASURED_PP]),
+            .idle_ns = ssc_rounded(ssc_idle_ns(run)), .model = run->model, .device = run->device,
+            .gpus = work->gpus, .gpus_per_node = work->gpus_per_node,
+            .global_batch = work->global_batch, .seq_len = work->seq_len, .vpp = layout->vpp,
+            .mbs = layout->mbs, .mbn = layout->mbn, .zero = layout->zero, .sp = layout->sp,
+            .recompute = ssc_say_dimension(result->arena, run, SSC_DIMENSION_RECOMPUTE),
+            .flash = work->flash,
+            .precision = ssc_say_dimension(result->arena, run, SSC_DIMENSION_PRECISION),
+            .variant = work->variant, .group = run->group);
 }
 
 ssc_status ssc_measure_run(ssc_analysis *result, const ssc_analysis *profiled, const char *source,

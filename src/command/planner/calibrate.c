@@ -51,19 +51,19 @@ static void list_devices(ssc_arena *arena, const ssc_observations *observations,
     }
 }
 
-static void list_constants(ssc_table *table, const ssc_fitted *fitted)
+static void list_constants(ssc_tables *tables, const ssc_fitted *fitted)
 {
     for (size_t i = 0; i < SSC_CONSTANT_COUNT; i++) {
         const ssc_constant_entry *entry = &ssc_constant_entries[i];
         double common = fitted->calibration.constants.of[i];
-        SSC_ROW(table, ssc_string(entry->name), ssc_string(NULL), ssc_real(common),
-                ssc_real(entry->usual), ssc_real(fitted->low.of[i]), ssc_real(fitted->high.of[i]),
-                ssc_int(fitted->doubt.of[i] <= MOST_DOUBT), ssc_string(entry->meaning));
+        SSC_ADD(tables, constants, .name = entry->name, .value = common, .usual = entry->usual,
+                .low = fitted->low.of[i], .high = fitted->high.of[i],
+                .determined = fitted->doubt.of[i] <= MOST_DOUBT, .meaning = entry->meaning);
         SSC_EACH(variant, fitted->calibration.variants)
             if (variant->constants.of[i] != common)
-                SSC_ROW(table, ssc_string(entry->name), ssc_string(variant->name),
-                        ssc_real(variant->constants.of[i]), ssc_real(entry->usual), ssc_real(NAN),
-                        ssc_real(NAN), ssc_int(SSC_UNKNOWN), ssc_string(entry->meaning));
+                SSC_ADD(tables, constants, .name = entry->name, .variant = variant->name,
+                        .value = variant->constants.of[i], .usual = entry->usual,
+                        .meaning = entry->meaning);
     }
 }
 
@@ -92,15 +92,15 @@ static void judge(ssc_task *task, const ssc_observations *observations,
                after = ssc_errors_of(observations, calibration),
                held_out = ssc_held_out_errors(task->arena, observations, &by_model);
     bool has_held_out = held_out.count[SSC_ERROR_OF_OUTCOME] > 0;
-    ssc_table *table = ssc_table_in(task->result->tables, "calibration");
     for (ssc_error_kind kind = 0; kind < SSC_ERROR_COUNT; kind++)
         if (before.count[kind])
-            SSC_ROW(table, ssc_string(quantities[kind]), ssc_int(before.count[kind]),
-                    ssc_real(ssc_mean_error(&before, kind)), ssc_real(ssc_mean_error(&after, kind)),
-                    ssc_real(ssc_mean_error(&held_out, kind)),
-                    ssc_string(!has_held_out ? NULL
-                               : by_model    ? "model"
-                                             : "layout"));
+            SSC_ADD(task->result->tables, calibration, .quantity = quantities[kind],
+                    .rows = before.count[kind], .before = ssc_mean_error(&before, kind),
+                    .fitted = ssc_mean_error(&after, kind),
+                    .held_out = ssc_mean_error(&held_out, kind),
+                    .held_out_by = !has_held_out ? NULL
+                                   : by_model    ? "model"
+                                                 : "layout");
     calibration->time_error = ssc_mean_error(&held_out, SSC_ERROR_OF_TIME);
     calibration->memory_error = ssc_mean_error(&held_out, SSC_ERROR_OF_MEMORY);
     warn_of_errors(task, &after, &held_out);
@@ -120,7 +120,7 @@ static ssc_status calibrate(ssc_task *task, ssc_error *error)
 
     ssc_fitted fitted = ssc_fit_constants(task->arena, &observations);
     list_devices(task->arena, &observations, &fitted.calibration);
-    list_constants(ssc_table_in(task->result->tables, "constants"), &fitted);
+    list_constants(task->result->tables, &fitted);
     judge(task, &observations, &fitted.calibration);
     ssc_str text = ssc_calibration_json(task->arena, &fitted.calibration);
     ssc_sink_write(sink, text.at, text.size);

@@ -46,7 +46,7 @@ static ssc_status place_columns(addition *adding, const char *path, ssc_error *e
     for (size_t column = 0; column < ssc_table_column_count(table); column++) {
         const char *name = ssc_table_column_name(table, column);
         adding->places[column] = adding->csv ? ssc_csv_column(adding->csv, name) : SSC_CSV_ABSENT;
-        for (size_t row = 0; adding->places[column] < 0 && row < table->row_count; row++)
+        for (size_t row = 0; adding->places[column] < 0 && row < table->count; row++)
             if (!ssc_table_is_null(table, row, column))
                 return ssc_fail(error, SSC_EUSAGE,
                                 "%s: the new rows need a column %s; add it, or name another file",
@@ -77,7 +77,7 @@ static ssc_status read_rows(ssc_arena *arena, const char *path, addition *adding
     adding->csv = ssc_csv_open(arena, source, "time_ns");
     SSC_TRY(place_columns(adding, path, error));
     while (ssc_csv_next(adding->csv))
-        for (size_t row = 0; row < adding->table->row_count; row++)
+        for (size_t row = 0; row < adding->table->count; row++)
             adding->is_there[row] |= is_current_row(adding, row);
     return SSC_OK;
 }
@@ -99,9 +99,10 @@ static void put_with_new_rows(ssc_output *out, const addition *adding, ssc_notes
     const char *line_end = ssc_str_find(adding->text, "\r\n") ? "\r\n" : "\n";
     ssc_put_bytes(out, adding->text.at, adding->text.size);
     ssc_put(out, ssc_str_ends(adding->text, "\n") ? "" : line_end);
-    for (size_t row = 0; row < adding->table->row_count; row++) {
+    for (size_t row = 0; row < adding->table->count; row++) {
         if (adding->is_there[row]) {
-            ssc_note_about(notes, ssc_text_at(adding->table, row, "source"), "row_already_there",
+            ssc_note_about(notes, ssc_table_text(adding->table, row, SSC_COLUMN(measured, source)),
+                           "row_already_there",
                            "the file has this run's row, so it was not added again");
         } else {
             put_row(out, adding, row);
@@ -115,10 +116,10 @@ ssc_status ssc_add_measured_rows(ssc_task *task, const char *path, ssc_error *er
     ssc_sink *sink;
     SSC_TRY(ssc_task_create(task, path, &ssc_measured_file, &sink, error));
     ssc_arena *scratch = ssc_arena_child(task->arena);
-    const ssc_table *table = ssc_table_in(task->result->tables, "measured");
+    const ssc_table *table = &task->result->tables->measured.any;
     addition adding = {.table = table,
                        .places = SSC_NEW(scratch, int, ssc_table_column_count(table)),
-                       .is_there = SSC_NEW(scratch, bool, table->row_count)};
+                       .is_there = SSC_NEW(scratch, bool, table->count)};
     if (ssc_sink_has_draft(sink)) {
         ssc_sink_take_turn(task->arena, sink);
         if (ssc_is_regular_file(path))

@@ -36,12 +36,12 @@ static const char *model_name(const ssc_task *task)
 static void describe_search(ssc_task *task, const ssc_setup *job, const ssc_shortlist *found,
                             double time_error)
 {
-    SSC_ROW(ssc_table_in(task->result->tables, "search"), ssc_string(model_name(task)),
-            ssc_rounded(ssc_parameter_count(job->model)),
-            ssc_rounded(ssc_active_parameter_count(job->model)),
-            ssc_real(ssc_training_flops(job->model, job->workload.seq_len)),
-            ssc_string(job->device->name), ssc_int(job->workload.gpus), ssc_int(found->valid_count),
-            ssc_int(found->fitting_count), ssc_real(time_error));
+    SSC_ADD(task->result->tables, search, .model = model_name(task),
+            .parameters = ssc_rounded(ssc_parameter_count(job->model)),
+            .active_parameters = ssc_rounded(ssc_active_parameter_count(job->model)),
+            .flops_per_token = ssc_training_flops(job->model, job->workload.seq_len),
+            .device = job->device->name, .gpus = job->workload.gpus, .layouts = found->valid_count,
+            .fitting = found->fitting_count, .time_error = time_error);
 }
 
 static ssc_cases cases_of(ssc_task *task, const ssc_setup *job, const ssc_shortlist *found)
@@ -62,9 +62,9 @@ static void list_flags(ssc_task *task, const ssc_case *chosen, int framework)
     ssc_flags flags = framework == SSC_TORCHTITAN
                           ? ssc_torchtitan_flags(task->arena, &chosen->setup)
                           : ssc_megatron_flags(task->arena, &chosen->setup);
-    SSC_ROW(ssc_table_in(task->result->tables, "launch_flags"), ssc_int(chosen->run.number),
-            ssc_string(ssc_framework_names[framework]), ssc_string(flags.flags),
-            ssc_string(flags.caveat));
+    SSC_ADD(task->result->tables, launch_flags, .row = chosen->run.number,
+            .framework = ssc_framework_names[framework], .flags = flags.flags,
+            .caveat = flags.caveat);
 }
 
 static ssc_status search(ssc_task *task, const ssc_plan_request *request, ssc_shortlist *found,

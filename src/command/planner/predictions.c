@@ -29,9 +29,9 @@ ssc_status ssc_read_cases(ssc_task *task, ssc_cases *cases, ssc_error *error)
     return SSC_OK;
 }
 
-static ssc_cell name_among(const char *const *names, int64_t index)
+static const char *name_among(const char *const *names, int64_t index)
 {
-    return ssc_string(index == SSC_UNKNOWN ? NULL : names[index]);
+    return index == SSC_UNKNOWN ? NULL : names[index];
 }
 
 /* Rounds the running sum, so that the parts add up to the time exactly. */
@@ -46,7 +46,7 @@ static void round_parts(ssc_estimate *estimate)
     estimate->time_ns = round(sum_ns);
 }
 
-static void add_row(ssc_table *table, const ssc_measured_run *run, const ssc_estimate *estimate,
+static void add_row(ssc_tables *tables, const ssc_measured_run *run, const ssc_estimate *estimate,
                     const char *problem)
 {
     static const char *const fits[] = {"fits", "tight", "no"};
@@ -54,22 +54,30 @@ static void add_row(ssc_table *table, const ssc_measured_run *run, const ssc_est
     const ssc_layout *layout = &run->layout;
     const double *parts = estimate->parts_ns;
     double tokens = (double)work->global_batch * (double)work->seq_len;
-    SSC_ROW(table, ssc_int(run->number), ssc_string(run->model), ssc_string(run->device),
-            ssc_int(work->gpus), ssc_int(work->gpus_per_node), ssc_int(work->global_batch),
-            ssc_int(work->seq_len), name_among(ssc_precision_names, work->precision),
-            ssc_int(work->flash), ssc_int(layout->dp), ssc_int(layout->tp), ssc_int(layout->pp),
-            ssc_int(layout->vpp), ssc_int(layout->cp), ssc_int(layout->ep), ssc_int(layout->mbs),
-            ssc_int(layout->mbn), ssc_int(layout->zero), ssc_int(layout->op), ssc_int(layout->sp),
-            name_among(ssc_recompute_names, layout->recompute), ssc_rounded(estimate->time_ns),
-            ssc_rounded(parts[SSC_COST_FORWARD]), ssc_rounded(parts[SSC_COST_BACKWARD]),
-            ssc_rounded(parts[SSC_COST_RECOMPUTE]), ssc_rounded(parts[SSC_COST_DP]),
-            ssc_rounded(parts[SSC_COST_TP]), ssc_rounded(parts[SSC_COST_EP]),
-            ssc_rounded(parts[SSC_COST_CP]), ssc_rounded(parts[SSC_COST_PP]),
-            ssc_rounded(parts[SSC_COST_BUBBLE]), ssc_rounded(estimate->memory_bytes),
-            ssc_rounded(estimate->state_bytes), ssc_rounded(estimate->activation_bytes),
-            ssc_rounded(estimate->limit_bytes), ssc_string(problem ? NULL : fits[estimate->fit]),
-            ssc_real(estimate->mfu), ssc_real(tokens / estimate->time_ns * SSC_SECOND),
-            ssc_string(problem));
+    SSC_ADD(tables, predictions, .row = run->number, .model = run->model, .device = run->device,
+            .gpus = work->gpus, .gpus_per_node = work->gpus_per_node,
+            .global_batch = work->global_batch, .seq_len = work->seq_len,
+            .precision = name_among(ssc_precision_names, work->precision), .flash = work->flash,
+            .dp = layout->dp, .tp = layout->tp, .pp = layout->pp, .vpp = layout->vpp,
+            .cp = layout->cp, .ep = layout->ep, .mbs = layout->mbs, .mbn = layout->mbn,
+            .zero = layout->zero, .op = layout->op, .sp = layout->sp,
+            .recompute = name_among(ssc_recompute_names, layout->recompute),
+            .time_ns = ssc_rounded(estimate->time_ns),
+            .forward_ns = ssc_rounded(parts[SSC_COST_FORWARD]),
+            .backward_ns = ssc_rounded(parts[SSC_COST_BACKWARD]),
+            .recompute_ns = ssc_rounded(parts[SSC_COST_RECOMPUTE]),
+            .dp_comm_ns = ssc_rounded(parts[SSC_COST_DP]),
+            .tp_comm_ns = ssc_rounded(parts[SSC_COST_TP]),
+            .ep_comm_ns = ssc_rounded(parts[SSC_COST_EP]),
+            .cp_comm_ns = ssc_rounded(parts[SSC_COST_CP]),
+            .pp_comm_ns = ssc_rounded(parts[SSC_COST_PP]),
+            .bubble_ns = ssc_rounded(parts[SSC_COST_BUBBLE]),
+            .memory_bytes = ssc_rounded(estimate->memory_bytes),
+            .state_bytes = ssc_rounded(estimate->state_bytes),
+            .activation_bytes = ssc_rounded(estimate->activation_bytes),
+            .limit_bytes = ssc_rounded(estimate->limit_bytes),
+            .fit = problem ? NULL : fits[estimate->fit], .mfu = estimate->mfu,
+            .tokens_per_s = tokens / estimate->time_ns * SSC_SECOND, .problem = problem);
 }
 
 static ssc_estimate no_estimate(void)
@@ -104,14 +112,14 @@ static int fastest_first(const void *a, const void *b)
 
 ssc_status ssc_list_predictions(ssc_task *task, const ssc_cases *cases, ssc_error *error)
 {
-    ssc_table *table = ssc_table_in(task->result->tables, "predictions");
     SSC_VEC(ssc_measured_run) runs = {0};
     SSC_EACH(each, *cases) {
         ssc_estimate estimate = each->problem ? no_estimate() : ssc_estimate_of(&each->setup);
         round_parts(&estimate);
         if (!each->problem)
             *SSC_PUSH(task->arena, runs) = estimated_run(each, &estimate);
-        add_row(table, each->problem ? &each->run : &SSC_LAST(runs), &estimate, each->problem);
+        add_row(task->result->tables, each->problem ? &each->run : &SSC_LAST(runs), &estimate,
+                each->problem);
     }
     ssc_note(&task->result->job->notes, "not_calibrated", !ssc_given(task, "calibration"),
              "these are the usual constants, and times can be a quarter off or more; measure a few "

@@ -23,21 +23,26 @@ static void measure(ssc_arena *arena, ssc_table_excerpt *excerpt)
     ssc_arena_free(scratch);
 }
 
+static int64_t rank_at(const ssc_table_excerpt *excerpt, size_t row)
+{
+    return ssc_table_value(excerpt->table, row, 0).integer;
+}
+
 /* A table with several rows for each rank loses the last of each, so that every rank stays. */
 static void cut_each_rank(ssc_table_excerpt *excerpt, size_t most_rows)
 {
     size_t column = ssc_table_find_column(excerpt->table, "rank"), rank_count = 0;
     if (column != 0 || ssc_table_column_type(excerpt->table, column) != SSC_INTEGER)
         return;
-    const ssc_value *ranks = excerpt->table->columns[column].at;
     size_t *rows = excerpt->rows.at, kept = 0, position = 0;
     for (size_t i = 0; i < excerpt->rows.count; i++)
-        rank_count += i == 0 || ranks[rows[i]].integer != ranks[rows[i - 1]].integer;
+        rank_count += i == 0 || rank_at(excerpt, rows[i]) != rank_at(excerpt, rows[i - 1]);
     if (rank_count == 0 || rank_count > most_rows)
         return;
     for (size_t i = 0; i < excerpt->rows.count; i++) {
-        position =
-            kept && ranks[rows[i]].integer == ranks[rows[kept - 1]].integer ? position + 1 : 0;
+        position = kept && rank_at(excerpt, rows[i]) == rank_at(excerpt, rows[kept - 1])
+                       ? position + 1
+                       : 0;
         if (position < most_rows / rank_count)
             rows[kept++] = rows[i];
     }
@@ -80,7 +85,7 @@ ssc_table_excerpt *ssc_fit_tables(ssc_arena *arena, const ssc_table *const *tabl
     SSC_VEC(ssc_table_excerpt *) by_size = {0};
     for (size_t i = 0; i < count; i++) {
         excerpts[i].table = tables[i];
-        for (size_t row = 0; row < tables[i]->row_count; row++)
+        for (size_t row = 0; row < tables[i]->count; row++)
             *SSC_PUSH(arena, excerpts[i].rows) = row;
         cut(&excerpts[i], MOST_ROWS);
         measure(arena, &excerpts[i]);

@@ -108,7 +108,7 @@ static int64_t code_of(const ssc_table *table, size_t row, size_t column, coding
 {
     if (ssc_table_is_null(table, row, column))
         return SSC_UNKNOWN;
-    ssc_value value = table->columns[column].at[row];
+    ssc_value value = ssc_table_value(table, row, column);
     if (style == WORDS)
         return ssc_intern(words, ssc_str_of(value.text));
     if (style == WHOLE)
@@ -125,7 +125,7 @@ static coding choose_coding(const ssc_table_excerpt *excerpt, size_t column)
     if (about->type == SSC_REAL)
         return excerpt->is_rounded ? ROUNDED : PLAIN;
     SSC_EACH(row, excerpt->rows) {
-        int64_t value = excerpt->table->columns[column].at[*row].integer;
+        int64_t value = ssc_table_value(excerpt->table, *row, column).integer;
         if (value != SSC_UNKNOWN && ssc_abs(value) > LARGEST_CODE)
             return PLAIN; /* a date, which rounding would ruin */
     }
@@ -193,7 +193,7 @@ void ssc_put_excerpt(ssc_output *out, const ssc_table_excerpt *excerpt)
     ssc_putf(out, "{\"name\":\"%s\",\"title\":", schema->name);
     ssc_put_html_string(out, schema->title);
     ssc_putf(out, ",\"length\":%zu,\"fullLength\":%zu,\"columns\":[", excerpt->rows.count,
-             excerpt->table->row_count);
+             excerpt->table->count);
     for (size_t column = 0; column < schema->column_count; column++) {
         ssc_put(out, column ? ",\n" : "\n");
         put_column(out, excerpt, column);

@@ -10,7 +10,7 @@ static bool is_about_the_result(const ssc_page *page, const ssc_table *table)
     static const char *const about_the_product[] = {"columns", "commands", "options", "colors"};
     const char *name = table->schema->name;
     if (strcmp(name, "thresholds") == 0)
-        return ssc_table_in(page->all, "run")->row_count > 0;
+        return page->all->run.count > 0;
     return ssc_word_index(name, about_the_product, SSC_COUNT(about_the_product)) < 0;
 }
 
@@ -23,8 +23,8 @@ static table_list tables_of(ssc_arena *arena, const ssc_page *page)
             *SSC_PUSH(arena, tables) = *table;
         return tables;
     }
-    SSC_EACH(table, *page->all)
-        if (table->row_count && is_about_the_result(page, table))
+    SSC_EACH_TABLE(table, page->all)
+        if (table->count && is_about_the_result(page, table))
             *SSC_PUSH(arena, tables) = table;
     return tables;
 }
@@ -59,7 +59,7 @@ static void put_data(ssc_output *out, const ssc_page *page)
     put_field(out, "noFindings",
               says_none ? contents->say_no_findings(out->arena, page->all) : NULL);
     ssc_putf(out, "\"isChosen\":%s,\"palette\":", page->is_chosen ? "true" : "false");
-    const ssc_table *colors = ssc_table_in(page->all, "colors");
+    const ssc_table *colors = &page->all->colors.any;
     ssc_put_excerpt(out, ssc_fit_tables(out->arena, &colors, 1, SIZE_MAX));
     ssc_put(out, ",\"tables\":");
     put_tables(out, tables_of(out->arena, page));

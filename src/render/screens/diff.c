@@ -33,59 +33,62 @@ static const char *say_known_time(ssc_arena *arena, double ns)
     return isnan(ns) ? "-" : ssc_say_time(arena, ns);
 }
 
-static const char *say_headline(ssc_arena *arena, const ssc_table *parts)
+static const char *say_headline(ssc_arena *arena, const ssc_diff_row *step)
 {
-    const char *verdict = ssc_text_at(parts, 0, "verdict");
-    double before_ns = ssc_number_at(parts, 0, "before_ns");
-    double change_ns = ssc_number_at(parts, 0, "change_ns");
+    const char *verdict = step->verdict;
+    double before_ns = ssc_number(step->before_ns);
+    double change_ns = ssc_number(step->change_ns);
     const char *before = say_known_time(arena, before_ns);
-    const char *after = say_known_time(arena, ssc_number_at(parts, 0, "after_ns"));
+    const char *after = say_known_time(arena, ssc_number(step->after_ns));
     if (!verdict)
         return "Step times cannot be compared: they are not in both profiles";
     if (strcmp(verdict, "same") == 0)
         return ssc_format(arena, "No change: a step takes %s in both runs", after);
     if (strcmp(verdict, "noise") == 0)
         return ssc_format(arena, "No clear change: a step went from %s to %s, within noise of %s",
-                          before, after, ssc_say_time(arena, ssc_number_at(parts, 0, "noise_ns")));
+                          before, after, ssc_say_time(arena, ssc_number(step->noise_ns)));
     return ssc_format(
         arena, "A step is %s %s (%s): from %s to %s", ssc_say_time(arena, fabs(change_ns)), verdict,
         say_signed(arena, change_ns, ssc_say_share(arena, change_ns / before_ns)), before, after);
 }
 
-static const char *say_run(ssc_arena *arena, const ssc_table *runs, size_t row)
+static const char *say_run(ssc_arena *arena, const ssc_diff_runs_row *row)
 {
-    double ranks = ssc_number_at(runs, row, "ranks"), steps = ssc_number_at(runs, row, "steps");
+    double ranks = ssc_number(row->ranks), steps = ssc_number(row->steps);
     ssc_text text = {.arena = arena};
-    ssc_text_printf(&text, "%s: %s", ssc_text_at(runs, row, "path"),
-                    ssc_text_at(runs, row, "format"));
+    ssc_text_printf(&text, "%s: %s", row->path, row->format);
     if (ranks > 0)
         ssc_text_printf(&text, ", %s", ssc_say_count(arena, (int64_t)ranks, "rank"));
-    if (ssc_text_at(runs, row, "layout"))
-        ssc_text_printf(&text, " (%s)", ssc_text_at(runs, row, "layout"));
-    if (ssc_text_at(runs, row, "device"))
-        ssc_text_printf(&text, " on %s", ssc_text_at(runs, row, "device"));
+    if (row->layout)
+        ssc_text_printf(&text, " (%s)", row->layout);
+    if (row->device)
+        ssc_text_printf(&text, " on %s", row->device);
     if (!isnan(steps))
         ssc_text_printf(&text, ", %s", ssc_say_count(arena, (int64_t)steps, "step"));
     return ssc_text_string(&text);
 }
 
-static line line_of_times(ssc_arena *arena, const ssc_table *table, size_t row)
+static line line_of_times(ssc_arena *arena, const char *name, const int64_t *times_ns,
+                          const char *verdict)
 {
-    double change_ns = ssc_number_at(table, row, "change_ns");
-    return (line){{say_known_time(arena, ssc_number_at(table, row, "before_ns")),
-                   say_known_time(arena, ssc_number_at(table, row, "after_ns")),
-                   say_signed(arena, change_ns, say_known_time(arena, change_ns)),
-                   ssc_text_at(table, row, "verdict"),
-                   ssc_printable(arena, ssc_text_at(table, row, "name"))}};
+    double change_ns = ssc_number(times_ns[CHANGE]);
+    return (line){{say_known_time(arena, ssc_number(times_ns[BEFORE])),
+                   say_known_time(arena, ssc_number(times_ns[AFTER])),
+                   say_signed(arena, change_ns, say_known_time(arena, change_ns)), verdict,
+                   ssc_printable(arena, name)}};
 }
+#define LINE_OF(arena, row)                                                         \
+    line_of_times(arena, (row)->name,                                               \
+                  (int64_t[]){(row)->before_ns, (row)->after_ns, (row)->change_ns}, \
+                  (row)->verdict)
 
-static section list_parts(ssc_arena *arena, const ssc_table *parts)
+static section list_parts(ssc_arena *arena, const ssc_diff_rows *parts)
 {
     section list = {"Where the change is", "part", {0}, NULL};
-    for (size_t row = 1; row < parts->row_count; row++) {
-        const char *verdict = ssc_text_at(parts, row, "verdict");
+    for (size_t row = 1; row < parts->count; row++) {
+        const char *verdict = parts->at[row].verdict;
         if (verdict && strcmp(verdict, "same") != 0)
-            *SSC_PUSH(arena, list.lines) = line_of_times(arena, parts, row);
+            *SSC_PUSH(arena, list.lines) = LINE_OF(arena, &parts->at[row]);
     }
     return list;
 }
@@ -126,58 +129,50 @@ static void tell_names_apart(ssc_arena *arena, section *list)
 static section list_items(ssc_arena *arena, const ssc_tables *tables, const char *title,
                           const char *kind)
 {
-    const ssc_table *items = ssc_table_in(tables, "diff_items");
-    double least_ns = LEAST_SHARE * ssc_number_at(ssc_table_in(tables, "diff"), 0, "before_ns");
+    const ssc_diff_items_rows *items = &tables->diff_items;
+    double least_ns = LEAST_SHARE * ssc_number(SSC_AT(tables->diff, 0)->before_ns);
     section list = {title, kind, {0}, NULL};
     size_t count = 0;
-    for (size_t row = 0; row < items->row_count; row++) {
-        if (!ssc_text_is(items, row, "kind", kind))
+    for (size_t row = 0; row < items->count; row++) {
+        if (!ssc_same_text(items->at[row].kind, kind))
             continue;
         count++;
-        bool matters = !ssc_text_is(items, row, "verdict", "noise") &&
-                       !(fabs(ssc_number_at(items, row, "change_ns")) < least_ns);
+        bool matters = !ssc_same_text(items->at[row].verdict, "noise") &&
+                       !(fabs(ssc_number(items->at[row].change_ns)) < least_ns);
         if (matters && list.lines.count < MOST_LINES)
-            *SSC_PUSH(arena, list.lines) = line_of_times(arena, items, row);
+            *SSC_PUSH(arena, list.lines) = LINE_OF(arena, &items->at[row]);
     }
     tell_names_apart(arena, &list);
     add_footnote(arena, &list, count - list.lines.count, "diff_items");
     return list;
 }
 
-static const char *say_metric(ssc_arena *arena, const ssc_table *metrics, size_t row,
-                              const char *side)
+static section list_metrics(ssc_arena *arena, const ssc_diff_metrics_rows *metrics)
 {
-    return ssc_say_in_unit(arena, metrics, row, ssc_number_at(metrics, row, side));
-}
-
-static section list_metrics(ssc_arena *arena, const ssc_table *metrics)
-{
-    bool is_per_step = ssc_text_is(metrics, 0, "per", "step");
+    bool is_per_step = ssc_same_text(SSC_AT(*metrics, 0)->per, "step");
     section list = {
         is_per_step ? "Runtime metrics, for one step" : "Runtime metrics", "metric", {0}, NULL};
-    for (size_t row = 0; row < metrics->row_count && list.lines.count < (size_t)2 * MOST_LINES;
-         row++) {
-        double share = ssc_number_at(metrics, row, "change");
+    for (size_t row = 0; row < metrics->count && list.lines.count < (size_t)2 * MOST_LINES; row++) {
+        double share = metrics->at[row].change;
         if (!(fabs(share) < LEAST_METRIC_SHARE))
             *SSC_PUSH(arena, list.lines) =
-                (line){{say_metric(arena, metrics, row, "before"),
-                        say_metric(arena, metrics, row, "after"),
+                (line){{ssc_say_in_unit(arena, metrics->at[row].before, metrics->at[row].unit),
+                        ssc_say_in_unit(arena, metrics->at[row].after, metrics->at[row].unit),
                         isnan(share) ? "-" : say_signed(arena, share, ssc_say_share(arena, share)),
-                        ssc_text_at(metrics, row, "verdict"),
-                        ssc_printable(arena, ssc_text_at(metrics, row, "name"))}};
+                        metrics->at[row].verdict, ssc_printable(arena, metrics->at[row].name)}};
     }
-    add_footnote(arena, &list, metrics->row_count - list.lines.count, "diff_metrics");
+    add_footnote(arena, &list, metrics->count - list.lines.count, "diff_metrics");
     return list;
 }
 
 static sections list_changes(ssc_arena *arena, const ssc_tables *tables)
 {
     section all[] = {
-        list_parts(arena, ssc_table_in(tables, "diff")),
+        list_parts(arena, &tables->diff),
         list_items(arena, tables, "Kernels", "kernel"),
         list_items(arena, tables, "Operators", "operator"),
         list_items(arena, tables, "Exposed communication", "collective"),
-        list_metrics(arena, ssc_table_in(tables, "diff_metrics")),
+        list_metrics(arena, &tables->diff_metrics),
         list_items(arena, tables, "Findings that came or went, and their cost", "finding"),
     };
     sections filled = {0};
@@ -226,11 +221,11 @@ static void put_text_section(ssc_output *out, const section *list)
 
 void ssc_put_diff_text(ssc_output *out, const ssc_tables *tables)
 {
-    const ssc_table *runs = ssc_table_in(tables, "diff_runs");
-    ssc_put_heading(out, "%s", say_headline(out->arena, ssc_table_in(tables, "diff")));
-    for (size_t row = 0; row < runs->row_count; row++) {
-        ssc_putf(out, "  %-8s", ssc_text_at(runs, row, "side"));
-        ssc_put_wrapped(out, SSC_PLAIN, 10, say_run(out->arena, runs, row));
+    const ssc_diff_runs_rows *runs = &tables->diff_runs;
+    ssc_put_heading(out, "%s", say_headline(out->arena, SSC_AT(tables->diff, 0)));
+    SSC_EACH(row, *runs) {
+        ssc_putf(out, "  %-8s", row->side);
+        ssc_put_wrapped(out, SSC_PLAIN, 10, say_run(out->arena, row));
     }
     sections changes = list_changes(out->arena, tables);
     SSC_EACH(list, changes)
@@ -257,11 +252,11 @@ static void put_markdown_line(ssc_output *out, const line *shown)
 
 void ssc_put_diff_markdown(ssc_output *out, const ssc_tables *tables)
 {
-    const ssc_table *runs = ssc_table_in(tables, "diff_runs");
-    ssc_putf(out, "## %s\n\n", say_headline(out->arena, ssc_table_in(tables, "diff")));
-    for (size_t row = 0; row < runs->row_count; row++) {
-        ssc_putf(out, "- **%s** ", ssc_text_at(runs, row, "side"));
-        ssc_put_markdown_text(out, ssc_printable(out->arena, say_run(out->arena, runs, row)));
+    const ssc_diff_runs_rows *runs = &tables->diff_runs;
+    ssc_putf(out, "## %s\n\n", say_headline(out->arena, SSC_AT(tables->diff, 0)));
+    SSC_EACH(row, *runs) {
+        ssc_putf(out, "- **%s** ", row->side);
+        ssc_put_markdown_text(out, ssc_printable(out->arena, say_run(out->arena, row)));
         ssc_put(out, "\n");
     }
     sections changes = list_changes(out->arena, tables);

@@ -7,69 +7,64 @@
 enum { MOST_TREES = 4, MOST_STAGES = 40, MOST_BRIEF_STAGES = 8, DEEPEST = 12 };
 
 typedef struct {
-    size_t row;                    /* of the first such pipeline */
-    size_t first_stage, end_stage; /* its rows in input_stages */
+    const ssc_input_pipelines_row *pipeline; /* the first of them */
+    size_t first_stage, end_stage;           /* its rows in input_stages */
     ssc_numbers ranks;
 } tree;
 
 typedef struct {
     ssc_output *out;
-    const ssc_table *pipelines, *stages;
+    const ssc_input_pipelines_rows *pipelines;
+    const ssc_input_stages_rows *stages;
     SSC_VEC(tree) trees; /* those with a bottleneck first */
 } forest;
 
-static const char *about(const forest *all, const tree *one, const char *column)
+static bool is_minddata(const tree *one)
 {
-    return ssc_text_at(all->pipelines, one->row, column);
-}
-
-static bool is_minddata(const forest *all, const tree *one)
-{
-    return ssc_same_text(about(all, one, "framework"), "MindData");
+    return ssc_same_text(one->pipeline->framework, "MindData");
 }
 
 static size_t depth_at(const forest *all, size_t stage)
 {
-    return (size_t)ssc_number_at(all->stages, stage, "depth");
+    return (size_t)all->stages->at[stage].depth;
 }
 
 /* ---- Grouping ---- */
 
 static ssc_str signature(const forest *all, const tree *one)
 {
-    static const char *const columns[] = {"framework", "bottleneck", "cause", "slow_stage"};
+    const ssc_input_pipelines_row *row = one->pipeline;
+    const char *verdict[] = {row->framework, row->bottleneck, row->cause, row->slow_stage};
     ssc_text text = {.arena = all->out->arena};
-    for (size_t i = 0; i < SSC_COUNT(columns); i++)
-        ssc_text_printf(&text, "%s\n",
-                        about(all, one, columns[i]) ? about(all, one, columns[i]) : "");
+    for (size_t i = 0; i < SSC_COUNT(verdict); i++)
+        ssc_text_printf(&text, "%s\n", verdict[i] ? verdict[i] : "");
     for (size_t stage = one->first_stage; stage < one->end_stage; stage++)
-        ssc_text_printf(&text, "%zu %s %.0f\n", depth_at(all, stage),
-                        ssc_text_at(all->stages, stage, "label"),
-                        ssc_number_at(all->stages, stage, "num_workers"));
+        ssc_text_printf(&text, "%zu %s %.0f\n", depth_at(all, stage), all->stages->at[stage].label,
+                        ssc_number(all->stages->at[stage].num_workers));
     return (ssc_str){text.at, text.count};
 }
 
 static void gather(forest *all, ssc_names *signatures, bool with_bottleneck)
 {
     ssc_arena *arena = all->out->arena;
-    for (tree one = {0}; one.row < all->pipelines->row_count; one.row++) {
+    tree one = {0};
+    SSC_EACH(pipeline, *all->pipelines) {
+        one.pipeline = pipeline;
         one.first_stage = one.end_stage;
-        while (ssc_number_at(all->stages, one.end_stage, "pipeline") == (double)one.row)
+        while (SSC_AT(*all->stages, one.end_stage)->pipeline == pipeline->pipeline)
             one.end_stage++;
-        if ((about(all, &one, "bottleneck") != NULL) != with_bottleneck)
+        if ((one.pipeline->bottleneck != NULL) != with_bottleneck)
             continue;
         ssc_name index = ssc_intern(signatures, signature(all, &one));
         if (index == all->trees.count)
             *SSC_PUSH(arena, all->trees) = one;
-        *SSC_PUSH(arena, all->trees.at[index].ranks) =
-            ssc_integer_at(all->pipelines, one.row, "rank");
+        *SSC_PUSH(arena, all->trees.at[index].ranks) = pipeline->rank;
     }
 }
 
 static forest forest_of(ssc_output *out, const ssc_tables *tables)
 {
-    forest all = {
-        out, ssc_table_in(tables, "input_pipelines"), ssc_table_in(tables, "input_stages"), {0}};
+    forest all = {out, &tables->input_pipelines, &tables->input_stages, {0}};
     ssc_names signatures = {.arena = out->arena};
     gather(&all, &signatures, true);
     gather(&all, &signatures, false);
@@ -82,19 +77,19 @@ static forest forest_of(ssc_output *out, const ssc_tables *tables)
 static bool lacks_cpu_figures(const forest *all, const tree *one)
 {
     for (size_t stage = one->first_stage; stage < one->end_stage; stage++)
-        if (!isnan(ssc_number_at(all->stages, stage, "avg_cpu_pct_per_worker")))
+        if (!isnan(all->stages->at[stage].avg_cpu_pct_per_worker))
             return false;
-    return is_minddata(all, one);
+    return is_minddata(one);
 }
 
 static const char *say_verdict(const forest *all, const tree *one)
 {
     ssc_arena *arena = all->out->arena;
-    const char *bottleneck = about(all, one, "bottleneck"), *slow = about(all, one, "slow_stage");
+    const char *bottleneck = one->pipeline->bottleneck, *slow = one->pipeline->slow_stage;
     if (!bottleneck)
         return lacks_cpu_figures(all, one) ? "the bottleneck is unknown without CPU for each worker"
                                            : "no bottleneck found";
-    if (ssc_same_text(about(all, one, "framework"), "DataLoader"))
+    if (ssc_same_text(one->pipeline->framework, "DataLoader"))
         return "too slow";
     return strcmp(bottleneck, slow) == 0
                ? ssc_format(arena, "%s is the bottleneck", bottleneck)
@@ -104,21 +99,23 @@ static const char *say_verdict(const forest *all, const tree *one)
 static void put_title(const forest *all, tree *one)
 {
     ssc_arena *arena = all->out->arena;
-    const char *noun = is_minddata(all, one) ? "device" : "rank";
-    ssc_put_heading(all->out, "%s pipeline of %s: %s", about(all, one, "framework"),
+    const char *noun = is_minddata(one) ? "device" : "rank";
+    ssc_put_heading(all->out, "%s pipeline of %s: %s", one->pipeline->framework,
                     ssc_say_list(arena, noun, &one->ranks), say_verdict(all, one));
 }
 
 static void put_batch_times(const forest *all, const tree *one)
 {
-    static const struct {
-        const char *column, *meaning;
-    } times[] = {
-        {"batch_ns", "in all"}, {"wait_ns", "of waiting"}, {"push_ns", "of sending to the device"}};
+    const struct {
+        int64_t ns;
+        const char *meaning;
+    } times[] = {{one->pipeline->batch_ns, "in all"},
+                 {one->pipeline->wait_ns, "of waiting"},
+                 {one->pipeline->push_ns, "of sending to the device"}};
     ssc_arena *arena = all->out->arena;
     ssc_text text = {.arena = arena};
     for (size_t i = 0; i < SSC_COUNT(times); i++) {
-        double time_ns = ssc_number_at(all->pipelines, one->row, times[i].column);
+        double time_ns = ssc_number(times[i].ns);
         if (time_ns > 0)
             ssc_text_printf(&text, "%s%s %s",
                             text.count ? ", " : "For each batch: ", ssc_say_time(arena, time_ns),
@@ -144,63 +141,59 @@ static const char *draw_branch(const forest *all, const tree *one, size_t stage)
         bool goes_on = has_later_sibling(all, one, stage, level);
         ssc_text_printf(&text, "%s", level < depth ? (goes_on ? "│" : " ") : goes_on ? "├" : "└");
     }
-    ssc_text_printf(&text, "%s%s", depth ? " " : "", ssc_text_at(all->stages, stage, "label"));
+    ssc_text_printf(&text, "%s%s", depth ? " " : "", all->stages->at[stage].label);
     return ssc_text_string(&text);
 }
 
 static const char *mark_of(const forest *all, const tree *one, size_t stage)
 {
-    const char *label = ssc_text_at(all->stages, stage, "label");
-    if (!about(all, one, "bottleneck"))
+    const char *label = all->stages->at[stage].label;
+    if (!one->pipeline->bottleneck)
         return NULL;
-    return ssc_same_text(label, about(all, one, "bottleneck"))   ? "◀ bottleneck"
-           : ssc_same_text(label, about(all, one, "slow_stage")) ? "◀ too slow"
-                                                                 : "";
-}
-
-static ssc_cell figure(const forest *all, size_t stage, const char *column)
-{
-    return ssc_rounded(ssc_number_at(all->stages, stage, column));
-}
-
-static ssc_cell share(const forest *all, size_t stage, const char *column)
-{
-    return ssc_real(ssc_number_at(all->stages, stage, column) / 100);
+    return ssc_same_text(label, one->pipeline->bottleneck)   ? "◀ bottleneck"
+           : ssc_same_text(label, one->pipeline->slow_stage) ? "◀ too slow"
+                                                             : "";
 }
 
 static void put_stages(const forest *all, const tree *one)
 {
     static const ssc_column columns[] = {
-        {"stage", SSC_TEXT, SSC_UNIT_NONE, NULL},
-        {"", SSC_TEXT, SSC_UNIT_NONE, NULL},
-        {"workers", SSC_INTEGER, SSC_UNIT_NONE, NULL},
-        {"CPU each", SSC_REAL, SSC_UNIT_SHARE, NULL},
-        {"queue full", SSC_REAL, SSC_UNIT_SHARE, NULL},
-        {"empty", SSC_REAL, SSC_UNIT_SHARE, NULL},
-        {"waited for_ns", SSC_INTEGER, SSC_UNIT_NS, NULL},
-        {"calls", SSC_INTEGER, SSC_UNIT_NONE, NULL},
+        {"stage", SSC_TEXT, .unit = SSC_UNIT_NONE},
+        {"", SSC_TEXT, .unit = SSC_UNIT_NONE},
+        {"workers", SSC_INTEGER, .unit = SSC_UNIT_NONE},
+        {"CPU each", SSC_REAL, .unit = SSC_UNIT_SHARE},
+        {"queue full", SSC_REAL, .unit = SSC_UNIT_SHARE},
+        {"empty", SSC_REAL, .unit = SSC_UNIT_SHARE},
+        {"waited for_ns", SSC_INTEGER, .unit = SSC_UNIT_NS},
+        {"calls", SSC_INTEGER, .unit = SSC_UNIT_NONE},
     };
-    static const ssc_schema schema = {"input_stages", .columns = columns, SSC_COUNT(columns)};
-    ssc_table grid = ssc_table_of(all->out->arena, &schema);
-    for (size_t stage = one->first_stage; stage < one->end_stage; stage++)
-        SSC_ROW(&grid, ssc_string(grid.row_count < MOST_STAGES ? draw_branch(all, one, stage) : ""),
-                ssc_string(mark_of(all, one, stage)), figure(all, stage, "num_workers"),
-                share(all, stage, "avg_cpu_pct_per_worker"),
-                share(all, stage, "queue_utilization_pct"),
-                share(all, stage, "queue_empty_freq_pct"), figure(all, stage, "wait_ns"),
-                figure(all, stage, "calls"));
-    if (grid.row_count)
+    ssc_table grid = ssc_table_of(
+        all->out->arena, (ssc_schema){"input_stages", .columns = columns, SSC_COUNT(columns)});
+    for (size_t stage = one->first_stage; stage < one->end_stage; stage++) {
+        const ssc_input_stages_row *row = &all->stages->at[stage];
+        ssc_table_add(
+            &grid,
+            (ssc_value[]){{.text = grid.count < MOST_STAGES ? draw_branch(all, one, stage) : ""},
+                          {.text = mark_of(all, one, stage)},
+                          {.integer = row->num_workers},
+                          {.real = row->avg_cpu_pct_per_worker / 100},
+                          {.real = row->queue_utilization_pct / 100},
+                          {.real = row->queue_empty_freq_pct / 100},
+                          {.integer = row->wait_ns},
+                          {.integer = row->calls}});
+    }
+    if (grid.count)
         ssc_put_grid(all->out, &grid, MOST_STAGES);
 }
 
 static void put_tree(const forest *all, tree *one)
 {
     put_title(all, one);
-    if (is_minddata(all, one) && all->pipelines->row_count > 1)
-        ssc_put_paragraph(all->out, SSC_DIM, "From %s", about(all, one, "source"));
+    if (is_minddata(one) && all->pipelines->count > 1)
+        ssc_put_paragraph(all->out, SSC_DIM, "From %s", one->pipeline->source);
     else if (one->ranks.count > 1)
         ssc_put_paragraph(all->out, SSC_DIM, "The figures are rank %.0f's.",
-                          ssc_number_at(all->pipelines, one->row, "rank"));
+                          ssc_number(one->pipeline->rank));
     put_batch_times(all, one);
     put_stages(all, one);
 }
@@ -212,7 +205,7 @@ static void put_absence(ssc_output *out, const ssc_tables *tables)
     ssc_put_heading(out, "Input pipelines");
     ssc_put_paragraph(
         out, SSC_PLAIN,
-        ssc_table_in(tables, "dataloader")->row_count
+        tables->dataloader.count
             ? "This profile has no stages, but `stepscope system` shows its data loader's times."
             : "Not in this profile. MindData's files, tf.data's events in an XPlane and "
               "PyTorch's DataLoader spans would show one.");
@@ -234,17 +227,16 @@ void ssc_put_input(ssc_output *out, const ssc_tables *tables)
 }
 
 /* A healthy rank's pipeline, and a DataLoader's one stage, would add nothing to the summary. */
-static bool tells_something(const forest *all, const tree *one)
+static bool tells_something(const tree *one)
 {
-    return is_minddata(all, one) ||
-           (about(all, one, "bottleneck") && one->end_stage - one->first_stage > 1);
+    return is_minddata(one) || (one->pipeline->bottleneck && one->end_stage - one->first_stage > 1);
 }
 
 void ssc_put_input_brief(ssc_output *out, const ssc_tables *tables)
 {
     forest all = forest_of(out, tables);
     tree *one = all.trees.at, *end = one ? one + all.trees.count : NULL;
-    while (one != end && !tells_something(&all, one))
+    while (one != end && !tells_something(one))
         one++;
     if (one == end)
         return;

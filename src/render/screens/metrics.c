@@ -8,28 +8,31 @@
 
 enum { MOST_STRETCHES = 6, MOST_CHANGES = 10, MOST_ONE_SIDED = 6 };
 #define LARGE_CHANGE 0.5
+#define REPORT(column) SSC_COLUMN(metric_reports, column)
 
 /* The worker whose latest report has the most of something; the first, if none has any. */
-static const ssc_latest *with_most(const ssc_table *reports, const ssc_latest_list *all,
-                                   const char *column)
+static const ssc_latest *with_most(const ssc_metric_reports_rows *reports,
+                                   const ssc_latest_list *all, size_t column)
 {
     const ssc_latest *found = all->at;
     SSC_EACH(latest, *all)
-        if (ssc_number_at(reports, latest->report_row, column) >
-            fmax(0, ssc_number_at(reports, found->report_row, column)))
+        if (ssc_table_number(&reports->any, latest->report_row, column) >
+            fmax(0, ssc_table_number(&reports->any, found->report_row, column)))
             found = latest;
     return found;
 }
 
 /* ---- The gist ---- */
 
-static void put_title(ssc_output *out, const ssc_table *reports, const ssc_latest_list *all)
+static void put_title(ssc_output *out, const ssc_metric_reports_rows *reports,
+                      const ssc_latest_list *all)
 {
     ssc_arena *arena = out->arena;
-    double steps = ssc_number_at(reports, with_most(reports, all, "steps")->report_row, "steps");
+    double steps =
+        ssc_number(reports->at[with_most(reports, all, REPORT(steps))->report_row].steps);
     ssc_text title = {.arena = arena};
     ssc_text_printf(&title, "Runtime metrics: %s",
-                    ssc_say_count(arena, (int64_t)reports->row_count, "report"));
+                    ssc_say_count(arena, (int64_t)reports->count, "report"));
     if (all->count > 1 || all->at[0].worker)
         ssc_text_printf(&title, " from %s",
                         all->count > 1 ? ssc_say_count(arena, (int64_t)all->count, "worker")
@@ -39,13 +42,13 @@ static void put_title(ssc_output *out, const ssc_table *reports, const ssc_lates
     ssc_put_heading(out, "%s", ssc_text_string(&title));
 }
 
-static void put_time(ssc_output *out, const ssc_table *reports, const ssc_latest_list *all,
-                     const char *deed, const char *column)
+static void put_time(ssc_output *out, const ssc_metric_reports_rows *reports,
+                     const ssc_latest_list *all, const char *deed, size_t column)
 {
     ssc_arena *arena = out->arena;
     const ssc_latest *most = with_most(reports, all, column);
-    double total_ns = ssc_number_at(reports, most->report_row, column);
-    double steps = ssc_number_at(reports, most->report_row, "steps");
+    double total_ns = ssc_table_number(&reports->any, most->report_row, column);
+    double steps = ssc_number(reports->at[most->report_row].steps);
     if (!(total_ns > 0))
         return;
     ssc_text line = {.arena = arena};
@@ -57,11 +60,12 @@ static void put_time(ssc_output *out, const ssc_table *reports, const ssc_latest
     ssc_put_paragraph(out, SSC_PLAIN, "%s.", ssc_text_string(&line));
 }
 
-static void put_gist(ssc_output *out, const ssc_table *reports, const ssc_latest_list *all)
+static void put_gist(ssc_output *out, const ssc_metric_reports_rows *reports,
+                     const ssc_latest_list *all)
 {
     put_title(out, reports, all);
-    put_time(out, reports, all, "Executing", "execute_ns");
-    put_time(out, reports, all, "Compiling", "compile_ns");
+    put_time(out, reports, all, "Executing", REPORT(execute_ns));
+    put_time(out, reports, all, "Compiling", REPORT(compile_ns));
 }
 
 void ssc_put_metrics_brief(ssc_output *out, const ssc_tables *tables)
@@ -70,16 +74,15 @@ void ssc_put_metrics_brief(ssc_output *out, const ssc_tables *tables)
     if (all.count == 0)
         return;
     ssc_put(out, "\n");
-    put_gist(out, ssc_table_in(tables, "metric_reports"), &all);
+    put_gist(out, &tables->metric_reports, &all);
     ssc_put_paragraph(out, SSC_DIM, "`stepscope metrics` shows them by name and by worker.");
 }
 
 /* ---- Growth ---- */
 
 /* NAN if no row has it. */
-static double sum_of(const ssc_table *table, ssc_row_range rows, const char *name)
+static double sum_of(const ssc_table *table, ssc_row_range rows, size_t column)
 {
-    size_t column = ssc_table_find_column(table, name);
     double sum = NAN;
     for (size_t row = rows.first; row < rows.end; row++) {
         double value;
@@ -89,44 +92,48 @@ static double sum_of(const ssc_table *table, ssc_row_range rows, const char *nam
     return sum;
 }
 
-static const char *say_range(ssc_arena *arena, const ssc_table *reports, ssc_row_range rows)
+static const char *say_range(ssc_arena *arena, const ssc_metric_reports_rows *reports,
+                             ssc_row_range rows)
 {
-    const char *column = isnan(ssc_number_at(reports, rows.first, "step")) ? "steps" : "step";
-    double first = ssc_number_at(reports, rows.first - 1, column) + 1;
-    double last = ssc_number_at(reports, rows.end - 1, column);
+    size_t column = reports->at[rows.first].step == SSC_UNKNOWN ? REPORT(steps) : REPORT(step);
+    double first = ssc_table_number(&reports->any, rows.first - 1, column) + 1;
+    double last = ssc_table_number(&reports->any, rows.end - 1, column);
     const char *noun = "step";
     if (!(first <= last)) {
-        first = ssc_number_at(reports, rows.first, "report");
-        last = ssc_number_at(reports, rows.end - 1, "report");
+        first = ssc_number(reports->at[rows.first].report);
+        last = ssc_number(reports->at[rows.end - 1].report);
         noun = "report";
     }
     return first == last ? ssc_format(arena, "%s %.0f", noun, last)
                          : ssc_format(arena, "%ss %.0f-%.0f", noun, first, last);
 }
 
-static void add_stretch(ssc_panel *panel, const ssc_table *reports, ssc_row_range rows)
+static void add_stretch(ssc_panel *panel, const ssc_metric_reports_rows *reports,
+                        ssc_row_range rows)
 {
     static const struct {
-        const char *column;
+        size_t column;
         ssc_metric_unit unit;
-    } columns[] = {{"new_compiles", SSC_METRIC_NUMBER},
-                   {"new_compile_ns", SSC_METRIC_TIME},
-                   {"new_execute_ns", SSC_METRIC_TIME},
-                   {"new_transfers", SSC_METRIC_NUMBER},
-                   {"new_fallbacks", SSC_METRIC_NUMBER}};
-    if (isnan(sum_of(reports, rows, "new_compiles")))
+    } columns[] = {{REPORT(new_compiles), SSC_METRIC_NUMBER},
+                   {REPORT(new_compile_ns), SSC_METRIC_TIME},
+                   {REPORT(new_execute_ns), SSC_METRIC_TIME},
+                   {REPORT(new_transfers), SSC_METRIC_NUMBER},
+                   {REPORT(new_fallbacks), SSC_METRIC_NUMBER}};
+    if (isnan(sum_of(&reports->any, rows, REPORT(new_compiles))))
         return;
     ssc_panel_add(panel, say_range(panel->arena, reports, rows));
     for (size_t i = 0; i < SSC_COUNT(columns); i++)
-        ssc_panel_add(panel, ssc_say_measure(panel->arena, sum_of(reports, rows, columns[i].column),
-                                             columns[i].unit));
+        ssc_panel_add(panel,
+                      ssc_say_measure(panel->arena, sum_of(&reports->any, rows, columns[i].column),
+                                      columns[i].unit));
 }
 
-static void put_growth(ssc_output *out, const ssc_table *reports, const ssc_latest_list *all)
+static void put_growth(ssc_output *out, const ssc_metric_reports_rows *reports,
+                       const ssc_latest_list *all)
 {
     static const char *const headings[] = {"in",        "compiles",       "compiling",
                                            "executing", "copies to host", "on the CPU"};
-    const ssc_latest *shown = with_most(reports, all, "compiles");
+    const ssc_latest *shown = with_most(reports, all, REPORT(compiles));
     ssc_panel panel = {.arena = out->arena, .column_count = SSC_COUNT(headings)};
     for (size_t i = 0; i < SSC_COUNT(headings); i++)
         ssc_panel_add(&panel, headings[i]);
@@ -159,40 +166,36 @@ static int compare_changes(const void *a, const void *b)
     return order ? order : SSC_COMPARE(x->row, y->row);
 }
 
-static void add_change(ssc_panel *panel, const ssc_table *changes, const change *each,
+static void add_change(ssc_panel *panel, const ssc_metric_changes_rows *changes, const change *each,
                        bool has_worker)
 {
     ssc_arena *arena = panel->arena;
     size_t row = each->row;
-    const char *name = ssc_text_at(changes, row, "name"),
-               *worker = ssc_text_at(changes, row, "worker");
-    double share = ssc_number_at(changes, row, "change"),
-           baseline = ssc_number_at(changes, row, "baseline");
-    ssc_panel_add(panel,
-                  ssc_text_is(changes, row, "statistic", "value")
-                      ? name
-                      : ssc_format(arena, "%s.%s", name, ssc_text_at(changes, row, "statistic")));
+    const char *name = changes->at[row].name, *worker = changes->at[row].worker;
+    double share = changes->at[row].change, baseline = changes->at[row].baseline;
+    ssc_panel_add(panel, ssc_same_text(changes->at[row].statistic, "value")
+                             ? name
+                             : ssc_format(arena, "%s.%s", name, changes->at[row].statistic));
     if (has_worker)
         ssc_panel_add(panel, worker ? worker : "-");
-    ssc_panel_add(panel, ssc_say_in_unit(arena, changes, row, baseline));
-    ssc_panel_add(panel,
-                  ssc_say_in_unit(arena, changes, row, ssc_number_at(changes, row, "value")));
+    ssc_panel_add(panel, ssc_say_in_unit(arena, baseline, changes->at[row].unit));
+    ssc_panel_add(panel, ssc_say_in_unit(arena, changes->at[row].value, changes->at[row].unit));
     ssc_panel_add(panel, ssc_format(arena, "%s%s%s", each->regressed ? SSC_STANDS_OUT " " : "",
                                     share > 0 ? "+" : "",
                                     isnan(share) ? "new" : ssc_say_share(arena, share)));
 }
 
 /* Returns whether there were any. */
-static bool put_changes(ssc_output *out, const ssc_table *changes, bool of_percentiles,
-                        bool has_worker)
+static bool put_changes(ssc_output *out, const ssc_metric_changes_rows *changes,
+                        bool of_percentiles, bool has_worker)
 {
     SSC_VEC(change) large = {0};
-    for (size_t row = 0; row < changes->row_count; row++) {
-        double size = fabs(ssc_number_at(changes, row, "change"));
-        change each = {row, ssc_text_is(changes, row, "verdict", "regressed"),
+    for (size_t row = 0; row < changes->count; row++) {
+        double size = fabs(changes->at[row].change);
+        change each = {row, ssc_same_text(changes->at[row].verdict, "regressed"),
                        isnan(size) ? INFINITY : size};
         if ((each.regressed || size > LARGE_CHANGE) &&
-            (ssc_text_at(changes, row, "statistic")[0] == 'p') == of_percentiles)
+            (changes->at[row].statistic[0] == 'p') == of_percentiles)
             *SSC_PUSH(out->arena, large) = each;
     }
     SSC_SORT(large, compare_changes);
@@ -210,16 +213,15 @@ static bool put_changes(ssc_output *out, const ssc_table *changes, bool of_perce
     return large.count > 0;
 }
 
-static void put_one_sided(ssc_output *out, const ssc_table *changes, const char *verdict,
-                          const char *label)
+static void put_one_sided(ssc_output *out, const ssc_metric_changes_rows *changes,
+                          const char *verdict, const char *label)
 {
     ssc_names seen = {.arena = out->arena};
     ssc_text list = {.arena = out->arena};
-    for (size_t row = 0; row < changes->row_count; row++) {
-        const char *name = ssc_text_at(changes, row, "name");
+    SSC_EACH(row, *changes) {
+        const char *name = row->name;
         size_t count = seen.entries.count;
-        if (ssc_text_is(changes, row, "verdict", verdict) &&
-            ssc_text_at(changes, row, "statistic")[0] != 'p' &&
+        if (ssc_same_text(row->verdict, verdict) && row->statistic[0] != 'p' &&
             ssc_intern(&seen, ssc_str_of(name)) == count && count < MOST_ONE_SIDED)
             ssc_text_add_item(&list, ", ", "%s", name);
     }
@@ -229,7 +231,7 @@ static void put_one_sided(ssc_output *out, const ssc_table *changes, const char 
         ssc_put_paragraph(out, SSC_PLAIN, "%s: %s.", label, ssc_text_string(&list));
 }
 
-static void put_comparison(ssc_output *out, const ssc_table *changes, bool has_worker)
+static void put_comparison(ssc_output *out, const ssc_metric_changes_rows *changes, bool has_worker)
 {
     bool has_any = put_changes(out, changes, false, has_worker);
     has_any |= put_changes(out, changes, true, has_worker);
@@ -248,8 +250,8 @@ static void put_comparison(ssc_output *out, const ssc_table *changes, bool has_w
 
 void ssc_put_metrics(ssc_output *out, const ssc_tables *tables)
 {
-    const ssc_table *reports = ssc_table_in(tables, "metric_reports");
-    const ssc_table *changes = ssc_table_in(tables, "metric_changes");
+    const ssc_metric_reports_rows *reports = &tables->metric_reports;
+    const ssc_metric_changes_rows *changes = &tables->metric_changes;
     ssc_latest_list all = ssc_find_latest(out->arena, tables);
     if (all.count == 0) {
         ssc_put_heading(out, "Runtime metrics");
@@ -257,7 +259,7 @@ void ssc_put_metrics(ssc_output *out, const ssc_tables *tables)
         return;
     }
     put_gist(out, reports, &all);
-    if (changes->row_count) {
+    if (changes->count) {
         put_comparison(out, changes, all.count > 1);
     } else {
         ssc_put_latest_metrics(out, tables, &all);

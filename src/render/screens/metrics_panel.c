@@ -54,7 +54,7 @@ void ssc_put_panel(ssc_output *out, const char *title, const ssc_panel *panel)
                           panel->column_count - shown);
 }
 
-const char *ssc_say_in_unit(ssc_arena *arena, const ssc_table *table, size_t row, double value)
+const char *ssc_say_in_unit(ssc_arena *arena, double value, const char *unit)
 {
-    return ssc_say_measure(arena, value, ssc_metric_unit_named(ssc_text_at(table, row, "unit")));
+    return ssc_say_measure(arena, value, ssc_metric_unit_named(unit));
 }

@@ -21,7 +21,7 @@ void ssc_panel_add(ssc_panel *panel, const char *cell);
 void ssc_put_panel(ssc_output *out, const char *title, const ssc_panel *panel);
 
 /* A cell of a table whose rows have units. */
-const char *ssc_say_in_unit(ssc_arena *arena, const ssc_table *table, size_t row, double value);
+const char *ssc_say_in_unit(ssc_arena *arena, double value, const char *unit);
 
 void ssc_put_latest_metrics(ssc_output *out, const ssc_tables *tables, const ssc_latest_list *all);
 

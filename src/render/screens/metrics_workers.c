@@ -38,10 +38,10 @@ static ssc_name find_difference(page *shown, const char *worker, const char *nam
 
 static void note_differences(page *shown)
 {
-    const ssc_table *table = ssc_table_in(shown->tables, "metric_differences");
-    for (size_t row = 0; row < table->row_count; row++) {
-        find_difference(shown, ssc_text_at(table, row, "worker"), "");
-        find_difference(shown, ssc_text_at(table, row, "worker"), ssc_text_at(table, row, "name"));
+    const ssc_metric_differences_rows *table = &shown->tables->metric_differences;
+    SSC_EACH(row, *table) {
+        find_difference(shown, row->worker, "");
+        find_difference(shown, row->worker, row->name);
     }
     shown->difference_count = shown->differences.entries.count;
 }
@@ -64,65 +64,58 @@ static line *line_of(page *shown, const char *name, bool is_counter, double weig
 }
 
 /* The longest times come first. */
-static line *metric_line(page *shown, const ssc_table *metrics, size_t row)
+static line *metric_line(page *shown, const ssc_metrics_row *row)
 {
-    bool is_time = ssc_metric_unit_named(ssc_text_at(metrics, row, "unit")) == SSC_METRIC_TIME;
-    return line_of(shown, ssc_text_at(metrics, row, "name"), false,
-                   is_time ? ssc_number_at(metrics, row, "total") : 0);
+    bool is_time = ssc_metric_unit_named(row->unit) == SSC_METRIC_TIME;
+    return line_of(shown, row->name, false, is_time ? row->total : 0);
 }
 
 /* The counters that people look for come first. */
-static line *counter_line(page *shown, const ssc_table *counters, size_t row)
+static line *counter_line(page *shown, const ssc_counters_row *row)
 {
     static const char *const least_first[] = {"aten::*", "*cachedCompile", "MarkStep"};
-    const char *name = ssc_text_at(counters, row, "name");
+    const char *name = row->name;
     double weight = 0;
     for (size_t i = 0; i < SSC_COUNT(least_first); i++)
         weight = ssc_glob(least_first[i], name) ? (double)i + 1 : weight;
     return line_of(shown, name, true, weight);
 }
 
-static const char *say_number(ssc_arena *arena, const ssc_table *table, size_t row,
-                              const char *column)
+static const char *say_mean(ssc_arena *arena, const ssc_metrics_rows *metrics, size_t row)
 {
-    return ssc_readable_cell(arena, table, row, ssc_table_find_column(table, column));
-}
-
-static const char *say_mean(ssc_arena *arena, const ssc_table *metrics, size_t row)
-{
-    double mean = ssc_number_at(metrics, row, "total") / ssc_number_at(metrics, row, "samples");
-    return ssc_say_in_unit(arena, metrics, row, isfinite(mean) ? mean : NAN);
+    double mean = metrics->at[row].total / ssc_number(metrics->at[row].samples);
+    return ssc_say_in_unit(arena, isfinite(mean) ? mean : NAN, metrics->at[row].unit);
 }
 
 /* ---- One worker ---- */
 
 static const char *say_percentile(page *shown, ssc_row_range rows, double percentile)
 {
-    const ssc_table *table = ssc_table_in(shown->tables, "metric_percentiles");
+    const ssc_metric_percentiles_rows *table = &shown->tables->metric_percentiles;
     for (size_t row = rows.first; row < rows.end; row++)
-        if (ssc_number_at(table, row, "percentile") == percentile)
-            return ssc_say_in_unit(shown->arena, table, row, ssc_number_at(table, row, "value"));
+        if (table->at[row].percentile == percentile)
+            return ssc_say_in_unit(shown->arena, table->at[row].value, table->at[row].unit);
     return NULL;
 }
 
 static void fill_in_detail(page *shown, const ssc_latest *latest)
 {
-    const ssc_table *metrics = ssc_table_in(shown->tables, "metrics");
-    const ssc_table *counters = ssc_table_in(shown->tables, "counters");
+    const ssc_metrics_rows *metrics = &shown->tables->metrics;
+    const ssc_counters_rows *counters = &shown->tables->counters;
     ssc_row_range rest = latest->percentiles;
     for (size_t row = latest->metrics.first; row < latest->metrics.end; row++) {
         ssc_row_range percentiles = ssc_take_percentiles(shown->tables, row, &rest);
-        const char **cells = metric_line(shown, metrics, row)->cells;
-        cells[0] = say_number(shown->arena, metrics, row, "samples");
-        cells[1] =
-            ssc_say_in_unit(shown->arena, metrics, row, ssc_number_at(metrics, row, "total"));
+        const char **cells = metric_line(shown, &metrics->at[row])->cells;
+        cells[0] =
+            ssc_readable_cell(shown->arena, &metrics->any, row, SSC_COLUMN(metrics, samples));
+        cells[1] = ssc_say_in_unit(shown->arena, metrics->at[row].total, metrics->at[row].unit);
         cells[2] = say_mean(shown->arena, metrics, row);
         cells[3] = say_percentile(shown, percentiles, 50);
         cells[4] = say_percentile(shown, percentiles, 99);
     }
     for (size_t row = latest->counters.first; row < latest->counters.end; row++)
-        counter_line(shown, counters, row)->cells[0] =
-            say_number(shown->arena, counters, row, "value");
+        counter_line(shown, &counters->at[row])->cells[0] =
+            ssc_readable_cell(shown->arena, &counters->any, row, SSC_COLUMN(counters, value));
 }
 
 /* ---- Side by side ---- */
@@ -137,18 +130,19 @@ static void set_cell(page *shown, line *own, size_t column, const char *worker, 
 static void fill_column(page *shown, size_t column, const ssc_latest *latest)
 {
     ssc_arena *arena = shown->arena;
-    const ssc_table *metrics = ssc_table_in(shown->tables, "metrics");
-    const ssc_table *counters = ssc_table_in(shown->tables, "counters");
+    const ssc_metrics_rows *metrics = &shown->tables->metrics;
+    const ssc_counters_rows *counters = &shown->tables->counters;
     for (size_t row = latest->metrics.first; row < latest->metrics.end; row++) {
-        const char *samples = say_number(arena, metrics, row, "samples");
-        set_cell(shown, metric_line(shown, metrics, row), column, latest->worker,
-                 ssc_number_at(metrics, row, "samples") > 0
+        const char *samples =
+            ssc_readable_cell(arena, &metrics->any, row, SSC_COLUMN(metrics, samples));
+        set_cell(shown, metric_line(shown, &metrics->at[row]), column, latest->worker,
+                 ssc_number(metrics->at[row].samples) > 0
                      ? ssc_format(arena, "%s × %s", samples, say_mean(arena, metrics, row))
                      : samples);
     }
     for (size_t row = latest->counters.first; row < latest->counters.end; row++)
-        set_cell(shown, counter_line(shown, counters, row), column, latest->worker,
-                 say_number(arena, counters, row, "value"));
+        set_cell(shown, counter_line(shown, &counters->at[row]), column, latest->worker,
+                 ssc_readable_cell(arena, &counters->any, row, SSC_COLUMN(counters, value)));
 }
 
 /* Those that differ, as long as one of the others is left to compare them with. Returns how many.

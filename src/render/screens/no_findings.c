@@ -2,33 +2,31 @@
 #include "base/words.h"
 #include "render/screens/screens.h"
 
-static double sum_over_ranks(const ssc_tables *tables, const char *column)
+static double sum_over_ranks(const ssc_tables *tables, size_t column)
 {
-    const ssc_table *times = ssc_table_in(tables, "rank_time");
+    const ssc_table *times = &tables->rank_time.any;
     double sum = 0;
-    for (size_t row = 0; row < times->row_count; row++)
-        sum += fmax(0, ssc_number_at(times, row, column));
+    for (size_t row = 0; row < times->count; row++)
+        sum += fmax(0, ssc_table_number(times, row, column));
     return sum;
 }
 
 static int64_t count_verdicts(const ssc_tables *tables, const char *verdict)
 {
-    return ssc_count_rows(ssc_table_in(tables, "system_rules"), "verdict", verdict);
+    return SSC_COUNT_ROWS(tables->system_rules, verdict, verdict);
 }
 
 static bool was_anything_judged(const ssc_tables *tables)
 {
-    static const char *const judged[] = {"input_stages", "metrics", "counters"};
-    for (size_t i = 0; i < SSC_COUNT(judged); i++)
-        if (ssc_table_in(tables, judged[i])->row_count)
-            return true;
-    return sum_over_ranks(tables, "duration_ns") > 0 || count_verdicts(tables, "passes") > 0;
+    return tables->input_stages.count || tables->metrics.count || tables->counters.count ||
+           sum_over_ranks(tables, SSC_COLUMN(rank_time, duration_ns)) > 0 ||
+           count_verdicts(tables, "passes") > 0;
 }
 
 bool ssc_has_unusual_steps(const ssc_tables *tables)
 {
-    return sum_over_ranks(tables, "steps") <
-           (double)ssc_count_rows(ssc_table_in(tables, "steps"), "status", "ok");
+    return sum_over_ranks(tables, SSC_COLUMN(rank_time, steps)) <
+           (double)SSC_COUNT_ROWS(tables->steps, status, "ok");
 }
 
 const char *ssc_say_nothing_found(ssc_arena *arena, const ssc_tables *tables)
@@ -45,15 +43,17 @@ const char *ssc_say_nothing_found(ssc_arena *arena, const ssc_tables *tables)
 
 const char *ssc_say_where_to_look(ssc_arena *arena, const ssc_tables *tables)
 {
-    double duration_ns = sum_over_ranks(tables, "duration_ns");
+    double duration_ns = sum_over_ranks(tables, SSC_COLUMN(rank_time, duration_ns));
     if (duration_ns == 0)
         return ssc_say_nothing_found(arena, tables);
     static const struct {
-        const char *column, *place;
-    } losses[] = {{"idle_ns", "idle: see `stepscope kernels`"},
-                  {"wait_ns", "in communication: see `stepscope comm`"},
-                  {"copy_ns", "in copies: see `stepscope kernels`"},
-                  {"input_wait_ns", "waiting for input: see `stepscope input`"}};
+        size_t column;
+        const char *place;
+    } losses[] = {
+        {SSC_COLUMN(rank_time, idle_ns), "idle: see `stepscope kernels`"},
+        {SSC_COLUMN(rank_time, wait_ns), "in communication: see `stepscope comm`"},
+        {SSC_COLUMN(rank_time, copy_ns), "in copies: see `stepscope kernels`"},
+        {SSC_COLUMN(rank_time, input_wait_ns), "waiting for input: see `stepscope input`"}};
     const char *place = NULL;
     double share = 0.1;
     for (size_t i = 0; i < SSC_COUNT(losses); i++) {
@@ -62,7 +62,7 @@ const char *ssc_say_where_to_look(ssc_arena *arena, const ssc_tables *tables)
         share = fmax(share, its_share);
     }
     /* Much of a lone step's time may be the wait for a rank that began to record late. */
-    if (ssc_count_rows(ssc_table_in(tables, "diagnostics"), "id", "single_step"))
+    if (SSC_COUNT_ROWS(tables->diagnostics, id, "single_step"))
         return "Nothing passes a threshold in the one step that the ranks share.";
     if (!place)
         return ssc_format(

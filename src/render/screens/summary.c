@@ -9,10 +9,9 @@ typedef enum { COMPUTE, COMM, COPY, INPUT, COMPILE, IDLE, KIND_COUNT } part_kind
 
 /* Each kind has a glyph of its own, so that the bar reads without colour. */
 static const struct {
-    const char *glyph, *style, *rank_column;
+    const char *glyph, *style;
 } kinds[KIND_COUNT] = {
-    {"█", "32", "compute_ns"},    {"▓", "34", "wait_ns"},    {"▚", "36", "copy_ns"},
-    {"▒", "35", "input_wait_ns"}, {"▞", "33", "compile_ns"}, {"░", "90", "idle_ns"},
+    {"█", "32"}, {"▓", "34"}, {"▚", "36"}, {"▒", "35"}, {"▞", "33"}, {"░", "90"},
 };
 
 static const struct {
@@ -32,32 +31,31 @@ static const struct {
     {"idle", "idle", IDLE},
 };
 
-static double statistic(const ssc_tables *tables, const char *name, const char *column)
+static const ssc_step_stats_row *usual(const ssc_tables *tables, const char *part)
 {
-    const ssc_table *stats = ssc_table_in(tables, "usual_step");
-    return ssc_number_at(stats, ssc_find_row(stats, "name", name), column);
+    return SSC_FIND(tables->usual_step, name, part);
 }
 
-static void put_title(ssc_output *out, const ssc_table *run)
+static void put_title(ssc_output *out, const ssc_run_row *run)
 {
     ssc_arena *arena = out->arena;
-    double ranks = ssc_number_at(run, 0, "ranks"), world = ssc_number_at(run, 0, "world_size");
-    double hosts = ssc_number_at(run, 0, "hosts"), steps = ssc_number_at(run, 0, "steps");
+    double ranks = ssc_number(run->ranks), world = ssc_number(run->world_size);
+    double hosts = ssc_number(run->hosts), steps = ssc_number(run->steps);
     ssc_text title = {.arena = arena};
-    ssc_text_printf(&title, "%s run: %s", ssc_text_at(run, 0, "format"),
+    ssc_text_printf(&title, "%s run: %s", run->format,
                     world > ranks ? ssc_format(arena, "%.0f of %.0f ranks", ranks, world)
                                   : ssc_say_count(arena, (int64_t)ranks, "rank"));
-    if (ssc_text_at(run, 0, "layout"))
-        ssc_text_printf(&title, " (%s)", ssc_text_at(run, 0, "layout"));
-    if (ssc_text_at(run, 0, "device"))
-        ssc_text_printf(&title, " on %s", ssc_text_at(run, 0, "device"));
+    if (run->layout)
+        ssc_text_printf(&title, " (%s)", run->layout);
+    if (run->device)
+        ssc_text_printf(&title, " on %s", run->device);
     if (hosts > 1)
         ssc_text_printf(&title, ", %.0f hosts", hosts);
     if (isnan(steps))
         ssc_text_printf(&title, ", no steps marked");
     else
         ssc_text_printf(&title, ", %s from %s", ssc_say_count(arena, (int64_t)steps, "step"),
-                        ssc_text_at(run, 0, "step_origin"));
+                        run->step_origin);
     ssc_put_heading(out, "%s", ssc_text_string(&title));
 }
 
@@ -82,26 +80,25 @@ static size_t bar_width(const ssc_output *out)
     return out->width - SSC_INDENT < WIDEST_BAR ? out->width - SSC_INDENT : WIDEST_BAR;
 }
 
-static const char *explain_idle(ssc_arena *arena, const ssc_table *idle, double idle_ns)
+static const char *explain_idle(ssc_arena *arena, const ssc_idle_rows *idle, double idle_ns)
 {
     ssc_text text = {.arena = arena};
-    for (size_t row = 0; row < idle->row_count; row++) {
-        const char *cause = ssc_text_at(idle, row, "cause");
-        double cause_ns = ssc_number_at(idle, row, "mean_ns");
+    SSC_EACH(row, *idle) {
+        const char *cause = row->cause;
+        double cause_ns = ssc_number(row->mean_ns);
         if (cause_ns >= 0.1 * idle_ns && strcmp(cause, "input") != 0 &&
             strcmp(cause, "compile") != 0 && (strcmp(cause, "unknown") != 0 || text.count))
-            ssc_text_add_item(&text, ", ", "%s %s", ssc_say_time(arena, cause_ns),
-                              ssc_text_at(idle, row, "meaning"));
+            ssc_text_add_item(&text, ", ", "%s %s", ssc_say_time(arena, cause_ns), row->meaning);
     }
     return ssc_text_string(&text);
 }
 
-static double mean_hidden_ns(const ssc_table *times)
+static double mean_hidden_ns(const ssc_rank_time_rows *times)
 {
     double sum_ns = 0, step_count = 0;
-    for (size_t row = 0; row < times->row_count; row++) {
-        double steps = ssc_number_at(times, row, "steps");
-        sum_ns += steps > 0 ? steps * ssc_number_at(times, row, "hidden_comm_ns") : 0;
+    SSC_EACH(row, *times) {
+        double steps = ssc_number(row->steps);
+        sum_ns += steps > 0 ? steps * ssc_number(row->hidden_comm_ns) : 0;
         step_count += steps;
     }
     return sum_ns / step_count;
@@ -110,10 +107,10 @@ static double mean_hidden_ns(const ssc_table *times)
 static const char *remark_on(ssc_arena *arena, const ssc_tables *tables, part_kind kind,
                              double part_ns)
 {
-    double hidden_ns = mean_hidden_ns(ssc_table_in(tables, "rank_time"));
+    double hidden_ns = mean_hidden_ns(&tables->rank_time);
     if (kind == COMPUTE && hidden_ns > 0)
         return ssc_format(arena, "hides %s of communication", ssc_say_time(arena, hidden_ns));
-    return kind == IDLE ? explain_idle(arena, ssc_table_in(tables, "idle"), part_ns) : "";
+    return kind == IDLE ? explain_idle(arena, &tables->idle, part_ns) : "";
 }
 
 static void put_part(ssc_output *out, size_t part, double part_ns, double step_ns,
@@ -139,12 +136,12 @@ static void put_split(ssc_output *out, const ssc_tables *tables, double step_ns)
 {
     double kind_ns[KIND_COUNT] = {0};
     for (size_t i = 0; i < SSC_COUNT(parts); i++)
-        kind_ns[parts[i].kind] += statistic(tables, parts[i].name, "mean_ns");
+        kind_ns[parts[i].kind] += usual(tables, parts[i].name)->mean_ns;
     ssc_put_repeated(out, " ", SSC_INDENT);
     put_bar(out, kind_ns, (double)bar_width(out) / step_ns);
     ssc_put(out, "\n");
     for (size_t i = 0; i < SSC_COUNT(parts); i++) {
-        double part_ns = statistic(tables, parts[i].name, "mean_ns");
+        double part_ns = usual(tables, parts[i].name)->mean_ns;
         if (part_ns > 0)
             put_part(out, i, part_ns, step_ns,
                      remark_on(out->arena, tables, parts[i].kind, part_ns));
@@ -157,12 +154,12 @@ static void put_unknown_split(ssc_output *out)
 }
 
 /* With no complete step, the markers' lengths are all that is known. */
-static void put_marker_time(ssc_output *out, const ssc_table *steps, const char *subject)
+static void put_marker_time(ssc_output *out, const ssc_steps_rows *steps, const char *subject)
 {
     ssc_sample lengths = {0};
-    for (size_t row = 0; row < steps->row_count; row++)
-        if (!ssc_text_is(steps, row, "status", "stub"))
-            ssc_sample_add(out->arena, &lengths, ssc_number_at(steps, row, "duration_ns"));
+    SSC_EACH(row, *steps)
+        if (!ssc_same_text(row->status, "stub"))
+            ssc_sample_add(out->arena, &lengths, ssc_number(row->duration_ns));
     ssc_put_heading(out, "%s takes about %s, going by incomplete records", subject,
                     ssc_say_time(out->arena, ssc_mean(&lengths)));
     put_unknown_split(out);
@@ -170,28 +167,27 @@ static void put_marker_time(ssc_output *out, const ssc_table *steps, const char 
 
 static const char *say_spread(ssc_arena *arena, const ssc_tables *tables)
 {
-    const char *least = ssc_say_time(arena, statistic(tables, "step", "min_ns"));
-    const char *most = ssc_say_time(arena, statistic(tables, "step", "max_ns"));
+    const char *least = ssc_say_time(arena, ssc_number(usual(tables, "step")->min_ns));
+    const char *most = ssc_say_time(arena, ssc_number(usual(tables, "step")->max_ns));
     return strcmp(least, most) == 0
                ? ""
                : ssc_format(arena, " on average (median %s, from %s to %s)",
-                            ssc_say_time(arena, statistic(tables, "step", "p50_ns")), least, most);
+                            ssc_say_time(arena, usual(tables, "step")->p50_ns), least, most);
 }
 
 static void put_step_time(ssc_output *out, const ssc_tables *tables)
 {
-    const char *subject = isnan(ssc_number_at(ssc_table_in(tables, "run"), 0, "steps"))
-                              ? "The capture"
-                          : ssc_has_unusual_steps(tables) ? "The usual step"
-                                                          : "A step";
-    double mean_ns = statistic(tables, "step", "mean_ns");
+    const char *subject = isnan(ssc_number(SSC_AT(tables->run, 0)->steps)) ? "The capture"
+                          : ssc_has_unusual_steps(tables)                  ? "The usual step"
+                                                                           : "A step";
+    double mean_ns = usual(tables, "step")->mean_ns;
     if (!(mean_ns > 0)) {
-        put_marker_time(out, ssc_table_in(tables, "steps"), subject);
+        put_marker_time(out, &tables->steps, subject);
         return;
     }
     ssc_put_heading(out, "%s takes %s%s", subject, ssc_say_time(out->arena, mean_ns),
                     say_spread(out->arena, tables));
-    if (isnan(statistic(tables, "compute", "mean_ns")))
+    if (isnan(usual(tables, "compute")->mean_ns))
         put_unknown_split(out);
     else
         put_split(out, tables, mean_ns);
@@ -211,33 +207,31 @@ static int compare_busiest(const void *a, const void *b)
     return order ? order : SSC_COMPARE(x->row, y->row);
 }
 
-static void put_rank(ssc_output *out, const ssc_table *times, size_t row, double longest_ns)
+static void put_rank(ssc_output *out, const ssc_rank_time_row *row, double longest_ns)
 {
     enum { LABEL = 11, TIME = 9 };
     size_t width = bar_width(out) - LABEL - TIME;
-    double kind_ns[KIND_COUNT];
-    for (int kind = 0; kind < KIND_COUNT; kind++)
-        kind_ns[kind] = ssc_number_at(times, row, kinds[kind].rank_column);
+    double kind_ns[KIND_COUNT] = {(double)row->compute_ns, (double)row->wait_ns,
+                                  (double)row->copy_ns,    (double)row->input_wait_ns,
+                                  (double)row->compile_ns, (double)row->idle_ns};
     ssc_put_repeated(out, " ", SSC_INDENT);
-    ssc_put_fitted(out, ssc_format(out->arena, "rank %.0f", ssc_number_at(times, row, "rank")),
-                   LABEL, false);
+    ssc_put_fitted(out, ssc_format(out->arena, "rank %.0f", (double)row->rank), LABEL, false);
     size_t drawn = put_bar(out, kind_ns, (double)width / longest_ns);
-    ssc_put_fitted(out, ssc_say_time(out->arena, ssc_number_at(times, row, "duration_ns")),
-                   width + TIME - drawn, true);
+    ssc_put_fitted(out, ssc_say_time(out->arena, (double)row->duration_ns), width + TIME - drawn,
+                   true);
     ssc_put(out, "\n");
 }
 
-static void put_ranks(ssc_output *out, const ssc_table *times)
+static void put_ranks(ssc_output *out, const ssc_rank_time_rows *times)
 {
     SSC_VEC(rank_entry) entries = {0};
     double longest_ns = 0;
-    for (size_t row = 0; row < times->row_count; row++) {
-        double duration_ns = ssc_number_at(times, row, "duration_ns");
+    for (size_t row = 0; row < times->count; row++) {
+        double duration_ns = ssc_number(times->at[row].duration_ns);
         if (duration_ns >= 100)
-            *SSC_PUSH(out->arena, entries) =
-                (rank_entry){ssc_number_at(times, row, "compute_ns") +
-                                 ssc_number_at(times, row, "input_wait_ns"),
-                             row};
+            *SSC_PUSH(out->arena, entries) = (rank_entry){
+                ssc_number(times->at[row].compute_ns) + ssc_number(times->at[row].input_wait_ns),
+                row};
         longest_ns = fmax(longest_ns, duration_ns);
     }
     if (entries.count < 2)
@@ -252,19 +246,19 @@ static void put_ranks(ssc_output *out, const ssc_table *times)
     ssc_put_section(out, is_sample ? "The three busiest ranks, a middle one, and the least busy"
                                    : "By rank");
     SSC_EACH(entry, entries)
-        put_rank(out, times, entry->row, longest_ns);
+        put_rank(out, &times->at[entry->row], longest_ns);
 }
 
 void ssc_put_summary(ssc_output *out, const ssc_tables *tables)
 {
-    const ssc_table *run = ssc_table_in(tables, "run");
-    if (ssc_number_at(run, 0, "ranks") > 0) {
+    const ssc_run_row *run = SSC_AT(tables->run, 0);
+    if (run->ranks > 0) {
         put_title(out, run);
         ssc_put(out, "\n");
         put_step_time(out, tables);
-        put_ranks(out, ssc_table_in(tables, "rank_time"));
+        put_ranks(out, &tables->rank_time);
     } else {
-        const char *format = ssc_text_at(run, 0, "format");
+        const char *format = run->format;
         ssc_put_heading(out, "%s records; steps are not in this profile", format ? format : "No");
     }
     ssc_put_input_brief(out, tables);

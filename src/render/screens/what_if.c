@@ -5,22 +5,22 @@
 #include "render/screens/screens.h"
 
 enum { TIME_WIDTH = 9, SHARE_WIDTH = 7, MOST_PLACES = 4, MOST_KERNELS = 3 };
-enum { MEASURED, REPLAYED, FIRST_PREDICTION };
 
-static const char *say_replay(ssc_arena *arena, const ssc_table *what_if)
+static const char *say_replay(ssc_arena *arena, const ssc_what_if_rows *what_if)
 {
-    double replayed_ns = ssc_number_at(what_if, REPLAYED, "step_ns");
-    const char *measured = ssc_say_time(arena, ssc_number_at(what_if, MEASURED, "step_ns"));
-    double error = ssc_number_at(what_if, REPLAYED, "replay_error");
+    const ssc_what_if_row *replayed = SSC_FIND(*what_if, scenario, "replayed");
+    double replayed_ns = ssc_number(replayed->step_ns);
+    const char *measured =
+        ssc_say_time(arena, ssc_number(SSC_FIND(*what_if, scenario, "measured")->step_ns));
+    double error = replayed->replay_error;
     if (isnan(error))
-        return isnan(ssc_number_at(what_if, MEASURED, "step_ns"))
+        return isnan(ssc_number(SSC_FIND(*what_if, scenario, "measured")->step_ns))
                    ? "There is nothing to replay."
                    : ssc_format(arena, "A step takes %s, and cannot be replayed.", measured);
-    return ssc_format(arena,
-                      "A step takes %s as measured and %s in a replay of %s: an error of %s.",
-                      measured, ssc_say_time(arena, replayed_ns),
-                      ssc_say_count(arena, ssc_integer_at(what_if, REPLAYED, "steps"), "step"),
-                      error < 0.001 ? "under 0.1%" : ssc_say_share(arena, error));
+    return ssc_format(
+        arena, "A step takes %s as measured and %s in a replay of %s: an error of %s.", measured,
+        ssc_say_time(arena, replayed_ns), ssc_say_count(arena, replayed->steps, "step"),
+        error < 0.001 ? "under 0.1%" : ssc_say_share(arena, error));
 }
 
 /* ---- Scenarios ---- */
@@ -53,28 +53,30 @@ static void put_columns(ssc_output *out, const char *style, const char *const ce
     ssc_put_wrapped(out, style, reached, cells[3]);
 }
 
-static void put_prediction(ssc_output *out, const ssc_table *what_if, const prediction *each)
+static void put_prediction(ssc_output *out, const ssc_what_if_rows *what_if, const prediction *each)
 {
     ssc_arena *arena = out->arena;
-    const char *finding = ssc_text_at(what_if, each->row, "finding");
+    const char *finding = what_if->at[each->row].finding;
     const char *sign = each->gain_ns < 0 ? "-" : "";
-    double share = fabs(ssc_number_at(what_if, each->row, "gain_share"));
-    put_columns(out, each->is_requested ? SSC_BOLD : SSC_PLAIN,
-                (const char *[]){
-                    ssc_say_time(arena, ssc_number_at(what_if, each->row, "step_ns")),
-                    ssc_format(arena, "%s%s", sign, ssc_say_time(arena, fabs(each->gain_ns))),
-                    ssc_format(arena, "%s%s", sign, ssc_say_share(arena, share)),
-                    ssc_format(arena, "%s [%s]", ssc_text_at(what_if, each->row, "change"),
-                               finding ? finding : ssc_text_at(what_if, each->row, "scenario"))});
+    double share = fabs(what_if->at[each->row].gain_share);
+    put_columns(
+        out, each->is_requested ? SSC_BOLD : SSC_PLAIN,
+        (const char *[]){ssc_say_time(arena, ssc_number(what_if->at[each->row].step_ns)),
+                         ssc_format(arena, "%s%s", sign, ssc_say_time(arena, fabs(each->gain_ns))),
+                         ssc_format(arena, "%s%s", sign, ssc_say_share(arena, share)),
+                         ssc_format(arena, "%s [%s]", what_if->at[each->row].change,
+                                    finding ? finding : what_if->at[each->row].scenario)});
 }
 
-static void put_predictions(ssc_output *out, const ssc_table *what_if)
+static void put_predictions(ssc_output *out, const ssc_what_if_rows *what_if)
 {
     SSC_VEC(prediction) all = {0};
-    for (size_t row = FIRST_PREDICTION; row < what_if->row_count; row++)
-        *SSC_PUSH(out->arena, all) =
-            (prediction){row, ssc_text_is(what_if, row, "scenario", "requested"),
-                         ssc_number_at(what_if, row, "gain_ns")};
+    for (size_t row = 0; row < what_if->count; row++)
+        if (!ssc_same_text(what_if->at[row].scenario, "measured") &&
+            !ssc_same_text(what_if->at[row].scenario, "replayed"))
+            *SSC_PUSH(out->arena, all) =
+                (prediction){row, ssc_same_text(what_if->at[row].scenario, "requested"),
+                             ssc_number(what_if->at[row].gain_ns)};
     SSC_SORT(all, compare_predictions);
     ssc_put(out, "\n");
     put_columns(out, SSC_DIM, (const char *[]){"step", "gain", "", "with"});
@@ -96,23 +98,23 @@ static int compare_portions(const void *a, const void *b)
     return order ? order : ssc_natural_compare(x->name, y->name);
 }
 
-typedef const char *name_fn(ssc_arena *arena, const ssc_table *path, size_t row);
+typedef const char *name_fn(ssc_arena *arena, const ssc_critical_path_row *row);
 
-static const char *name_part(ssc_arena *arena, const ssc_table *path, size_t row)
+static const char *name_part(ssc_arena *arena, const ssc_critical_path_row *row)
 {
-    const char *part = ssc_text_at(path, row, "part"), *axis = ssc_text_at(path, row, "axis");
+    const char *part = row->part, *axis = row->axis;
     return axis ? ssc_format(arena, "%c%c %s", axis[0] - 'a' + 'A', axis[1] - 'a' + 'A', part)
                 : part;
 }
 
-static const char *name_rank(ssc_arena *arena, const ssc_table *path, size_t row)
+static const char *name_rank(ssc_arena *arena, const ssc_critical_path_row *row)
 {
-    return ssc_format(arena, "rank %.0f", ssc_number_at(path, row, "rank"));
+    return ssc_format(arena, "rank %.0f", ssc_number(row->rank));
 }
 
-static const char *name_stage(ssc_arena *arena, const ssc_table *path, size_t row)
+static const char *name_stage(ssc_arena *arena, const ssc_critical_path_row *row)
 {
-    double stage = ssc_number_at(path, row, "stage");
+    double stage = ssc_number(row->stage);
     return isnan(stage) ? "unknown" : ssc_format(arena, "stage %.0f", stage);
 }
 
@@ -123,18 +125,18 @@ static void put_label(ssc_output *out, const char *label)
 }
 
 /* One line of the path's shares by name, unless it would have fewer than `fewest`. */
-static void put_shares(ssc_output *out, const ssc_table *path, const char *label, name_fn *name_of,
-                       size_t fewest)
+static void put_shares(ssc_output *out, const ssc_critical_path_rows *path, const char *label,
+                       name_fn *name_of, size_t fewest)
 {
     ssc_arena *arena = out->arena;
     ssc_names names = {.arena = arena};
     SSC_VEC(portion) portions = {0};
-    for (size_t row = 0; row < path->row_count; row++) {
-        const char *name = name_of(arena, path, row);
+    for (size_t row = 0; row < path->count; row++) {
+        const char *name = name_of(arena, &path->at[row]);
         ssc_name index = ssc_intern(&names, ssc_str_of(name));
         if (index == portions.count)
             *SSC_PUSH(arena, portions) = (portion){name, 0};
-        portions.at[index].share += ssc_number_at(path, row, "share");
+        portions.at[index].share += path->at[row].share;
     }
     if (portions.count < fewest)
         return;
@@ -153,14 +155,13 @@ static void put_shares(ssc_output *out, const ssc_table *path, const char *label
     ssc_put_wrapped(out, SSC_PLAIN, SSC_INDENT + TIME_WIDTH, ssc_text_string(&text));
 }
 
-static void put_kernels(ssc_output *out, const ssc_table *kernels)
+static void put_kernels(ssc_output *out, const ssc_critical_kernels_rows *kernels)
 {
     size_t room = out->width - SSC_INDENT - TIME_WIDTH - SHARE_WIDTH;
-    for (size_t row = 0; row < kernels->row_count && row < MOST_KERNELS; row++) {
-        const char *name = ssc_printable(out->arena, ssc_text_at(kernels, row, "name"));
+    for (size_t row = 0; row < kernels->count && row < MOST_KERNELS; row++) {
+        const char *name = ssc_printable(out->arena, kernels->at[row].name);
         put_label(out, row ? "" : "kernels");
-        ssc_put_fitted(out, ssc_say_share(out->arena, ssc_number_at(kernels, row, "share")),
-                       SHARE_WIDTH, false);
+        ssc_put_fitted(out, ssc_say_share(out->arena, kernels->at[row].share), SHARE_WIDTH, false);
         ssc_put_cut(out, name, room);
         ssc_put(out, "\n");
     }
@@ -168,25 +169,25 @@ static void put_kernels(ssc_output *out, const ssc_table *kernels)
 
 static void put_critical_path(ssc_output *out, const ssc_tables *tables)
 {
-    const ssc_table *path = ssc_table_in(tables, "critical_path");
-    if (path->row_count == 0)
+    const ssc_critical_path_rows *path = &tables->critical_path;
+    if (path->count == 0)
         return;
     ssc_put_section(out, "What the step time depends on (the critical path)");
     put_shares(out, path, "parts", name_part, 1);
     put_shares(out, path, "stages", name_stage, 2);
-    put_shares(out, path, "ranks", name_rank, ssc_table_in(tables, "ranks")->row_count > 1 ? 1 : 2);
-    put_kernels(out, ssc_table_in(tables, "critical_kernels"));
+    put_shares(out, path, "ranks", name_rank, tables->ranks.count > 1 ? 1 : 2);
+    put_kernels(out, &tables->critical_kernels);
 }
 
 void ssc_put_what_if(ssc_output *out, const ssc_tables *tables)
 {
-    const ssc_table *what_if = ssc_table_in(tables, "what_if");
-    ssc_put_heading(out, "%s", what_if->schema->title);
+    const ssc_what_if_rows *what_if = &tables->what_if;
+    ssc_put_heading(out, "%s", what_if->any.schema->title);
     ssc_put_paragraph(out, SSC_PLAIN, "%s", say_replay(out->arena, what_if));
-    const char *withheld = ssc_text_at(what_if, MEASURED, "withheld");
+    const char *withheld = SSC_FIND(*what_if, scenario, "measured")->withheld;
     if (withheld)
         ssc_put_paragraph(out, SSC_YELLOW, "No predictions: %s.", withheld);
-    else if (what_if->row_count)
+    else if (what_if->count)
         put_predictions(out, what_if);
     put_critical_path(out, tables);
 }

@@ -1,0 +1,91 @@
+/* The tables of plan, predict and calibrate. */
+#ifndef SSC_RESULTS_PLAN_H
+#define SSC_RESULTS_PLAN_H
+
+#include "table/table.h"
+
+// clang-format off
+#define ssc_predictions_columns(X) \
+    X(INTEGER, row, "from 1: the row of the file, or the place in the ranking") \
+    X(TEXT, model, "as it was named") \
+    X(TEXT, device, "as it was understood") \
+    X(INTEGER, gpus, "devices in all") \
+    X(INTEGER, gpus_per_node, "devices that share fast links") \
+    X(INTEGER, global_batch, "sequences in a step") \
+    X(INTEGER, seq_len, "tokens in a sequence") \
+    X(TEXT, precision, "of the multiplications: bf16, fp16, fp8 or fp4") \
+    X(INTEGER, flash, "0 if attention stores its scores, else 1") \
+    X(INTEGER, dp, "data-parallel degree") \
+    X(INTEGER, tp, "tensor-parallel degree") \
+    X(INTEGER, pp, "pipeline stages") \
+    X(INTEGER, vpp, "chunks of layers in a stage") \
+    X(INTEGER, cp, "context-parallel degree") \
+    X(INTEGER, ep, "expert-parallel degree") \
+    X(INTEGER, mbs, "sequences in a micro-batch") \
+    X(INTEGER, mbn, "micro-batches in a step") \
+    X(INTEGER, zero, "what is sharded: 0 nothing, 1 optimizer state, 2 gradients too, 3 all") \
+    X(INTEGER, op, "the ranks that it is sharded over") \
+    X(INTEGER, sp, "1 with sequence parallelism") \
+    X(TEXT, recompute, "none, selective or full") \
+    X(TIME, time_ns, "of a step; the sum of the nine parts, which are the slowest stage's") \
+    X(TIME, forward_ns, "forward passes") \
+    X(TIME, backward_ns, "backward passes, and the optimizer") \
+    X(TIME, recompute_ns, "forward passes done again") \
+    X(TIME, dp_comm_ns, "exposed traffic of gradients and sharded weights") \
+    X(TIME, tp_comm_ns, "exposed tensor-parallel traffic") \
+    X(TIME, ep_comm_ns, "exposed traffic to and from experts") \
+    X(TIME, cp_comm_ns, "exposed context-parallel traffic") \
+    X(TIME, pp_comm_ns, "sends between stages") \
+    X(TIME, bubble_ns, "waiting for other stages") \
+    X(BYTES, memory_bytes, "the peak of the fullest device") \
+    X(BYTES, state_bytes, "of that: weights, gradients and optimizer state") \
+    X(BYTES, activation_bytes, "of that: activations and logits") \
+    X(BYTES, limit_bytes, "the peak at which a run is expected to fail") \
+    X(TEXT, fit, "fits; tight, within a tenth of the limit; or no") \
+    X(SHARE, mfu, "the model's operations, over the devices' 16-bit peak") \
+    X(REAL, tokens_per_s, "of all devices together") \
+    X(TEXT, problem, "why the row has no estimate")
+SSC_RESULT(predictions);
+
+#define ssc_search_columns(X) \
+    X(TEXT, model, "the config") \
+    X(INTEGER, parameters, "without biases") \
+    X(INTEGER, active_parameters, "those that a token passes through") \
+    X(REAL, flops_per_token, "forward and backward, as MFU counts them") \
+    X(TEXT, device, "as it was understood") \
+    X(INTEGER, gpus, "devices in all") \
+    X(INTEGER, layouts, "how many valid ones were evaluated") \
+    X(INTEGER, fitting, "how many of them fit") \
+    X(SHARE, time_error, "the calibration's mean error on runs held out; null without one")
+SSC_RESULT(search);
+
+#define ssc_launch_flags_columns(X) \
+    X(INTEGER, row, "of predictions") \
+    X(TEXT, framework, "megatron or torchtitan") \
+    X(TEXT, flags, "for its command line, beside those of the model and the data") \
+    X(TEXT, caveat, "where the framework cannot do just what was estimated")
+SSC_RESULT(launch_flags);
+
+#define ssc_constants_columns(X) \
+    X(TEXT, name, "as in the calibration file") \
+    X(TEXT, variant, "the kernels or release that it is for; null if common to all") \
+    X(REAL, value, "as fitted") \
+    X(REAL, usual, "without a calibration") \
+    X(REAL, low, "one standard deviation below the value") \
+    X(REAL, high, "one above") \
+    X(INTEGER, determined, "1 if the runs took away a third of the doubt about it, else 0") \
+    X(TEXT, meaning, "what it stands for")
+SSC_RESULT(constants);
+
+#define ssc_calibration_columns(X) \
+    X(TEXT, quantity, "time or memory: mean relative error; parts: share of the step misplaced; " \
+      "oom: share of outcomes told wrongly") \
+    X(INTEGER, rows, "that have this measurement") \
+    X(SHARE, before, "the error with the usual constants") \
+    X(SHARE, fitted, "with the fitted ones") \
+    X(SHARE, held_out, "with constants fitted without the row's model or layout") \
+    X(TEXT, held_out_by, "model; or layout, if all rows have one model")
+SSC_RESULT(calibration);
+// clang-format on
+
+#endif
