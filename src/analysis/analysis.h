@@ -89,6 +89,7 @@ void ssc_list_ranks(ssc_analysis *analysis);
 void ssc_list_steps(ssc_analysis *analysis);
 void ssc_summarise_steps(ssc_analysis *analysis);
 void ssc_list_kernels(ssc_analysis *analysis);
+void ssc_list_call_paths(ssc_analysis *analysis);
 void ssc_list_idle_causes(ssc_analysis *analysis);
 void ssc_list_collectives(ssc_analysis *analysis);
 void ssc_list_waits(ssc_analysis *analysis);

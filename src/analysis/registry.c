@@ -2,12 +2,13 @@
 
 /* In order: a later analysis may use, and must not repeat, what an earlier one found. */
 static void (*const of_ranks[])(ssc_analysis *) = {
-    ssc_average_steps,      ssc_list_ranks,       ssc_list_steps,           ssc_summarise_steps,
-    ssc_list_kernels,       ssc_list_idle_causes, ssc_list_collectives,     ssc_list_waits,
-    ssc_find_input_bound,   ssc_compare_peers,    ssc_warn_of_unseen_waits, ssc_find_culprits,
-    ssc_find_uneven_data,   ssc_report_culprits,  ssc_find_stage_imbalance, ssc_find_slow_links,
-    ssc_find_random_pauses, ssc_measure_pipeline, ssc_find_launch_bound,    ssc_find_copy_bound,
-    ssc_find_exposed_comm,  ssc_list_rank_times,  ssc_replay_steps,         ssc_chart_ranks,
+    ssc_average_steps,   ssc_list_ranks,         ssc_list_steps,       ssc_summarise_steps,
+    ssc_list_kernels,    ssc_list_call_paths,    ssc_list_idle_causes, ssc_list_collectives,
+    ssc_list_waits,      ssc_find_input_bound,   ssc_compare_peers,    ssc_warn_of_unseen_waits,
+    ssc_find_culprits,   ssc_find_uneven_data,   ssc_report_culprits,  ssc_find_stage_imbalance,
+    ssc_find_slow_links, ssc_find_random_pauses, ssc_measure_pipeline, ssc_find_launch_bound,
+    ssc_find_copy_bound, ssc_find_exposed_comm,  ssc_list_rank_times,  ssc_replay_steps,
+    ssc_chart_ranks,
 };
 
 /* These need no ranks. */

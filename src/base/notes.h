@@ -2,23 +2,30 @@
 #ifndef SSC_BASE_NOTES_H
 #define SSC_BASE_NOTES_H
 
+#include "base/schema.h"
 #include "base/text.h"
 
 typedef enum { SSC_NOTE, SSC_WARNING } ssc_level;
+static const char *const ssc_diagnostic_levels[] = {"note", "warning"};
 
-typedef struct {
-    ssc_level level;
-    const char *id; /* a literal; part of the interface */
-    const char *source;
-    int64_t count;
-    const char *message;
-} ssc_diagnostic;
+// clang-format off
+#define ssc_diagnostic_columns(X) \
+    X(WORD(ssc_level, ssc_diagnostic_levels), level, "") \
+    X(TEXT, id, "part of the interface", SSC_NEVER_NULL) \
+    X(TEXT, source, "the file that it concerns") \
+    X(INTEGER, count, "of cases", SSC_NEVER_NULL, SSC_NOT_NEGATIVE) \
+    X(TEXT, message, "about the first", SSC_NEVER_NULL)
+SSC_TABLE(diagnostic);
 
+#define ssc_notes_columns(X) \
+    X(TEXT, source, "the file that new entries concern; null for the whole run") \
+    X(LIST(diagnostic), entries, "")
 typedef struct {
     ssc_arena *arena;
-    const char *source; /* the file that new entries concern, or NULL for the whole run */
-    SSC_VEC(ssc_diagnostic) entries;
+    SSC_FIELDS(notes)
 } ssc_notes;
+SSC_SCHEMA(notes, ssc_notes)
+// clang-format on
 
 /* Records `count` cases, unless that is 0. Cases with one id and source share an entry, which keeps
  * the first message; so a message describes the kind of case and may locate the first. */

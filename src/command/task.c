@@ -8,7 +8,7 @@ static ssc_settings keep_settings(ssc_arena *arena, const ssc_settings *given)
 {
     ssc_settings kept = *given;
     kept.step_marker = ssc_keep(arena, given->step_marker);
-    kept.rules = (ssc_rules){0};
+    kept.rules = (ssc_rule_list){0};
     SSC_EACH(rule, given->rules) {
         *SSC_PUSH(arena, kept.rules) = *rule;
         SSC_LAST(kept.rules).pattern = ssc_keep(arena, rule->pattern);

@@ -61,8 +61,9 @@ static uint64_t checksum_of(ssc_str file)
                                 XXH3_64bits(file.at, CHECKSUM_AT));
 }
 
-ssc_str ssc_seal(ssc_arena *arena, ssc_stored_kind kind, ssc_str contents)
+ssc_str ssc_seal(ssc_arena *arena, ssc_unsealed plain)
 {
+    ssc_str contents = plain.contents;
     size_t room_bytes = ZSTD_compressBound(contents.size);
     char *bytes = SSC_NEW(arena, char, SSC_STORED_HEADER_BYTES + room_bytes);
     size_t packed_bytes = ZSTD_compress(bytes + SSC_STORED_HEADER_BYTES, room_bytes, contents.at,
@@ -71,8 +72,8 @@ ssc_str ssc_seal(ssc_arena *arena, ssc_stored_kind kind, ssc_str contents)
         ssc_out_of_memory(arena);
     ssc_str file = {bytes, SSC_STORED_HEADER_BYTES + packed_bytes};
     memcpy(bytes, SIGNATURE, sizeof SIGNATURE);
-    put_little_endian(bytes + VERSION_AT, 4, SSC_STORE_VERSION);
-    put_little_endian(bytes + KIND_AT, 4, kind);
+    put_little_endian(bytes + VERSION_AT, 4, plain.version);
+    put_little_endian(bytes + KIND_AT, 4, plain.kind);
     put_little_endian(bytes + SIZE_AT, 8, contents.size);
     put_little_endian(bytes + CHECKSUM_AT, 8, checksum_of(file));
     return file;
@@ -122,8 +123,8 @@ static ssc_status check_header(const char *path, ssc_str file, ssc_error *error)
     return SSC_OK;
 }
 
-ssc_status ssc_unseal(ssc_arena *arena, const char *path, ssc_source *source, ssc_stored_kind *kind,
-                      ssc_str *contents, ssc_error *error)
+ssc_status ssc_unseal(ssc_arena *arena, const char *path, ssc_source *source, ssc_unsealed *plain,
+                      ssc_error *error)
 {
     ssc_str file = read_all(arena, source);
     SSC_TRY(check_header(path, file, error));
@@ -134,8 +135,9 @@ ssc_status ssc_unseal(ssc_arena *arena, const char *path, ssc_source *source, ss
     if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
         ssc_out_of_memory(arena);
     if (result != size_bytes)
-        return ssc_fail_damaged(error, path, SSC_STORED_HEADER_BYTES, "it cannot be inflated");
-    *kind = (ssc_stored_kind)little_endian(file.at + KIND_AT, 4);
-    *contents = (ssc_str){bytes, size_bytes};
+        return ssc_fail_damaged(error, path, SSC_STORED_HEADER_BYTES, "it cannot be decompressed");
+    *plain = (ssc_unsealed){(uint32_t)little_endian(file.at + VERSION_AT, 4),
+                            (ssc_stored_kind)little_endian(file.at + KIND_AT, 4),
+                            {bytes, size_bytes}};
     return SSC_OK;
 }

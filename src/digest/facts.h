@@ -6,12 +6,14 @@
 #include "digest/metrics.h"
 #include "digest/system.h"
 
+// clang-format off
 /* All zeros is none. */
-typedef struct {
-    ssc_input_facts input;
-    ssc_system_facts system;
-    ssc_metrics_facts metrics;
-} ssc_facts;
+#define ssc_facts_columns(X) \
+    X(PART(input_facts), input, "") \
+    X(PART(system_facts), system, "") \
+    X(PART(metrics_facts), metrics, "")
+SSC_TABLE(facts);
+// clang-format on
 
 /* What wrote them; NULL if there are none. */
 static inline const char *ssc_facts_format(const ssc_facts *facts)
@@ -19,13 +21,6 @@ static inline const char *ssc_facts_format(const ssc_facts *facts)
     return facts->system.format  ? facts->system.format
            : facts->input.format ? facts->input.format
                                  : facts->metrics.format;
-}
-
-static inline void ssc_facts_merge(ssc_arena *arena, ssc_facts *whole, const ssc_facts *part)
-{
-    ssc_input_merge(arena, &whole->input, &part->input);
-    ssc_system_merge(arena, &whole->system, &part->system);
-    ssc_metrics_merge(arena, &whole->metrics, &part->metrics);
 }
 
 #endif

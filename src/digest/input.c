@@ -1,39 +1,21 @@
 #include "digest/input.h"
 
-#include <math.h>
-
-const char *ssc_input_framework_name(ssc_input_framework framework)
-{
-    static const char *const names[] = {"MindData", "tf.data", "DataLoader"};
-    return names[framework];
-}
+#include "table/rows.h"
 
 ssc_input_pipeline ssc_blank_pipeline(ssc_input_framework framework)
 {
-    return (ssc_input_pipeline){.framework = framework,
-                                .batch_count = SSC_UNKNOWN,
-                                .device = SSC_UNKNOWN,
-                                .batch_ms = NAN,
-                                .fetch_ms = NAN,
-                                .push_ms = NAN,
-                                .host_queue_empty_pct = NAN,
-                                .wait_ns = SSC_UNKNOWN};
+    ssc_input_pipeline pipeline = SSC_BLANK(input_pipeline);
+    pipeline.framework = framework;
+    return pipeline;
 }
 
 ssc_input_stage ssc_blank_stage(const char *name, int64_t id, ssc_stage_kind kind)
 {
-    return (ssc_input_stage){.name = name,
-                             .id = id,
-                             .kind = kind,
-                             .parent = SSC_NONE,
-                             .workers = SSC_UNKNOWN,
-                             .queue_capacity = SSC_UNKNOWN,
-                             .queue_mean = NAN,
-                             .queue_empty_pct = NAN,
-                             .cpu_pct = NAN,
-                             .calls = SSC_UNKNOWN,
-                             .busy_ns = SSC_UNKNOWN,
-                             .wait_ns = SSC_UNKNOWN};
+    ssc_input_stage stage = SSC_BLANK(input_stage);
+    stage.name = name;
+    stage.id = id;
+    stage.kind = kind;
+    return stage;
 }
 
 void ssc_link_stages(ssc_arena *arena, ssc_input_pipeline *pipeline, uint32_t parent,
@@ -82,15 +64,15 @@ static ssc_input_pipeline *find_twin(const ssc_input_facts *facts, const ssc_inp
     return NULL;
 }
 
-void ssc_input_merge(ssc_arena *arena, ssc_input_facts *whole, const ssc_input_facts *part)
+void ssc_add_up_pipelines(ssc_arena *arena, ssc_input_facts *facts)
 {
-    if (!whole->format)
-        whole->format = part->format;
-    SSC_EACH(pipeline, part->pipelines) {
-        ssc_input_pipeline *twin = find_twin(whole, pipeline);
+    ssc_input_pipeline_list all = facts->pipelines;
+    facts->pipelines.count = 0;
+    SSC_EACH(pipeline, all) {
+        ssc_input_pipeline *twin = find_twin(facts, pipeline);
         if (twin)
             add_up(arena, twin, pipeline);
         else
-            *SSC_PUSH(arena, whole->pipelines) = *pipeline;
+            all.at[facts->pipelines.count++] = *pipeline;
     }
 }

@@ -11,6 +11,7 @@
 enum { SSC_MOST_STAGES = 4096 };
 
 typedef enum { SSC_MINDDATA, SSC_TF_DATA, SSC_DATA_LOADER } ssc_input_framework;
+static const char *const ssc_input_frameworks[] = {"MindData", "tf.data", "DataLoader"};
 
 typedef enum {
     SSC_STAGE_OTHER,
@@ -20,50 +21,50 @@ typedef enum {
     SSC_STAGE_RELAY,      /* only passes items on, and is never to blame */
     SSC_STAGE_SINK,       /* sends batches to the device */
 } ssc_stage_kind;
+static const char *const ssc_stage_kinds[] = {NULL, "map", "batch", "interleave", "relay", "sink"};
 
-typedef struct {
-    const char *name;
-    int64_t id;
-    ssc_stage_kind kind;
-    uint32_t parent;            /* the stage that it feeds; or SSC_NONE */
-    SSC_VEC(uint32_t) children; /* in the pipeline's own order */
-    int64_t workers, queue_capacity;
+// clang-format off
+SSC_VALUES(stage_link, REF(stages), "", SSC_NEVER_NULL);
 
-    /* Sampled. */
-    double queue_mean, queue_empty_pct;
-    double cpu_pct; /* of one core, over all its workers */
+#define ssc_input_stage_columns(X) \
+    X(TEXT, name, "", SSC_NEVER_NULL) \
+    X(INTEGER, id, "") \
+    X(WORD(ssc_stage_kind, ssc_stage_kinds), kind, "") \
+    X(REF(stages), parent, "the stage that it feeds") \
+    X(LIST(stage_link), children, "in the pipeline's own order") \
+    X(INTEGER, workers, "", SSC_NOT_NEGATIVE) \
+    X(INTEGER, queue_capacity, "", SSC_NOT_NEGATIVE) \
+    X(REAL, queue_mean, "sampled") \
+    X(REAL, queue_empty_pct, "sampled") \
+    X(REAL, cpu_pct, "sampled: of one core, over all its workers") \
+    X(FLAG, works_ahead, "traced: on threads of its own, while nobody is asking") \
+    X(FLAG, is_autotuned, "traced") \
+    X(INTEGER, calls, "traced", SSC_RANGE(0, 0x1p48)) \
+    X(TIME, busy_ns, "traced: with a call open", SSC_NOT_NEGATIVE) \
+    X(TIME, wait_ns, "traced: its part of the pipeline's", SSC_NOT_NEGATIVE)
+SSC_TABLE(input_stage);
 
-    /* Traced. */
-    bool works_ahead; /* on threads of its own, while nobody is asking */
-    bool is_autotuned;
-    int64_t calls;
-    int64_t busy_ns; /* with a call open */
-    int64_t wait_ns; /* its part of the pipeline's */
-} ssc_input_stage;
+/* A sampled pipeline belongs to no rank, and each of its files may lead to it. */
+#define ssc_input_pipeline_columns(X) \
+    X(WORD(ssc_input_framework, ssc_input_frameworks), framework, "") \
+    X(LIST(input_stage), stages, "by ascending id; there may be none, or several roots") \
+    X(INTEGER, batch_count, "", SSC_RANGE(0, 0x1p48)) \
+    X(INTEGER, device, "sampled", SSC_RANGE(0, 0x1p24)) \
+    X(TEXT, source, "sampled") \
+    X(PATH, real_path, "sampled") \
+    X(PART(notes), notes, "sampled") \
+    X(REAL, batch_ms, "sampled: the mean for one batch") \
+    X(REAL, fetch_ms, "likewise") \
+    X(REAL, push_ms, "likewise") \
+    X(REAL, host_queue_empty_pct, "sampled") \
+    X(TIME, wait_ns, "traced: of the training loop, in all", SSC_NOT_NEGATIVE)
+SSC_TABLE(input_pipeline);
 
-typedef struct {
-    ssc_input_framework framework;
-    SSC_VEC(ssc_input_stage) stages; /* by ascending id; there may be none, or several roots */
-    int64_t batch_count;
-
-    /* Sampled. Such a pipeline belongs to no rank, and each of its files may lead to it. */
-    int64_t device;
-    const char *source, *real_path;
-    ssc_notes notes;
-    double batch_ms, fetch_ms, push_ms; /* means for one batch */
-    double host_queue_empty_pct;
-
-    /* Traced. */
-    int64_t wait_ns; /* of the training loop, in all */
-} ssc_input_pipeline;
-
-/* All zeros is none. */
-typedef struct {
-    const char *format; /* a literal, as users know it; NULL if there are no facts */
-    SSC_VEC(ssc_input_pipeline) pipelines;
-} ssc_input_facts;
-
-const char *ssc_input_framework_name(ssc_input_framework framework);
+#define ssc_input_facts_columns(X) \
+    X(TEXT, format, "as users know it; null if there are no facts") \
+    X(LIST(input_pipeline), pipelines, "")
+SSC_TABLE(input_facts);
+// clang-format on
 
 static inline bool ssc_input_is_sampled(const ssc_input_pipeline *pipeline)
 {
@@ -77,7 +78,7 @@ ssc_input_stage ssc_blank_stage(const char *name, int64_t id, ssc_stage_kind kin
 void ssc_link_stages(ssc_arena *arena, ssc_input_pipeline *pipeline, uint32_t parent,
                      uint32_t child);
 
-/* Adds `part`, whose memory lives as long as `arena`. Traced pipelines of one shape become one. */
-void ssc_input_merge(ssc_arena *arena, ssc_input_facts *whole, const ssc_input_facts *part);
+/* Traced pipelines of one shape become one. */
+void ssc_add_up_pipelines(ssc_arena *arena, ssc_input_facts *facts);
 
 #endif

@@ -3,9 +3,8 @@
 #ifndef SSC_DIGEST_METRICS_H
 #define SSC_DIGEST_METRICS_H
 
+#include "base/schema.h"
 #include "base/text.h"
-
-#include <math.h>
 
 typedef enum {
     SSC_METRIC_UNIT_UNKNOWN,
@@ -13,6 +12,7 @@ typedef enum {
     SSC_METRIC_TIME, /* in ns */
     SSC_METRIC_BYTES,
 } ssc_metric_unit;
+static const char *const ssc_metric_units[] = {NULL, "number", "time", "bytes"};
 
 /* NAN for a value so large that a sum of such, or a change of unit, could overflow. */
 static inline double ssc_plausible_measure(double value)
@@ -20,8 +20,6 @@ static inline double ssc_plausible_measure(double value)
     return fabs(value) < 1e100 ? value : NAN;
 }
 
-/* As tables spell it; NULL if unknown. */
-const char *ssc_metric_unit_name(ssc_metric_unit unit);
 ssc_metric_unit ssc_metric_unit_named(const char *name);
 /* "454 ms", "26.6 MB", "1871"; "-" for NAN. */
 const char *ssc_say_measure(ssc_arena *arena, double value, ssc_metric_unit unit);
@@ -39,74 +37,75 @@ typedef enum {
     SSC_TELLS_SCALAR_READ, /* counted as such an operator, but no lowering could help it */
     SSC_TELLS_RECLAIM,     /* the runtime had to make room in device memory */
 } ssc_metric_role;
+static const char *const ssc_metric_roles[] = {NULL,    "steps",    "compile",     "execute",
+                                               "fetch", "fallback", "scalar_read", "reclaim"};
 
-typedef struct {
-    double percentile, value;
-} ssc_metric_point;
+// clang-format off
+#define ssc_metric_point_columns(X) \
+    X(REAL, percentile, "", SSC_NEVER_NULL) \
+    X(REAL, value, "")
+SSC_TABLE(metric_point);
 
-/* Samples of a value. Unknown is NAN. */
-typedef struct {
-    const char *name;
-    ssc_metric_role role;
-    ssc_metric_unit unit;
-    size_t percentile_count;
-    double samples, total;
-    /* These and the percentiles are of the latest samples only. */
-    double total_per_s, samples_per_s, mean, deviation;
-    double most; /* text gives only its highest percentile, which is that up to 100 samples */
-} ssc_metric;
+/* Samples of a value. */
+#define ssc_metric_columns(X) \
+    X(TEXT, name, "", SSC_NEVER_NULL) \
+    X(WORD(ssc_metric_role, ssc_metric_roles), role, "") \
+    X(WORD(ssc_metric_unit, ssc_metric_units), unit, "") \
+    X(UP_TO(size_t, INT32_MAX), percentile_count, "") \
+    X(REAL, samples, "") \
+    X(REAL, total, "") \
+    X(REAL, total_per_s, "of the latest samples only, like the rest and the percentiles") \
+    X(REAL, samples_per_s, "") \
+    X(REAL, mean, "") \
+    X(REAL, deviation, "") \
+    X(REAL, most, "text gives only its highest percentile, which is that up to 100 samples")
+SSC_TABLE(metric);
 
-typedef struct {
-    const char *name;
-    ssc_metric_role role;
-    int64_t value; /* or SSC_UNKNOWN */
-} ssc_counter;
+#define ssc_counter_columns(X) \
+    X(TEXT, name, "", SSC_NEVER_NULL) \
+    X(WORD(ssc_metric_role, ssc_metric_roles), role, "") \
+    X(INTEGER, value, "")
+SSC_TABLE(counter);
 
 /* Sums by role. What a report does not mention is 0, as runtimes leave out what never happened. */
-typedef struct {
-    double compiles, compile_ns, executions, execute_ns, fetches, fetch_ns, fallbacks;
-    double reclaims; /* of the most frequent kind */
-    double longest_compile_ns, longest_execute_ns;
-} ssc_vitals;
+#define ssc_vitals_columns(X) \
+    X(REAL, compiles, "") \
+    X(REAL, compile_ns, "") \
+    X(REAL, executions, "") \
+    X(REAL, execute_ns, "") \
+    X(REAL, fetches, "") \
+    X(REAL, fetch_ns, "") \
+    X(REAL, fallbacks, "") \
+    X(REAL, reclaims, "of the most frequent kind") \
+    X(REAL, longest_compile_ns, "") \
+    X(REAL, longest_execute_ns, "")
+SSC_TABLE(vitals);
 
-typedef struct {
-    int64_t step; /* as its heading says, or SSC_UNKNOWN */
-    double steps; /* finished so far, or NAN; a server's report has its client's */
-    ssc_vitals vitals;
-    bool is_cut;     /* the file ends inside it */
-    bool is_thinned; /* one of very many, of which the lists below were dropped */
+#define ssc_metric_report_columns(X) \
+    X(INTEGER, step, "as its heading says", SSC_NOT_NEGATIVE) \
+    X(REAL, steps, "finished so far; a server's report has its client's") \
+    X(PART(vitals), vitals, "") \
+    X(FLAG, is_cut, "the file ends inside it") \
+    X(FLAG, is_thinned, "one of very many, of which the lists were dropped") \
+    X(VIEW(metric), metrics, "") \
+    X(VIEW(metric_point), percentiles, "the first metric's, then the second's, and so on") \
+    X(VIEW(counter), counters, "")
+SSC_TABLE(metric_report);
 
-    struct {
-        const ssc_metric *at;
-        size_t count;
-    } metrics;
-    struct {
-        const ssc_metric_point *at; /* the first metric's, then the second's, ... */
-        size_t count;
-    } percentiles;
-    struct {
-        const ssc_counter *at;
-        size_t count;
-    } counters;
-} ssc_metric_report;
+/* The reports of one worker in one file. */
+#define ssc_metric_series_columns(X) \
+    X(TEXT, path, "", SSC_NEVER_NULL) \
+    X(TEXT, worker, "null if only the path can tell") \
+    X(INTEGER, rank, "", SSC_NOT_NEGATIVE) \
+    X(FLAG, is_local, "the name, such as a local rank, means another worker in another file") \
+    X(FLAG, is_server, "it runs what its clients send, and has no steps of its own") \
+    X(LIST(metric_report), reports, "", SSC_NEVER_NULL)
+SSC_TABLE(metric_series);
 
-/* The reports of one worker in one file; at least one. */
-typedef struct {
-    const char *path;
-    const char *worker; /* NULL if only the path can tell */
-    int64_t rank;       /* or SSC_UNKNOWN */
-    bool is_local;      /* the name, such as a local rank, means another worker in another file */
-    bool is_server;     /* it runs what its clients send, and has no steps of its own */
-    SSC_VEC(ssc_metric_report) reports;
-} ssc_metric_series;
-
-/* All zeros is none. */
-typedef struct {
-    const char *format; /* a literal, as users know it; NULL if there are no facts */
-    SSC_VEC(ssc_metric_series) series;
-} ssc_metrics_facts;
-
-/* Adds `part`, whose memory lives as long as `arena`. */
-void ssc_metrics_merge(ssc_arena *arena, ssc_metrics_facts *whole, const ssc_metrics_facts *part);
+#define ssc_metrics_facts_columns(X) \
+    X(TEXT, format, "as users know it; null if there are no facts") \
+    X(LIST(metric_series), series, "")
+SSC_TABLE(metrics_facts);
+// clang-format on
 
 #endif

@@ -2,21 +2,25 @@
 #ifndef SSC_DIGEST_ORIGIN_H
 #define SSC_DIGEST_ORIGIN_H
 
+#include "base/schema.h"
 #include "base/text.h"
 
-typedef struct {
-    const char *path;                /* absolute */
-    int64_t size_bytes, modified_ns; /* SSC_UNKNOWN if there is no such file */
-} ssc_stamp;
+// clang-format off
+#define ssc_stamp_columns(X) \
+    X(PATH, path, "absolute", SSC_NEVER_NULL) \
+    X(BYTES, size_bytes, "null if there is no such file", SSC_NOT_NEGATIVE) \
+    X(TIME, modified_ns, "likewise")
+SSC_TABLE(stamp);
 
-typedef struct {
-    const char *given_path; /* as the user led to it */
-    bool is_named;          /* given by the user, not found in a folder */
-    const char *host;       /* whose own disk it lies on; NULL on a shared file system */
-    ssc_stamp file;
-    SSC_VEC(ssc_stamp) companions; /* that were read with it */
-    int64_t folder_modified_ns;    /* if it has companions, since more may come; or SSC_UNKNOWN */
-} ssc_origin;
+#define ssc_origin_columns(X) \
+    X(PATH, given_path, "as the user led to it", SSC_NEVER_NULL) \
+    X(FLAG, is_named, "given by the user, not found in a folder") \
+    X(TEXT, host, "whose own disk it lies on; null on a shared file system") \
+    X(PART(stamp), file, "") \
+    X(LIST(stamp), companions, "that were read with it") \
+    X(TIME, folder_modified_ns, "if it has companions, since more may come")
+SSC_TABLE(origin);
+// clang-format on
 
 typedef enum { SSC_UNCHANGED, SSC_CHANGED, SSC_OUT_OF_REACH } ssc_freshness;
 

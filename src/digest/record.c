@@ -1,124 +1,58 @@
 #include "digest/record.h"
 
-#include "digest/format1/contents.h"
+#include "digest/format1/convert.h"
 
-static void code_stamp(ssc_codec *codec, ssc_stamp *stamp)
+static const ssc_schema *schema_of(ssc_stored stored)
 {
-    ssc_code_path(codec, &stamp->path);
-    SSC_CODE_MAYBE(codec, stamp->size_bytes, 0, INT64_MAX);
-    SSC_CODE_ANY(codec, stamp->modified_ns);
+    return stored.record ? ssc_record_schema() : ssc_manifest_schema();
 }
 
-static void code_origin(ssc_codec *codec, ssc_origin *origin)
+static void *row_of(ssc_stored stored)
 {
-    ssc_code_path(codec, &origin->given_path);
-    SSC_CODE_FLAG(codec, origin->is_named);
-    ssc_code_maybe_text(codec, &origin->host);
-    code_stamp(codec, &origin->file);
-    SSC_CODE_EACH(codec, ssc_stamp, companion, origin->companions)
-        code_stamp(codec, companion);
-    SSC_CODE_ANY(codec, origin->folder_modified_ns);
+    return stored.record ? (void *)stored.record : (void *)stored.manifest;
 }
 
-static void code_recipe(ssc_codec *codec, ssc_recipe *recipe)
+/* What would be refused when read is refused when written. */
+static const char *find_fault(ssc_arena *scratch, ssc_stored stored)
 {
-    ssc_code_maybe_text(codec, &recipe->step_marker);
-    SSC_CODE_EACH(codec, ssc_rule, rule, recipe->rules) {
-        SSC_CODE_INDEX(codec, rule->scope, SSC_SCOPE_COUNT);
-        ssc_code_text(codec, &rule->pattern);
-        SSC_CODE_INDEX(codec, rule->role, SSC_ROLE_COUNT);
-        ssc_code_require(codec, rule->scope == SSC_ON_HOST || rule->role <= SSC_ROLE_LABEL,
-                         "a rule has a role of the host");
-        SSC_CODE_INDEX(codec, rule->op, SSC_OP_COUNT);
-        SSC_CODE_INDEX(codec, rule->axis, SSC_AXIS_COUNT);
-        SSC_CODE_FLAG(codec, rule->is_auxiliary);
-    }
-}
-
-/* Which steps its totals cover is not stored. Stepscope 0.1 summed all that were ok. */
-static void count_summed_steps(ssc_codec *codec, const ssc_record *record, ssc_digest *digest)
-{
-    bool sums_all = strcmp(record->writer, "0.1.0") == 0;
-    ssc_remark_on_steps(codec->scratch, digest, false);
-    SSC_EACH(step, digest->steps)
-        digest->summed_step_count += sums_all ? step->status == SSC_STEP_OK : step->is_usual;
-}
-
-static void code_record(ssc_codec *codec, ssc_record *record)
-{
-    ssc_code_text(codec, &record->writer);
-    code_origin(codec, &record->origin);
-    code_recipe(codec, &record->recipe);
-    ssc_code_maybe_text(codec, &record->failure);
-    if (record->failure)
-        return;
-    ssc_code_notes(codec, &record->notes);
-    SSC_CODE_EACH(codec, ssc_digest *, digest, record->digests) {
-        *digest = SSC_CODE_ONE(codec, ssc_digest, *digest);
-        ssc_code_digest(codec, *digest);
-        if (codec->is_reading && !codec->fault)
-            count_summed_steps(codec, record, *digest);
-    }
-    ssc_code_facts(codec, &record->facts);
-}
-
-static void code_manifest(ssc_codec *codec, ssc_manifest *manifest)
-{
-    SSC_CODE_COUNT(codec, manifest->series_key);
-    SSC_CODE(codec, manifest->part_count, 1, SSC_MOST_PARTS);
-    SSC_CODE_INDEX(codec, manifest->part_index, manifest->part_count);
-    SSC_CODE_FLAG(codec, manifest->is_finished);
-    SSC_CODE_EACH(codec, ssc_manifest_entry, entry, manifest->entries) {
-        SSC_CODE_COUNT(codec, entry->key);
-        ssc_code_text(codec, &entry->source);
-    }
-    ssc_code_notes(codec, &manifest->notes);
-}
-
-static void code_stored(ssc_codec *codec, ssc_stored stored)
-{
-    if (stored.record)
-        code_record(codec, stored.record);
-    else
-        code_manifest(codec, stored.manifest);
+    const char *fault = ssc_check_row(scratch, schema_of(stored), row_of(stored));
+    return fault ? fault : ssc_find_contradiction(scratch, stored);
 }
 
 ssc_status ssc_pack_stored(ssc_arena *arena, const char *path, ssc_stored stored, ssc_str *file,
                            ssc_error *error)
 {
-    ssc_codec codec = {.scratch = ssc_arena_child(arena)};
-    code_stored(&codec, stored);
-    ssc_code_require(&codec, codec.written.count <= SSC_MOST_STORED_BYTES,
-                     "it is beyond the limit of 1 GiB");
-    if (codec.fault)
+    ssc_arena *scratch = ssc_arena_child(arena);
+    const char *fault = find_fault(scratch, stored);
+    ssc_str contents =
+        fault ? (ssc_str){0} : ssc_store_row(scratch, schema_of(stored), row_of(stored));
+    if (fault || contents.size > SSC_MOST_STORED_BYTES)
         return ssc_fail(error, SSC_EINPUT, "%s: cannot be stored as a digest: %s", path,
-                        codec.fault);
-    *file = ssc_seal(arena, stored.record ? SSC_STORED_DIGEST : SSC_STORED_MANIFEST,
-                     (ssc_str){codec.written.at, codec.written.count});
-    ssc_arena_free(codec.scratch);
+                        fault ? fault : "it is beyond the limit of 1 GiB");
+    *file = ssc_seal(arena, (ssc_unsealed){SSC_STORE_VERSION,
+                                           stored.record ? SSC_STORED_DIGEST : SSC_STORED_MANIFEST,
+                                           contents});
+    ssc_arena_free(scratch);
     return SSC_OK;
 }
 
 ssc_status ssc_unpack_stored(ssc_arena *arena, const char *path, ssc_source *source,
-                             const ssc_digest_options *options, ssc_stored *stored,
-                             ssc_error *error)
+                             ssc_name_sharer names, ssc_stored *stored, ssc_error *error)
 {
-    ssc_codec codec = {.scratch = ssc_arena_child(arena),
-                       .arena = arena,
-                       .is_reading = true,
-                       .share_name = options->share_name,
-                       .context = options->context};
-    ssc_stored_kind kind = SSC_STORED_DIGEST;
-    SSC_TRY(ssc_unseal(codec.scratch, path, source, &kind, &codec.unread, error));
-    ssc_stored found = {kind == SSC_STORED_DIGEST ? SSC_NEW(arena, ssc_record, 1) : NULL,
-                        kind == SSC_STORED_MANIFEST ? SSC_NEW(arena, ssc_manifest, 1) : NULL};
-    code_stored(&codec, found);
-    ssc_code_require(&codec, codec.unread.size == 0, "other bytes follow it");
-    ssc_arena_free(codec.scratch);
-    if (codec.fault)
-        return ssc_fail_damaged(error, path, SSC_STORED_HEADER_BYTES, codec.fault);
-    *stored = found;
-    return SSC_OK;
+    ssc_arena *scratch = ssc_arena_child(arena);
+    ssc_unsealed file = {0};
+    SSC_TRY(ssc_unseal(scratch, path, source, &file, error));
+    ssc_stored found = {file.kind == SSC_STORED_DIGEST ? SSC_NEW(arena, ssc_record, 1) : NULL,
+                        file.kind == SSC_STORED_MANIFEST ? SSC_NEW(arena, ssc_manifest, 1) : NULL};
+    const char *fault = file.version == 1 ? ssc_convert_format_1(arena, file.contents, names, found)
+                                          : ssc_restore_row(arena, file.contents, names,
+                                                            schema_of(found), row_of(found));
+    fault = fault ? fault : find_fault(scratch, found);
+    ssc_status status =
+        fault ? ssc_fail_damaged(error, path, SSC_STORED_HEADER_BYTES, fault) : SSC_OK;
+    ssc_arena_free(scratch);
+    *stored = fault ? (ssc_stored){0} : found;
+    return status;
 }
 
 /* ---- Recipes ---- */
@@ -129,14 +63,14 @@ static bool is_same_rule(const ssc_rule *a, const ssc_rule *b)
            a->op == b->op && a->axis == b->axis && a->is_auxiliary == b->is_auxiliary;
 }
 
-static size_t next_in_scope(const ssc_rules *rules, size_t from, ssc_rule_scope scope)
+static size_t next_in_scope(const ssc_rule_list *rules, size_t from, ssc_rule_scope scope)
 {
     while (from < rules->count && rules->at[from].scope != scope)
         from++;
     return from;
 }
 
-static bool agree_on(const ssc_rules *a, const ssc_rules *b, ssc_rule_scope scope)
+static bool agree_on(const ssc_rule_list *a, const ssc_rule_list *b, ssc_rule_scope scope)
 {
     for (size_t i = 0, j = 0;; i++, j++) {
         i = next_in_scope(a, i, scope);

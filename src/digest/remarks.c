@@ -16,15 +16,15 @@ enum { LIKE_FACTOR = 2 };
 /* The steps of one phase. */
 typedef struct {
     ssc_arena *scratch;
-    const ssc_digest *digest;
+    const ssc_step_list *all;
     SSC_VEC(ssc_step *) steps;
     int64_t median_ns, limit_ns; /* of those that open no recording */
     SSC_VEC(int64_t) delays_ns;  /* over the median, of slow steps past the opening ones; rising */
 } phase_view;
 
-static bool closes_recording(const ssc_digest *digest, const ssc_step *step)
+static bool closes_recording(const ssc_step_list *all, const ssc_step *step)
 {
-    return step == &SSC_LAST(digest->steps) || ssc_opens_recording(digest, step + 1);
+    return step == &SSC_LAST(*all) || ssc_opens_recording(all, step + 1);
 }
 
 /* Returns false if there is nothing to go by. */
@@ -32,7 +32,7 @@ static bool find_norm(phase_view *view)
 {
     ssc_sample durations = {0};
     SSC_EACH(step, view->steps)
-        if (!ssc_opens_recording(view->digest, *step))
+        if (!ssc_opens_recording(view->all, *step))
             ssc_sample_add(view->scratch, &durations, (double)ssc_step_duration_ns(*step));
     if (durations.count == 0)
         SSC_EACH(step, view->steps)
@@ -65,7 +65,7 @@ static void mark_odd_steps(phase_view *view)
     SSC_EACH(each, view->steps) {
         ssc_step *step = *each;
         int64_t its_ns = delay_ns(view, step);
-        is_warming = each == view->steps.at || ssc_opens_recording(view->digest, step)
+        is_warming = each == view->steps.at || ssc_opens_recording(view->all, step)
                          ? its_ns > view->limit_ns
                          : is_warming && is_stall(view, step);
         if (is_warming)
@@ -90,7 +90,7 @@ static bool happens_once(const phase_view *view, const ssc_step *step)
 {
     int64_t its_ns = delay_ns(view, step);
     if (its_ns < 0)
-        return ssc_opens_recording(view->digest, step) || closes_recording(view->digest, step);
+        return ssc_opens_recording(view->all, step) || closes_recording(view->all, step);
     /* A short capture may see just one of a loader's stalls. Its first is that of starting up. */
     if (step->input_ns >= its_ns / 2 && (step->remark != SSC_WARM_UP || step->local_step > 1))
         return false;
@@ -113,18 +113,18 @@ static void judge_phase(phase_view *view)
     }
 }
 
-void ssc_remark_on_steps(ssc_arena *arena, ssc_digest *digest, bool are_all_exact)
+void ssc_remark_on_steps(ssc_arena *arena, ssc_step_list *steps, bool are_all_exact)
 {
     bool trains = false;
-    SSC_EACH(step, digest->steps)
+    SSC_EACH(step, *steps)
         trains |= step->status == SSC_STEP_OK && !ssc_only_infers(step->phase);
-    SSC_EACH(step, digest->steps) {
+    SSC_EACH(step, *steps) {
         step->remark = SSC_UNREMARKABLE;
         step->is_usual = step->status == SSC_STEP_OK && !(trains && ssc_only_infers(step->phase));
     }
     for (ssc_phase phase = 0; phase < SSC_PHASE_COUNT; phase++) {
-        phase_view view = {.scratch = ssc_arena_child(arena), .digest = digest};
-        SSC_EACH(step, digest->steps)
+        phase_view view = {.scratch = ssc_arena_child(arena), .all = steps};
+        SSC_EACH(step, *steps)
             if (step->phase == phase && (step->status == SSC_STEP_OK || are_all_exact))
                 *SSC_PUSH(view.scratch, view.steps) = step;
         judge_phase(&view);

@@ -2,15 +2,6 @@
 
 #include "base/stats.h"
 
-void ssc_system_merge(ssc_arena *arena, ssc_system_facts *whole, const ssc_system_facts *part)
-{
-    whole->format = whole->format ? whole->format : part->format;
-    SSC_EACH(piece, part->pieces)
-        *SSC_PUSH(arena, whole->pieces) = *piece;
-    SSC_EACH(log, part->logs)
-        *SSC_PUSH(arena, whole->logs) = *log;
-}
-
 static int compare_samples(const void *a, const void *b)
 {
     const ssc_load_sample *x = a, *y = b;
@@ -18,13 +9,14 @@ static int compare_samples(const void *a, const void *b)
     return order ? order : SSC_COMPARE(x->value, y->value);
 }
 
-void ssc_series_in_order(ssc_arena *arena, const ssc_load_series *series, ssc_load_samples *samples)
+void ssc_series_in_order(ssc_arena *arena, const ssc_load_series *series,
+                         ssc_load_sample_list *samples)
 {
     bool is_in_order = true;
     samples->count = 0;
     SSC_RESERVE(arena, *samples, series->sample_count);
     SSC_EACH(piece, *series) {
-        SSC_EACH(sample, *piece) {
+        SSC_EACH(sample, piece->samples) {
             is_in_order &= samples->count == 0 || SSC_LAST(*samples).time_ns <= sample->time_ns;
             samples->at[samples->count++] = *sample;
         }

@@ -126,7 +126,7 @@ static bool is_same_step(const ssc_step *a, const ssc_step *b)
 
 static bool is_unchanged(const ssc_digest *first, const ssc_digest *again)
 {
-    if (first->steps.count != again->steps.count || first->comms.count != again->comms.count ||
+    if (first->steps.count != again->steps.count ||
         first->extent.start_ns != again->extent.start_ns || first->event_count > again->event_count)
         return false;
     /* If work was folded the first time, it may have moved a little. */
@@ -185,7 +185,7 @@ static ssc_status read_again(ssc_event_cache *cache, ssc_arena *arena, const ssc
         file->stored ? file->stored->recipe : (ssc_recipe){settings->rules, settings->step_marker};
     ssc_digest_options options = {.rules = &recipe.rules,
                                   .step_marker = recipe.step_marker,
-                                  .share_name = borrow_name,
+                                  .names.share = borrow_name,
                                   .on_timeline = take_timeline,
                                   .context = &(rereading){cache, wanted, 0}};
     ssc_notes said_already = {.arena = arena, .source = wanted->digest->source};

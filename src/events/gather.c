@@ -77,13 +77,13 @@ static void add_events(gathering *from)
 
 static int64_t start_of_comm_ns(const ssc_recording *recording, size_t index)
 {
-    return ssc_recording_time(recording, recording->rank->digest->comms.at[index].time).start_ns;
+    return ssc_recording_time(recording, recording->rank->comms.at[index].time).start_ns;
 }
 
 /* The rank's list was sorted as the events were, but may hold other recordings' operations too. */
 static void find_comms(ssc_recording *recording)
 {
-    size_t count = recording->rank->digest->comms.count;
+    size_t count = recording->rank->comms.count;
     uint32_t next = 0;
     SSC_EACH(event, recording->events) {
         if (event->role != SSC_ROLE_COMM || event->level == SSC_LEVEL_RUNTIME)
@@ -100,7 +100,7 @@ static void add_waits(gathering *from, const ssc_job *job)
 {
     ssc_recording *recording = from->recording;
     ssc_interval rest = time_of(from, from->timeline->extent);
-    SSC_EACH(comm, recording->rank->digest->comms) {
+    SSC_EACH(comm, recording->rank->comms) {
         ssc_interval own = ssc_clip(ssc_recording_time(recording, comm->time), rest);
         if (ssc_length_ns(own) == 0)
             continue;

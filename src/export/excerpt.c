@@ -15,14 +15,14 @@ static bool is_everything(const ssc_ranges *ranges)
 /* Steps go by their aligned numbers or, in a job that has none, by their places in each rank. */
 static int64_t step_number(const ssc_job *job, const ssc_rank *rank, uint32_t step)
 {
-    return job->alignment.step_count ? rank->digest->steps.at[step].aligned : step;
+    return job->alignment.step_count ? rank->steps.at[step].aligned : step;
 }
 
 static int64_t count_step_numbers(const ssc_excerpt *excerpt)
 {
     int64_t most = 0;
     SSC_EACH(chosen, excerpt->ranks)
-        most = ssc_max(most, (int64_t)chosen->rank->digest->steps.count);
+        most = ssc_max(most, (int64_t)chosen->rank->steps.count);
     return excerpt->job->alignment.step_count ? excerpt->job->alignment.step_count : most;
 }
 

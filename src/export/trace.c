@@ -138,7 +138,7 @@ static ssc_timeset put_steps(writer *trace, ssc_arena *arena, const ssc_recordin
     ssc_timeset windows = {0};
     for (uint32_t i = recording->first_step; i - recording->first_step < recording->step_count;
          i++) {
-        const ssc_step *step = &trace->rank->digest->steps.at[i];
+        const ssc_step *step = &trace->rank->steps.at[i];
         if (!ssc_excerpt_has_step(trace->excerpt, trace->rank, i))
             continue;
         put_step(trace, recording, step);
@@ -225,7 +225,7 @@ static void put_event(writer *trace, const vocabulary *words, const ssc_event *e
         ssc_put(out, words->names[event->launcher]);
     }
     if (event->comm != SSC_NONE)
-        add_comm(&list, trace, &trace->rank->digest->comms.at[event->comm]);
+        add_comm(&list, trace, &trace->rank->comms.at[event->comm]);
     end_event(&list);
 }
 

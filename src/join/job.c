@@ -28,32 +28,46 @@ ssc_numbers ssc_group_ranks(const ssc_job *job, ssc_arena *arena, const ssc_grou
 int64_t ssc_usual_step_ns(ssc_arena *arena, const ssc_rank *rank)
 {
     ssc_sample durations = {0};
-    SSC_EACH(step, rank->digest->steps)
+    SSC_EACH(step, rank->steps)
         ssc_sample_add(arena, &durations, (double)ssc_step_duration_ns(step));
     return (int64_t)ssc_median(&durations);
 }
 
 /* Digests key their waits by communicator; only now is it known which column each belongs in. */
-static void finish_ledger(ssc_job *job)
+static void give_waits_their_axes(ssc_job *job)
 {
     SSC_EACH(rank, job->ranks) {
         SSC_EACH(time, rank->digest->endpoint_times) {
             ssc_axis axis = ssc_axis_of_endpoint(job, rank, time->endpoint);
-            rank->digest->steps.at[time->step].wait_ns[axis] += time->exposed_ns;
+            rank->steps.at[time->step].wait_ns[axis] += time->exposed_ns;
         }
     }
 }
 
-static void count_steps(ssc_job *job)
+/* Steps that show no training are evaluation, if another recording of the rank does show some. */
+static void begin_rank(ssc_arena *arena, ssc_rank *rank)
 {
-    SSC_EACH(rank, job->ranks)
-        SSC_EACH(step, rank->digest->steps)
-            rank->real_step_count += step->status != SSC_STEP_STUB;
+    const ssc_digest *digest = rank->digest;
+    bool trains = ssc_shows_training(digest);
+    SSC_RESERVE(arena, rank->steps, digest->steps.count);
+    SSC_EACH(recorded, digest->steps) {
+        ssc_step *step = SSC_PUSH(arena, rank->steps);
+        *step = *recorded;
+        step->aligned = SSC_UNKNOWN;
+        if (step->phase == SSC_PHASE_UNSTATED)
+            step->phase = trains && step->status == SSC_STEP_OK ? SSC_PHASE_EVAL : SSC_PHASE_TRAIN;
+        rank->real_step_count += step->status != SSC_STEP_STUB;
+    }
+    SSC_EACH(comm, rank->comms) {
+        comm->meeting = SSC_NONE;
+        comm->transfer_ns = SSC_UNKNOWN;
+    }
 }
 
 ssc_status ssc_join_ranks(ssc_job *job, ssc_error *error)
 {
-    count_steps(job);
+    SSC_EACH(rank, job->ranks)
+        begin_rank(job->arena, rank);
     ssc_join_groups(job);
     ssc_build_channels(job);
     job->pairings = ssc_arena_child(job->arena);
@@ -63,7 +77,7 @@ ssc_status ssc_join_ranks(ssc_job *job, ssc_error *error)
     ssc_align_job(job);
     ssc_report_unmatched(job);
     SSC_TRY(ssc_find_axes(job, error));
-    finish_ledger(job);
+    give_waits_their_axes(job);
     ssc_find_usual_steps(job);
     ssc_sum_waits(job);
     return SSC_OK;

@@ -9,6 +9,7 @@
 #include "digest/record.h"
 #include "join/match/channel.h"
 #include "join/steps/align.h"
+#include "trace/reduce.h"
 
 #include <stdatomic.h>
 
@@ -22,7 +23,7 @@ typedef struct {
     ssc_align_method align;
     uint32_t max_steps;
     int64_t run; /* which of several: from 1, or SSC_LATEST_RUN; 0 if none was chosen */
-    ssc_rules rules;
+    ssc_rule_list rules;
     const char *step_marker;
     ssc_extent_key extents;
     ssc_speedups speedups;
@@ -44,7 +45,11 @@ typedef SSC_VEC(uint32_t) ssc_indices;
 
 typedef struct {
     int64_t rank;
-    ssc_digest *digest;
+    const ssc_digest *digest;
+    /* The join completes these two. The steps are a copy. The operations are most of a large job's
+     * memory, so they were taken out of the digest instead. */
+    ssc_step_list steps;
+    ssc_comm_list comms;
     int64_t real_step_count; /* all but the stubs */
     int64_t usual_step_count;
     uint32_t *group_of_declared; /* in the job's groups, for each of the digest's */
@@ -57,7 +62,7 @@ typedef struct {
     ssc_clock clock;
     bool is_clock_off; /* by enough to be sure of, or to matter */
 
-    const uint32_t *aligned_steps; /* in the digest's steps, for each aligned step */
+    const uint32_t *aligned_steps; /* in `steps`, for each aligned step */
     int64_t first_index;
 } ssc_rank;
 
@@ -126,12 +131,12 @@ static inline ssc_interval ssc_job_interval(const ssc_rank *rank, ssc_interval l
 
 static inline bool ssc_is_in_usual_step(const ssc_rank *rank, const ssc_comm *comm)
 {
-    return comm->step != SSC_NONE && rank->digest->steps.at[comm->step].is_usual;
+    return comm->step != SSC_NONE && rank->steps.at[comm->step].is_usual;
 }
 
 static inline ssc_step *ssc_aligned_step(const ssc_rank *rank, size_t aligned)
 {
-    return &rank->digest->steps.at[rank->aligned_steps[aligned]];
+    return &rank->steps.at[rank->aligned_steps[aligned]];
 }
 
 static inline const ssc_group *ssc_group_of_comm(const ssc_job *job, const ssc_rank *rank,

@@ -3,6 +3,7 @@
 
 #include "join/stages.h"
 #include "load/workers.h"
+#include "table/merge.h"
 
 static bool has_timeline(const ssc_record *record)
 {
@@ -70,8 +71,8 @@ static ssc_status load_file(ssc_file_task *task, void *context, ssc_error *error
     if (ssc_task_open(task, scratch, path, &source, NULL) != SSC_OK)
         source = NULL;
     if (source && ssc_is_stored(path, ssc_source_head(source))) {
-        ssc_digest_options options = ssc_task_digest_options(task, &(ssc_recipe){0});
-        SSC_TRY(ssc_unpack_stored(task->arena, path, source, &options, &loaded->contents, error));
+        ssc_name_sharer names = ssc_task_digest_options(task, &(ssc_recipe){0}).names;
+        SSC_TRY(ssc_unpack_stored(task->arena, path, source, names, &loaded->contents, error));
         if (loaded->contents.record)
             SSC_TRY(load_digest(task, settings, loaded, error));
     } else {
@@ -83,7 +84,8 @@ static ssc_status load_file(ssc_file_task *task, void *context, ssc_error *error
     return SSC_OK;
 }
 
-static void gather(ssc_job *job, const ssc_loaded *loaded, ssc_digests *digests)
+static void gather(ssc_job *job, const ssc_loaded *loaded, ssc_digests *digests,
+                   ssc_row_pointers *facts)
 {
     const ssc_record *record = loaded->contents.record;
     if (record->failure) {
@@ -98,7 +100,8 @@ static void gather(ssc_job *job, const ssc_loaded *loaded, ssc_digests *digests)
         (*digest)->position = (uint32_t)(digest - record->digests.at);
         *SSC_PUSH(job->arena, *digests) = *digest;
     }
-    ssc_facts_merge(job->arena, &job->facts, &record->facts);
+    if (ssc_facts_format(&record->facts))
+        *SSC_PUSH(job->arena, *facts) = &record->facts;
 }
 
 ssc_status ssc_fail_unusable(ssc_arena *arena, const char *first_failure, int64_t failure_count,
@@ -134,14 +137,17 @@ static ssc_status read_files(ssc_job *job, ssc_digests *digests, ssc_error *erro
             *SSC_PUSH(job->arena, files) = tasks[i].result;
     ssc_review_digests(job, &files);
 
+    ssc_row_pointers facts = {0};
     const char *first_failure = NULL;
     int64_t failure_count = 0;
     SSC_EACH(loaded, files) {
         const char *failure = (*loaded)->contents.record->failure;
         if (failure && failure_count++ == 0)
             first_failure = failure;
-        gather(job, *loaded, digests);
+        gather(job, *loaded, digests, &facts);
     }
+    if (facts.count)
+        ssc_merge_rows(job->arena, ssc_facts_schema(), &facts, &job->facts);
     if (digests->count == 0 && !ssc_facts_format(&job->facts) && first_failure)
         return ssc_fail_unusable(job->arena, first_failure, failure_count, error);
     return SSC_OK;

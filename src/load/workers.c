@@ -138,8 +138,7 @@ ssc_digest_options ssc_task_digest_options(const ssc_file_task *task, const ssc_
                                 .step_marker = recipe->step_marker,
                                 .extents = task->pool->settings->extents,
                                 .speedups = task->pool->settings->speedups,
-                                .share_name = share_name,
-                                .context = task->pool};
+                                .names = {share_name, task->pool}};
 }
 
 static void report_progress(ssc_file_task *task, size_t size_bytes)

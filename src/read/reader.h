@@ -3,10 +3,10 @@
 #ifndef SSC_READ_READER_H
 #define SSC_READ_READER_H
 
-#include "digest/digest.h"
 #include "digest/facts.h"
 #include "io/folder.h"
 #include "io/source.h"
+#include "trace/reduce.h"
 
 /* The reading of one file. */
 typedef struct {

@@ -25,6 +25,7 @@
     X(device_time, device_time, "Device time over the whole capture") \
     X(kernels, kernels, "Device time by kernel") \
     X(operators, operators, "Time by operator") \
+    X(call_paths, call_paths, "Time by call path") \
     X(idle, idle, "Why the device was idle") \
     X(launches, launches, "Launches") \
     X(groups, groups, "Process groups") \

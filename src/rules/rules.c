@@ -190,7 +190,8 @@ static const ssc_rule *first_match(const ssc_rule *rules, size_t count, ssc_rule
     return NULL;
 }
 
-const ssc_rule *ssc_find_rule(const ssc_rules *user_rules, ssc_rule_scope scope, const char *name)
+const ssc_rule *ssc_find_rule(const ssc_rule_list *user_rules, ssc_rule_scope scope,
+                              const char *name)
 {
     const ssc_rule *rule = first_match(user_rules->at, user_rules->count, scope, name);
     return rule ? rule : first_match(built_in, SSC_COUNT(built_in), scope, name);

@@ -44,7 +44,6 @@ static ssc_status check_keys(const rule_reader *reader, const char *const *keys,
 static ssc_status read_rule(const rule_reader *reader, ssc_rule *rule)
 {
     static const char *const keys[] = {"on", "match", "role", "op", "axis"};
-    static const char *const scopes[SSC_SCOPE_COUNT] = {"device", "host", "group"};
     SSC_TRY(check_keys(reader, keys, SSC_COUNT(keys)));
     const char *pattern = json_string_value(json_object_get(reader->fields, "match"));
     if (!pattern || !*pattern)
@@ -52,7 +51,7 @@ static ssc_status read_rule(const rule_reader *reader, ssc_rule *rule)
                         reader->place);
 
     int scope = SSC_ON_DEVICE, role = SSC_ROLE_COMM, op = SSC_OP_UNKNOWN, axis = SSC_AXIS_UNKNOWN;
-    SSC_TRY(read_choice(reader, "on", true, scopes, SSC_SCOPE_COUNT, &scope));
+    SSC_TRY(read_choice(reader, "on", true, ssc_scope_names, SSC_SCOPE_COUNT, &scope));
     size_t role_count = scope == SSC_ON_HOST ? SSC_ROLE_COUNT : SSC_ROLE_LABEL + 1;
     SSC_TRY(read_choice(reader, "role", scope != SSC_ON_GROUP, ssc_role_names, role_count, &role));
     SSC_TRY(read_choice(reader, "op", false, ssc_op_names, SSC_OP_COUNT, &op));
@@ -67,8 +66,8 @@ static ssc_status read_rule(const rule_reader *reader, ssc_rule *rule)
     return SSC_OK;
 }
 
-static ssc_status read_rules(ssc_arena *arena, const char *path, json_t *document, ssc_rules *rules,
-                             ssc_error *error)
+static ssc_status read_rules(ssc_arena *arena, const char *path, json_t *document,
+                             ssc_rule_list *rules, ssc_error *error)
 {
     const json_t *version = json_object_get(document, "version");
     const json_t *list = json_object_get(document, "rules");
@@ -89,7 +88,8 @@ static ssc_status read_rules(ssc_arena *arena, const char *path, json_t *documen
     return SSC_OK;
 }
 
-ssc_status ssc_load_rules(ssc_arena *arena, const char *path, ssc_rules *rules, ssc_error *error)
+ssc_status ssc_load_rules(ssc_arena *arena, const char *path, ssc_rule_list *rules,
+                          ssc_error *error)
 {
     ssc_arena *scratch = ssc_arena_child(arena);
     size_t count_before = rules->count;

@@ -211,7 +211,7 @@ static ssc_cell cell_of(const ssc_job *job, const ssc_recording *recording, cons
                         int column)
 {
     const ssc_rank *rank = recording->rank;
-    const ssc_step *step = event->step != SSC_NONE ? &rank->digest->steps.at[event->step] : NULL;
+    const ssc_step *step = event->step != SSC_NONE ? &rank->steps.at[event->step] : NULL;
     switch (column) {
     case COLUMN(rank):
         return ssc_int(rank->rank);
@@ -240,7 +240,7 @@ static ssc_cell cell_of(const ssc_job *job, const ssc_recording *recording, cons
         return ssc_int(event->link);
     default:
         return event->comm != SSC_NONE
-                   ? cell_of_comm(job, rank, &rank->digest->comms.at[event->comm], column)
+                   ? cell_of_comm(job, rank, &rank->comms.at[event->comm], column)
                    : ssc_string(NULL);
     }
 }

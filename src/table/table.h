@@ -3,8 +3,8 @@
 #ifndef SSC_TABLE_H
 #define SSC_TABLE_H
 
+#include "base/schema.h"
 #include "base/text.h"
-#include "table/schema.h"
 
 /* Unknown is SSC_UNKNOWN, NAN or NULL. A table borrows its text. */
 typedef union {

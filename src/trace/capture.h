@@ -5,19 +5,8 @@
 #ifndef SSC_TRACE_CAPTURE_H
 #define SSC_TRACE_CAPTURE_H
 
-#include "base/intervals.h"
 #include "base/names.h"
-#include "base/notes.h"
-#include "digest/input.h"
-#include "rules/vocabulary.h"
-
-/* Beyond any real rank, and small enough to index with. */
-enum { SSC_MOST_RANKS = 1 << 24 };
-
-static inline bool ssc_is_rank(int64_t rank)
-{
-    return rank >= 0 && rank < SSC_MOST_RANKS;
-}
+#include "digest/digest.h"
 
 typedef struct {
     ssc_interval time; /* after the capture's base_ns */
@@ -45,45 +34,6 @@ typedef struct {
     const char *name; /* for people, where it says more than the id; or NULL */
 } ssc_track;
 
-/* What is known of one communication operation. Start from SSC_BLANK_COMM. */
-typedef struct {
-    ssc_op op;
-    uint32_t group;     /* from ssc_capture_group(); or SSC_NONE */
-    int64_t size_bytes; /* as nccl-tests counts it: the larger of input and output */
-    bool size_is_shard; /* the size is still to be multiplied by the number of members */
-    bool peer_in_group; /* the peer is a position in the group, not a global rank */
-    /* These three say how a capture's spans make operations, and mean nothing in a digest. */
-    bool is_in_pieces;       /* all spans with this very entry are one operation */
-    bool waits_before_start; /* for its peers, with nothing running, as copy engines do */
-    uint32_t next_in_batch;  /* a further message of the same kernel, as in ssc_span.comm */
-    int64_t peer;            /* of a send or receive */
-    int64_t sequence;        /* the same on all members, and not repeated within the group */
-} ssc_comm_info;
-
-#define SSC_BLANK_COMM                          \
-    ((ssc_comm_info){.group = SSC_NONE,         \
-                     .size_bytes = SSC_UNKNOWN, \
-                     .peer = SSC_UNKNOWN,       \
-                     .sequence = SSC_UNKNOWN})
-
-/* Global ranks in group order. Regular groups, which nearly all are, store no list. */
-typedef struct {
-    uint32_t size; /* 0 if unknown */
-    int32_t first, stride;
-    const int32_t *listed;
-    bool known;
-    bool passes_limit; /* its size or a member is past SSC_MOST_RANKS, and so unknown */
-} ssc_members;
-
-/* A communicator that this rank belongs to. Ranks mean the same one if name and members agree. */
-typedef struct {
-    const char *name;
-    const char *description; /* the framework's word for its purpose, which rules map to an axis */
-    ssc_members members;
-    int64_t own_position; /* needed only where members are not given as ranks; or SSC_UNKNOWN */
-    bool is_default;      /* the group of all ranks that every job has */
-} ssc_group_info;
-
 typedef struct {
     ssc_interval time;
     int64_t number; /* or SSC_UNKNOWN */
@@ -108,21 +58,6 @@ struct ssc_traced_stage {
     ssc_timeset busy; /* with a call open */
     ssc_traced_stages inputs;
 };
-
-/* Whose events these are. Unknown is SSC_UNKNOWN or NULL. */
-typedef struct {
-    const char *format; /* a literal, as users know it: "PyTorch" */
-    const char *host, *device;
-    int64_t rank, world_size;
-    int64_t process_id;   /* tells another window of one process from another run */
-    int64_t device_index; /* orders the ranks of one host where they have no number */
-    /* A host without one, in a job that has them, only coordinates and is no rank. */
-    bool lacks_accelerator;
-    /* An export is left out if the file that it was made from, with the same `recording`, is read.
-     */
-    bool is_export;
-    const char *recording;
-} ssc_identity;
 
 typedef struct {
     ssc_arena *arena; /* holds the capture; text that the reader sets must live as long */
@@ -154,8 +89,8 @@ typedef struct {
     /* Filled through the functions below. */
     ssc_names names, track_keys, group_names;
     SSC_VEC(ssc_track) tracks;
-    SSC_VEC(ssc_comm_info) comms;
-    SSC_VEC(ssc_group_info) groups; /* in the order in which the job made them, if known */
+    ssc_comm_info_list comms;
+    ssc_group_info_list groups; /* in the order in which the job made them, if known */
     int64_t unusable_times;
 } ssc_capture;
 
@@ -187,13 +122,5 @@ uint32_t ssc_capture_comm(ssc_capture *capture, ssc_comm_info info);
 
 /* The index in capture->groups of the group with that name, which is added if new. */
 uint32_t ssc_capture_group(ssc_capture *capture, ssc_str name);
-
-/* From a list of global ranks, which is copied if need be. Unknown if one is out of range. */
-ssc_members ssc_members_of(ssc_arena *arena, const int64_t *ranks, size_t count);
-/* first, first + stride, ...; only the size is known if those are not valid ranks. */
-ssc_members ssc_members_regular(int64_t first, int64_t stride, int64_t size);
-/* SSC_UNKNOWN if the members are not known or there is no such position or rank. */
-int64_t ssc_member_at(const ssc_members *members, int64_t position);
-int64_t ssc_member_position(const ssc_members *members, int64_t rank);
 
 #endif

@@ -196,9 +196,7 @@ static void add_comm(ssc_timeline *timeline, const comm_span *span)
                    .step = span->step,
                    .queue = takes_turns ? span->span->track : SSC_NONE,
                    .follows = SSC_NONE,
-                   .holds = SSC_NONE,
-                   .meeting = SSC_NONE,
-                   .transfer_ns = SSC_UNKNOWN};
+                   .holds = SSC_NONE};
 }
 
 void ssc_list_comms(ssc_timeline *timeline)

@@ -4,7 +4,7 @@
 #ifndef SSC_TRACE_FOLD_H
 #define SSC_TRACE_FOLD_H
 
-#include "digest/digest.h"
+#include "trace/reduce.h"
 
 typedef struct {
     ssc_capture *capture;

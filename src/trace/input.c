@@ -80,7 +80,7 @@ static void add_pipeline(ssc_timeline *timeline, ssc_input_framework framework,
     pipeline.wait_ns = length_ns(&waiting);
     add_stage(timeline, &pipeline, root, &waiting);
     ssc_input_facts *facts = &timeline->digest->input;
-    facts->format = ssc_input_framework_name(framework);
+    facts->format = ssc_input_frameworks[framework];
     *SSC_PUSH(timeline->arena, facts->pipelines) = pipeline;
 }
 

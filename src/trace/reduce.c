@@ -84,8 +84,9 @@ static void digest_events(ssc_timeline *timeline)
     ssc_sweep(timeline);
     ssc_explain_idle(timeline);
     ssc_warn_of_lone_kernels(timeline);
-    ssc_remark_on_steps(timeline->scratch, timeline->digest, false);
+    ssc_remark_on_steps(timeline->scratch, &timeline->digest->steps, false);
     ssc_add_up_names(timeline);
+    ssc_add_up_paths(timeline);
     ssc_find_segments(timeline);
     ssc_weigh_kernels(timeline);
     ssc_digest_input(timeline);
@@ -102,8 +103,7 @@ static void digest_reported_steps(ssc_timeline *timeline)
                          .compute_ns = reported->compute_ns,
                          .copy_ns = reported->copy_ns,
                          .idle_ns = reported->idle_ns,
-                         .hidden_comm_ns = reported->hidden_comm_ns,
-                         .aligned = SSC_UNKNOWN};
+                         .hidden_comm_ns = reported->hidden_comm_ns};
         memcpy(step.wait_ns, reported->wait_ns, sizeof step.wait_ns);
         step.window.start_ns = end_ns;
         end_ns += step.compute_ns + ssc_step_wait_ns(&step) + step.copy_ns + step.idle_ns;
@@ -165,9 +165,9 @@ static void keep_identity(ssc_arena *arena, const ssc_capture *capture, ssc_dige
         ssc_group_info group = *original;
         group.name = ssc_keep(arena, group.name);
         group.description = ssc_keep(arena, group.description);
-        if (group.members.listed)
-            group.members.listed =
-                memcpy(SSC_NEW(arena, int32_t, group.members.size), group.members.listed,
+        if (group.members.listed.count)
+            group.members.listed.at =
+                memcpy(SSC_NEW(arena, int32_t, group.members.size), group.members.listed.at,
                        group.members.size * sizeof(int32_t));
         *SSC_PUSH(arena, digest->groups) = group;
     }
@@ -186,6 +186,7 @@ ssc_digest *ssc_digest_capture(ssc_arena *arena, ssc_capture *capture,
     normalise(&timeline);
     digest->source = capture->notes->source;
     digest->file = SSC_NONE;
+    digest->extent = SSC_NO_TIME;
     digest->event_count =
         capture->host.count + capture->calls.count + capture->work.count + capture->markers.count;
     digest->has_timeline = digest->event_count > 0;

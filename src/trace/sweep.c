@@ -108,7 +108,7 @@ static void split_comm(ssc_timeline *timeline)
 }
 
 /* From the device's first work to its last, whatever the steps, and without host communication. */
-static ssc_device_time whole_capture(const ssc_timeline *timeline)
+static ssc_device_totals whole_capture(const ssc_timeline *timeline)
 {
     ssc_arena *scratch = ssc_arena_child(timeline->scratch);
     ssc_timeset comm = {0}, to_copy = {0};
@@ -129,12 +129,12 @@ static ssc_device_time whole_capture(const ssc_timeline *timeline)
     int64_t busy_ns = ssc_computing_or_ns(timeline, &to_copy, span);
     int64_t comm_ns = ssc_timeset_within_ns(&comm, span);
     ssc_arena_free(scratch);
-    return (ssc_device_time){.span_ns = ssc_length_ns(span),
-                             .compute_ns = compute_ns,
-                             .exposed_comm_ns = to_comm_ns - compute_ns,
-                             .exposed_copy_ns = busy_ns - to_comm_ns,
-                             .idle_ns = ssc_length_ns(span) - busy_ns,
-                             .comm_ns = comm_ns};
+    return (ssc_device_totals){.span_ns = ssc_length_ns(span),
+                               .compute_ns = compute_ns,
+                               .exposed_comm_ns = to_comm_ns - compute_ns,
+                               .exposed_copy_ns = busy_ns - to_comm_ns,
+                               .idle_ns = ssc_length_ns(span) - busy_ns,
+                               .comm_ns = comm_ns};
 }
 
 void ssc_sweep(ssc_timeline *timeline)

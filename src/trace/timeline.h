@@ -2,7 +2,7 @@
 #ifndef SSC_TRACE_TIMELINE_H
 #define SSC_TRACE_TIMELINE_H
 
-#include "digest/digest.h"
+#include "trace/reduce.h"
 
 /* Work that is ready starts within microseconds. If it waits this long, something is running. */
 #define SSC_LEAST_BLIND_NS SSC_MS
@@ -69,6 +69,7 @@ void ssc_sweep(ssc_timeline *timeline);
 void ssc_explain_idle(ssc_timeline *timeline);
 void ssc_warn_of_lone_kernels(ssc_timeline *timeline);
 void ssc_add_up_names(ssc_timeline *timeline);
+void ssc_add_up_paths(ssc_timeline *timeline);
 void ssc_find_segments(ssc_timeline *timeline);
 void ssc_weigh_kernels(ssc_timeline *timeline);
 void ssc_digest_input(ssc_timeline *timeline);

@@ -5,11 +5,8 @@
 
 const char *ssc_shared_name(const ssc_timeline *timeline, ssc_name name)
 {
-    const char *shared = timeline->options->share_name(
-        timeline->options->context, ssc_name_text(&timeline->capture->names, name));
-    if (!shared)
-        ssc_out_of_memory(timeline->arena);
-    return shared;
+    return ssc_share_name(timeline->arena, timeline->options->names,
+                          ssc_name_text(&timeline->capture->names, name));
 }
 
 static void add(ssc_total *total, const ssc_span *span)
@@ -52,7 +49,8 @@ static void add_folded(ssc_total *total, const ssc_folded_work *folded)
     total->in_steps.squares_ns2 = NAN;
 }
 
-static void keep_totals(const ssc_timeline *timeline, const ssc_total *by_name, ssc_totals *kept)
+static void keep_totals(const ssc_timeline *timeline, const ssc_total *by_name,
+                        ssc_total_list *kept)
 {
     const ssc_names *names = &timeline->capture->names;
     for (ssc_name name = 0; name < names->entries.count; name++) {

@@ -362,7 +362,7 @@ static void mutate_once(mutator *state, bundle *files)
         *SSC_PUSH(state->arena, files->members) = twin;
     } else if (choice == 3) {
         file->content.size = below(state, file->content.size);
-    } else if (ssc_str_ends(file->name, ".contents")) {
+    } else if (ssc_str_find(file->name, ".contents")) {
         file->content = mutate_varints(state, file->content);
     } else {
         bool is_protobuf = ssc_str_ends(file->name, ".pb");

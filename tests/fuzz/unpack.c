@@ -131,11 +131,14 @@ static const char *write_member(ssc_arena *arena, const member *file)
     if (ssc_str_ends(file->name, ".sql")) {
         *strrchr(path, '.') = '\0';
         write_database(arena, path, file->content);
-    } else if (ssc_str_ends(file->name, ".contents")) {
+    } else if (ssc_str_find(file->name, ".contents")) {
         *strrchr(path, '.') = '\0';
+        uint32_t version = ssc_str_ends(file->name, ".contents") ? SSC_STORE_VERSION : 1;
         bool is_manifest = ssc_glob("*.manifest", path);
-        write_file(path, ssc_seal(arena, is_manifest ? SSC_STORED_MANIFEST : SSC_STORED_DIGEST,
-                                  file->content));
+        write_file(path, ssc_seal(arena, (ssc_unsealed){version,
+                                                        is_manifest ? SSC_STORED_MANIFEST
+                                                                    : SSC_STORED_DIGEST,
+                                                        file->content}));
     } else if (ssc_str_ends(file->name, ".envelope")) {
         *strrchr(path, '.') = '\0';
         write_file(path, with_checksum(arena, file->content));

@@ -167,10 +167,9 @@ static int remove_output(void)
 static bool is_whole_digest(ssc_arena *arena, const char *path)
 {
     ssc_source *source;
-    ssc_stored_kind kind;
-    ssc_str contents;
+    ssc_unsealed plain;
     return ssc_source_open(arena, path, NULL, &source, NULL) == SSC_OK &&
-           ssc_unseal(arena, path, source, &kind, &contents, NULL) == SSC_OK;
+           ssc_unseal(arena, path, source, &plain, NULL) == SSC_OK;
 }
 
 /* `ingest` keeps those that it has finished, to go on from them. Drafts are not listed. */

@@ -42,7 +42,7 @@ static ssc_numbers choose_steps(const ssc_analysis *analysis)
 static bool hides_stages(const ssc_job *job)
 {
     SSC_EACH(rank, job->ranks)
-        SSC_EACH(comm, rank->digest->comms)
+        SSC_EACH(comm, rank->comms)
             if (ssc_op_is_one_way(comm->info.op) && ssc_stage_of(rank) == SSC_UNKNOWN &&
                 !ssc_group_of_comm(job, rank, comm)->axis)
                 return true;
@@ -199,7 +199,7 @@ static const char *weigh_late_entry(const ssc_analysis *analysis, ssc_peers *pee
     SSC_EACH(rank, job->ranks) {
         const ssc_step *step = ssc_aligned_step(rank, aligned);
         int64_t start_ns = entry_ns(rank, step);
-        if (rank->clock_reference != 0 || !ssc_opens_recording(rank->digest, step))
+        if (rank->clock_reference != 0 || !ssc_opens_recording(&rank->steps, step))
             return "";
         latest = start_ns > starts.end_ns ? rank : latest;
         starts = ssc_hull(starts, (ssc_interval){start_ns, start_ns});

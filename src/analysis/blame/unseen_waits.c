@@ -22,31 +22,12 @@ typedef SSC_VEC(kernel) kernels;
 static double compute_variance_ns2(const ssc_analysis *analysis, const ssc_rank *rank)
 {
     ssc_sample times = {0};
-    SSC_EACH(step, rank->digest->steps)
+    SSC_EACH(step, rank->steps)
         if (step->is_usual)
             ssc_sample_add(analysis->arena, &times, (double)step->compute_ns);
     bool is_comparable =
         times.count >= FEWEST_STEPS && (int64_t)times.count == rank->digest->summed_step_count;
     return is_comparable ? ssc_variance(&times) : NAN;
-}
-
-static ssc_totals add_up_recordings(ssc_arena *scratch, const ssc_digest *digest)
-{
-    ssc_map places = {.arena = scratch};
-    ssc_totals sums = {0};
-    SSC_EACH(total, digest->kernels) {
-        if (total->role != SSC_ROLE_COMPUTE || total->in_steps.calls == 0)
-            continue;
-        uint32_t *place = ssc_map_at(&places, (int64_t)(intptr_t)total->name);
-        if (*place == SSC_NONE) {
-            *place = (uint32_t)sums.count;
-            *SSC_PUSH(scratch, sums) = (ssc_total){.name = total->name};
-        }
-        sums.at[*place].in_steps.calls += total->in_steps.calls;
-        sums.at[*place].in_steps.sum_ns += total->in_steps.sum_ns;
-        sums.at[*place].in_steps.squares_ns2 += total->in_steps.squares_ns2;
-    }
-    return sums;
 }
 
 static void add_rank(const ssc_analysis *analysis, ssc_arena *scratch, uint32_t index,
@@ -56,9 +37,9 @@ static void add_rank(const ssc_analysis *analysis, ssc_arena *scratch, uint32_t 
     double step_count = (double)rank->digest->summed_step_count;
     double least_ns = LEAST_SHARE * analysis->mean.duration_ns;
     double sway_ns2 = 2 * compute_variance_ns2(analysis, rank) + least_ns * least_ns;
-    ssc_arena *own = ssc_arena_child(scratch);
-    ssc_totals totals = add_up_recordings(own, rank->digest);
-    SSC_EACH(total, totals) {
+    SSC_EACH(total, rank->digest->kernels) {
+        if (total->role != SSC_ROLE_COMPUTE || total->in_steps.calls == 0)
+            continue;
         double calls = total->in_steps.calls / step_count;
         double length_ns = total->in_steps.sum_ns / step_count;
         uint32_t *place = ssc_map_at(places, (int64_t)(intptr_t)total->name);
@@ -76,7 +57,6 @@ static void add_rank(const ssc_analysis *analysis, ssc_arena *scratch, uint32_t 
         each->variance_ns2 += fmax(0, variance_ns2);
         ssc_sample_add(scratch, &each->lengths_ns, length_ns);
     }
-    ssc_arena_free(own);
 }
 
 /* Of two ranks, the one that idles may just as well be waiting for the other's slow kernel. */

@@ -7,7 +7,6 @@ typedef struct {
     ssc_series series[SSC_SIDE_COUNT];
     bool is_present[SSC_SIDE_COUNT];
     double change_ns;
-    ssc_step_sums pending; /* of the rank at hand, over its recordings */
 } item;
 
 /* The items of one kind. */
@@ -46,24 +45,12 @@ static ssc_step_sums sums_of(const ssc_rank *rank, const ssc_total *total, doubl
 }
 
 static void add_totals(catalogue *known, ssc_side side, const ssc_rank *rank, double step_count,
-                       const ssc_totals *totals)
+                       const ssc_total_list *totals)
 {
-    SSC_EACH(total, *totals) {
-        if (!total->name)
-            continue;
-        ssc_step_sums sums = sums_of(rank, total, step_count);
-        ssc_step_sums *pending = &item_named(known, total->name)->pending;
-        pending->calls += sums.calls;
-        pending->sum_ns += sums.sum_ns;
-        pending->squares_ns2 += sums.squares_ns2;
-    }
-    SSC_EACH(total, *totals) {
-        if (!total->name)
-            continue;
-        item *each = item_named(known, total->name);
-        add_sums(each, side, step_count, each->pending);
-        each->pending = (ssc_step_sums){0};
-    }
+    SSC_EACH(total, *totals)
+        if (total->name)
+            add_sums(item_named(known, total->name), side, step_count,
+                     sums_of(rank, total, step_count));
 }
 
 static void add_kernels(catalogue *known, ssc_side side, const ssc_job *job, const ssc_rank *rank,
@@ -106,21 +93,20 @@ static void add_collectives(catalogue *known, ssc_side side, const ssc_job *job,
                             const ssc_rank *rank, double step_count)
 {
     ssc_arena *scratch = ssc_arena_child(known->arena);
-    const ssc_digest *digest = rank->digest;
     traffic seen[SSC_AXIS_COUNT][SSC_OP_COUNT] = {0};
-    SSC_EACH(comm, digest->comms) {
+    SSC_EACH(comm, rank->comms) {
         if (!ssc_is_in_usual_step(rank, comm))
             continue;
         traffic *kind = &seen[ssc_axis_of_endpoint(job, rank, comm->endpoint)][comm->info.op];
         if (kind->calls++ == 0)
-            kind->exposed_ns = SSC_NEW(scratch, double, digest->steps.count);
+            kind->exposed_ns = SSC_NEW(scratch, double, rank->steps.count);
         kind->exposed_ns[comm->step] += (double)comm->exposed_ns;
     }
     for (ssc_axis axis = 0; axis < SSC_AXIS_COUNT; axis++)
         for (ssc_op op = 0; op < SSC_OP_COUNT; op++)
             if (seen[axis][op].calls > 0)
                 add_sums(item_named(known, name_collective(known->arena, axis, op)), side,
-                         step_count, sum_traffic(&seen[axis][op], digest->steps.count));
+                         step_count, sum_traffic(&seen[axis][op], rank->steps.count));
     ssc_arena_free(scratch);
 }
 

@@ -8,13 +8,13 @@ typedef struct {
 } step_means;
 
 static void add_rank(step_means *means, const ssc_table *steps, size_t first_row,
-                     const ssc_digest *digest, bool has_usual)
+                     const ssc_rank *rank, bool has_usual)
 {
     double count = 0, sum_ns[SSC_STEP_PART_COUNT] = {0}, squares_ns2[SSC_STEP_PART_COUNT] = {0};
-    SSC_EACH(step, digest->steps) {
+    SSC_EACH(step, rank->steps) {
         if (has_usual ? !step->is_usual : step->status != SSC_STEP_INCOMPLETE)
             continue;
-        size_t row = first_row + (size_t)(step - digest->steps.at);
+        size_t row = first_row + (size_t)(step - rank->steps.at);
         count++;
         for (size_t part = 0; part < SSC_STEP_PART_COUNT; part++) {
             double value_ns = ssc_table_number(steps, row, ssc_step_parts[part].column);
@@ -46,8 +46,8 @@ static step_means average(const ssc_analysis *run)
     step_means means = {0};
     size_t row = 0;
     SSC_EACH(rank, run->job->ranks) {
-        add_rank(&means, &run->tables->steps.any, row, rank->digest, run->mean.step_count > 0);
-        row += rank->digest->steps.count;
+        add_rank(&means, &run->tables->steps.any, row, rank, run->mean.step_count > 0);
+        row += rank->steps.count;
     }
     round_means(&means);
     return means;

@@ -47,7 +47,7 @@ static void list_pipeline(const listing *list)
                          ? (double)pipeline->wait_ns / (double)pipeline->batch_count
                          : NAN;
     SSC_ADD(list->tables, input_pipelines, .pipeline = (int64_t)list->tables->input_pipelines.count,
-            .rank = verdict->rank, .framework = ssc_input_framework_name(pipeline->framework),
+            .rank = verdict->rank, .framework = ssc_input_frameworks[pipeline->framework],
             .bottleneck = ssc_label_of(verdict, verdict->bottleneck), .cause = verdict->cause,
             .slow_stage = ssc_label_of(verdict, verdict->slow_stage),
             .batches = pipeline->batch_count, .batch_ns = ssc_rounded(pipeline->batch_ms * SSC_MS),

@@ -127,9 +127,9 @@ static void add_row(comparison *compared, const ssc_worker *worker, const ssc_fi
 {
     SSC_ADD(compared->analysis->tables, metric_changes, .worker = worker->name,
             .name = figure->name, .statistic = figure->statistic_name,
-            .unit = ssc_metric_unit_name(figure->unit), .value = figure->value,
-            .baseline = baseline, .change = (figure->value - baseline) / fabs(baseline),
-            .limit = limit, .verdict = verdict);
+            .unit = ssc_metric_units[figure->unit], .value = figure->value, .baseline = baseline,
+            .change = (figure->value - baseline) / fabs(baseline), .limit = limit,
+            .verdict = verdict);
 }
 
 static void judge(comparison *compared, const ssc_worker *worker, const ssc_figure *figure,

@@ -210,7 +210,7 @@ void ssc_find_differing_workers(ssc_analysis *analysis, const ssc_workers *worke
     SSC_EACH(each, peers.differing)
         SSC_ADD(analysis->tables, metric_differences, .worker = each->worker->name,
                 .name = each->figure.name, .statistic = each->figure.statistic_name,
-                .unit = ssc_metric_unit_name(each->figure.unit), .value = each->figure.value,
+                .unit = ssc_metric_units[each->figure.unit], .value = each->figure.value,
                 .usual = each->usual);
     report_workers(analysis, &peers.differing);
     ssc_arena_free(peers.arena);

@@ -36,7 +36,7 @@ static void list_metrics(listing *list, const ssc_metric_report *report)
 {
     size_t point = 0;
     SSC_EACH(metric, report->metrics) {
-        const char *unit = ssc_metric_unit_name(metric->unit);
+        const char *unit = ssc_metric_units[metric->unit];
         last_seen added = grow(list, &list->of_metrics, metric->name,
                                (last_seen){metric->samples, metric->total, list->report});
         SSC_ADD(list->tables, metrics, .worker = list->worker, .report = list->report,

@@ -11,8 +11,7 @@ static void add_rank_steps(ssc_graph_builder *self, uint32_t index)
     const ssc_peers *peers = replay->analysis->peers;
     const ssc_segment *segment = rank->digest->segments.at,
                       *end = segment + rank->digest->segments.count;
-    self->rank_step_of[index] =
-        SSC_NEW(self->scratch, const ssc_rank_step *, rank->digest->steps.count);
+    self->rank_step_of[index] = SSC_NEW(self->scratch, const ssc_rank_step *, rank->steps.count);
     for (size_t i = 0; i < replay->steps.count; i++) {
         uint32_t step = rank->aligned_steps[replay->steps.at[i]];
         while (segment < end && segment->step < step)
@@ -72,7 +71,7 @@ static void chain_segments(ssc_graph_builder *self, size_t index, size_t rank)
 static void number_slots(ssc_graph_builder *self, uint32_t rank)
 {
     ssc_replay *replay = self->replay;
-    SSC_EACH(comm, self->job->ranks.at[rank].digest->comms) {
+    SSC_EACH(comm, self->job->ranks.at[rank].comms) {
         ssc_segment_place issuer = ssc_place_of(self, rank, comm->follows);
         if (issuer.rank_step)
             replay->slot_of_segment[issuer.task]++;

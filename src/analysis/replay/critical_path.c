@@ -91,7 +91,6 @@ static int compare_parts(const void *a, const void *b)
 
 static void list_parts(path *self)
 {
-    static const char *const names[SSC_WORK_COUNT] = {"compute", "copy", "input", "host"};
     const ssc_analysis *analysis = self->replay->analysis;
     SSC_SORT(self->parts, compare_parts);
     SSC_EACH(each, self->parts) {
@@ -99,7 +98,8 @@ static void list_parts(path *self)
         bool is_work = each->part < SSC_WORK_COUNT;
         if (each->time_ns > 0)
             SSC_ADD(analysis->tables, critical_path, .rank = rank->rank,
-                    .stage = ssc_stage_of(rank), .part = is_work ? names[each->part] : "transfer",
+                    .stage = ssc_stage_of(rank),
+                    .part = is_work ? ssc_work_names[each->part] : "transfer",
                     .axis = is_work ? NULL : ssc_axis_names[each->part - SSC_WORK_COUNT],
                     .time_ns = ssc_rounded(each->time_ns / (double)self->replay->steps.count),
                     .share = each->time_ns / self->total_ns);

@@ -98,9 +98,9 @@ static const bool *find_unmatched(const ssc_analysis *analysis)
     const ssc_job *job = analysis->job;
     bool *has_unmatched = SSC_NEW(analysis->arena, bool, (size_t)job->alignment.step_count);
     SSC_EACH(rank, job->ranks) {
-        SSC_EACH(comm, rank->digest->comms) {
+        SSC_EACH(comm, rank->comms) {
             int64_t aligned =
-                comm->step != SSC_NONE ? rank->digest->steps.at[comm->step].aligned : SSC_UNKNOWN;
+                comm->step != SSC_NONE ? rank->steps.at[comm->step].aligned : SSC_UNKNOWN;
             if (aligned != SSC_UNKNOWN && comm->meeting == SSC_NONE &&
                 !ssc_needs_no_partner(job, rank, comm))
                 has_unmatched[aligned] = true;
@@ -126,7 +126,7 @@ static bool runs_on(const ssc_job *job, size_t earlier, size_t later)
 {
     SSC_EACH(rank, job->ranks) {
         const ssc_step *a = ssc_aligned_step(rank, earlier), *b = ssc_aligned_step(rank, later);
-        if (b != a + 1 || ssc_opens_recording(rank->digest, b) || rank->digest->waits_are_gaps)
+        if (b != a + 1 || ssc_opens_recording(&rank->steps, b) || rank->digest->waits_are_gaps)
             return false;
     }
     return true;

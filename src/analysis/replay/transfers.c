@@ -23,7 +23,7 @@ typedef struct {
 static void survey_meetings(ssc_graph_builder *self, uint32_t index)
 {
     const ssc_rank *rank = &self->job->ranks.at[index];
-    SSC_EACH(comm, rank->digest->comms) {
+    SSC_EACH(comm, rank->comms) {
         if (comm->meeting == SSC_NONE)
             continue;
         ssc_segment_place issuer = ssc_place_of(self, index, comm->follows);
@@ -89,7 +89,7 @@ static bool are_sends_buffered(const ssc_graph_builder *self)
 {
     size_t late_count = 0, unheld_count = 0;
     SSC_EACH(rank, self->job->ranks) {
-        SSC_EACH(comm, rank->digest->comms) {
+        SSC_EACH(comm, rank->comms) {
             if (comm->info.op != SSC_OP_SEND || comm->meeting == SSC_NONE)
                 continue;
             int64_t transfer_ns = self->job->meetings.at[comm->meeting].transfer_ns;
@@ -192,7 +192,7 @@ static void add_comms(ssc_graph_builder *self, uint32_t index)
     member one = {.builder = self,
                   .rank = &self->job->ranks.at[index],
                   .tail_of_queue = {.arena = ssc_arena_child(self->scratch)}};
-    SSC_EACH(comm, one.rank->digest->comms) {
+    SSC_EACH(comm, one.rank->comms) {
         ssc_segment_place issuer = ssc_place_of(self, index, comm->follows);
         ssc_segment_place held = ssc_place_of(self, index, comm->holds);
         uint32_t task = issuer.rank_step ? add_comm(&one, comm, issuer) : SSC_NONE;

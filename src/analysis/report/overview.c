@@ -183,7 +183,7 @@ static void add_operation(const listing *list, const ssc_rank *rank, placement p
 static void add_rank(const listing *list, const ssc_rank *rank, placement placed)
 {
     comm_list comms = {0};
-    SSC_EACH(comm, rank->digest->comms)
+    SSC_EACH(comm, rank->comms)
         if (comm->step == rank->aligned_steps[list->aligned])
             *SSC_PUSH(list->scratch, comms) = comm;
     size_t left_out = keep_longest(&comms, MOST_OPERATIONS / list->ranks.count);

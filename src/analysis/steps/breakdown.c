@@ -8,11 +8,10 @@ static int64_t part(const ssc_step *step, int64_t part_ns)
 
 static void add_step(ssc_tables *tables, const ssc_rank *rank, const ssc_step *step)
 {
-    static const char *const statuses[] = {"ok", "incomplete", "stub"};
     static const char *const remarks[] = {NULL, "warmup", "outlier"};
     SSC_ADD(tables, steps, .rank = rank->rank, .step = step->aligned,
             .local_step = step->local_step, .phase = ssc_phase_names[step->phase],
-            .status = statuses[step->status], .remark = remarks[step->remark],
+            .status = ssc_step_statuses[step->status], .remark = remarks[step->remark],
             .host_ns = ssc_has_time(step->marker) ? ssc_length_ns(step->marker) : SSC_UNKNOWN,
             .duration_ns = ssc_step_duration_ns(step), .compute_ns = part(step, step->compute_ns),
             .dp_wait_ns = part(step, step->wait_ns[SSC_AXIS_DP]),
@@ -33,7 +32,7 @@ void ssc_list_steps(ssc_analysis *analysis)
     int64_t chief =
         alignment->chief != SSC_NONE ? job->ranks.at[alignment->chief].rank : SSC_UNKNOWN;
     SSC_EACH(rank, job->ranks) {
-        SSC_EACH(step, rank->digest->steps)
+        SSC_EACH(step, rank->steps)
             add_step(analysis->tables, rank, step);
         SSC_ADD(analysis->tables, alignment, .rank = rank->rank,
                 .method = job->align_method == SSC_ALIGN_NUMBER ? "number" : "overlap",
@@ -64,13 +63,13 @@ static ssc_mean_step mean_of(const ssc_rank *ranks, size_t rank_count)
 {
     ssc_mean_step mean = {.excess_ns = NAN};
     for (size_t i = 0; i < rank_count; i++)
-        SSC_EACH(step, ranks[i].digest->steps)
+        SSC_EACH(step, ranks[i].steps)
             mean.step_count += step->is_usual;
     /* Dividing a step of no time by a count of 0 makes every mean unknown. */
     if (mean.step_count == 0)
         add_to_mean(&mean, &(ssc_step){0});
     for (size_t i = 0; i < rank_count; i++)
-        SSC_EACH(step, ranks[i].digest->steps)
+        SSC_EACH(step, ranks[i].steps)
             if (step->is_usual)
                 add_to_mean(&mean, step);
     return mean;

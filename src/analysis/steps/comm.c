@@ -77,7 +77,7 @@ void ssc_list_collectives(ssc_analysis *analysis)
     ssc_map places = {.arena = scratch};
     SSC_VEC(tally) sums = {0};
     SSC_EACH(rank, analysis->job->ranks) {
-        SSC_EACH(comm, rank->digest->comms) {
+        SSC_EACH(comm, rank->comms) {
             uint32_t group = rank->group_of_endpoint[comm->endpoint];
             uint32_t *place = ssc_map_at(&places, (int64_t)group * SSC_OP_COUNT + comm->info.op);
             if (*place == SSC_NONE) {

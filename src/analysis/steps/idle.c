@@ -61,7 +61,7 @@ static double late_before_marker_ns(const ssc_analysis *analysis)
 {
     double sum_ns = 0;
     SSC_EACH(rank, analysis->job->ranks)
-        SSC_EACH(step, rank->digest->steps)
+        SSC_EACH(step, rank->steps)
             if (step->is_usual)
                 sum_ns += (double)ssc_min(ssc_step_lead_ns(step), late_ns(step));
     return sum_ns / (double)analysis->mean.step_count;
@@ -73,7 +73,7 @@ void ssc_find_launch_bound(ssc_analysis *analysis)
     ssc_arena *arena = analysis->arena;
     ssc_sample shares = {0};
     SSC_EACH(rank, analysis->job->ranks) {
-        SSC_EACH(step, rank->digest->steps) {
+        SSC_EACH(step, rank->steps) {
             if (step->is_usual && rank->digest->has_launches && ssc_step_duration_ns(step))
                 ssc_sample_add(arena, &shares,
                                (double)late_ns(step) / (double)ssc_step_duration_ns(step));

@@ -20,7 +20,7 @@ static const char *describe_waits(const ssc_analysis *analysis, int64_t stage)
 {
     int64_t least_ns = INT64_MAX, most_ns = 0;
     SSC_EACH(rank, analysis->job->ranks) {
-        SSC_EACH(step, rank->digest->steps) {
+        SSC_EACH(step, rank->steps) {
             if (step->is_usual && rank->digest->records_input &&
                 ssc_known_or(ssc_stage_of(rank), 0) == stage) {
                 least_ns = ssc_min(least_ns, step->input_ns);

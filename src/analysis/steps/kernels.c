@@ -4,11 +4,11 @@
 typedef struct {
     ssc_arena *arena;
     ssc_map places; /* by the name's address, which ranks share */
-    ssc_totals totals;
+    ssc_total_list totals;
     double sum_ns;
 } tally;
 
-static void add_totals(tally *sums, const ssc_totals *totals)
+static void add_totals(tally *sums, const ssc_total_list *totals)
 {
     SSC_EACH(total, *totals) {
         uint32_t *place = ssc_map_at(&sums->places, (int64_t)(intptr_t)total->name);
@@ -60,7 +60,7 @@ static int64_t if_recorded(const ssc_rank *rank, int64_t time_ns)
 
 static void describe_device(ssc_analysis *analysis, const ssc_rank *rank)
 {
-    const ssc_device_time *time = &rank->digest->device_time;
+    const ssc_device_totals *time = &rank->digest->device_time;
     SSC_ADD(
         analysis->tables, device_time, .rank = rank->rank,
         .span_ns = if_recorded(rank, time->span_ns),

@@ -10,7 +10,7 @@ static int64_t count_microbatches(const ssc_job *job)
     int64_t most = 0;
     SSC_EACH(rank, job->ranks) {
         int64_t sends = 0, batches = 0;
-        SSC_EACH(comm, rank->digest->comms) {
+        SSC_EACH(comm, rank->comms) {
             if (!ssc_is_in_usual_step(rank, comm) ||
                 ssc_group_of_comm(job, rank, comm)->axis != SSC_AXIS_PP)
                 continue;

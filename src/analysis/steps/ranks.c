@@ -74,7 +74,7 @@ static int64_t clock_time_ns(const ssc_rank *rank)
 {
     if (!rank->digest->has_timeline)
         return SSC_UNKNOWN;
-    const ssc_step *first = rank->digest->steps.at;
+    const ssc_step *first = rank->steps.at;
     ssc_interval start = ssc_has_time(first->marker) ? first->marker : first->window;
     return ssc_add_capped(rank->clock.at_ns, -start.start_ns);
 }

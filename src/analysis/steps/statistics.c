@@ -20,7 +20,7 @@ static void add_summary(ssc_step_stats_rows *table, const char *name, ssc_sample
 static bool trains(const ssc_job *job)
 {
     SSC_EACH(rank, job->ranks)
-        SSC_EACH(step, rank->digest->steps)
+        SSC_EACH(step, rank->steps)
             if (step->is_usual && !ssc_only_infers(step->phase))
                 return true;
     return false;
@@ -39,7 +39,7 @@ static void by_part(ssc_analysis *analysis, ssc_arena *scratch, ssc_step_stats_r
         bool takes_all = part == 0 && job->facts.system.gives_ranks;
         size_t row = sample.count = 0;
         SSC_EACH(rank, job->ranks) {
-            SSC_EACH(step, rank->digest->steps) {
+            SSC_EACH(step, rank->steps) {
                 bool counts = only_usual ? step->is_usual
                                          : step->status == SSC_STEP_OK &&
                                                !(only_training && ssc_only_infers(step->phase));
@@ -111,7 +111,7 @@ static int64_t step_key(const ssc_analysis *analysis, const ssc_rank *rank, cons
                   rank->digest->has_timeline;
     if (!ssc_is_duration_exact(job, step))
         return SSC_UNKNOWN;
-    return merges ? step->aligned : rank->rank << 32 | (step - rank->digest->steps.at);
+    return merges ? step->aligned : rank->rank << 32 | (step - rank->steps.at);
 }
 
 static void add_spans(const ssc_analysis *analysis, ssc_arena *scratch, const ssc_rank *rank,
@@ -120,7 +120,7 @@ static void add_spans(const ssc_analysis *analysis, ssc_arena *scratch, const ss
     const ssc_digest *digest = rank->digest;
     if (analysis->by == SSC_BY_OP || analysis->by == SSC_BY_PROCESS) {
         SSC_EACH(extent, digest->extents) {
-            int64_t key = step_key(analysis, rank, &digest->steps.at[extent->step]);
+            int64_t key = step_key(analysis, rank, &rank->steps.at[extent->step]);
             if (key != SSC_UNKNOWN)
                 *SSC_PUSH(scratch, *spans) =
                     (named_span){extent->name, key, ssc_job_interval(rank, extent->time)};
@@ -130,7 +130,7 @@ static void add_spans(const ssc_analysis *analysis, ssc_arena *scratch, const ss
     const char *name = analysis->by == SSC_BY_RANK
                            ? ssc_format(analysis->arena, "%" PRId64, rank->rank)
                            : digest->who.host;
-    SSC_EACH(step, digest->steps) {
+    SSC_EACH(step, rank->steps) {
         int64_t key = step_key(analysis, rank, step);
         if (key != SSC_UNKNOWN)
             *SSC_PUSH(scratch, *spans) =

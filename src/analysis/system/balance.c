@@ -27,7 +27,7 @@ static gpu describe_gpu(ssc_system *system, const ssc_load_series *use)
                      .sample_count = use->sample_count,
                      .is_judged = ssc_outlasts_patience(system, use->sample_count)};
     SSC_EACH(piece, *use) {
-        SSC_EACH(sample, *piece) {
+        SSC_EACH(sample, piece->samples) {
             described.shares[(int)fmax(0, fmin(sample->value / BIN_PERCENT, BIN_COUNT - 1))]++;
             described.mean += sample->value;
         }

@@ -22,7 +22,7 @@ static void add_series(const ssc_system *system, const ssc_load_series *series, 
 {
     ssc_load_measure measure = series->gauge->measure;
     SSC_EACH(piece, *series) {
-        SSC_EACH(sample, *piece) {
+        SSC_EACH(sample, piece->samples) {
             stretch *own = &stretches[(sample->time_ns - system->origin_ns) / length_ns];
             own->sum[measure] += sample->value;
             own->count[measure]++;

@@ -51,7 +51,7 @@ static const char *say_percent(const judge *self, double percent)
 
 static ssc_sample *recent_values(judge *self, const ssc_load_series *series)
 {
-    const ssc_load_samples *samples = ssc_samples_of(self->system, series);
+    const ssc_load_sample_list *samples = ssc_samples_of(self->system, series);
     size_t count = (size_t)fmin(threshold(self, "window"), (double)samples->count);
     self->recent.count = 0;
     for (size_t i = samples->count - count; i < samples->count; i++)

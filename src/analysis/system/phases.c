@@ -16,7 +16,7 @@ static ssc_framework_steps steps_of_traces(ssc_system *system)
     SSC_EACH(rank, system->analysis->job->ranks) {
         if (!rank->digest->has_steps || !rank->digest->has_timeline)
             continue;
-        SSC_EACH(step, rank->digest->steps) {
+        SSC_EACH(step, rank->steps) {
             if (step->status == SSC_STEP_STUB)
                 continue;
             ssc_name key = SSC_INTERN_TUPLE(&keys, step->phase, step->local_step);

@@ -9,7 +9,7 @@ static ssc_numbers sample_times(ssc_system *system, ssc_arena *arena, const ssc_
 {
     ssc_numbers times = {0};
     SSC_EACH(series, *node) {
-        const ssc_load_samples *samples = ssc_samples_of(system, series);
+        const ssc_load_sample_list *samples = ssc_samples_of(system, series);
         size_t earlier_count = times.count;
         SSC_EACH(sample, *samples)
             *SSC_PUSH(arena, times) = sample->time_ns;
@@ -28,7 +28,7 @@ static void add_series(ssc_system *system, const ssc_load_series *series, ssc_sn
     double busy_core = ssc_threshold(system->analysis, "busy_core");
     double waiting_core = ssc_threshold(system->analysis, "waiting_core");
     ssc_load_measure measure = series->gauge->measure;
-    const ssc_load_samples *samples = ssc_samples_of(system, series);
+    const ssc_load_sample_list *samples = ssc_samples_of(system, series);
     ssc_snapshot *snapshot = snapshots->at;
     SSC_EACH(sample, *samples) {
         while (sample->time_ns > snapshot->start_ns + SNAPSHOT_NS)

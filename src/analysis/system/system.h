@@ -17,7 +17,7 @@ typedef struct {
     int64_t origin_ns; /* what the tables' times count from */
 
     SSC_VEC(ssc_job_phase) phases; /* in order of first appearance */
-    ssc_load_samples samples;      /* room for one series at a time */
+    ssc_load_sample_list samples;  /* room for one series at a time */
 } ssc_system;
 
 static inline int64_t ssc_since_origin(const ssc_system *system, int64_t time_ns)
@@ -26,8 +26,8 @@ static inline int64_t ssc_since_origin(const ssc_system *system, int64_t time_ns
 }
 
 /* The series' samples in order of time, valid until the next call. */
-static inline const ssc_load_samples *ssc_samples_of(ssc_system *system,
-                                                     const ssc_load_series *series)
+static inline const ssc_load_sample_list *ssc_samples_of(ssc_system *system,
+                                                         const ssc_load_series *series)
 {
     ssc_series_in_order(system->scratch, series, &system->samples);
     return &system->samples;

@@ -1,10 +1,6 @@
 /* Summaries of the samples: by node, by phase, and by how busy the devices were. */
 #include "analysis/system/system.h"
 
-static const char *const measure_names[SSC_MEASURE_COUNT] = {
-    "cpu",       "io_wait",    "gpu",        "gpu_memory", "memory",
-    "disk_read", "disk_write", "network_in", "network_out"};
-
 /* The series from `first` on that are summarised together. */
 static ssc_series_range pool_from(const ssc_load_series *first, const ssc_series_range *node)
 {
@@ -30,7 +26,7 @@ static void gather_piece(ssc_arena *arena, const ssc_load_piece *piece, const ss
     int64_t inside_ns = phase ? ssc_timeset_within_ns(&phase->time, time) : ssc_length_ns(time);
     if (inside_ns == 0)
         return;
-    SSC_EACH(sample, *piece)
+    SSC_EACH(sample, piece->samples)
         if (inside_ns == ssc_length_ns(time) || is_within(&phase->time, sample->time_ns))
             ssc_sample_add(arena, values, sample->value);
 }
@@ -53,11 +49,12 @@ static void add_summary(ssc_system *system, const ssc_gauge *gauge, const ssc_jo
         most = *value > most ? *value : most;
     }
     ssc_tables *tables = system->analysis->tables;
-#define SUMMARY                                                                            \
-    .node = gauge->node, .measure = measure_names[gauge->measure],                         \
-    .count = (int64_t)values->count, .mean = mean, .min = least, .max = most,              \
-    .p50 = ssc_quantile(values, 0.5), .p95 = ssc_quantile(values, 0.95),                   \
-    .p99 = ssc_quantile(values, 0.99), .type = gauge->type, .dimension = gauge->dimension, \
+#define SUMMARY                                                                                \
+    .node = gauge->node,                                                                       \
+    .measure = gauge->measure != SSC_MEASURE_OTHER ? ssc_load_measures[gauge->measure] : NULL, \
+    .count = (int64_t)values->count, .mean = mean, .min = least, .max = most,                  \
+    .p50 = ssc_quantile(values, 0.5), .p95 = ssc_quantile(values, 0.95),                       \
+    .p99 = ssc_quantile(values, 0.99), .type = gauge->type, .dimension = gauge->dimension,     \
     .name = gauge->is_pooled ? NULL : gauge->name
     if (phase)
         SSC_ADD(tables, utilization_by_phase, .phase = phase->name, SUMMARY);
@@ -74,7 +71,8 @@ static void add_device_usage(ssc_system *system, const ssc_gauge *gauge, const s
         idle += *value >= 0 && *value < 10;
     }
     SSC_ADD(system->analysis->tables, device_usage, .node = gauge->node,
-            .type = measure_names[gauge->measure], .busy = busy, .partial = partial, .idle = idle);
+            .type = ssc_load_measures[gauge->measure], .busy = busy, .partial = partial,
+            .idle = idle);
 }
 
 static void summarise_phase(ssc_system *system, ssc_arena *arena, const ssc_job_phase *phase,

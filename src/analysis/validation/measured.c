@@ -59,7 +59,7 @@ static int64_t gathers_mostly(const ssc_job *job, ssc_axis axis)
 {
     double gathering_ns = 0, reducing_ns = 0;
     SSC_EACH(rank, job->ranks) {
-        SSC_EACH(comm, rank->digest->comms) {
+        SSC_EACH(comm, rank->comms) {
             if (ssc_group_of_comm(job, rank, comm)->axis != axis)
                 continue;
             if (comm->info.op == SSC_OP_ALL_GATHER || comm->info.op == SSC_OP_REDUCE_SCATTER)
@@ -109,11 +109,11 @@ static int64_t sum_steps(const ssc_job *job, step_sums *sums, ssc_notes *notes)
 {
     int64_t first_stage = INT64_MAX;
     SSC_EACH(rank, job->ranks)
-        SSC_EACH(step, rank->digest->steps)
+        SSC_EACH(step, rank->steps)
             if (is_training(rank, step))
                 first_stage = ssc_min(first_stage, ssc_max(0, ssc_stage_of(rank)));
     SSC_EACH(rank, job->ranks) {
-        SSC_EACH(step, rank->digest->steps) {
+        SSC_EACH(step, rank->steps) {
             if (!is_training(rank, step) || ssc_max(0, ssc_stage_of(rank)) != first_stage)
                 continue;
             ssc_note(notes, "unusual_steps", !step->is_usual,

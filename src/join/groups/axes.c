@@ -78,7 +78,7 @@ static int64_t stage_width(const ssc_job *job, const ssc_group *carrier)
 {
     int64_t size = carrier->info.members.size, nearest = size, widest = 1;
     SSC_EACH(rank, job->ranks)
-        SSC_EACH(comm, rank->digest->comms)
+        SSC_EACH(comm, rank->comms)
             if (comm->info.peer >= 0 && comm->info.peer != rank->rank &&
                 ssc_group_of_comm(job, rank, comm) == carrier)
                 nearest = ssc_min(nearest, ssc_abs(comm->info.peer - rank->rank));

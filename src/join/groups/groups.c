@@ -66,7 +66,7 @@ static uint32_t declared_group(const ssc_job *job, const ssc_rank *rank, ssc_axi
 static bool sends_within(const ssc_job *job, const ssc_rank *rank, uint32_t endpoint,
                          uint32_t group)
 {
-    SSC_EACH(comm, rank->digest->comms)
+    SSC_EACH(comm, rank->comms)
         if (comm->endpoint == endpoint && ssc_member_position(&job->groups.at[group].info.members,
                                                               comm->info.peer) == SSC_UNKNOWN)
             return false;
@@ -129,7 +129,7 @@ static void take_nameless_groups(ssc_job *job, ssc_rank *rank, uint32_t *nameles
 static void resolve_comms(ssc_job *job, const ssc_rank *rank)
 {
     int64_t unknown = 0, assumed = 0;
-    SSC_EACH(comm, rank->digest->comms) {
+    SSC_EACH(comm, rank->comms) {
         const ssc_group *group = ssc_group_of_comm(job, rank, comm);
         const ssc_members *members = &group->info.members;
         ssc_comm_info *info = &comm->info;

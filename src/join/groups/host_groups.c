@@ -54,7 +54,7 @@ static void look_at(recovery *work, const ssc_rank *rank, rank_view *view)
             view->endpoints.count = 0;
             break;
         }
-        SSC_EACH(comm, digest->comms)
+        SSC_EACH(comm, rank->comms)
             if (comm->endpoint == i)
                 *SSC_PUSH(work->scratch, endpoint.participant.comms) = comm;
         *SSC_PUSH(work->scratch, view->endpoints) = endpoint;

@@ -78,7 +78,7 @@ static traffic *measure_traffic(const ssc_job *job, ssc_arena *scratch)
         const ssc_digest *digest = rank->digest;
         for (size_t i = 0; i < digest->endpoints.count; i++)
             watches[rank->group_of_endpoint[i]] = (group_watch){0};
-        SSC_EACH(comm, digest->comms) {
+        SSC_EACH(comm, rank->comms) {
             if (comm->step == SSC_NONE)
                 continue;
             uint32_t group = rank->group_of_endpoint[comm->endpoint];
@@ -270,8 +270,8 @@ static void infer_from_reductions(ssc_job *job, const uint32_t *declared, famili
 static bool have_same_members(const ssc_group *a, const ssc_group *b)
 {
     const ssc_members *x = &a->info.members, *y = &b->info.members;
-    return x->known && y->known && !x->listed && x->first == y->first && x->stride == y->stride &&
-           x->size == y->size;
+    return x->known && y->known && !x->listed.count && x->first == y->first &&
+           x->stride == y->stride && x->size == y->size;
 }
 
 /* A capture without steps may hold many, and then DP's reductions come early in it too. */
@@ -280,7 +280,7 @@ static bool shows_training(const ssc_digest *digest)
     static const char *const signs[] = {"*backward*",     "*bwd*",          "*grad*",
                                         "*adam*",         "*optimizer*",    "*train*",
                                         "*multi_tensor*", "*transpose(jvp*"};
-    const ssc_totals *lists[] = {&digest->kernels, &digest->operators};
+    const ssc_total_list *lists[] = {&digest->kernels, &digest->operators};
     for (size_t list = 0; list < SSC_COUNT(lists); list++)
         SSC_EACH(total, *lists[list])
             for (size_t i = 0; total->name && i < SSC_COUNT(signs); i++)

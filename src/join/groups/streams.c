@@ -42,7 +42,7 @@ static ssc_streams list_streams(const ssc_stream_survey *survey, const ssc_rank 
     const ssc_digest *digest = rank->digest;
     ssc_streams streams = {0};
     ssc_map place_of_endpoint = {.arena = survey->scratch};
-    SSC_EACH(comm, digest->comms) {
+    SSC_EACH(comm, rank->comms) {
         if (comm->step == SSC_NONE || !is_open(rank, comm->endpoint))
             continue;
         uint32_t *place = ssc_map_at(&place_of_endpoint, comm->endpoint);
@@ -142,7 +142,7 @@ double ssc_stream_misfit(ssc_stream_survey *survey, ssc_stream_class *kin, const
 static bool are_same(const ssc_members *a, const ssc_members *b)
 {
     return a->known && a->first == b->first && a->size == b->size && a->stride == b->stride &&
-           a->listed == b->listed;
+           a->listed.at == b->listed.at;
 }
 
 /* Frameworks declare several groups of the same ranks. One whose name says that it is for such
@@ -217,8 +217,8 @@ void ssc_assign_stream(ssc_stream_survey *survey, const ssc_stream *stream, ssc_
 static void adopt_early_endpoints(const ssc_stream_survey *survey, const ssc_rank *rank)
 {
     ssc_map group_of_queue = {.arena = survey->scratch};
-    for (size_t i = rank->digest->comms.count; i-- > 0;) {
-        const ssc_comm *comm = &rank->digest->comms.at[i];
+    for (size_t i = rank->comms.count; i-- > 0;) {
+        const ssc_comm *comm = &rank->comms.at[i];
         uint32_t *group = ssc_map_at(&group_of_queue, comm->queue);
         if (comm->step == SSC_NONE && is_open(rank, comm->endpoint))
             rank->group_of_endpoint[comm->endpoint] = *group;

@@ -90,8 +90,7 @@ static bool is_mixed(const ssc_job *job, const ssc_channel *channel)
 
 static double calls_each_step(const ssc_job *job, const ssc_participant *participant)
 {
-    return (double)participant->comms.count /
-           (double)job->ranks.at[participant->rank].digest->steps.count;
+    return (double)participant->comms.count / (double)job->ranks.at[participant->rank].steps.count;
 }
 
 /* Unlike a ring, a pipeline has ends, which have one neighbour and so about half as much to do. */
@@ -118,7 +117,7 @@ void ssc_build_channels(ssc_job *job)
     channel_builder builder = {job, {.arena = ssc_arena_child(job->arena)}};
     for (uint32_t index = 0; index < job->ranks.count; index++) {
         const ssc_rank *rank = &job->ranks.at[index];
-        SSC_EACH(comm, rank->digest->comms) {
+        SSC_EACH(comm, rank->comms) {
             /* Launched before recording began, it lost the label that says which way it went. */
             if (comm->info.op == SSC_OP_SEND_RECV && comm->step == SSC_NONE)
                 continue;

@@ -2,6 +2,7 @@
 #ifndef SSC_JOIN_MATCH_CHANNEL_H
 #define SSC_JOIN_MATCH_CHANNEL_H
 
+#include "base/names.h"
 #include "digest/digest.h"
 #include "join/clocks/clock.h"
 

@@ -222,8 +222,8 @@ void ssc_report_unmatched(ssc_job *job)
         int64_t calls, matched;
     } *counts = ssc_alloc(scratch, job->groups.count, sizeof *counts);
     SSC_EACH(rank, job->ranks) {
-        SSC_EACH(comm, rank->digest->comms) {
-            if (comm->step == SSC_NONE || rank->digest->steps.at[comm->step].aligned == SSC_UNKNOWN)
+        SSC_EACH(comm, rank->comms) {
+            if (comm->step == SSC_NONE || rank->steps.at[comm->step].aligned == SSC_UNKNOWN)
                 continue;
             counts[rank->group_of_endpoint[comm->endpoint]].calls++;
             counts[rank->group_of_endpoint[comm->endpoint]].matched += comm->meeting != SSC_NONE;
@@ -273,7 +273,7 @@ static void sum_rank(ssc_job *job, uint32_t index)
     const ssc_rank *rank = &job->ranks.at[index];
     ssc_map places = {.arena = ssc_arena_child(job->arena)};
     size_t first = job->waits.count;
-    SSC_EACH(comm, rank->digest->comms) {
+    SSC_EACH(comm, rank->comms) {
         if (comm->transfer_ns == SSC_UNKNOWN || comm->exposed_ns <= comm->transfer_ns ||
             !ssc_is_in_usual_step(rank, comm))
             continue;

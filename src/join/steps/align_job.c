@@ -32,7 +32,7 @@ static ssc_align_span span_of(const ssc_job *job, const ssc_rank *rank, const ss
 
 static bool evaluates(const ssc_rank *rank)
 {
-    SSC_EACH(step, rank->digest->steps)
+    SSC_EACH(step, rank->steps)
         if (step->phase == SSC_PHASE_EVAL)
             return true;
     return false;
@@ -42,13 +42,13 @@ static ssc_align_host host_of(const ssc_job *job, ssc_arena *scratch, const ssc_
                               bool any_has_steps, bool all_evaluate, step_list *list)
 {
     const ssc_digest *digest = rank->digest;
-    *list = (step_list){SSC_NEW(scratch, ssc_align_span, digest->steps.count),
-                        SSC_NEW(scratch, uint32_t, digest->steps.count)};
+    *list = (step_list){SSC_NEW(scratch, ssc_align_span, rank->steps.count),
+                        SSC_NEW(scratch, uint32_t, rank->steps.count)};
     ssc_align_host host = {.steps = list->spans};
     bool opens_window = false;
-    for (uint32_t i = 0; i < digest->steps.count && digest->has_steps == any_has_steps; i++) {
-        const ssc_step *step = &digest->steps.at[i];
-        opens_window |= ssc_opens_recording(digest, step);
+    for (uint32_t i = 0; i < rank->steps.count && digest->has_steps == any_has_steps; i++) {
+        const ssc_step *step = &rank->steps.at[i];
+        opens_window |= ssc_opens_recording(&rank->steps, step);
         if (step->status == SSC_STEP_STUB || (step->phase == SSC_PHASE_EVAL && !all_evaluate))
             continue;
         list->spans[host.step_count] = span_of(job, rank, step);
@@ -76,11 +76,11 @@ typedef struct {
     size_t lead;
 } poll;
 
-/* For each step of the digest, the span that most of its collectives already have; or NULL. */
-static poll *poll_steps(const spreader *self, const ssc_digest *digest, bool *has_any)
+/* For each step of the rank, the span that most of its collectives already have; or NULL. */
+static poll *poll_steps(const spreader *self, const ssc_rank *rank, bool *has_any)
 {
-    poll *polls = SSC_NEW(self->scratch, poll, digest->steps.count);
-    SSC_EACH(comm, digest->comms) {
+    poll *polls = SSC_NEW(self->scratch, poll, rank->steps.count);
+    SSC_EACH(comm, rank->comms) {
         const ssc_align_span *span =
             comm->meeting != SSC_NONE ? self->span_of_meeting[comm->meeting] : NULL;
         if (!span || comm->step == SSC_NONE)
@@ -95,10 +95,10 @@ static poll *poll_steps(const spreader *self, const ssc_digest *digest, bool *ha
 
 static void borrow_spans(spreader *self, uint32_t index)
 {
-    const ssc_digest *digest = self->job->ranks.at[index].digest;
+    const ssc_rank *rank = &self->job->ranks.at[index];
     const step_list *list = &self->lists[index];
     bool borrows = false;
-    poll *polls = poll_steps(self, digest, &borrows);
+    poll *polls = poll_steps(self, rank, &borrows);
     for (size_t i = 0; i < self->hosts[index].step_count; i++) {
         ssc_align_span *own = &list->spans[i];
         const ssc_align_span **shared = &polls[list->steps[i]].leader;
@@ -108,7 +108,7 @@ static void borrow_spans(spreader *self, uint32_t index)
         else
             *shared = own;
     }
-    SSC_EACH(comm, digest->comms)
+    SSC_EACH(comm, rank->comms)
         if (comm->meeting != SSC_NONE && comm->step != SSC_NONE &&
             !self->span_of_meeting[comm->meeting])
             self->span_of_meeting[comm->meeting] = polls[comm->step].leader;

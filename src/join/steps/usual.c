@@ -11,9 +11,9 @@ static void mark_others_edges(const ssc_job *job, ssc_arena *scratch, const ssc_
         return;
     int64_t stall_ns = ssc_multiply_capped(ssc_usual_step_ns(scratch, rank), SSC_STALL_FACTOR);
     const ssc_step *first = ssc_aligned_step(rank, 0);
-    SSC_EACH(step, rank->digest->steps) {
+    SSC_EACH(step, rank->steps) {
         bool is_at_edge = step->aligned == SSC_UNKNOWN ||
-                          (step == first && !ssc_opens_recording(rank->digest, step));
+                          (step == first && !ssc_opens_recording(&rank->steps, step));
         if (is_at_edge && step->remark == SSC_OUTLIER && ssc_step_duration_ns(step) > stall_ns) {
             step->is_usual = false;
             step->remark = step <= first ? SSC_WARM_UP : SSC_OUTLIER;
@@ -22,20 +22,20 @@ static void mark_others_edges(const ssc_job *job, ssc_arena *scratch, const ssc_
 }
 
 /* While one rank evaluates alone, the others wait for it in their next step. */
-static bool follows_lone_evaluation(const ssc_digest *digest, const ssc_step *step)
+static bool follows_lone_evaluation(const ssc_step_list *steps, const ssc_step *step)
 {
-    return !ssc_opens_recording(digest, step) && step->aligned != SSC_UNKNOWN &&
+    return !ssc_opens_recording(steps, step) && step->aligned != SSC_UNKNOWN &&
            step[-1].phase == SSC_PHASE_EVAL && step[-1].aligned == SSC_UNKNOWN;
 }
 
-static void mark_after_evaluation(const ssc_job *job, const ssc_digest *digest)
+static void mark_after_evaluation(const ssc_job *job, const ssc_step_list *steps)
 {
     size_t count = 0;
-    SSC_EACH(step, digest->steps)
-        count += follows_lone_evaluation(digest, step);
-    SSC_EACH(step, digest->steps)
+    SSC_EACH(step, *steps)
+        count += follows_lone_evaluation(steps, step);
+    SSC_EACH(step, *steps)
         step->is_usual &=
-            count == job->alignment.step_count || !follows_lone_evaluation(digest, step);
+            count == job->alignment.step_count || !follows_lone_evaluation(steps, step);
 }
 
 static void share_verdicts(const ssc_job *job, ssc_arena *scratch)
@@ -86,7 +86,7 @@ static void report(ssc_job *job, ssc_arena *scratch)
     remarked_steps remarked[KIND_COUNT] = {0};
     int64_t usual_ns = ssc_usual_step_ns(scratch, job->ranks.at);
     SSC_EACH(rank, job->ranks) {
-        SSC_EACH(step, rank->digest->steps) {
+        SSC_EACH(step, rank->steps) {
             if (kind_of(step) == KIND_COUNT)
                 continue;
             remarked_steps *each = &remarked[kind_of(step)];
@@ -110,13 +110,13 @@ void ssc_find_usual_steps(ssc_job *job)
 {
     ssc_arena *scratch = ssc_arena_child(job->arena);
     SSC_EACH(rank, job->ranks) {
-        ssc_remark_on_steps(scratch, rank->digest, job->facts.system.gives_ranks);
+        ssc_remark_on_steps(scratch, &rank->steps, job->facts.system.gives_ranks);
         mark_others_edges(job, scratch, rank);
-        mark_after_evaluation(job, rank->digest);
+        mark_after_evaluation(job, &rank->steps);
     }
     share_verdicts(job, scratch);
     SSC_EACH(rank, job->ranks)
-        SSC_EACH(step, rank->digest->steps)
+        SSC_EACH(step, rank->steps)
             rank->usual_step_count += step->is_usual;
     report(job, scratch);
     ssc_arena_free(scratch);

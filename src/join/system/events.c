@@ -6,7 +6,7 @@
 /* The beginnings that one writer has not ended yet. */
 typedef struct {
     ssc_map stack_of_track;
-    SSC_VEC(ssc_framework_events) stacks;
+    SSC_VEC(ssc_framework_event_list) stacks;
 } open_events;
 
 static int compare_writers(const ssc_event_log *x, const ssc_event_log *y)
@@ -33,18 +33,18 @@ static void report_unpaired(ssc_job *job, size_t count)
              "B or E events without a partner, or that end before they begin, were left out");
 }
 
-static ssc_framework_events *stack_of(open_events *open, int64_t track)
+static ssc_framework_event_list *stack_of(open_events *open, int64_t track)
 {
     uint32_t *stack = ssc_map_at(&open->stack_of_track, track);
     if (*stack == SSC_NONE) {
         *stack = (uint32_t)open->stacks.count;
-        *SSC_PUSH(open->stack_of_track.arena, open->stacks) = (ssc_framework_events){0};
+        *SSC_PUSH(open->stack_of_track.arena, open->stacks) = (ssc_framework_event_list){0};
     }
     return &open->stacks.at[*stack];
 }
 
 /* Turns an end into the whole event. */
-static bool complete(ssc_framework_events *stack, ssc_framework_event *end)
+static bool complete(ssc_framework_event_list *stack, ssc_framework_event *end)
 {
     if (stack->count == 0)
         return false;
@@ -63,7 +63,7 @@ static bool complete(ssc_framework_events *stack, ssc_framework_event *end)
 static void add_event(ssc_job *job, open_events *open, ssc_framework_event event)
 {
     if (event.edge == SSC_EVENT_BEGINS) {
-        ssc_framework_events *stack = stack_of(open, event.track);
+        ssc_framework_event_list *stack = stack_of(open, event.track);
         *SSC_PUSH(open->stack_of_track.arena, *stack) = event;
     } else if (event.edge == SSC_WHOLE_EVENT || complete(stack_of(open, event.track), &event)) {
         *SSC_PUSH(job->arena, job->facts.system.events) = event;
@@ -75,16 +75,16 @@ static void add_event(ssc_job *job, open_events *open, ssc_framework_event event
 static void add_log(ssc_job *job, open_events *open, const ssc_event_log *log)
 {
     ssc_system_facts *facts = &job->facts.system;
-    ssc_name *shared = SSC_NEW(open->stack_of_track.arena, ssc_name, log->names.entries.count);
-    for (ssc_name name = 0; name < log->names.entries.count; name++)
-        shared[name] = ssc_intern(&facts->names, ssc_str_of(ssc_name_text(&log->names, name)));
+    ssc_name *shared = SSC_NEW(open->stack_of_track.arena, ssc_name, log->names.count);
+    for (ssc_name name = 0; name < log->names.count; name++)
+        shared[name] = ssc_intern(&facts->names, ssc_str_of(log->names.at[name]));
     SSC_EACH(event, log->events) {
         event->name = event->name == SSC_NONE ? SSC_NONE : shared[event->name];
         event->category = shared[event->category];
         event->worker = (uint32_t)facts->workers.count - 1;
         add_event(job, open, *event);
     }
-    ssc_arena_free(log->names.arena);
+    ssc_arena_free(log->arena);
 }
 
 /* Takes the logs of one writer, from `first` on. Returns the next writer's. */
@@ -127,7 +127,7 @@ static int compare_events(const void *a, const void *b)
 
 static void drop_duplicates(ssc_job *job)
 {
-    ssc_framework_events *events = &job->facts.system.events;
+    ssc_framework_event_list *events = &job->facts.system.events;
     SSC_SORT(*events, compare_events);
     size_t kept = 0;
     SSC_EACH(event, *events)

@@ -16,16 +16,18 @@ static int compare_pieces(const void *a, const void *b)
     const ssc_load_piece *x = a, *y = b;
     int order = compare_gauges(&x->gauge, &y->gauge);
     order = order ? order : SSC_COMPARE(x->time.start_ns, y->time.start_ns);
-    order = order ? order : SSC_COMPARE(y->count, x->count);
+    order = order ? order : SSC_COMPARE(y->samples.count, x->samples.count);
     return order ? order : ssc_natural_compare(x->source, y->source);
 }
 
 /* A copy may have been made while the file still grew. */
 static bool is_copy_of(const ssc_load_piece *piece, const ssc_load_piece *original)
 {
-    return piece->count <= original->count && piece->time.start_ns == original->time.start_ns &&
+    return piece->samples.count <= original->samples.count &&
+           piece->time.start_ns == original->time.start_ns &&
            compare_gauges(&piece->gauge, &original->gauge) == 0 &&
-           memcmp(piece->at, original->at, piece->count * sizeof *piece->at) == 0;
+           memcmp(piece->samples.at, original->samples.at,
+                  piece->samples.count * sizeof *piece->samples.at) == 0;
 }
 
 static void drop_copies(ssc_job *job)
@@ -35,7 +37,7 @@ static void drop_copies(ssc_job *job)
     SSC_EACH(piece, facts->pieces) {
         const ssc_load_piece *previous = kept ? &facts->pieces.at[kept - 1] : NULL;
         if (previous && is_copy_of(piece, previous))
-            ssc_warn(&job->notes, "duplicate_file", (int64_t)piece->count,
+            ssc_warn(&job->notes, "duplicate_file", (int64_t)piece->samples.count,
                      "%s repeats the samples of %s; such samples were counted once", piece->source,
                      previous->source);
         else
@@ -51,7 +53,7 @@ static void list_series(ssc_arena *arena, ssc_system_facts *facts)
             *SSC_PUSH(arena, facts->series) =
                 (ssc_load_series){.gauge = &piece->gauge, .at = piece};
         SSC_LAST(facts->series).count++;
-        SSC_LAST(facts->series).sample_count += piece->count;
+        SSC_LAST(facts->series).sample_count += piece->samples.count;
         facts->sampled = ssc_hull(facts->sampled, piece->time);
     }
 }
@@ -69,6 +71,11 @@ void ssc_join_load(ssc_job *job)
 {
     ssc_system_facts *facts = &job->facts.system;
     facts->sampled = SSC_NO_TIME;
+    SSC_EACH(piece, facts->pieces) {
+        piece->time = SSC_NO_TIME;
+        SSC_EACH(sample, piece->samples)
+            piece->time = ssc_hull(piece->time, (ssc_interval){sample->time_ns, sample->time_ns});
+    }
     SSC_SORT(facts->pieces, compare_pieces);
     drop_copies(job);
     list_series(job->arena, facts);

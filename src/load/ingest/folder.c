@@ -15,11 +15,11 @@ ssc_stored ssc_read_stored(ssc_arena *arena, const char *path)
 {
     ssc_stored stored = {0};
     ssc_arena *scratch = ssc_arena_child(arena);
-    ssc_digest_options options = {.share_name = keep_name, .context = arena};
     ssc_source *source;
     bool is_sound = ssc_is_regular_file(path) &&
                     ssc_source_open(scratch, path, NULL, &source, NULL) == SSC_OK &&
-                    ssc_unpack_stored(arena, path, source, &options, &stored, NULL) == SSC_OK;
+                    ssc_unpack_stored(arena, path, source, (ssc_name_sharer){keep_name, arena},
+                                      &stored, NULL) == SSC_OK;
     ssc_arena_free(scratch);
     return is_sound ? stored : (ssc_stored){0};
 }

@@ -38,7 +38,8 @@ static ssc_status make_digest(ssc_file_task *task, ssc_arena *arena, const char 
     ssc_error fault;
     ssc_stored stored = {.record = record};
     if (ssc_pack_stored(arena, task->file->path, stored, &bytes, &fault) != SSC_OK) {
-        record->failure = ssc_keep(arena, fault.message);
+        *record = (ssc_record){record->origin, record->recipe, record->writer,
+                               .failure = ssc_keep(arena, fault.message)};
         SSC_TRY(ssc_pack_stored(arena, task->file->path, stored, &bytes, error));
     }
     return ssc_write_stored(arena, path, bytes, error);

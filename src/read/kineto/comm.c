@@ -14,7 +14,7 @@ static ssc_members parse_members(ssc_capture *capture, ssc_str text, int64_t sta
         return ssc_members_of(capture->arena, ranks.at, ranks.count);
 
     ssc_members start = ssc_members_of(capture->arena, ranks.at, ranks.count ? ranks.count - 1 : 0);
-    if (start.known && !start.listed && start.size > 1) {
+    if (start.known && !start.listed.count && start.size > 1) {
         int64_t reach = SSC_LAST(ranks) - start.first, size = reach / start.stride + 1;
         if (reach % start.stride == 0 && size == ssc_known_or(stated_size, size))
             return ssc_members_regular(start.first, start.stride, size);

@@ -200,7 +200,7 @@ static ssc_status read_minddata(ssc_reading *reading, ssc_error *error)
     SSC_TRY(read_parts(&set, &pipeline, error));
     report_missing(&set, &pipeline);
 
-    reading->facts.input.format = ssc_input_framework_name(SSC_MINDDATA);
+    reading->facts.input.format = ssc_input_frameworks[SSC_MINDDATA];
     *SSC_PUSH(reading->arena, reading->facts.input.pipelines) = pipeline;
     return SSC_OK;
 }

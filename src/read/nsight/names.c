@@ -1,6 +1,7 @@
 #include "read/nsight/names.h"
 
-ssc_str ssc_nsight_kernel_name(const ssc_rules *user_rules, ssc_str short_name, ssc_str full_name)
+ssc_str ssc_nsight_kernel_name(const ssc_rule_list *user_rules, ssc_str short_name,
+                               ssc_str full_name)
 {
     if (short_name.size == 0)
         return full_name.size ? full_name : ssc_str_of("unnamed kernel");

@@ -6,7 +6,8 @@
 
 /* The short name, unless only the full one matches a rule: "dispatch" says nothing without
  * "deep_ep::". Both are terminated. */
-ssc_str ssc_nsight_kernel_name(const ssc_rules *user_rules, ssc_str short_name, ssc_str full_name);
+ssc_str ssc_nsight_kernel_name(const ssc_rule_list *user_rules, ssc_str short_name,
+                               ssc_str full_name);
 
 /* "cudaLaunchKernel" from "cudaLaunchKernel_ptsz_v7000". */
 ssc_str ssc_nsight_call_name(ssc_str name);

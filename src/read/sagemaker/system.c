@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
     ssc_gauge gauge;
-    ssc_load_samples samples;
+    ssc_load_sample_list samples;
 } growing_piece;
 
 typedef struct {
@@ -208,11 +208,9 @@ static ssc_status read_lines(sample_reader *reader, ssc_error *error)
 static ssc_load_piece keep_piece(ssc_reading *reading, const growing_piece *grown)
 {
     ssc_load_sample *samples = SSC_NEW(reading->arena, ssc_load_sample, grown->samples.count);
-    ssc_load_piece piece = {grown->gauge, reading->notes->source, samples, 0, SSC_NO_TIME};
-    SSC_EACH(sample, grown->samples) {
-        samples[piece.count++] = *sample;
-        piece.time = ssc_hull(piece.time, (ssc_interval){sample->time_ns, sample->time_ns});
-    }
+    ssc_load_piece piece = {grown->gauge, reading->notes->source, .samples.at = samples};
+    SSC_EACH(sample, grown->samples)
+        samples[piece.samples.count++] = *sample;
     return piece;
 }
 

@@ -15,13 +15,14 @@ typedef struct {
     int64_t base_ns;
     size_t early_count; /* of events that came before the base */
     ssc_map categories; /* by pid */
+    ssc_names names;
 } timeline;
 
 /* ---- Events ---- */
 
 static ssc_name name_of(timeline *reader, ssc_chrome *chrome, const ssc_json_node *node)
 {
-    return ssc_intern(&reader->log.names, ssc_json_text(chrome->json, node));
+    return ssc_intern(&reader->names, ssc_json_text(chrome->json, node));
 }
 
 static void take_metadata(timeline *reader, ssc_chrome *chrome, const ssc_chrome_event *event)
@@ -71,7 +72,7 @@ static int64_t flag_in(const ssc_json_node *args, const char *key)
     return initial == 't' ? 1 : initial == 'f' ? 0 : count_in(args, key);
 }
 
-static const ssc_loader_details *loader_details(ssc_arena *arena, const ssc_json_node *args)
+static ssc_loader_details *loader_details(ssc_arena *arena, const ssc_json_node *args)
 {
     ssc_loader_details *details = SSC_NEW(arena, ssc_loader_details, 1);
     *details = (ssc_loader_details){.process_id = count_in(args, "pid"),
@@ -118,12 +119,12 @@ static void take_event(timeline *reader, ssc_chrome *chrome, const ssc_chrome_ev
     }
     event.category = ssc_map_get(&reader->categories, event.track);
     if (event.category != SSC_NONE)
-        classify(&log->names, &event);
+        classify(&reader->names, &event);
     if (event.category == SSC_NONE || event.role >= SSC_EVENT_LOADER_START ||
         event.edge == SSC_EVENT_ENDS)
         event.loader = loader_details(reader->reading->arena, source->args);
     reader->early_count += reader->base_ns == SSC_UNKNOWN;
-    *SSC_PUSH(log->names.arena, log->events) = event;
+    *SSC_PUSH(log->arena, log->events) = event;
 }
 
 /* In a file that was sorted or filtered, events may come before the records that describe them. */
@@ -145,8 +146,8 @@ static void complete_early_events(timeline *reader)
             continue;
         event->category = ssc_map_get(&reader->categories, event->track);
         if (event->category == SSC_NONE)
-            event->category = ssc_intern(&log->names, ssc_str_of("Unknown"));
-        classify(&log->names, event);
+            event->category = ssc_intern(&reader->names, ssc_str_of("Unknown"));
+        classify(&reader->names, event);
     }
 }
 
@@ -234,8 +235,10 @@ static ssc_status read_timeline(ssc_reading *reading, ssc_error *error)
     if (reading->passed_over)
         return SSC_OK;
 
+    ssc_arena *arena = ssc_arena_child(reading->arena);
     timeline reader = {.reading = reading,
-                       .log.names.arena = ssc_arena_child(reading->arena),
+                       .log.arena = arena,
+                       .names.arena = arena,
                        .base_ns = SSC_UNKNOWN,
                        .categories.arena = reading->scratch};
     if (is_detail)
@@ -249,6 +252,8 @@ static ssc_status read_timeline(ssc_reading *reading, ssc_error *error)
         return ssc_fail(error, SSC_EINPUT, "%s: line 1: expected an array of trace events",
                         reading->path);
     complete_early_events(&reader);
+    SSC_EACH(entry, reader.names.entries)
+        *SSC_PUSH(arena, reader.log.names) = entry->text;
     reading->facts.system.format = SSC_SAGEMAKER_FORMAT;
     *SSC_PUSH(reading->arena, reading->facts.system.logs) = reader.log;
     return SSC_OK;

@@ -211,8 +211,7 @@ static void add_step(ssc_timeline *timeline, size_t first, size_t last, bool is_
         .marker = host_marked ? ssc_hull(markers[first].time, markers[last].time) : SSC_NO_TIME,
         .local_step = markers[last].number,
         .phase = markers[last].phase,
-        .status = is_partial ? SSC_STEP_STUB : SSC_STEP_OK,
-        .aligned = SSC_UNKNOWN};
+        .status = is_partial ? SSC_STEP_STUB : SSC_STEP_OK};
     ssc_note(timeline->notes, "steps_partial", is_partial,
              "the capture holds only some microbatches of an iteration at its edge, which is left "
              "out of the statistics");

@@ -7,6 +7,7 @@ import subprocess
 from contextlib import closing
 
 from harness import BINARY
+from samples import DATA
 
 from . import ranks, series, xla
 from .files import as_bytes, read, take
@@ -28,11 +29,11 @@ def write(folder, files):
 
 
 def contents(stored, folder):
-    """Inflated, and with this machine's names replaced by others of the same length."""
-    inflated = subprocess.check_output(["zstd", "-dq"], input=stored[HEADER_BYTES:])
+    """Decompressed, and with this machine's names replaced by others of the same length."""
+    plain = subprocess.check_output(["zstd", "-dq"], input=stored[HEADER_BYTES:])
     path, host = os.fsencode(folder.resolve()), socket.gethostname().encode()
-    inflated = inflated.replace(path, b"x" * len(path))
-    return inflated.replace(bytes([len(host)]) + host, bytes([len(host)]) + b"h" * len(host), 1)
+    plain = plain.replace(path, b"x" * len(path))
+    return plain.replace(bytes([len(host)]) + host, bytes([len(host)]) + b"h" * len(host), 1)
 
 
 def ingest(scratch, files, *options):
@@ -47,11 +48,11 @@ def ingest(scratch, files, *options):
     }
 
 
-def envelope(inflated):
+def envelope(plain):
     """Without its checksum."""
-    header = b"\x89SSC\r\n\x1a\n" + (1).to_bytes(4, "little") * 2
-    header += len(inflated).to_bytes(8, "little") + bytes(8)
-    return header + subprocess.check_output(["zstd", "-q"], input=inflated)
+    header = b"\x89SSC\r\n\x1a\n" + (2).to_bytes(4, "little") + (1).to_bytes(4, "little")
+    header += len(plain).to_bytes(8, "little") + bytes(8)
+    return header + subprocess.check_output(["zstd", "-q"], input=plain)
 
 
 def digests(scratch):
@@ -59,6 +60,9 @@ def digests(scratch):
         for name, files in list(maker(scratch)):
             stored = ingest(scratch, files)
             yield f"{maker.__name__}-{name}", {n: stored[n] for n in stored if ".digest" in n}
+    for path in sorted((DATA / "digests-1").glob("*/*")):
+        released = {f"0{path.suffix}.contents1": contents(path.read_bytes(), scratch)}
+        yield f"format-1-{path.name[-25:]}", released
     job = ranks.waiting_job([[5000]] * 2)
     yield "part", ingest(scratch, job, "--part", "0/2")
     files = dict(ranks.rules(scratch))["matching"]
