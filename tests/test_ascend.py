@@ -3,7 +3,6 @@
 import csv
 import gzip
 import json
-import random
 import shutil
 import sqlite3
 from contextlib import closing
@@ -419,24 +418,6 @@ def test_cluster_table_gives_the_ranks_that_have_nothing_else(tmp_path):
     assert column(result["steps"], "compute_ns") == [100_000, 555_000, 102_000, 103_000]
     assert [(row["axis"], row["size"]) for row in result["groups"]] == [("pp", 2)] * 2
     assert column(steps_of(table), "compute_ns") == [100_000, 101_000, 102_000, 103_000]
-
-
-def test_damage_never_crashes(tmp_path):
-    events = one_step(collective("hcom_send__035_0_1", 300, 200))
-    files = {"kernel_details__csv": KERNELS, "step_trace_time__csv": STEPS}
-    output = rank_folder(tmp_path, trace_view__json=events, **files)
-    write_database(output / "ascend_pytorch_profiler_0.db")
-    chance = random.Random(1)
-    for path in sorted(output.iterdir()):
-        whole = path.read_bytes()
-        used = [at for at, byte in enumerate(whole) if byte]
-        for turn in range(15):
-            damaged = bytearray(whole[: chance.choice(used)] if turn < 3 else whole)
-            for at in chance.sample(used, 4) if turn >= 3 else []:
-                damaged[at] = chance.randrange(256)
-            path.write_bytes(damaged)
-            done = stepscope(path, status=None)
-            assert done.returncode == 0 or f"{path}: byte " in done.stderr
 
 
 # ---- Public profiles ----

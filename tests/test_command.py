@@ -1,7 +1,6 @@
 """Usage, exit statuses, finding files, and results that must not depend on how they are made."""
 
 import gzip
-import json
 import os
 import re
 import shutil
@@ -104,15 +103,6 @@ def test_unusable_input_is_named(tmp_path):
     ]:
         (tmp_path / "file").write_bytes(content)
         assert f"{tmp_path}/file: byte 0: {cause}" in stepscope(tmp_path / "file", status=1).stderr
-
-
-@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-def test_utf16_is_read_as_its_text(tmp_path, encoding):
-    name = "é\U0001f600" * 3000  # a pair of units is split wherever a read ends
-    kernel = {"ph": "X", "cat": "kernel", "name": name, "ts": 5, "dur": 7}
-    path = tmp_path / "trace.json"
-    path.write_text("\ufeff" + json.dumps([kernel], ensure_ascii=False), encoding)
-    assert tables("kernels", path)["kernels"][0]["name"] == name
 
 
 def test_output_that_cannot_be_written_is_a_failure():

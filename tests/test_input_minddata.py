@@ -325,7 +325,7 @@ def test_names_stay_text(folder, tmp_path):
         assert list(csv.reader(file))[1][4] == "'=A,\"\\x1b[31m"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gzip"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gzip"])
 def test_files_saved_by_windows_or_compressed(folder, encoding):
     plain = tables("input", folder)
     for path in list(folder.iterdir()):

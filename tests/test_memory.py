@@ -4,6 +4,7 @@ import gzip
 import os
 import re
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -72,6 +73,10 @@ def test_threads_follow_the_affinity(tmp_path, processor_count):
         preexec_fn=lambda: os.sched_setaffinity(0, allowed),
     ) as process:
         wait_for_digests(tmp_path / "out", 1, process)
-        thread_count = len(list(Path(f"/proc/{process.pid}/task").iterdir()))
+        # Workers start in turn, and then each stays in its endless file.
+        thread_count, deadline = 0, time.monotonic() + 10
+        while thread_count < processor_count and time.monotonic() < deadline:
+            time.sleep(0.1)
+            thread_count = len(list(Path(f"/proc/{process.pid}/task").iterdir()))
         process.kill()
     assert thread_count == processor_count

@@ -1,43 +1,53 @@
-"""Randomly damaged traces, the same each time. tests/fuzz/run searches further."""
+"""Each kind of file, damaged at random and the same each time. tests/fuzz/run searches further."""
 
 import random
 import re
 
 import pytest
 
-from harness import stepscope, tables
-from pytorch_traces import CLEAN, ODD_TRACES
+import test_ascend as ascend
+import test_nsight as nsight
+from harness import ROUNDS, stepscope
+from samples import SAMPLES, Sample
 
-SEEDS = [path.read_bytes() for path in sorted(ODD_TRACES.glob("[bo][adk]*_*.json"))]
-NUMBERS = b"0 -1 1e18 4000000000000000 9223372036854775807 -9223372036854775808 1e-9 null [] {}"
+NUMBERS = b"0 -1 7 1e18 4000000000000000 9223372036854775807 -9223372036854775808 1e-9 1e999 null"
+DATABASES = {
+    "nsight": ("export.sqlite", lambda path: nsight.training().write(path)),
+    "ascend database": ("ascend_pytorch_profiler_0.db", ascend.write_database),
+}
 
 
 def mutate(rng, content):
-    at = rng.randrange(len(content) + 1)
-    kind = rng.randrange(6)
-    if kind == 0:
-        return content[:at] + rng.randbytes(1) + content[at + 1 :]
-    if kind == 1:
-        return content[:at] + bytes([rng.choice(b'"\\{}[],:\0')]) + content[at:]
-    if kind == 2:
-        return content[:at] + content[at + rng.randrange(300) :]
-    if kind == 3:
-        other = rng.choice(SEEDS)
-        return content[:at] + other[rng.randrange(len(other) + 1) :]
-    number = re.sub(rb"(?<=: )[\d.]+", rng.choice(NUMBERS.split()), content[at:], count=1)
-    return content[:at] + number
+    at = rng.choice([at for at, byte in enumerate(content) if byte])
+    number = re.sub(rb"\d[\d.]*", rng.choice(NUMBERS.split()), content[at:], count=1)
+    return content[:at] + rng.choice(
+        [
+            rng.randbytes(1) + content[at + 1 :],
+            bytes([content[at] ^ 1]) + content[at + 1 :],
+            bytes([rng.choice(b'"\\{}[],:;\n\0')]) + content[at:],
+            content[at + rng.randrange(1, 300) :] + b" ",
+            number,
+            number,
+        ]
+    )
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_damaged_ranks_never_break_the_run(tmp_path, seed):
-    rng = random.Random(seed)
-    (tmp_path / "rank0.json").write_bytes(CLEAN.read_bytes())
-    for rank in range(1, 60):
-        content = rng.choice(SEEDS)
-        for _ in range(rng.randint(1, 8)):
+def sample_of(kind, folder):
+    if kind in SAMPLES:
+        return SAMPLES[kind]
+    name, write = DATABASES[kind]
+    write(folder / name)
+    return Sample("FILE", name, (folder / name).read_bytes())
+
+
+@pytest.mark.parametrize("kind", [*SAMPLES, *DATABASES])
+def test_damage_gives_a_result_or_a_refusal_that_names_a_file(tmp_path, kind):
+    sample, rng, results = sample_of(kind, tmp_path), random.Random(kind), 0
+    for turn in range(30 * ROUNDS):
+        content = sample.content
+        for _ in range(1 + turn % 3):
             content = mutate(rng, content)
-        # A file that claimed another's rank would be reason to refuse them all.
-        content = content.replace(b'"rank"', b'"knar"')
-        (tmp_path / f"rank{rank}.json").write_bytes(content)
-    assert len(tables(tmp_path)["ranks"]) > 30
-    stepscope(rng.choice(["summary", "steps", "kernels"]), tmp_path, "--align", "number")
+        done = stepscope(*sample.save(tmp_path, content), status=None)
+        assert done.stdout if done.returncode == 0 else str(tmp_path) in done.stderr
+        results += done.returncode == 0
+    assert results

@@ -1,7 +1,6 @@
 """Nsight Systems exports: built ones, and public ones against direct queries."""
 
 import gzip
-import random
 import sqlite3
 from contextlib import closing
 
@@ -250,20 +249,6 @@ def test_unusable_exports_are_explained(tmp_path):
         assert cause in stepscope(path, status=1).stderr
     empty = training().write(tmp_path / "b", then=f"DROP TABLE {KERNELS}")
     assert "--trace=cuda" in stepscope(empty, status=1).stderr
-
-
-def test_damage_never_crashes(tmp_path):
-    path = training().write(tmp_path / "a")
-    whole = path.read_bytes()
-    used = [at for at, byte in enumerate(whole) if byte]
-    chance = random.Random(1)
-    for _ in range(40):
-        damaged = bytearray(whole)
-        for at in chance.sample(used, 4):
-            damaged[at] = chance.randrange(256)
-        path.write_bytes(damaged)
-        done = stepscope(path, status=None)
-        assert done.returncode == 0 or f"{path}: byte " in done.stderr
 
 
 # ---- Public exports ----

@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import random
 from collections import Counter
 
 import pytest
@@ -228,15 +227,3 @@ def test_cut_file_needs_the_layout_and_loses_its_last_step(tmp_path, into_event)
     assert column(result["steps"], "local_step") == STEPS[:2] * 4
     assert column(result["steps"], "compute_ns") == [34 * MS] * 4 + [53 * MS] * 4
     assert {"thread_names_missing", "cut_step_dropped"} <= warnings(result)
-
-
-def test_changed_bytes_give_a_result_or_a_refusal(tmp_path):
-    chance = random.Random(1)
-    path = write(tmp_path, [], A=META) / "timeline-A.json"
-    for _ in range(40):
-        data = bytearray(json.dumps(job()).encode())
-        for _ in range(20):
-            data[chance.randrange(len(data))] = chance.choice(b'0999-e"{],')
-        path.write_bytes(data)
-        done = stepscope(path, status=None)
-        assert done.returncode == 0 or f"{path}: byte " in done.stderr

@@ -252,13 +252,22 @@ def test_record_asks_for_shapes_only_where_they_are_needed(
     assert (settings["schedule"]["active"], settings["on_trace_ready"]) == (6, ("out", True))
 
 
+RECORDED = """
+import sys, torch, stepscope
+model = torch.nn.Linear(64, 64)
+with stepscope.record(sys.argv[1], steps=3, skip=1, warmup=1) as recording:
+    for batch in torch.utils.data.DataLoader(torch.ones(64, 64), batch_size=4):
+        model(batch).sum().backward()
+        recording.step()
+"""
+
+
 def test_record_gives_steps_with_real_pytorch(tmp_path):
-    torch = pytest.importorskip("torch")
-    model = torch.nn.Linear(64, 64)
-    with stepscope.record(tmp_path, steps=3, skip=1, warmup=1) as recording:
-        for batch in torch.utils.data.DataLoader(torch.ones(64, 64), batch_size=4):
-            model(batch).sum().backward()
-            recording.step()
+    python = ROOT / ".venv/torch/bin/python"
+    if not python.exists():
+        pytest.skip("scripts/setup test installs PyTorch where it finds micromamba")
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "python")}
+    subprocess.run([python, "-c", RECORDED, tmp_path], env=environment, check=True)
     steps = stepscope.load(tmp_path).table("steps")
     assert steps.column("local_step") == [2, 3, 4]
     assert all(step.compute_ns > 0 and step.input_wait_ns > 0 for step in steps)

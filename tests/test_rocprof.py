@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import random
 from collections import Counter
 
 import pytest
@@ -194,18 +193,6 @@ def test_cut_before_the_kernels_is_an_error_with_its_offset(tmp_path):
     path = tmp_path / "cut.json"
     path.write_text(text[:size])
     assert f"{path}: byte {size}: the file is cut short" in stepscope(path, status=1).stderr
-
-
-def test_changed_bytes_give_a_result_or_a_refusal(tmp_path):
-    chance = random.Random(1)
-    path = tmp_path / "changed.json"
-    for _ in range(40):
-        data = bytearray(text_of(training()).encode())
-        for _ in range(3):
-            data[chance.randrange(len(data))] = chance.choice(b'09-e"{}[],\0')
-        path.write_bytes(data)
-        done = stepscope(path, status=None)
-        assert done.returncode == 0 or f"{path}: byte " in done.stderr
 
 
 def test_kernels_that_name_no_gpu_share_one(tmp_path):

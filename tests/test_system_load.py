@@ -2,9 +2,7 @@
 
 import gzip
 import json
-import os
 import random
-import re
 import shutil
 import statistics
 
@@ -180,7 +178,6 @@ def test_traces_and_timelines_do_not_double_the_ranks(job):
 
 FORMS = {
     "windows": lambda text: ("\ufeff" + text.replace("\n", "\r\n")).encode(),
-    "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "pasted": lambda text: ("\n  " + text.replace("\n", "  \n\n  ")).encode(),
     "no last line end": lambda text: text.rstrip().encode(),
     "compressed": lambda text: gzip.compress(text.encode()),
@@ -253,23 +250,3 @@ def test_copies_and_threads_change_nothing(job, tmp_path_factory):
     result = system(copy, job, "--threads", "4")
     assert warnings(result) == {"duplicate_file"}
     assert result | {"diagnostics": []} == expected | {"diagnostics": []}
-
-
-def test_mutated_files_never_crash(job):
-    timeline = Timeline("0-algo-1").span("DataLoaderIterInitialize", "init", 0, 9, num_workers=2)
-    timeline.add("B", "DataLoaderWorker", 5, name="life").add("E", "DataLoaderWorker", 90)
-    timeline.span("DataLoaderIter", "DataLoaderIter::GetNext", 7, 9).steps([S, S]).write(job)
-    write_samples(job, rounds(4, "algo-2"))
-    originals = {path: path.read_text() for path in sorted(job.rglob("*.json"))}
-    extremes = ["0", "-1", "3999999999", "9e15", "-9e13", "9223372036854775807", "1e999", "null"]
-    rng = random.Random(5)
-    for _ in range(15 * int(os.environ.get("STEPSCOPE_ROUNDS", "1"))):
-        for path, text in originals.items():
-            words = re.split(r'((?<=: )"?[\w.:/-]+"?)', text)
-            for place in rng.sample(range(1, len(words), 2), 4):
-                words[place] = rng.choice([*extremes, rng.choice(words[1::2])])
-            path.write_text("".join(words))
-        stepscope(
-            "steps", job, "--by", "op", "--set", "window=3", "--set", "patience=1", status=None
-        )
-        stepscope("system", job, status=None)

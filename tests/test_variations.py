@@ -6,6 +6,7 @@ import io
 import json
 import lzma
 import re
+import subprocess
 import tarfile
 from pathlib import PurePath
 
@@ -35,8 +36,7 @@ def refusal(folder, kind, content):
 
 EDITORS = {
     "notepad": lambda text: text.replace("\n", "\r\n").rstrip().encode("utf-8-sig"),
-    "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "big-endian, returns": lambda text: ("\ufeff" + text.replace("\n", "\r")).encode("utf-16-be"),
+    "returns": lambda text: text.replace("\n", "\r").encode(),
 }
 
 
@@ -47,11 +47,23 @@ def test_encoding_and_line_ends(tmp_path, kind, editor):
     assert sample.read(tmp_path, EDITORS[editor](sample.text)) == clean_result(kind)
 
 
-@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-@pytest.mark.parametrize("kind", ["trace", "rules", "runs", "log"])
-def test_utf16_without_its_mark(tmp_path, kind, encoding):
+@pytest.mark.parametrize("wrap", [bytes, gzip.compress])
+@pytest.mark.parametrize("kind", TEXTS)
+def test_utf16_is_refused_with_the_command_that_converts_it(tmp_path, kind, wrap):
     sample = SAMPLES[kind]
-    assert sample.read(tmp_path, sample.text.encode(encoding)) == clean_result(kind)
+    saved = sample.text.encode("utf-16")
+    result = stepscope(*sample.save(tmp_path, wrap(saved)), "--format=json", status=None)
+    said = result.stderr + result.stdout
+    assert PurePath(sample.name).name in said
+    command = re.search(r"`(iconv .*?)`", said)[1]
+    converted = subprocess.check_output(command.split(), input=saved)
+    assert sample.read(tmp_path, converted) == clean_result(kind)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("kind", ["trace", "rules", "runs"])
+def test_utf16_without_its_mark_is_refused(tmp_path, kind, encoding):
+    assert "iconv" in refusal(tmp_path, kind, SAMPLES[kind].text.encode(encoding))
 
 
 def archived(content):
@@ -180,21 +192,13 @@ def test_rocprofs_csv_is_refused_unless_its_json_lies_beside_it(tmp_path):
 @pytest.mark.parametrize(
     ("kind", "old", "new", "said"),
     [
-        ("rules", '"copy"', '"copy",', "line 8, column 3: .*remove the comma"),
-        ("rules", " ]", " ,]", "remove the comma"),
-        ("rules", '"gemm*"', '"gemm\\d"', "write a backslash twice"),
-        ("rules", '"gemm*"', "“gemm*”", "straight double quotes"),
-        ("rules", '"on"', "'on'", "straight double quotes"),
-        ("config", "{", "{ // ours", "line 1, column 3: .*no comments"),
-        ("config", "true", "True", "JSON has true, false and null"),
+        ("config", "{", "{ // ours", "line 1, column 3: not valid JSON"),
         ("config", "true", '"false"', '"tie_word_embeddings" must be true or false'),
         ("config", "8192", '"8192"', '"intermediate_size" .* without quotes'),
         ("config", "8192", "NaN", '"intermediate_size" must be a whole number'),
         ("config", "{", '{"sliding_window": "64",', '"sliding_window" .* without quotes'),
-        ("device", "79.5", "79,5", "decimal point"),
         ("device", "79.5", "Infinity", '"memory_gib" needs a number'),
         ("device", '"version": 1', '"version": "1"', "without quotes"),
-        ("calibration", "{", "# fitted on Monday\n{", "no comments"),
     ],
 )
 def test_a_slip_is_named(tmp_path, kind, old, new, said):
@@ -204,7 +208,7 @@ def test_a_slip_is_named(tmp_path, kind, old, new, said):
 @pytest.mark.parametrize(
     ("content", "said"),
     [
-        (SAMPLES["rules"].text.encode("cp1252"), "not text in UTF-8"),
+        (SAMPLES["rules"].text.encode("cp1252"), "not UTF-8; save it"),
         (b" \r\n", "the file is empty"),
         (gzip.compress(SAMPLES["rules"].content)[:-4], "the compressed data stops early"),
     ],

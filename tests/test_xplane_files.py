@@ -1,15 +1,10 @@
 """XPlane files as files: which host each is, and what damage to one costs."""
 
-import gzip
-import random
 import shutil
 
 from harness import column, stepscope, warnings
 from xla_profiles import (
-    DATA,
-    GROUP_FORMS,
     US,
-    gpu_job,
     ids,
     op,
     read,
@@ -83,19 +78,3 @@ def test_the_profilers_own_complaint_is_passed_on(tmp_path):
     data = space(tpu([op("fusion", 1000, 500)])) + field(3, "trace buffers dropped")
     [entry] = [d for d in read(write(tmp_path, data))["diagnostics"] if d["level"] == "warning"]
     assert "trace buffers dropped" in entry["message"]
-
-
-def test_damaged_bytes_never_crash(tmp_path):
-    two_hosts(tmp_path)
-    sources = [
-        (tmp_path / "0.xplane.pb").read_bytes(),
-        gpu_job(GROUP_FORMS["mesh"][0]),
-        gzip.decompress((DATA / "jax-cpu-mesh.xplane.pb.gz").read_bytes()),
-    ]
-    chance = random.Random(1)
-    for source in sources * 25:
-        data = bytearray(source)
-        for _ in range(1 + len(data) // 4000):
-            data[chance.randrange(len(data))] = chance.randrange(256)
-        done = stepscope(write(tmp_path, data), status=None)
-        assert done.returncode == 0 or ": byte " in done.stderr

@@ -3,7 +3,8 @@
 #ifndef SSC_ANALYSIS_H
 #define SSC_ANALYSIS_H
 
-#include "analysis/catalogue.h"
+#include "analysis/finding.h"
+#include "analysis/thresholds.h"
 #include "base/stats.h"
 #include "join/job.h"
 #include "results/tables.h"
@@ -17,16 +18,6 @@ typedef enum {
     SSC_BY_HOST
 } ssc_by;
 
-typedef struct {
-    ssc_finding_id id;
-    const char *subject, *cause, *message, *advice, *evidence;
-    int64_t rank, stage;       /* or SSC_UNKNOWN */
-    double cost_ns;            /* for one step; NAN if unknown */
-    size_t sequence;           /* orders findings of one cost and id, before their subjects do */
-    ssc_numbers steps;         /* aligned; empty if not told apart */
-    const struct ssc_fix *fix; /* what replay needs beyond the id to undo it; or NULL */
-} ssc_finding;
-
 /* A rank's mean over its usual steps. All NAN if it has none. */
 typedef struct {
     int64_t step_count;
@@ -38,7 +29,7 @@ typedef struct {
 
 typedef struct ssc_peers ssc_peers;
 
-typedef struct {
+struct ssc_analysis {
     ssc_arena *arena;
     ssc_job *job;
     ssc_by by;
@@ -50,23 +41,15 @@ typedef struct {
     ssc_peers *peers;          /* NULL where ranks cannot be compared */
     struct ssc_replay *replay; /* NULL where the steps cannot be replayed */
     SSC_VEC(ssc_finding) findings;
-} ssc_analysis;
+};
 
-/* Makes findings, and fills the tables about the job. `analysis` needs its first five fields. */
+/* Of an empty job, with empty tables. */
+ssc_analysis *ssc_analysis_new(ssc_arena *arena, const ssc_settings *settings,
+                               const ssc_thresholds *thresholds, ssc_by by);
+/* Makes findings, and fills the tables about the job. */
 void ssc_analyse(ssc_analysis *analysis);
 /* Last of all: fills the tables of findings, diagnostics, thresholds and columns. */
 void ssc_conclude(ssc_analysis *analysis);
-
-/* The value in force. The name must be in the catalogue. */
-double ssc_threshold(const ssc_analysis *analysis, const char *name);
-
-/* Starts a finding, for the caller to fill before adding another. */
-ssc_finding *ssc_add_finding(ssc_analysis *analysis, ssc_finding_id id, double cost_ns);
-/* The sum of the costs of the findings so far that have this id. */
-double ssc_finding_cost_ns(const ssc_analysis *analysis, ssc_finding_id id);
-
-/* "4.20 ms a step (26%)", of the mean step or, where none are marked, of the capture. */
-const char *ssc_say_cost(const ssc_analysis *analysis, double cost_ns);
 
 /* How many steps a rank's totals are spread over. */
 static inline double ssc_recorded_steps(const ssc_rank *rank)
@@ -108,6 +91,7 @@ void ssc_find_copy_bound(ssc_analysis *analysis);
 void ssc_find_exposed_comm(ssc_analysis *analysis);
 void ssc_list_rank_times(ssc_analysis *analysis);
 void ssc_replay_steps(ssc_analysis *analysis);
+void ssc_word_findings(ssc_analysis *analysis);
 void ssc_describe_run(ssc_analysis *analysis);
 void ssc_analyse_input(ssc_analysis *analysis);
 void ssc_analyse_system(ssc_analysis *analysis);

@@ -1,24 +1,33 @@
 /* What all analyses share: thresholds, and the lists of findings and diagnostics. */
 #include "analysis/chart/chart.h"
 
-#include <assert.h>
 #include <inttypes.h>
 
-double ssc_threshold(const ssc_analysis *analysis, const char *name)
-{
-    SSC_EACH(entry, *analysis->thresholds)
-        if (strcmp(entry->name, name) == 0)
-            return entry->value;
-    assert(!"a threshold that is not in the catalogue");
-    return NAN;
-}
+#define NAME(id, name, traits) #name,
+#define TRAITS(id, name, traits) traits,
+const char *const ssc_finding_names[] = {SSC_FINDING_KINDS(NAME)};
+const unsigned ssc_finding_traits[] = {SSC_FINDING_KINDS(TRAITS)};
 
-ssc_finding *ssc_add_finding(ssc_analysis *analysis, ssc_finding_id id, double cost_ns)
+#define THRESHOLD_NAME(name, usual, meaning) #name,
+#define USUAL(name, usual, meaning) usual,
+#define MEANING(name, usual, meaning) meaning,
+const char *const ssc_threshold_names[] = {SSC_THRESHOLDS(THRESHOLD_NAME)};
+const ssc_thresholds ssc_usual_thresholds = {.all = {SSC_THRESHOLDS(USUAL)}};
+
+ssc_finding *ssc_add_finding(ssc_analysis *analysis, ssc_finding_id id, double measured_ns)
 {
     ssc_finding *finding = SSC_PUSH(analysis->arena, analysis->findings);
-    *finding =
-        (ssc_finding){.id = id, .rank = SSC_UNKNOWN, .stage = SSC_UNKNOWN, .cost_ns = cost_ns};
+    *finding = (ssc_finding){id, .rank = SSC_UNKNOWN, .stage = SSC_UNKNOWN,
+                             .measured_ns = measured_ns, .cost_ns = measured_ns};
     return finding;
+}
+
+double ssc_trait_cost_ns(const ssc_analysis *analysis, unsigned traits)
+{
+    double cost_ns = 0;
+    SSC_EACH(finding, analysis->findings)
+        cost_ns += ssc_finding_traits[finding->id] & traits ? finding->cost_ns : 0;
+    return cost_ns;
 }
 
 double ssc_finding_cost_ns(const ssc_analysis *analysis, ssc_finding_id id)
@@ -32,14 +41,38 @@ double ssc_finding_cost_ns(const ssc_analysis *analysis, ssc_finding_id id)
 const char *ssc_say_cost(const ssc_analysis *analysis, double cost_ns)
 {
     return ssc_format(analysis->arena, "%s %s (%s)", ssc_say_time(analysis->arena, cost_ns),
-                      analysis->job->ranks.at[0].digest->has_steps ? "a step" : "of the capture",
+                      analysis->job->has_steps ? "a step" : "of the capture",
                       ssc_say_share(analysis->arena, cost_ns / analysis->mean.duration_ns));
 }
 
-/* The rules about stages list their findings stage by stage, whichever rule made them. */
+static const char *say_replay(const ssc_analysis *analysis, const ssc_finding *finding)
+{
+    if (!finding->replayed_with)
+        return "";
+    return ssc_format(
+        analysis->arena, " Replayed with %s, the job gains %s%s.", finding->replayed_with,
+        ssc_say_cost(analysis, finding->cost_ns),
+        finding->cost_ns < finding->measured_ns / 2 ? ": other delays then set the pace" : "");
+}
+
+void ssc_word_findings(ssc_analysis *analysis)
+{
+    SSC_EACH(finding, analysis->findings) {
+        if (!finding->word)
+            continue;
+        ssc_finding *next = finding->next_in_line;
+        finding->word(analysis, finding);
+        if (next)
+            next->word(analysis, next);
+        finding->evidence = ssc_format(analysis->arena, "%s%s%s%s", finding->evidence,
+                                       next ? " Next in line: " : "", next ? next->message : "",
+                                       say_replay(analysis, finding));
+    }
+}
+
 static ssc_finding_id family_of(ssc_finding_id id)
 {
-    return id >= SSC_CPU_HIGH && id <= SSC_SLOW_CONSUMER ? SSC_CPU_HIGH : id;
+    return ssc_finding_traits[id] & SSC_OF_INPUT_STAGE ? SSC_CPU_HIGH : id;
 }
 
 /* By cost, and those without one last. */
@@ -73,20 +106,21 @@ static void list_findings(ssc_analysis *analysis)
                 .evidence = finding->evidence);
 }
 
-static void list_diagnostics(const ssc_analysis *analysis, ssc_level level, const char *name)
+static void list_diagnostics(const ssc_analysis *analysis, ssc_level level)
 {
     SSC_EACH(entry, analysis->job->notes.entries)
         if (entry->level == level)
-            SSC_ADD(analysis->tables, diagnostics, .level = name, .id = entry->id,
-                    .source = entry->source, .count = entry->count,
+            SSC_ADD(analysis->tables, diagnostics, .level = ssc_diagnostic_levels[level],
+                    .id = entry->id, .source = entry->source, .count = entry->count,
                     .message = ssc_keep(analysis->arena, entry->message));
 }
 
 static void describe_product(const ssc_analysis *analysis)
 {
-    SSC_EACH(entry, *analysis->thresholds)
-        SSC_ADD(analysis->tables, thresholds, .name = entry->name, .value = entry->value,
-                .meaning = entry->meaning);
+    static const char *const meanings[] = {SSC_THRESHOLDS(MEANING)};
+    for (size_t i = 0; i < SSC_THRESHOLD_COUNT; i++)
+        SSC_ADD(analysis->tables, thresholds, .name = ssc_threshold_names[i],
+                .value = analysis->thresholds->all[i], .meaning = meanings[i]);
     SSC_EACH_TABLE(table, analysis->tables)
         ssc_list_columns(&analysis->tables->columns.any, table->schema);
 }
@@ -94,8 +128,8 @@ static void describe_product(const ssc_analysis *analysis)
 void ssc_conclude(ssc_analysis *analysis)
 {
     list_findings(analysis);
-    list_diagnostics(analysis, SSC_WARNING, "warning");
-    list_diagnostics(analysis, SSC_NOTE, "note");
+    list_diagnostics(analysis, SSC_WARNING);
+    list_diagnostics(analysis, SSC_NOTE);
     describe_product(analysis);
     ssc_list_colors(analysis->tables);
 }

@@ -1,31 +1,92 @@
+/* The analyses, with what each needs and gives. One runs when nothing that it needs or uses is
+ * still to come, and is skipped if what it needs is missing. Otherwise they run in this order. */
 #include "analysis/chart/chart.h"
 
-/* In order: a later analysis may use, and must not repeat, what an earlier one found. */
-static void (*const of_ranks[])(ssc_analysis *) = {
-    ssc_average_steps,   ssc_list_ranks,         ssc_list_steps,       ssc_summarise_steps,
-    ssc_list_kernels,    ssc_list_call_paths,    ssc_list_idle_causes, ssc_list_collectives,
-    ssc_list_waits,      ssc_find_input_bound,   ssc_compare_peers,    ssc_warn_of_unseen_waits,
-    ssc_find_culprits,   ssc_find_uneven_data,   ssc_report_culprits,  ssc_find_stage_imbalance,
-    ssc_find_slow_links, ssc_find_random_pauses, ssc_measure_pipeline, ssc_find_launch_bound,
-    ssc_find_copy_bound, ssc_find_exposed_comm,  ssc_list_rank_times,  ssc_replay_steps,
-    ssc_chart_ranks,
+typedef enum {
+    RANKS = 1 << 0,
+    MEANS = 1 << 1,        /* analysis->means and mean */
+    STEP_TABLE = 1 << 2,   /* the table `steps` */
+    KERNEL_TABLE = 1 << 3, /* the table `kernels` */
+    PEERS = 1 << 4,        /* analysis->peers, and the means' excess */
+    CULPRITS = 1 << 5,     /* among the peers */
+    INPUT_BOUND = 1 << 6,  /* the finding, if there is one */
+    UNEVEN_DATA = 1 << 7,  /* likewise */
+    STEADY = 1 << 8,       /* the findings on ranks, stages and links that are slow throughout */
+    PAUSES = 1 << 9,
+    SYMPTOMS = 1 << 10, /* the findings on whatever time those do not explain */
+    PRICES = 1 << 11,
+    WORDS = 1 << 12,
+    CAUSES = INPUT_BOUND | UNEVEN_DATA | STEADY | PAUSES,
+} product;
+
+static const struct {
+    void (*run)(ssc_analysis *analysis);
+    unsigned needs, uses, gives;
+} analyses[] = {
+    {ssc_average_steps, RANKS, .gives = MEANS},
+    {ssc_list_ranks, .needs = RANKS},
+    {ssc_list_steps, RANKS, .gives = STEP_TABLE},
+    {ssc_summarise_steps, .needs = STEP_TABLE},
+    {ssc_list_kernels, RANKS, .gives = KERNEL_TABLE},
+    {ssc_list_call_paths, .needs = RANKS},
+    {ssc_list_idle_causes, .needs = MEANS},
+    {ssc_list_collectives, .needs = RANKS},
+    {ssc_list_waits, .needs = MEANS},
+    {ssc_find_input_bound, MEANS, .gives = INPUT_BOUND},
+    {ssc_compare_peers, MEANS, .gives = PEERS},
+    {ssc_warn_of_unseen_waits, MEANS, .uses = PEERS},
+    {ssc_find_culprits, PEERS, INPUT_BOUND, CULPRITS},
+    {ssc_find_uneven_data, CULPRITS, .gives = UNEVEN_DATA},
+    {ssc_report_culprits, CULPRITS, UNEVEN_DATA, STEADY | UNEVEN_DATA},
+    {ssc_find_stage_imbalance, PEERS, UNEVEN_DATA, STEADY},
+    {ssc_find_slow_links, MEANS, .gives = STEADY},
+    {ssc_find_random_pauses, CULPRITS, CAUSES, PAUSES},
+    {ssc_measure_pipeline, MEANS, CAUSES, SYMPTOMS},
+    {ssc_find_launch_bound, MEANS, .gives = SYMPTOMS},
+    {ssc_find_copy_bound, MEANS | KERNEL_TABLE, .gives = SYMPTOMS},
+    {ssc_find_exposed_comm, MEANS, PEERS | CAUSES, SYMPTOMS},
+    {ssc_list_rank_times, MEANS, .uses = PEERS},
+    {ssc_replay_steps, MEANS, CULPRITS | CAUSES | SYMPTOMS, PRICES},
+    {ssc_word_findings, PRICES, .gives = WORDS},
+    {ssc_chart_ranks, MEANS, .uses = PRICES},
+    {ssc_describe_run, .needs = 0},
+    {ssc_analyse_input, .uses = WORDS},
+    {ssc_analyse_system, .uses = WORDS},
+    {ssc_analyse_metrics, .uses = WORDS},
 };
 
-/* These need no ranks. */
-static void (*const of_facts[])(ssc_analysis *) = {ssc_describe_run, ssc_analyse_input,
-                                                   ssc_analyse_system, ssc_analyse_metrics};
-
-static bool goes_on(const ssc_analysis *analysis)
+/* The count of analyses when all are done. */
+static size_t find_next(const bool *is_done)
 {
-    const atomic_bool *is_interrupted = analysis->job->settings->is_interrupted;
-    return !is_interrupted || !*is_interrupted;
+    size_t next = 0;
+    for (; next < SSC_COUNT(analyses); next++) {
+        unsigned to_come = 0;
+        for (size_t i = 0; i < SSC_COUNT(analyses); i++)
+            to_come |= is_done[i] || i == next ? 0 : analyses[i].gives;
+        if (!is_done[next] && !(to_come & (analyses[next].needs | analyses[next].uses)))
+            break;
+    }
+    return next;
 }
 
 void ssc_analyse(ssc_analysis *analysis)
 {
-    for (size_t i = 0; i < SSC_COUNT(of_ranks) && analysis->job->ranks.count && goes_on(analysis);
-         i++)
-        of_ranks[i](analysis);
-    for (size_t i = 0; i < SSC_COUNT(of_facts) && goes_on(analysis); i++)
-        of_facts[i](analysis);
+    const atomic_bool *is_interrupted = analysis->job->settings->is_interrupted;
+    bool is_done[SSC_COUNT(analyses)] = {0};
+    unsigned there = analysis->job->ranks.count ? RANKS : 0;
+    for (size_t i; (i = find_next(is_done)) < SSC_COUNT(analyses); is_done[i] = true) {
+        if (analyses[i].needs & ~there || (is_interrupted && *is_interrupted))
+            continue;
+        analyses[i].run(analysis);
+        there |= analyses[i].gives & (analysis->peers ? ~0U : ~(unsigned)PEERS);
+    }
+}
+
+ssc_analysis *ssc_analysis_new(ssc_arena *arena, const ssc_settings *settings,
+                               const ssc_thresholds *thresholds, ssc_by by)
+{
+    ssc_job job = {arena, settings, .notes.arena = arena};
+    ssc_analysis analysis = {arena, SSC_KEEP(arena, job), by, thresholds,
+                             .tables = ssc_tables_new(arena)};
+    return SSC_KEEP(arena, analysis);
 }

@@ -2,7 +2,7 @@
 #include "api/run.h"
 
 #include "analysis/report/overview.h"
-#include "command/sql.h"
+#include "command/command.h"
 #include "load/workers.h"
 
 typedef struct {

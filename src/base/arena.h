@@ -11,6 +11,7 @@
 #include "base/base.h"
 
 #include <stdatomic.h>
+#include <string.h>
 
 typedef struct ssc_arena ssc_arena;
 
@@ -58,6 +59,10 @@ ssc_account ssc_arena_account(const ssc_arena *arena);
 /* Zeroed memory for `count` items. */
 __attribute__((returns_nonnull)) void *ssc_alloc(ssc_arena *arena, size_t count, size_t size_bytes);
 #define SSC_NEW(arena, type, count) ((type *)ssc_alloc(arena, count, sizeof(type)))
+
+/* A copy of the variable, which then lasts as long as the arena. */
+#define SSC_KEEP(arena, variable) \
+    memcpy(ssc_alloc(arena, 1, sizeof(variable)), &(variable), sizeof(variable))
 
 /* A growing array; all zeros is an empty one. Always grow it in the same arena. */
 #define SSC_VEC(type)    \

@@ -32,7 +32,7 @@ typedef struct {
 /* The same as ssc_intern(). */
 ssc_name ssc_intern_cached(ssc_name_cache *cache, ssc_str key);
 
-/* Numbers tuples of integers: SSC_INTERN_TUPLE(&lanes, group, sender, receiver). */
+/* Numbers tuples of integers: SSC_INTERN_TUPLE(&channels, group, sender, receiver). */
 #define SSC_INTERN_TUPLE(names, ...)                                    \
     ssc_intern(names, (ssc_str){(const char *)(int64_t[]){__VA_ARGS__}, \
                                 sizeof((int64_t[]){__VA_ARGS__})})

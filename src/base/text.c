@@ -94,6 +94,14 @@ size_t ssc_utf8_decode(const char *at, const char *end, uint32_t *code_point)
     return length;
 }
 
+size_t ssc_text_bytes(ssc_str bytes)
+{
+    size_t size = 0;
+    for (size_t step = 1; step && size < bytes.size && bytes.at[size]; size += step)
+        step = ssc_utf8_decode(bytes.at + size, bytes.at + bytes.size, &(uint32_t){0});
+    return size;
+}
+
 bool ssc_is_control(uint32_t code_point)
 {
     return code_point < 0x20 || (code_point >= 0x7F && code_point <= 0x9F) ||

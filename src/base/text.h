@@ -131,6 +131,8 @@ const char *ssc_base_name(const char *path);
 
 /* The length of the character at `at`, or 0 if those bytes are not UTF-8. */
 size_t ssc_utf8_decode(const char *at, const char *end, uint32_t *code_point);
+/* How many bytes at the start are UTF-8 without a NUL. */
+size_t ssc_text_bytes(ssc_str bytes);
 /* Control characters, and those that reorder what a terminal shows. */
 bool ssc_is_control(uint32_t code_point);
 

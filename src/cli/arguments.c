@@ -1,6 +1,6 @@
 #include "cli/arguments.h"
 
-#include "cli/failure.h"
+#include "cli/cli.h"
 
 #include <getopt.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "cli/failure.h"
+#include "cli/cli.h"
 
 #include <locale.h>
 #include <stdarg.h>

@@ -1,9 +1,6 @@
 /* Polls, since a job's files are often on a network file system, which reports no changes. */
 #define _XOPEN_SOURCE 700 // NOLINT(bugprone-reserved-identifier): for nftw()
-#include "cli/follow.h"
-
-#include "cli/screen.h"
-#include "cli/signals.h"
+#include "cli/cli.h"
 
 #include <ftw.h>
 #include <stdio.h>

@@ -1,10 +1,6 @@
 /* The command: a client of the public header, and of nothing else in the library. */
 #include "cli/arguments.h"
-#include "cli/failure.h"
-#include "cli/follow.h"
-#include "cli/plot.h"
-#include "cli/screen.h"
-#include "cli/signals.h"
+#include "cli/cli.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* cairo writes no metadata into SVG or PNG, so the mark is put in afterwards. It goes just before
  * the picture's last bytes, where it moves none of a PDF's offsets. */
-#include "cli/mark.h"
+#include "cli/cli.h"
 
 #include <string.h>
 

@@ -1,10 +1,6 @@
 /* The file of a plot: its format, and that it appears whole or not at all. */
 #define _XOPEN_SOURCE 700 // NOLINT(bugprone-reserved-identifier): for realpath
-#include "cli/plot.h"
-
-#include "cli/failure.h"
-#include "cli/mark.h"
-#include "cli/signals.h"
+#include "cli/cli.h"
 
 #include <errno.h>
 #include <libgen.h>

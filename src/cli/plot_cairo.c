@@ -1,7 +1,5 @@
 #include "cli/plot_cairo.h"
 
-#include "cli/plot_picture.h"
-
 #include <dlfcn.h>
 #include <math.h>
 #include <stdlib.h>

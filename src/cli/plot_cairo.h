@@ -3,10 +3,13 @@
 #ifndef SSC_CLI_PLOT_CAIRO_H
 #define SSC_CLI_PLOT_CAIRO_H
 
+#include "stepscope.h"
+
 #include <cairo-pdf.h>
 #include <cairo-svg.h>
 #include <cairo.h>
 #include <stdbool.h>
+#include <stdio.h>
 
 // clang-format off
 #define CLI_CAIRO_FUNCTIONS(X)                                                                   \
@@ -51,5 +54,19 @@ void cli_fill(cairo_t *pen, cli_box box, cli_color color);
 /* Both take NULL for no text. The point is level with the middle of a digit. */
 double cli_text_width(cairo_t *pen, const char *text, cli_text_style style);
 void cli_write(cairo_t *pen, double x, double y, const char *text, cli_text_style style);
+
+/* A run's charts as a picture. These exist only in a build with cairo's headers. */
+typedef enum { CLI_SVG, CLI_PNG, CLI_PDF, CLI_PICTURE_FORMAT_COUNT } cli_picture_format;
+
+/* Both return NULL, or else why they failed. */
+const char *cli_load_cairo(void);
+/* One chart under another; in a PDF, one on each page. */
+const char *cli_write_picture(const ssc_run *run, cli_picture_format format, FILE *file);
+
+/* One chart of a run, laid out and drawn from the tables `charts` and `chart_*`. */
+
+/* These two return a box at the origin. The first draws nothing. */
+cli_box cli_measure_chart(cairo_t *pen, const ssc_run *run, size_t chart);
+cli_box cli_draw_chart(cairo_t *pen, const ssc_run *run, size_t chart);
 
 #endif

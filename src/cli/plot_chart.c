@@ -1,4 +1,4 @@
-#include "cli/plot_chart.h"
+#include "cli/plot_cairo.h"
 
 #include "cli/arguments.h"
 

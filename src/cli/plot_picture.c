@@ -1,6 +1,4 @@
-#include "cli/plot_picture.h"
-
-#include "cli/plot_chart.h"
+#include "cli/plot_cairo.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "cli/screen.h"
+#include "cli/cli.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Commands. Each is declared once, and the command line, its help and the manual page follow from
  * that. A new one is one file and one row in registry.c. */
-#ifndef SSC_COMMAND_H
-#define SSC_COMMAND_H
+#ifndef SSC_COMMAND_COMMAND_H
+#define SSC_COMMAND_COMMAND_H
 
 #include "command/gate.h"
 #include "io/sink.h"
@@ -68,7 +68,8 @@ struct ssc_task {
     ssc_gate gate;
 };
 
-/* Gives a task, which needs its first five fields, an empty result. */
+/* Gives a task, which has its arena, command, operands and options, its settings and an empty
+ * result. */
 void ssc_task_begin(ssc_task *task);
 /* Checks the options against the command, and runs it. */
 SSC_CHECKED ssc_status ssc_task_run(ssc_task *task, ssc_error *error);
@@ -113,5 +114,19 @@ SSC_CHECKED ssc_status ssc_check_options(const ssc_task *task, ssc_error *error)
 /* Fails if an option has two values and the command can heed only one. */
 SSC_CHECKED ssc_status ssc_check_repeats(const ssc_command *command, const ssc_options *options,
                                          ssc_error *error);
+
+/* Pages as files. */
+extern const ssc_file_kind ssc_page_file;
+
+/* Concludes the task and writes its result as an HTML page, so a command calls this last. Adds a
+ * row to the table `report`. */
+SSC_CHECKED ssc_status ssc_write_page(ssc_task *task, const char *path, ssc_error *error);
+
+/* The command `sql`, for a run that is open already. */
+extern const ssc_command ssc_sql_command;
+
+/* In place of ssc_task_run(), for a task whose one operand is a query: answers it from `finished`,
+ * which is only read, and keeps no pointer into that. */
+SSC_CHECKED ssc_status ssc_query_task(ssc_task *task, const ssc_task *finished, ssc_error *error);
 
 #endif

@@ -1,5 +1,5 @@
 #include "analysis/diff/diff.h"
-#include "command/report.h"
+#include "command/command.h"
 #include "render/screens/screens.h"
 
 static ssc_status read_limit(const ssc_task *task, double *percent, ssc_error *error)

@@ -16,7 +16,7 @@ static const char *const signs_of_unread_input[] = {
 static bool is_stray_file(const ssc_job *job, const ssc_diagnostic *entry)
 {
     return (int64_t)job->ranks.count == job->world_size &&
-           ssc_str_ends(ssc_str_of(entry->message), SSC_NO_KNOWN_FORMAT);
+           strstr(entry->message, SSC_NO_KNOWN_FORMAT);
 }
 
 void ssc_gate_review(ssc_gate *gate, const ssc_job *job)
@@ -29,11 +29,11 @@ void ssc_gate_review(ssc_gate *gate, const ssc_job *job)
 
 void ssc_gate_judge(ssc_gate *gate, const ssc_options *options, const ssc_analysis *analysis)
 {
-    for (size_t id = 0; id < SSC_FINDING_COUNT; id++)
-        gate->is_set |= options->fails_on[id];
     bool compares_ranks = false;
-    for (ssc_finding_id id = SSC_SLOW_RANK; id <= SSC_RANDOM_PAUSES; id++)
-        compares_ranks |= options->fails_on[id];
+    for (size_t id = 0; id < SSC_FINDING_COUNT; id++) {
+        gate->is_set |= options->fails_on[id];
+        compares_ranks |= options->fails_on[id] && ssc_finding_traits[id] & SSC_STRAGGLES;
+    }
     SSC_EACH(entry, analysis->job->notes.entries)
         if (compares_ranks && !gate->unread.id && strcmp(entry->id, "alignment_failed") == 0)
             gate->unread = *entry;

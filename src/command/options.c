@@ -2,7 +2,7 @@
 #include "command/options.h"
 
 #include "base/number.h"
-#include "rules/pattern.h"
+#include "rules/rules.h"
 
 static ssc_status set_threads(ssc_options *options, ssc_setting asked, ssc_error *error)
 {
@@ -110,17 +110,11 @@ static ssc_setting split_assignment(char *text)
 
 static ssc_status set_threshold(ssc_options *options, ssc_setting asked, ssc_error *error)
 {
-    ssc_thresholds *all = &options->thresholds;
-    if (all->count == 0)
-        *all = ssc_usual_thresholds(options->arena);
-    const char **names = SSC_NEW(options->arena, const char *, all->count);
-    for (size_t i = 0; i < all->count; i++)
-        names[i] = all->at[i].name;
     ssc_setting part = split_assignment(ssc_format(options->arena, "%s", asked.value));
     int choice = 0;
-    SSC_TRY(
-        ssc_read_choice((ssc_setting){asked.name, part.name}, names, all->count, &choice, error));
-    if (ssc_read_real(part, &all->at[choice].value, NULL) != SSC_OK)
+    SSC_TRY(ssc_read_choice((ssc_setting){asked.name, part.name}, ssc_threshold_names,
+                            SSC_THRESHOLD_COUNT, &choice, error));
+    if (ssc_read_real(part, &options->thresholds.all[choice], NULL) != SSC_OK)
         return ssc_reject(asked, "NAME=VALUE, with a number from 0 to 1e13, such as 0.25", error);
     return SSC_OK;
 }

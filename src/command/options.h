@@ -19,12 +19,13 @@ struct ssc_options {
     /* From the options about profiles, which are checked as they are set. */
     ssc_settings settings;
     ssc_by by;
-    ssc_thresholds thresholds; /* empty until one is set */
+    ssc_thresholds thresholds;
     bool fails_on[SSC_FINDING_COUNT];
 };
 
 /* They have no arena, so nothing can be set on them. */
-#define SSC_DEFAULT_OPTIONS ((ssc_options){.settings.max_steps = UINT32_MAX})
+#define SSC_DEFAULT_OPTIONS \
+    ((ssc_options){.settings.max_steps = UINT32_MAX, .thresholds = ssc_usual_thresholds})
 
 /* How often an option is given. The same value may always be given again. */
 typedef enum {

@@ -1,4 +1,4 @@
-#include "command/report.h"
+#include "command/command.h"
 
 #include "analysis/report/overview.h"
 #include "render/screens/screens.h"

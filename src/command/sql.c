@@ -1,6 +1,6 @@
-#include "command/sql.h"
+#include "command/command.h"
 
-#include "io/signature.h"
+#include "io/sink.h"
 #include "render/terminal.h"
 #include "sql/sql.h"
 
@@ -33,9 +33,8 @@ static ssc_status check_query(ssc_task *task, ssc_error *error)
 static void add_diagnostics(ssc_tables *tables, const ssc_notes *notes)
 {
     SSC_EACH(entry, notes->entries)
-        SSC_ADD(tables, diagnostics, .level = entry->level == SSC_WARNING ? "warning" : "note",
-                .id = entry->id, .source = entry->source, .count = entry->count,
-                .message = entry->message);
+        SSC_ADD(tables, diagnostics, .level = ssc_diagnostic_levels[entry->level], .id = entry->id,
+                .source = entry->source, .count = entry->count, .message = entry->message);
 }
 
 static ssc_status answer(ssc_task *task, const ssc_analysis *subject, ssc_sink *export,

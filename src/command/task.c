@@ -20,9 +20,7 @@ void ssc_task_begin(ssc_task *task)
 {
     const ssc_options *options = task->options;
     task->settings = keep_settings(task->arena, &options->settings);
-    task->thresholds = ssc_usual_thresholds(task->arena);
-    for (size_t i = 0; i < options->thresholds.count; i++)
-        task->thresholds.at[i] = options->thresholds.at[i];
+    task->thresholds = options->thresholds;
     task->result = ssc_task_new_analysis(task);
 }
 
@@ -71,16 +69,7 @@ void ssc_task_conclude(ssc_task *task)
 
 ssc_analysis *ssc_task_new_analysis(ssc_task *task)
 {
-    ssc_arena *arena = task->arena;
-    ssc_job *job = SSC_NEW(arena, ssc_job, 1);
-    *job = (ssc_job){.arena = arena, .settings = &task->settings, .notes = {.arena = arena}};
-    ssc_analysis *analysis = SSC_NEW(arena, ssc_analysis, 1);
-    *analysis = (ssc_analysis){.arena = arena,
-                               .job = job,
-                               .by = task->options->by,
-                               .thresholds = &task->thresholds,
-                               .tables = ssc_tables_new(arena)};
-    return analysis;
+    return ssc_analysis_new(task->arena, &task->settings, &task->thresholds, task->options->by);
 }
 
 ssc_status ssc_task_analyse(ssc_task *task, ssc_analysis *analysis, const char *const *paths,

@@ -1,8 +1,8 @@
 #include "base/number.h"
 #include "command/command.h"
 #include "export/trace.h"
-#include "io/deflate.h"
-#include "io/signature.h"
+#include "io/inflate.h"
+#include "io/sink.h"
 #include "render/terminal.h"
 
 /* SSC_UNKNOWN unless `*text` starts with a digit. */

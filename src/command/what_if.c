@@ -168,8 +168,8 @@ static ssc_status answer(request *asked, ssc_error *error)
     warn_of_idle_changes(asked);
     ssc_scenario scenario = ssc_scenario_new(asked->task->result->replay);
     ssc_apply_speedups(&scenario);
-    for (ssc_work_kind work = 0; work < SSC_WORK_COUNT && slowdowns.count; work++)
-        ssc_match_peers(&scenario, &slowdowns, work);
+    for (ssc_own own = 0; own < SSC_OWN_CAUSE_COUNT && slowdowns.count; own++)
+        ssc_match_peers(&scenario, &slowdowns, own);
     if (asked->lacks_input_wait)
         ssc_remove_work(&scenario, SSC_WORK_INPUT);
     for (ssc_axis axis = 0; axis < SSC_AXIS_COUNT; axis++)

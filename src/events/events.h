@@ -30,7 +30,7 @@ typedef struct {
     bool is_on_device;
 } ssc_event_track;
 
-/* The parts of the ledger but for idle time, in the order in which they claim an instant. */
+/* The parts of a step but for idle time, in the order in which they claim an instant. */
 enum {
     SSC_PART_COMPUTE,
     SSC_PART_WAIT, /* plus the axis */
@@ -57,7 +57,7 @@ static inline ssc_interval ssc_recording_time(const ssc_recording *recording, ss
     return ssc_shift(ssc_job_interval(recording->rank, local), -recording->zero_ns);
 }
 
-/* Fills a recording that has its first four fields, from its timeline. */
+/* Adds the events of its timeline to the outline of a recording. */
 void ssc_gather_events(ssc_arena *arena, const ssc_job *job, const ssc_timeline *timeline,
                        ssc_recording *recording);
 
@@ -67,7 +67,7 @@ static inline bool ssc_has_events(const ssc_digest *digest)
     return digest->has_timeline && (digest->recordings.count || digest->file != SSC_NONE);
 }
 
-/* A stretch of time that goes to one part of the ledger. */
+/* A stretch of time that goes to one part of a step. */
 typedef struct {
     ssc_interval time;
     const char *name; /* its column of `steps`, without "_ns" */
@@ -89,7 +89,7 @@ ssc_event_cache *ssc_event_cache_new(ssc_arena *arena, const ssc_job *job,
 /* Recordings with a timeline are numbered by rank, then by time. This gives the number of the first
  * whose global rank is at least `rank`, or else their count. */
 size_t ssc_first_recording(const ssc_event_cache *cache, int64_t rank);
-/* A recording's first four fields, which cost no reading. */
+/* A recording's outline: its rank, steps and clock, which cost no reading. */
 const ssc_recording *ssc_recording_outline(const ssc_event_cache *cache, size_t number);
 
 /* Fails if the file cannot be read again, or has changed. */

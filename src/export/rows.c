@@ -1,4 +1,4 @@
-#include "export/rows.h"
+#include "export/trace.h"
 
 #include <inttypes.h>
 

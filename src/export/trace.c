@@ -1,9 +1,8 @@
 /* A rank is a process, whose first two threads are its steps and its ledger. */
 #include "export/trace.h"
 
-#include "export/rows.h"
-#include "io/signature.h"
-#include "render/json.h"
+#include "io/sink.h"
+#include "render/output.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "io/deflate.h"
+#include "io/inflate.h"
 
 enum { BUFFER_BYTES = 64 << 10 };
 

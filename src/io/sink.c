@@ -1,6 +1,7 @@
 #define _XOPEN_SOURCE 700 // NOLINT(bugprone-reserved-identifier): for realpath
 #include "io/sink.h"
 
+#include "io/database.h"
 #include "io/folder.h"
 #include "io/source.h"
 
@@ -193,3 +194,18 @@ ssc_status ssc_sink_finish(ssc_sink *sink, ssc_error *error)
     end_turn(sink);
     return SSC_OK;
 }
+
+static bool starts_a_timeline(ssc_str head)
+{
+    return ssc_str_starts(head, SSC_TRACE_SIGNATURE);
+}
+
+static bool starts_a_database(ssc_str head)
+{
+    enum { ID_AT = 68 };
+    return ssc_is_database(head) && head.size > ID_AT &&
+           ssc_str_starts(ssc_str_skip(head, ID_AT), "SSCP"); /* SSC_DATABASE_ID, as bytes */
+}
+
+const ssc_file_kind ssc_timeline_file = {"a timeline that Stepscope wrote", starts_a_timeline};
+const ssc_file_kind ssc_database_file = {"a database that Stepscope wrote", starts_a_database};

@@ -41,4 +41,13 @@ SSC_CHECKED ssc_status ssc_sink_close(ssc_sink *sink, ssc_error *error);
 /* Closes it if it is open, and puts it in its place. Doing so again does nothing. */
 SSC_CHECKED ssc_status ssc_sink_finish(ssc_sink *sink, ssc_error *error);
 
+/* How the files that we write for other tools begin. They often land among the profiles that they
+ * were made from, and must not be taken for one. */
+#define SSC_TRACE_SIGNATURE "{\"otherData\":{\"generator\":\"stepscope\"},"
+
+/* SQLite's application_id. */
+#define SSC_DATABASE_ID "0x53534350"
+
+extern const ssc_file_kind ssc_timeline_file, ssc_database_file;
+
 #endif

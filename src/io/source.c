@@ -1,6 +1,6 @@
 #include "io/source.h"
 
-#include "io/unpack_ahead.h"
+#include "io/unpack.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,6 +12,9 @@ enum {
     /* A shorter file is done before a thread would have paid for itself. */
     CHUNKS_BEFORE_THREAD = 8,
 };
+
+const char ssc_other_encoding[] = "the text is UTF-16 or UTF-32, not UTF-8; convert it with `iconv "
+                                  "-f UTF-16 -t UTF-8` or -f UTF-32";
 
 struct ssc_source {
     ssc_arena *arena;
@@ -26,40 +29,14 @@ struct ssc_source {
     bool may_start_thread;
     ssc_unpacker *unpacker; /* has `input` to itself; or NULL */
 
-    enum { AS_IT_IS, UTF16_LE, UTF16_BE } encoding;
-    uint32_t previous_unit; /* of UTF-16 */
-    ssc_text text;          /* the first two bytes or, of UTF-16, the latest piece as UTF-8 */
-    ssc_str unread_text, unread_head;
+    bool has_begun;
+    ssc_str unread_head;
     ssc_input input;
 };
 
 static void close_source(void *source)
 {
     close(((ssc_source *)source)->descriptor);
-}
-
-/* Of text in UTF-16 without its mark, as iconv writes it: ASCII in every other byte, and zeros. */
-static bool alternates(ssc_str start, size_t low)
-{
-    enum { TELLING_BYTES = 32 };
-    if (start.size < TELLING_BYTES)
-        return false;
-    for (size_t i = 0; i < TELLING_BYTES; i += 2) {
-        char c = start.at[i + low];
-        if (start.at[i + 1 - low] || !(ssc_is_space(c) || (c > ' ' && c <= '~')))
-            return false;
-    }
-    return true;
-}
-
-static void judge_plain_start(ssc_source *source)
-{
-    ssc_str start = {(const char *)source->input.input, source->input.flow.input_bytes};
-    if (alternates(start, 0) || alternates(start, 1))
-        source->encoding = start.at[0] ? UTF16_LE : UTF16_BE;
-    else if (start.size >= 4 && memcmp(start.at, "\xFF\xFE\0\0", 4) == 0)
-        source->input.damage = "the text is UTF-32, and needs saving as UTF-8";
-    source->damage = source->input.damage;
 }
 
 ssc_status ssc_source_open(ssc_arena *arena, const char *path, const ssc_meter *meter,
@@ -80,7 +57,7 @@ ssc_status ssc_source_open(ssc_arena *arena, const char *path, const ssc_meter *
     if (opened->is_compressed)
         opened->chunk = ssc_chunk_new(arena);
     else
-        judge_plain_start(opened);
+        opened->damage = opened->input.damage;
     return SSC_OK;
 }
 
@@ -89,8 +66,6 @@ void ssc_source_allow_thread(ssc_source *source)
     struct stat file;
     source->may_start_thread = fstat(source->descriptor, &file) == 0 && S_ISREG(file.st_mode);
 }
-
-/* ---- Bytes ---- */
 
 static void tell_meter(ssc_source *source, size_t size_bytes)
 {
@@ -146,66 +121,24 @@ static size_t read_inflated(ssc_source *source, uint8_t *target, size_t size_byt
     return done;
 }
 
-static size_t read_bytes(ssc_source *source, uint8_t *target, size_t size_bytes)
-{
-    return source->is_compressed ? read_inflated(source, target, size_bytes)
-                                 : read_plain(source, target, size_bytes);
-}
-
-/* ---- Text ---- */
-
-static void find_encoding(ssc_source *source)
-{
-    source->text.arena = source->arena;
-    if (source->encoding != AS_IT_IS)
-        return;
-    char bytes[2];
-    ssc_str start = {bytes, read_bytes(source, (uint8_t *)bytes, sizeof bytes)};
-    source->encoding = ssc_str_is(start, "\xFF\xFE")   ? UTF16_LE
-                       : ssc_str_is(start, "\xFE\xFF") ? UTF16_BE
-                                                       : AS_IT_IS;
-    if (source->encoding == AS_IT_IS)
-        ssc_text_add(&source->text, start);
-    source->unread_text = (ssc_str){source->text.at, source->text.count};
-}
-
-/* False at the end. */
-static bool decode_utf16(ssc_source *source)
-{
-    uint8_t bytes[4096];
-    size_t size_bytes = read_bytes(source, bytes, sizeof bytes);
-    size_t high = source->encoding == UTF16_LE;
-    source->text.count = 0;
-    for (size_t i = 0; i + 1 < size_bytes; i += 2) {
-        uint32_t unit = (uint32_t)bytes[i + high] << 8 | bytes[i + 1 - high];
-        if (unit < 0xD800 || unit > 0xDFFF)
-            ssc_text_add_code_point(&source->text, unit);
-        else if (unit >= 0xDC00 && (source->previous_unit & 0xFC00) == 0xD800)
-            ssc_text_add_code_point(
-                &source->text, 0x10000 + ((source->previous_unit & 0x3FF) << 10 | (unit & 0x3FF)));
-        source->previous_unit = unit;
-    }
-    source->unread_text = (ssc_str){source->text.at, source->text.count};
-    return size_bytes > 0;
-}
-
 size_t ssc_source_read(ssc_source *source, void *target, size_t size_bytes)
 {
     uint8_t *bytes = target;
-    if (!source->text.arena)
-        find_encoding(source);
     size_t done = take(&source->unread_head, bytes, size_bytes);
-    do
-        done += take(&source->unread_text, bytes + done, size_bytes - done);
-    while (done < size_bytes && source->encoding != AS_IT_IS && decode_utf16(source));
-    return source->encoding == AS_IT_IS ? done + read_bytes(source, bytes + done, size_bytes - done)
-                                        : done;
+    done += (source->is_compressed ? read_inflated : read_plain)(source, bytes + done,
+                                                                 size_bytes - done);
+    ssc_str start = {target, source->has_begun ? 0 : done};
+    source->has_begun = true;
+    if (!ssc_str_starts(start, "\xFF\xFE") && !ssc_str_starts(start, "\xFE\xFF"))
+        return done;
+    source->damage = ssc_other_encoding;
+    source->ended = true;
+    return source->unread_chunk.size = 0;
 }
 
 bool ssc_source_lend(ssc_source *source, ssc_str kept, ssc_loan *loan)
 {
-    if (!source->is_compressed || !source->text.arena || source->encoding != AS_IT_IS ||
-        source->unread_head.size || source->unread_text.size)
+    if (!source->is_compressed || !source->has_begun || source->unread_head.size)
         return false;
     ssc_chunk *chunk = &source->chunk;
     size_t used_bytes = chunk->size_bytes - source->unread_chunk.size;
@@ -239,4 +172,24 @@ const char *ssc_source_damage(const ssc_source *source)
 bool ssc_source_is_compressed(const ssc_source *source)
 {
     return source->is_compressed;
+}
+
+enum { CHUNK_BYTES = 64 << 10 };
+
+bool ssc_read_whole_file(ssc_arena *arena, ssc_source *source, size_t most_bytes, ssc_str *bytes)
+{
+    ssc_text text = {.arena = arena};
+    for (size_t got = CHUNK_BYTES; got == CHUNK_BYTES && text.count <= most_bytes;
+         text.count += got) {
+        SSC_RESERVE(arena, text, text.count + CHUNK_BYTES);
+        got = ssc_source_read(source, text.at + text.count, CHUNK_BYTES);
+    }
+    *bytes = (ssc_str){text.at, text.count};
+    return text.count <= most_bytes;
+}
+
+ssc_status ssc_fail_too_large(ssc_error *error, const char *path, size_t most_bytes)
+{
+    return ssc_fail(error, SSC_EINPUT, "%s: byte %zu: the file is larger than the limit of %zu MiB",
+                    path, most_bytes, most_bytes >> 20);
 }

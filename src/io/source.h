@@ -1,11 +1,16 @@
-/* A file's bytes in order, inflated if its first bytes say gzip or zstd. Text in
- * UTF-16, as PowerShell saves it, arrives as UTF-8 without a byte-order mark. */
+/* A file's bytes in order, inflated if its first bytes say gzip or zstd. Text in */
 #ifndef SSC_IO_SOURCE_H
 #define SSC_IO_SOURCE_H
 
 #include "base/text.h"
 
 typedef struct ssc_source ssc_source;
+
+/* Text is UTF-8. A file that starts with another byte-order mark is empty, and this is its damage.
+ */
+extern const char ssc_other_encoding[];
+#define SSC_CONVERT_TO_UTF8 \
+    "save it as UTF-8, or convert it as in `iconv -f WINDOWS-1252 -t UTF-8` or -f UTF-16LE"
 
 /* Told how many more bytes of the file itself have been read. Returning false ends the source. */
 typedef struct {
@@ -44,5 +49,14 @@ bool ssc_source_lend(ssc_source *source, ssc_str kept, ssc_loan *loan);
 const char *ssc_source_damage(const ssc_source *source);
 
 bool ssc_source_is_compressed(const ssc_source *source);
+
+/* A file that is read into memory at once, and so must have a limit. */
+
+/* Reads the rest of `source`. False, without reading on, if that is more than `most_bytes`. */
+SSC_CHECKED bool ssc_read_whole_file(ssc_arena *arena, ssc_source *source, size_t most_bytes,
+                                     ssc_str *bytes);
+
+/* The error for that. The limit is a number of whole MiB. */
+ssc_status ssc_fail_too_large(ssc_error *error, const char *path, size_t most_bytes);
 
 #endif

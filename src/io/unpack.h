@@ -43,4 +43,15 @@ ssc_chunk ssc_chunk_new(ssc_arena *arena);
 /* For a compressed file. Allocates from no arena, so any thread may call it. */
 void ssc_unpack(ssc_input *input, ssc_chunk *chunk);
 
+/* A thread that inflates a few chunks ahead of their reader. */
+typedef struct ssc_unpacker ssc_unpacker;
+
+/* `input` is the thread's until `arena` is freed, which stops it; so it must not be a pipe, where a
+ * read can block for ever. NULL if no thread can be had. */
+ssc_unpacker *ssc_unpacker_start(ssc_arena *arena, ssc_input *input);
+
+/* Waits for the next chunk; there must be one. It stays valid during the next call, and until the
+ * one after that. */
+ssc_chunk ssc_unpacker_next(ssc_unpacker *unpacker);
+
 #endif

@@ -1,4 +1,4 @@
-#include "io/unpack_ahead.h"
+#include "io/unpack.h"
 
 #include <pthread.h>
 

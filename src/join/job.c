@@ -64,10 +64,23 @@ static void begin_rank(ssc_arena *arena, ssc_rank *rank)
     }
 }
 
+static void describe_job(ssc_job *job)
+{
+    SSC_EACH(rank, job->ranks) {
+        job->has_steps |= rank->digest->has_steps;
+        job->has_timeline |= rank->digest->has_timeline;
+        job->has_device_work |= rank->digest->has_device_work;
+        job->waits_are_gaps |= rank->digest->waits_are_gaps;
+        job->names_host |= rank->digest->who.host != NULL;
+    }
+    job->step_ns = ssc_usual_step_ns(job->arena, job->ranks.at);
+}
+
 ssc_status ssc_join_ranks(ssc_job *job, ssc_error *error)
 {
     SSC_EACH(rank, job->ranks)
         begin_rank(job->arena, rank);
+    describe_job(job);
     ssc_join_groups(job);
     ssc_build_channels(job);
     job->pairings = ssc_arena_child(job->arena);

@@ -98,6 +98,9 @@ typedef struct {
 
     SSC_VEC(ssc_rank) ranks; /* ascending; there may be none, if there are facts */
     int64_t world_size;      /* or SSC_UNKNOWN */
+    /* Whether any rank's digest does. */
+    bool has_steps, has_timeline, has_device_work, waits_are_gaps, names_host;
+    int64_t step_ns; /* a scale for the join: the first rank's median */
     SSC_VEC(ssc_group) groups;
     int64_t axis_size[SSC_AXIS_COUNT]; /* 0 where unknown */
     SSC_VEC(ssc_channel) channels;

@@ -1,7 +1,6 @@
 #include "load/workers.h"
 
 #include "base/machine.h"
-#include "base/parallel.h"
 #include "io/folder.h"
 
 #include <pthread.h>

@@ -1,5 +1,5 @@
 /* Spelled as Megatron-LM of August 2026 and torchtitan 0.2.2 spell them. */
-#include "planner/flags.h"
+#include "planner/search.h"
 
 #include <inttypes.h>
 

@@ -42,4 +42,13 @@ typedef struct {
 ssc_shortlist ssc_search(ssc_arena *arena, const ssc_setup *job, const ssc_limits *limits,
                          size_t most, ssc_search_budget *budget);
 
+/* A layout in the words of the frameworks that run it. */
+typedef struct {
+    const char *flags;
+    const char *caveat; /* where the framework cannot do just what was estimated; or NULL */
+} ssc_flags;
+
+ssc_flags ssc_megatron_flags(ssc_arena *arena, const ssc_setup *setup);
+ssc_flags ssc_torchtitan_flags(ssc_arena *arena, const ssc_setup *setup);
+
 #endif

@@ -1,5 +1,5 @@
 /* Passes over what `timeline` and `sql` wrote, which would otherwise be taken for a profile. */
-#include "io/signature.h"
+#include "io/sink.h"
 #include "read/reader.h"
 
 static int sniff_own_output(const char *path, ssc_str head)

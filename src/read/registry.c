@@ -1,20 +1,10 @@
 #include "io/json/json.h"
 #include "read/reader.h"
 
-extern const ssc_reader ssc_ascend_reader;
-extern const ssc_reader ssc_jax_trace_reader;
-extern const ssc_reader ssc_kineto_reader;
-extern const ssc_reader ssc_metrics_text_reader;
-extern const ssc_reader ssc_metrics_xrt_reader;
-extern const ssc_reader ssc_minddata_reader;
-extern const ssc_reader ssc_nsight_report_reader;
-extern const ssc_reader ssc_optimeline_reader;
-extern const ssc_reader ssc_own_output_reader;
-extern const ssc_reader ssc_rocprof_reader;
-extern const ssc_reader ssc_sagemaker_system_reader;
-extern const ssc_reader ssc_sagemaker_timeline_reader;
-extern const ssc_reader ssc_sqlite_reader;
-extern const ssc_reader ssc_xplane_reader;
+extern const ssc_reader ssc_ascend_reader, ssc_jax_trace_reader, ssc_kineto_reader,
+    ssc_metrics_text_reader, ssc_metrics_xrt_reader, ssc_minddata_reader, ssc_nsight_report_reader,
+    ssc_optimeline_reader, ssc_own_output_reader, ssc_rocprof_reader, ssc_sagemaker_system_reader,
+    ssc_sagemaker_timeline_reader, ssc_sqlite_reader, ssc_xplane_reader;
 
 /* The search ends at a reader that is certain, so the one whose files come by the thousand leads.
  */
@@ -76,6 +66,12 @@ static size_t count_opening_brackets(ssc_str text)
     return count;
 }
 
+/* The head may end inside a character. */
+static bool is_text(ssc_str head)
+{
+    return ssc_text_bytes(head) + 3 >= head.size;
+}
+
 /* What users give in place of a profile. */
 static const char *say_what_it_is(ssc_arena *arena, ssc_str head)
 {
@@ -90,13 +86,17 @@ static const char *say_what_it_is(ssc_arena *arena, ssc_str head)
         return "this is only a pointer of Git LFS; fetch the file with git lfs pull";
     if (count_opening_brackets(head) > SSC_JSON_DEEPEST)
         return ssc_format(arena, "brackets nest deeper than the limit of %d", SSC_JSON_DEEPEST);
+    if (!is_text(head))
+        return SSC_NO_KNOWN_FORMAT ". If it is text, " SSC_CONVERT_TO_UTF8;
     return head.size ? SSC_NO_KNOWN_FORMAT : "the file is empty";
 }
 
 static ssc_status refuse(ssc_reading *reading, ssc_str head, const char *damage, ssc_error *error)
 {
     bool is_empty_json = head.size == 0 && ssc_glob("*.json", reading->path);
-    if (!is_empty_json && !ssc_is_meant_as_profile(reading)) {
+    /* It could be a worker's log. Windows puts a desktop.ini of that kind in any folder. */
+    bool is_unread_text = damage == ssc_other_encoding && !ssc_glob("*.ini", reading->path);
+    if (!is_empty_json && !is_unread_text && !ssc_is_meant_as_profile(reading)) {
         reading->passed_over = true;
         return SSC_OK;
     }
@@ -115,7 +115,7 @@ ssc_status ssc_read_file(ssc_reading *reading, ssc_error *error)
     /* The reader of logs tries any text. If that was none, it is as if no reader had claimed it. */
     if (reading->passed_over && reader == &ssc_metrics_text_reader)
         return refuse(reading, head, head_damage, error);
-    if (reading->passed_over && reading->is_named)
+    if (reading->passed_over && (reading->is_named || !is_text(head)))
         return refuse(reading, head, ssc_source_damage(reading->source), error);
     if (!reading->passed_over && reading->digests.count == 0 && !ssc_facts_format(&reading->facts))
         return ssc_fail(error, SSC_EINPUT,

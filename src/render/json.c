@@ -1,5 +1,3 @@
-#include "render/json.h"
-
 #include "render/output.h"
 
 void ssc_text_add_json(ssc_text *json, const char *text)

@@ -2,6 +2,7 @@
 #ifndef SSC_RENDER_OUTPUT_H
 #define SSC_RENDER_OUTPUT_H
 
+#include "base/text.h"
 #include "results/tables.h"
 
 typedef struct {
@@ -88,5 +89,10 @@ void ssc_render_openmetrics(ssc_output *out, const ssc_page *page);
  * `contents`. */
 SSC_CHECKED ssc_status ssc_render_view(ssc_arena *arena, ssc_page page, const ssc_view *view,
                                        ssc_write_fn *write, void *context, ssc_error *error);
+
+/* For those who write JSON of another shape than tables. */
+
+/* Appends `text` as a string, in quotes. It is valid UTF-8 and safe on a terminal. */
+void ssc_text_add_json(ssc_text *json, const char *text);
 
 #endif

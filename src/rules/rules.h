@@ -1,8 +1,9 @@
 /* The one table that gives names their meaning. Users' rules come before the built-in ones, and
  * the first rule that matches decides. */
-#ifndef SSC_RULES_H
-#define SSC_RULES_H
+#ifndef SSC_RULES_RULES_H
+#define SSC_RULES_RULES_H
 
+#include "base/names.h"
 #include "base/schema.h"
 #include "rules/vocabulary.h"
 
@@ -29,5 +30,17 @@ const ssc_rule *ssc_find_rule(const ssc_rule_list *user_rules, ssc_rule_scope sc
 /* Appends the rules of a file, whose format is in docs/rules.md. */
 SSC_CHECKED ssc_status ssc_load_rules(ssc_arena *arena, const char *path, ssc_rule_list *rules,
                                       ssc_error *error);
+
+/* The patterns with which users pick events by name. */
+
+/* Compiling a regular expression takes stack for each bracket, and a copy for each repetition. */
+enum { SSC_LONGEST_PATTERN_BYTES = 1024, SSC_MOST_PATTERN_COPIES = 1024 };
+
+bool ssc_is_pattern_within_limits(const char *pattern);
+
+/* Which of the eligible names the pattern selects: those that it matches whole, with wildcards, or
+ * if none, anywhere, as text or as a regular expression. */
+bool *ssc_select_names(ssc_arena *arena, const ssc_names *names, const bool *is_eligible,
+                       const char *pattern);
 
 #endif

@@ -1,5 +1,5 @@
 /* The connection, and what a query may do with it. */
-#include "io/signature.h"
+#include "io/sink.h"
 #include "sql/parts.h"
 
 #include <strings.h>

@@ -24,7 +24,7 @@ struct ssc_table {
 /* As the table `columns` and SQL spell them. */
 extern const char *const ssc_type_names[SSC_TEXT + 1];
 
-/* An empty table. Of the columns, it needs only the first four fields. */
+/* An empty table. Its columns need no offsets: each is one ssc_value. */
 ssc_table ssc_table_of(ssc_arena *arena, ssc_schema schema);
 /* Appends a copy of the row, in which a real that is not finite is null. */
 void ssc_table_add(ssc_table *table, const void *row);

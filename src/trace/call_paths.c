@@ -23,6 +23,7 @@ typedef struct {
     SSC_VEC(ssc_name) names;     /* of each frame, in the capture */
     SSC_VEC(ssc_path_work) work; /* that of no path, and then each frame's */
     call_stack *stacks;          /* for each track */
+    bool *is_marker;             /* for each name */
     size_t next_span, next_marker;
 } sweep;
 
@@ -75,7 +76,9 @@ static uint32_t path_at(sweep *self, uint32_t track, int64_t time_ns)
         const ssc_span *span = &host->at[self->next_span];
         call_stack *stack = &self->stacks[span->track];
         close_ended(stack, span->time.start_ns);
-        if (!marks_step(self, span) && stack->count < DEEPEST_PATH)
+        bool is_marker = marks_step(self, span);
+        self->is_marker[span->name] |= is_marker;
+        if (!is_marker && stack->count < DEEPEST_PATH)
             *SSC_PUSH(self->scratch, *stack) = (open_span){span, SSC_NONE};
     }
     call_stack *stack = &self->stacks[track];
@@ -95,7 +98,9 @@ static uint32_t with_launcher(sweep *self, uint32_t path, ssc_name launcher)
     for (uint32_t frame = path; frame != SSC_NONE; frame = self->code->frames.at[frame].parent)
         if (self->names.at[frame] == launcher)
             return path;
-    return launcher != SSC_NONE ? frame_of(self, path, SSC_FRAME_OPERATOR, launcher) : path;
+    return launcher != SSC_NONE && !self->is_marker[launcher]
+               ? frame_of(self, path, SSC_FRAME_OPERATOR, launcher)
+               : path;
 }
 
 static void add_work(sweep *self, uint32_t path, int64_t calls, int64_t time_ns)
@@ -139,7 +144,11 @@ static void add_host_work(sweep *self)
 void ssc_add_up_paths(ssc_timeline *timeline)
 {
     ssc_arena *scratch = ssc_arena_child(timeline->scratch);
-    sweep self = {timeline, scratch, &timeline->digest->code, .frame_of_key.arena = scratch,
+    sweep self = {timeline,
+                  scratch,
+                  &timeline->digest->code,
+                  .frame_of_key.arena = scratch,
+                  .is_marker = SSC_NEW(scratch, bool, timeline->capture->names.entries.count),
                   .stacks = SSC_NEW(scratch, call_stack, timeline->capture->tracks.count)};
     *SSC_PUSH(scratch, self.work) = (ssc_path_work){.path = SSC_NONE};
     if (timeline->runs_on_host)

@@ -1,5 +1,9 @@
 /* Ties device work to the call that launched it and to the host spans around that call. A link that
- * fails loses a label, never time. */
+ * fails loses a label, never time.
+ *
+ * Calls are indexed by the link that they share with their work. One sweep in order of time then
+ * keeps each thread's open spans, and gives each call its innermost operator and any record of
+ * communication around it. The work inherits both. */
 #include "trace/comm_links.h"
 
 typedef struct {

@@ -1,3 +1,6 @@
+/* Takes a capture through the stages of timeline.h. Spans get their roles from the rules and are
+ * sorted; then come links, steps and their parts, and last what the digest keeps of names,
+ * communication and segments. */
 #include "trace/timeline.h"
 
 /* Gives each span the role of the first rule that matches its name. */

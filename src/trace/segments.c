@@ -5,7 +5,7 @@
  * Few profiles record who waits for what, but the timeline shows it: the rank stops computing, an
  * operation ends, and the rank goes on. An operation that ends under compute holds up nothing but
  * the end of its step. */
-#include "trace/queue.h"
+#include "digest/comm.h"
 #include "trace/timeline.h"
 
 /* An operation that starts this soon after the one before it in its queue was waiting its turn, and

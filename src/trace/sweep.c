@@ -1,6 +1,6 @@
-/* The ledger's sweep. An instant goes to the first that holds of compute, communication, copy,
- * input and compilation, or else is idle. So each part is what its set adds to the union of those
- * before it, and the parts add up by construction. */
+/* Splits each step into its parts. An instant goes to the first that holds of compute,
+ * communication, copy, input and compilation, or else is idle. So each part is what its set adds to
+ * the union of those before it, and the parts add up by construction. */
 #include "trace/timeline.h"
 
 static void gather_sets(ssc_timeline *timeline)

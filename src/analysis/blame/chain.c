@@ -1,4 +1,8 @@
-/* Follows waits outwards from a culprit: who waits for it, and who waits for those. */
+/* Follows waits outwards from a culprit: who waits for it, and who waits for those.
+ *
+ * A search outwards through the table of waits gives each rank its distance from the culprit. A
+ * rank that it reaches is a victim in the axis where it waits most beyond the least of its peers.
+ */
 #include "analysis/blame/peers.h"
 
 /* Waits below this share of the culprit's cost are not its doing. */

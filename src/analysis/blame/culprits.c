@@ -1,9 +1,30 @@
-/* Finds ranks that are slow again and again: by enough to matter, by more than noise explains, and
- * without the slowness moving on to others. */
+/* Finds ranks that are slow again and again.
+ *
+ * Each cause (compute, input, host) is searched by itself, in each rank's excess over the median of
+ * its peers in each step. The steps in which the excess is large are the affected ones. A rank is
+ * guilty if its excess there is large enough to matter, is more than noise explains, shows in its
+ * total time or in the others' waiting, and does not move on to other ranks in the other steps.
+ * Noise is taken from all other ranks, so that a culprit does not raise its own bar.
+ *
+ * The guilty are then sorted out. Those whose whole replica is slow with them have more data, and
+ * those that stand idle as long as a slow partner computes are its victims.
+ *
+ * The numbers below were set on the generated jobs of docs/accuracy.md. */
 #include "analysis/blame/peers.h"
 
-/* This much of a rank's excess must show in its total, and for the host in others' waiting. */
-#define FELT_SHARE 0.4
+/* A rank that is often the median shows too little variation, by this much over its peers' count.
+ */
+#define HIDDEN_DEVIATION 0.7
+/* Another rank is slow in its place from this share of its excess on, or where noise is large from
+ * so many deviations, but at most the second share. */
+#define MOVED_SHARE 0.6
+#define MOVED_DEVIATIONS 3
+#define MOVED_SHARE_IN_NOISE 0.9
+/* One step cannot tell a habit from an accident, so it must pass the threshold this many times. */
+#define ONE_STEP_FACTOR 1.5
+/* Slowness may move in one step for every so many affected ones. So many that stand out are a
+ * habit. */
+enum { STEPS_FOR_A_MOVE = 8, HABIT_STEPS = 3 };
 
 /* One cause across the job. Shares are of the peer group's time outside communication. */
 typedef struct {
@@ -29,8 +50,9 @@ static ssc_sample *excesses(survey *view, ssc_own own, uint32_t rank)
 static double share_variance(survey *view, uint32_t rank)
 {
     const ssc_peer_group *peer_group = ssc_peer_group_of(view->analysis->peers, rank);
-    double hidden =
-        peer_group->ranks.count > 1 ? 1 + 0.7 / (double)(peer_group->ranks.count - 1) : 1;
+    double hidden = peer_group->ranks.count > 1
+                        ? 1 + HIDDEN_DEVIATION / (double)(peer_group->ranks.count - 1)
+                        : 1;
     return ssc_variance(excesses(view, view->cause, rank)) * pow(hidden / peer_group->own_ns, 2);
 }
 
@@ -64,7 +86,7 @@ static void survey_peer_group(survey *view, const ssc_peer_group *peer_group)
 
 static bool is_felt(survey *view, const ssc_culprit *suspect)
 {
-    double least_ns = FELT_SHARE * suspect->excess_ns;
+    double least_ns = SSC_FELT_SHARE * suspect->excess_ns;
     return (view->peer_group->ranks.count == 1 ||
             ssc_mean(excesses(view, SSC_OWN_TOTAL, suspect->rank)) > least_ns) &&
            (view->cause != SSC_OWN_HOST ||
@@ -94,8 +116,9 @@ static size_t count_moves(const survey *view, const ssc_culprit *suspect, double
 {
     const ssc_peers *peers = view->analysis->peers;
     const double *excess_ns = ssc_excess_of(peers, view->cause, suspect->rank);
-    double like_ns = fmax(0.6 * suspect->affected_excess_ns,
-                          fmin(3 * noise_ns, 0.9 * suspect->affected_excess_ns));
+    double like_ns =
+        fmax(MOVED_SHARE * suspect->affected_excess_ns,
+             fmin(MOVED_DEVIATIONS * noise_ns, MOVED_SHARE_IN_NOISE * suspect->affected_excess_ns));
     size_t moves = 0;
     for (size_t i = 0; i < peers->steps.count; i++)
         moves += view->worst_share[i] * view->peer_group->own_ns > like_ns &&
@@ -117,8 +140,8 @@ static double noise_of_others_ns(survey *view, uint32_t rank)
 static bool is_guilty(survey *view, ssc_culprit *suspect)
 {
     bool is_one_step = view->analysis->peers->steps.count == 1;
-    double least_ns = ssc_threshold(view->analysis, "slow_rank") * view->peer_group->own_ns *
-                      (is_one_step ? 1.5 : 1);
+    double least_ns = view->analysis->thresholds->slow_rank * view->peer_group->own_ns *
+                      (is_one_step ? ONE_STEP_FACTOR : 1);
     suspect->excess_ns = ssc_mean(excesses(view, view->cause, suspect->rank)) - view->baseline_ns;
     /* Where every loader is too slow, one of them is always the slowest. */
     double shared_ns =
@@ -128,9 +151,8 @@ static bool is_guilty(survey *view, ssc_culprit *suspect)
 
     double deviation_ns = find_affected(view, suspect, least_ns);
     double noise_ns = noise_of_others_ns(view, suspect->rank);
-    /* However unequal its slowdowns are, three that each stand out are no accident. */
-    bool is_habit = suspect->steps.count >= 3 &&
-                    suspect->least_excess_ns > ssc_threshold(view->analysis, "noise") * noise_ns;
+    bool is_habit = suspect->steps.count >= HABIT_STEPS &&
+                    suspect->least_excess_ns > view->analysis->thresholds->noise * noise_ns;
     double error_ns =
         fmax(is_habit ? 0 : deviation_ns, noise_ns) / sqrt((double)suspect->steps.count);
     /* Picking out the affected steps flatters their mean. */
@@ -138,8 +160,8 @@ static bool is_guilty(survey *view, ssc_culprit *suspect)
     return suspect->affected_excess_ns > least_ns &&
            suspect->steps.count >= (is_one_step ? 1U : 2U) &&
            suspect->affected_excess_ns >
-               (ssc_threshold(view->analysis, "noise") + 2 * picking) * error_ns &&
-           8 * count_moves(view, suspect, noise_ns) <= suspect->steps.count;
+               (view->analysis->thresholds->noise + 2 * picking) * error_ns &&
+           STEPS_FOR_A_MOVE * count_moves(view, suspect, noise_ns) <= suspect->steps.count;
 }
 
 /* A rank is blamed once, for its largest cause. `places` has each rank's among those found. */
@@ -222,7 +244,7 @@ static const member *gather_replicas(const ssc_analysis *analysis, ssc_arena *sc
  */
 static bool is_victim(const member *own, const ssc_culprit *idler)
 {
-    return idler->cause == SSC_OWN_HOST && own->mates->worst_ns > FELT_SHARE * idler->excess_ns;
+    return idler->cause == SSC_OWN_HOST && own->mates->worst_ns > SSC_FELT_SHARE * idler->excess_ns;
 }
 
 /* If the ranks that get the same data are slow with it, the data is the likelier cause. */
@@ -249,8 +271,6 @@ static int compare_culprits(const void *a, const void *b)
 void ssc_find_culprits(ssc_analysis *analysis)
 {
     ssc_peers *peers = analysis->peers;
-    if (!peers)
-        return;
     ssc_culprits found = find_suspects(analysis);
     SSC_SORT(found, compare_culprits);
     ssc_arena *scratch = ssc_arena_child(analysis->arena);

@@ -1,16 +1,17 @@
 /* Finds pauses that strike one rank after another, as a garbage collector's do. Each stops the
  * whole job, so their cost grows with the number of ranks. */
-#include "analysis/fix.h"
+#include "analysis/replay/scenario.h"
 
 /* A pause stands this many times further out than the threshold on noise asks of a mean. */
 #define NOISE_FACTOR 1.5
-/* This much of a pause must show in the others' waiting. */
-#define FELT_SHARE 0.4
 /* A stalled kernel is this many times the usual longest, and holds this share of the excess. */
 #define STALL_FACTOR 1.25
 #define STALL_SHARE 0.72
+/* Beside a fault that costs far more, a few hiccups are not worth anyone's time. */
+#define LEAST_SHARE_OF_OTHER (1.0 / 3)
 
 typedef struct {
+    ssc_own cause;
     ssc_numbers ranks, steps;
     ssc_slowdowns slowdowns;
     ssc_sample lengths_ns;
@@ -30,8 +31,8 @@ static double least_pause_ns(const ssc_analysis *analysis, const ssc_peer_group 
     }
     /* With two peers, as many as half the values can be pauses. */
     double noise_ns = 1.4826 * ssc_quantile(&all, 0.45);
-    return fmax(ssc_threshold(analysis, "random_pauses") * peer_group->own_ns,
-                NOISE_FACTOR * ssc_threshold(analysis, "noise") * noise_ns);
+    return fmax(analysis->thresholds->random_pauses * peer_group->own_ns,
+                NOISE_FACTOR * analysis->thresholds->noise * noise_ns);
 }
 
 static pauses find_pauses(const ssc_analysis *analysis, ssc_own cause)
@@ -41,13 +42,13 @@ static pauses find_pauses(const ssc_analysis *analysis, ssc_own cause)
     double *least_ns = SSC_NEW(arena, double, peers->peer_groups.count);
     for (size_t i = 0; i < peers->peer_groups.count; i++)
         least_ns[i] = least_pause_ns(analysis, &peers->peer_groups.at[i], cause);
-    pauses found = {0};
+    pauses found = {.cause = cause};
     for (size_t step = 0; step < peers->steps.count; step++) {
         double longest_ns = 0;
         for (uint32_t rank = 0; rank < analysis->job->ranks.count; rank++) {
             double pause_ns = ssc_excess_of(peers, cause, rank)[step];
             if (pause_ns > least_ns[peers->peer_group_of[rank]] && !peers->is_culprit[rank] &&
-                ssc_excess_of(peers, SSC_OWN_HASTE, rank)[step] > FELT_SHARE * pause_ns) {
+                ssc_excess_of(peers, SSC_OWN_HASTE, rank)[step] > SSC_FELT_SHARE * pause_ns) {
                 *SSC_PUSH(arena, found.ranks) = analysis->job->ranks.at[rank].rank;
                 *SSC_PUSH(arena, found.slowdowns) =
                     (ssc_slowdown){rank, (uint32_t)peers->steps.at[step]};
@@ -84,7 +85,7 @@ bool ssc_kernels_stall(const ssc_analysis *analysis)
                 ssc_sample_add(analysis->arena, &longest,
                                longest_kernel_ns(analysis, *rank, *step));
         double usual_ns = ssc_quantile(&longest, 0.25);
-        double least_ns = ssc_threshold(analysis, "random_pauses") * peer_group->compute_ns;
+        double least_ns = analysis->thresholds->random_pauses * peer_group->compute_ns;
         SSC_EACH(rank, peer_group->ranks) {
             const double *excess_ns = ssc_excess_of(peers, SSC_OWN_COMPUTE, *rank);
             for (size_t i = 0; i < peers->steps.count; i++) {
@@ -110,10 +111,17 @@ static bool can_tell(const ssc_analysis *analysis, ssc_own cause, const pauses *
            (ssc_finding_cost_ns(analysis, SSC_UNEVEN_DATA) == 0 &&
             found->lengths_ns.count <= 2 * found->steps.count &&
             ssc_mean(&found->lengths_ns) >
-                2 * ssc_threshold(analysis, "random_pauses") * analysis->mean.compute_ns);
+                2 * analysis->thresholds->random_pauses * analysis->mean.compute_ns);
 }
 
-void ssc_find_random_pauses(ssc_analysis *analysis)
+static const char *undo(ssc_scenario *scenario, const ssc_finding *finding)
+{
+    const pauses *found = finding->figures;
+    ssc_match_peers(scenario, &found->slowdowns, found->cause);
+    return "no pauses";
+}
+
+static void word(const ssc_analysis *analysis, ssc_finding *finding)
 {
     static const char *const places[] = {"inside compute", "in the loader", "with nothing running"};
     static const char *const advice[] = {
@@ -123,36 +131,38 @@ void ssc_find_random_pauses(ssc_analysis *analysis)
         "Collect garbage on all ranks at once (gc.disable(), then gc.collect() every N steps), and "
         "move logging and checkpoints off the training thread.",
     };
-    pauses worst = {0};
-    ssc_own cause = SSC_OWN_HOST;
-    for (ssc_own each = 0; analysis->peers && each < SSC_OWN_CAUSE_COUNT; each++) {
-        pauses found = find_pauses(analysis, each);
-        if (found.cost_ns > worst.cost_ns && can_tell(analysis, each, &found)) {
-            worst = found;
-            cause = each;
-        }
-    }
-    /* Beside a fault that costs far more, a few hiccups are not worth anyone's time. */
-    double other_ns = 0;
-    SSC_EACH(finding, analysis->findings)
-        other_ns = fmax(other_ns, finding->cost_ns);
-    if (worst.cost_ns <= other_ns / 3)
-        return;
-
     ssc_arena *arena = analysis->arena;
-    ssc_finding *finding = ssc_add_finding(analysis, SSC_RANDOM_PAUSES, worst.cost_ns);
-    finding->subject = "all ranks";
-    finding->cause = ssc_own_names[cause];
-    finding->steps = worst.steps;
-    *ssc_add_fix(analysis, finding) =
-        (ssc_fix){.slowdowns = worst.slowdowns,
-                  .cause = cause,
-                  .claim = "Ranks pause in turn and the rest wait each time, which costs"};
-    ssc_state_cost(analysis, finding);
+    pauses worst = *(const pauses *)finding->figures;
+    finding->message =
+        ssc_format(arena, "Ranks pause in turn and the rest wait each time, which costs %s.",
+                   ssc_say_cost(analysis, finding->cost_ns));
     finding->evidence = ssc_format(
         arena, "%s of about %s, %s, struck %s in %zu of %zu steps. No one rank is to blame.",
         ssc_say_count(arena, (int64_t)worst.lengths_ns.count, "pause"),
-        ssc_say_time(arena, ssc_median(&worst.lengths_ns)), places[cause],
+        ssc_say_time(arena, ssc_median(&worst.lengths_ns)), places[worst.cause],
         ssc_say_list(arena, "rank", &worst.ranks), worst.steps.count, analysis->peers->steps.count);
-    finding->advice = advice[cause];
+    finding->advice = advice[worst.cause];
+}
+
+void ssc_find_random_pauses(ssc_analysis *analysis)
+{
+    pauses worst = {0};
+    for (ssc_own each = 0; each < SSC_OWN_CAUSE_COUNT; each++) {
+        pauses found = find_pauses(analysis, each);
+        if (found.cost_ns > worst.cost_ns && can_tell(analysis, each, &found))
+            worst = found;
+    }
+    double other_ns = 0;
+    SSC_EACH(finding, analysis->findings)
+        other_ns = fmax(other_ns, finding->cost_ns);
+    if (worst.cost_ns <= other_ns * LEAST_SHARE_OF_OTHER)
+        return;
+
+    ssc_finding *finding = ssc_add_finding(analysis, SSC_RANDOM_PAUSES, worst.cost_ns);
+    finding->subject = "all ranks";
+    finding->cause = ssc_own_names[worst.cause];
+    finding->steps = worst.steps;
+    finding->figures = SSC_KEEP(analysis->arena, worst);
+    finding->undo = undo;
+    finding->word = word;
 }

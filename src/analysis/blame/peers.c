@@ -227,7 +227,7 @@ void ssc_compare_peers(ssc_analysis *analysis)
     ssc_numbers steps = choose_steps(analysis);
     if (job->ranks.count < 2 || steps.count == 0)
         return;
-    if (!job->ranks.at[0].digest->has_steps) {
+    if (!job->has_steps) {
         ssc_note(&job->notes, "ranks_not_compared", 1, "without steps, ranks were not compared");
         return;
     }

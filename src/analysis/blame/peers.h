@@ -8,6 +8,12 @@
 
 #include "analysis/analysis.h"
 
+/* This much of a rank's excess must show in others' waiting, or nobody is the worse for it. */
+#define SSC_FELT_SHARE 0.4
+/* Unequal compute times, or a device that was quiet once, name no cause if they cost less of the
+ * step. */
+#define SSC_SLIGHT_SHARE 0.01
+
 typedef enum {
     SSC_OWN_COMPUTE, /* with copies */
     SSC_OWN_INPUT,

@@ -1,6 +1,10 @@
 /* Finds groups whose transfers, once every member has arrived, take longer than the same transfers
- * in like groups. With no like group there is nothing to compare, and nothing is claimed. */
-#include "analysis/fix.h"
+ * in like groups. With no like group there is nothing to compare, and nothing is claimed.
+ *
+ * Transfers are sorted into kinds that should take equally long. Each channel's are compared with
+ * the usual time of their kind, and the excesses add up to its verdict. A channel is slow if that
+ * passes the threshold and the noise, and is a noticeable share of the step. */
+#include "analysis/replay/scenario.h"
 
 #include <inttypes.h>
 
@@ -142,18 +146,17 @@ static double exposed_ns(const ssc_job *job, const ssc_channel *channel)
 
 static bool stands_out(const ssc_analysis *analysis, const verdict *channel)
 {
-    return channel->excess_ns > ssc_threshold(analysis, "slow_link") * channel->usual_ns &&
-           channel->excess_ns > ssc_threshold(analysis, "noise") * sqrt(channel->variance);
+    return channel->excess_ns > analysis->thresholds->slow_link * channel->usual_ns &&
+           channel->excess_ns > analysis->thresholds->noise * sqrt(channel->variance);
 }
 
 static bool is_slow(const ssc_analysis *analysis, const verdict *channel)
 {
-    const ssc_digest *digest = analysis->job->ranks.at[0].digest;
     bool is_broken =
-        digest->who.host && channel->excess_ns > (BROKEN_FACTOR - 1) * channel->usual_ns;
-    double step_share = !digest->has_device_work ? LEAST_STEP_SHARE_ON_HOST
-                        : is_broken              ? LEAST_STEP_SHARE_IF_BROKEN
-                                                 : LEAST_STEP_SHARE;
+        analysis->job->names_host && channel->excess_ns > (BROKEN_FACTOR - 1) * channel->usual_ns;
+    double step_share = !analysis->job->has_device_work ? LEAST_STEP_SHARE_ON_HOST
+                        : is_broken                     ? LEAST_STEP_SHARE_IF_BROKEN
+                                                        : LEAST_STEP_SHARE;
     return stands_out(analysis, channel) &&
            channel->excess_ns > step_share * analysis->mean.duration_ns;
 }
@@ -200,6 +203,43 @@ static const double *find_channel_factors(const ssc_analysis *analysis, const ve
     return factors;
 }
 
+typedef struct {
+    const char *where; /* the worst is */
+    double factor;     /* by which it takes longer */
+    size_t count;
+    const double *mended_factors; /* for each channel's transfers */
+} slow_links;
+
+static const char *undo(ssc_scenario *scenario, const ssc_finding *finding)
+{
+    const ssc_replay *replay = scenario->replay;
+    const slow_links *seen = finding->figures;
+    for (size_t i = 0; i < replay->transfers.count; i++)
+        if (replay->transfers.at[i].channel != SSC_NONE)
+            scenario->transfers_ns[i] *= seen->mended_factors[replay->transfers.at[i].channel];
+    return "the slow transfers as fast as their likes";
+}
+
+static void word(const ssc_analysis *analysis, ssc_finding *finding)
+{
+    ssc_arena *arena = analysis->arena;
+    const slow_links *seen = finding->figures;
+    finding->message = ssc_format(arena, "Transfers %s %s are slow, which costs %s.",
+                                  finding->rank != SSC_UNKNOWN ? "over" : "in", finding->subject,
+                                  ssc_say_cost(analysis, finding->cost_ns));
+    finding->evidence = ssc_format(
+        arena,
+        "With every member there, the transfers of %s take %.1f times as long as the same ones in "
+        "like groups.%s",
+        seen->where, seen->factor,
+        seen->count > 1
+            ? ssc_format(arena, " In all, %zu groups or directions are slow.", seen->count)
+            : "");
+    finding->advice =
+        "Run nccl-tests on those ranks. Check their NICs, cables and switch ports, and that "
+        "they use the same transport as the others (NCCL_DEBUG=INFO).";
+}
+
 static void report(ssc_analysis *analysis, ssc_arena *scratch, const verdict *verdicts,
                    const ssc_indices *slow)
 {
@@ -217,29 +257,18 @@ static void report(ssc_analysis *analysis, ssc_arena *scratch, const verdict *ve
 
     ssc_arena *arena = analysis->arena;
     const verdict *its = &verdicts[worst];
-    const char *where = say_channel(analysis, &job->channels.at[worst]);
+    slow_links seen = {say_channel(analysis, &job->channels.at[worst]),
+                       1 + its->excess_ns / its->usual_ns, slow->count,
+                       find_channel_factors(analysis, verdicts)};
     ssc_finding *finding = ssc_add_finding(analysis, SSC_SLOW_LINK, cost_ns);
     finding->rank = common_rank(job, scratch, slow);
     finding->subject = finding->rank != SSC_UNKNOWN
                            ? ssc_format(arena, "the link of rank %" PRId64, finding->rank)
-                           : where;
+                           : seen.where;
     finding->cause = "link";
-    *ssc_add_fix(analysis, finding) = (ssc_fix){
-        .channel_factors = find_channel_factors(analysis, verdicts),
-        .claim = ssc_format(arena, "Transfers %s %s are slow, which costs",
-                            finding->rank != SSC_UNKNOWN ? "over" : "in", finding->subject)};
-    ssc_state_cost(analysis, finding);
-    finding->evidence = ssc_format(
-        arena,
-        "With every member there, the transfers of %s take %.1f times as long as the same ones in "
-        "like groups.%s",
-        where, 1 + its->excess_ns / its->usual_ns,
-        slow->count > 1
-            ? ssc_format(arena, " In all, %zu groups or directions are slow.", slow->count)
-            : "");
-    finding->advice =
-        "Run nccl-tests on those ranks. Check their NICs, cables and switch ports, and that "
-        "they use the same transport as the others (NCCL_DEBUG=INFO).";
+    finding->figures = SSC_KEEP(arena, seen);
+    finding->undo = undo;
+    finding->word = word;
 }
 
 void ssc_find_slow_links(ssc_analysis *analysis)

@@ -1,5 +1,5 @@
 /* Tells of the culprits: one finding for one root cause. */
-#include "analysis/fix.h"
+#include "analysis/replay/scenario.h"
 
 #include <inttypes.h>
 
@@ -70,36 +70,38 @@ static const story *story_of(const ssc_analysis *analysis, const ssc_culprit *cu
     return &stories[is_device ? SSC_OWN_CAUSE_COUNT : culprit->cause];
 }
 
-/* One finding for `count` culprits of one cause, the worst first. */
-static void report(ssc_analysis *analysis, const ssc_culprit *worst, size_t count, bool is_data)
-{
-    const story *told = story_of(analysis, worst);
-    ssc_arena *arena = analysis->arena;
-    const ssc_rank *ranks = analysis->job->ranks.at;
-    ssc_indices indices = {0};
-    ssc_numbers numbers = {0};
-    for (size_t i = 0; i < count; i++) {
-        *SSC_PUSH(arena, indices) = worst[i].rank;
-        *SSC_PUSH(arena, numbers) = ranks[worst[i].rank].rank;
-    }
-    ssc_chain chain = ssc_trace_waits(analysis, &indices, worst->excess_ns);
+/* Culprits of one cause, the worst first. */
+typedef struct {
+    const ssc_culprit *at;
+    size_t count;
+} culprit_range;
 
-    ssc_finding *finding =
-        ssc_add_finding(analysis, is_data ? SSC_UNEVEN_DATA : SSC_SLOW_RANK, worst->excess_ns);
-    finding->subject = ssc_say_list(arena, "rank", &numbers);
-    finding->rank = is_data ? SSC_UNKNOWN : ranks[worst->rank].rank;
-    finding->stage = is_data ? SSC_UNKNOWN : ssc_peer_group_of(analysis->peers, worst->rank)->stage;
-    finding->cause = told->cause;
-    finding->steps = worst->steps;
-    ssc_fix *fix = ssc_add_fix(analysis, finding);
-    fix->cause = worst->cause;
-    SSC_EACH(index, indices)
-        *SSC_PUSH(arena, fix->slowdowns) = (ssc_slowdown){*index, SSC_NONE};
+static const char *undo(ssc_scenario *scenario, const ssc_finding *finding)
+{
+    const culprit_range *culprits = finding->figures;
+    ssc_slowdowns slowdowns = {0};
+    SSC_EACH(culprit, *culprits)
+        *SSC_PUSH(scenario->arena, slowdowns) = (ssc_slowdown){culprit->rank, SSC_NONE};
+    ssc_match_peers(scenario, &slowdowns, culprits->at->cause);
+    return ssc_format(scenario->replay->analysis->arena, "%s as fast as %s peers", finding->subject,
+                      culprits->count > 1 ? "their" : "its");
+}
+
+static void word(const ssc_analysis *analysis, ssc_finding *finding)
+{
+    ssc_arena *arena = analysis->arena;
+    const culprit_range *culprits = finding->figures;
+    const ssc_culprit *worst = culprits->at;
+    const story *told = story_of(analysis, worst);
+    bool is_data = finding->id == SSC_UNEVEN_DATA, are_many = culprits->count > 1;
+    ssc_indices indices = {0};
+    SSC_EACH(culprit, *culprits)
+        *SSC_PUSH(arena, indices) = culprit->rank;
+    ssc_chain chain = ssc_trace_waits(analysis, &indices, worst->excess_ns);
     finding->message =
-        ssc_format(arena, "%s %s %s%s longer %s%s.", ssc_say_list(arena, "Rank", &numbers),
-                   told->verbs[count > 1], count > 1 ? "up to " : "",
-                   ssc_say_time(arena, worst->affected_excess_ns), say_how_often(analysis, worst),
-                   chain.brief);
+        ssc_format(arena, "R%s %s %s%s longer %s%s.", finding->subject + 1, told->verbs[are_many],
+                   are_many ? "up to " : "", ssc_say_time(arena, worst->affected_excess_ns),
+                   say_how_often(analysis, worst), chain.brief);
     finding->evidence =
         ssc_format(arena, "%s%s%s%s", describe_times(analysis, worst),
                    is_data ? " All ranks that share its data are slow with it." : "", chain.full,
@@ -108,6 +110,27 @@ static void report(ssc_analysis *analysis, const ssc_culprit *worst, size_t coun
         is_data ? "Check whether that replica's shard has longer samples, and shuffle or balance "
                   "the data across replicas. If not, check what hardware its ranks share."
                 : told->advice;
+}
+
+static void report(ssc_analysis *analysis, ssc_finding_id id, culprit_range culprits)
+{
+    const ssc_culprit *worst = culprits.at;
+    ssc_numbers ranks = {0};
+    SSC_EACH(culprit, culprits)
+        *SSC_PUSH(analysis->arena, ranks) = analysis->job->ranks.at[culprit->rank].rank;
+    ssc_finding *finding = ssc_add_finding(analysis, id, worst->excess_ns);
+    if (id == SSC_SLOW_RANK) {
+        finding->rank = ranks.at[0];
+        finding->stage = ssc_peer_group_of(analysis->peers, worst->rank)->stage;
+    }
+    finding->subject = ssc_say_list(analysis->arena, "rank", &ranks);
+    finding->cause = story_of(analysis, worst)->cause;
+    finding->steps = worst->steps;
+    finding->figures = SSC_KEEP(analysis->arena, culprits);
+    if (worst->cause == SSC_OWN_HOST && analysis->peers->steps.count == 1)
+        finding->least_share = SSC_SLIGHT_SHARE;
+    finding->undo = undo;
+    finding->word = word;
 }
 
 /* Culprits have one root cause if they wait for the same data, or are all of one host. */
@@ -129,11 +152,9 @@ static bool share_a_root(const ssc_analysis *analysis, const ssc_culprit *first,
 
 void ssc_report_culprits(ssc_analysis *analysis)
 {
-    if (!analysis->peers)
-        return;
     const ssc_culprits *laden = &analysis->peers->laden;
     if (laden->count && ssc_finding_cost_ns(analysis, SSC_UNEVEN_DATA) == 0)
-        report(analysis, laden->at, laden->count, true);
+        report(analysis, SSC_UNEVEN_DATA, (culprit_range){laden->at, laden->count});
     ssc_culprits found = analysis->peers->culprits;
     for (size_t first = 0, end = 0; first < found.count; first = end) {
         while (end < found.count && found.at[end].cause == found.at[first].cause)
@@ -141,6 +162,6 @@ void ssc_report_culprits(ssc_analysis *analysis)
         size_t count = end - first;
         bool is_one = count > MOST_FINDINGS || share_a_root(analysis, &found.at[first], count);
         for (size_t i = first; i < (is_one ? first + 1 : end); i++)
-            report(analysis, &found.at[i], is_one ? count : 1, false);
+            report(analysis, SSC_SLOW_RANK, (culprit_range){&found.at[i], is_one ? count : 1});
     }
 }

@@ -1,5 +1,5 @@
 /* Finds a pipeline stage that has more to compute than the others, on all its ranks alike. */
-#include "analysis/fix.h"
+#include "analysis/replay/scenario.h"
 
 #include <inttypes.h>
 
@@ -16,54 +16,77 @@ static double standard_error_ns(const ssc_analysis *analysis, const ssc_peer_gro
     return sqrt(ssc_variance(&differences) / (double)differences.count);
 }
 
-/* Uneven data changes what the stages' split is worth, so where it costs more it comes first. */
-static bool defer_to_uneven_data(ssc_analysis *analysis, double gain_ns, const char *message)
+typedef struct {
+    const ssc_peer_group *heavy;
+    double usual_ns, mean_ns; /* of the stages' compute */
+} imbalance;
+
+static const char *undo(ssc_scenario *scenario, const ssc_finding *finding)
 {
-    SSC_EACH(finding, analysis->findings) {
-        if (finding->id == SSC_UNEVEN_DATA && finding->cost_ns > gain_ns) {
-            finding->evidence = ssc_format(
-                analysis->arena, "%s Next in line: %s Balancing the stages would save about %s.",
-                finding->evidence, message, ssc_say_time(analysis->arena, gain_ns));
-            return true;
-        }
+    const imbalance *seen = finding->figures;
+    const ssc_analysis *analysis = scenario->replay->analysis;
+    double factor = seen->usual_ns / seen->heavy->compute_ns;
+    SSC_EACH(rank_step, scenario->replay->rank_steps) {
+        if (ssc_stage_of(&analysis->job->ranks.at[rank_step->rank]) != finding->stage)
+            continue;
+        ssc_scale_rank_step(scenario, rank_step, SSC_WORK_COMPUTE, factor);
+        ssc_scale_rank_step(scenario, rank_step, SSC_WORK_COPY, factor);
     }
-    return false;
+    return ssc_format(analysis->arena, "%s as light as the median stage", finding->subject);
 }
 
-static void report(ssc_analysis *analysis, const ssc_peer_group *heavy, double usual_ns,
-                   double mean_ns)
+static void word(const ssc_analysis *analysis, ssc_finding *finding)
 {
     ssc_arena *arena = analysis->arena;
-    double excess_ns = heavy->compute_ns - usual_ns;
-    const char *message = ssc_format(
-        arena, "Stage %" PRId64 " computes %s (%s) longer each step than the median stage.",
-        heavy->stage, ssc_say_time(arena, excess_ns), ssc_say_share(arena, excess_ns / usual_ns));
-    if (defer_to_uneven_data(analysis, heavy->compute_ns - mean_ns, message))
-        return;
-    ssc_finding *finding = ssc_add_finding(analysis, SSC_STAGE_IMBALANCE, excess_ns);
-    finding->subject = ssc_format(arena, "stage %" PRId64, heavy->stage);
-    finding->stage = heavy->stage;
-    finding->cause = "compute";
-    finding->steps = analysis->peers->steps;
-    finding->message = message;
-    ssc_add_fix(analysis, finding)->stage_factor = usual_ns / heavy->compute_ns;
+    const imbalance *seen = finding->figures;
+    const ssc_peer_group *heavy = seen->heavy;
+    double excess_ns = heavy->compute_ns - seen->usual_ns;
+    finding->message = ssc_format(
+        arena, "Stage %" PRId64 " computes %s (%s) longer each step than the median stage.%s",
+        heavy->stage, ssc_say_time(arena, excess_ns),
+        ssc_say_share(arena, excess_ns / seen->usual_ns),
+        finding->undo ? ""
+                      : ssc_format(arena, " Balancing the stages would save about %s.",
+                                   ssc_say_time(arena, finding->cost_ns)));
     finding->evidence = ssc_format(
         arena,
         "%s %s a step against %s, and the other stages wait for that. An even split would give "
         "each %s.%s",
         heavy->ranks.count > 1 ? ssc_format(arena, "Its %zu ranks compute", heavy->ranks.count)
                                : "Its only rank, which may also just be slow, computes",
-        ssc_say_time(arena, heavy->compute_ns), ssc_say_time(arena, usual_ns),
-        ssc_say_time(arena, mean_ns), ssc_say_caveats(analysis));
+        ssc_say_time(arena, heavy->compute_ns), ssc_say_time(arena, seen->usual_ns),
+        ssc_say_time(arena, seen->mean_ns), ssc_say_caveats(analysis));
     finding->advice =
         "Move layers from that stage to lighter ones. The first and last also carry the "
         "embedding and the loss, so they need fewer layers.";
 }
 
+static void report(ssc_analysis *analysis, imbalance seen)
+{
+    /* Uneven data changes what the stages' split is worth, so where it costs more it comes first.
+     */
+    ssc_finding later = {.cost_ns = seen.heavy->compute_ns - seen.mean_ns,
+                         .figures = SSC_KEEP(analysis->arena, seen),
+                         .word = word};
+    SSC_EACH(other, analysis->findings) {
+        if (other->id == SSC_UNEVEN_DATA && other->cost_ns > later.cost_ns) {
+            other->next_in_line = SSC_KEEP(analysis->arena, later);
+            return;
+        }
+    }
+    ssc_finding *finding =
+        ssc_add_finding(analysis, SSC_STAGE_IMBALANCE, seen.heavy->compute_ns - seen.usual_ns);
+    finding->subject = ssc_format(analysis->arena, "stage %" PRId64, seen.heavy->stage);
+    finding->stage = seen.heavy->stage;
+    finding->cause = "compute";
+    finding->steps = analysis->peers->steps;
+    finding->figures = later.figures;
+    finding->undo = undo;
+    finding->word = word;
+}
+
 void ssc_find_stage_imbalance(ssc_analysis *analysis)
 {
-    if (!analysis->peers)
-        return;
     ssc_sample stages = {0};
     const ssc_peer_group *heavy = NULL, *usual = NULL;
     SSC_EACH(peer_group, analysis->peers->peer_groups) {
@@ -78,7 +101,7 @@ void ssc_find_stage_imbalance(ssc_analysis *analysis)
     if (!heavy || !usual)
         return;
     double excess_ns = heavy->compute_ns - usual_ns;
-    if (excess_ns > ssc_threshold(analysis, "stage_imbalance") * usual_ns &&
-        excess_ns > ssc_threshold(analysis, "noise") * standard_error_ns(analysis, heavy, usual))
-        report(analysis, heavy, usual_ns, ssc_mean(&stages));
+    if (excess_ns > analysis->thresholds->stage_imbalance * usual_ns &&
+        excess_ns > analysis->thresholds->noise * standard_error_ns(analysis, heavy, usual))
+        report(analysis, (imbalance){heavy, usual_ns, ssc_mean(&stages)});
 }

@@ -1,7 +1,7 @@
 /* Finds compute that differs between DP replicas from step to step, so that each step waits for
  * whichever drew the longest samples. The ranks of a replica get the same data: what they differ by
  * is noise, and the replicas must differ by more. */
-#include "analysis/fix.h"
+#include "analysis/replay/scenario.h"
 
 enum { FEWEST_STEPS = 3 };
 
@@ -9,6 +9,14 @@ enum { FEWEST_STEPS = 3 };
 #define PEAK_FACTOR 2.0
 /* The slowest replica must lead by this many times what noise alone would give. */
 #define OVER_NOISE 2.0
+/* Where ranks share data their noise is known, and this share of the threshold is convincing. */
+#define KNOWN_NOISE_SHARE 0.65
+/* The median step must show this share of the threshold, or a few hiccups made the mean. */
+#define MEDIAN_STEP_SHARE 0.7
+/* Single ranks scatter more than the means of replicas do. */
+#define SINGLE_RANK_FACTOR 1.3
+/* Leaving a culprit out unbalances its replica, by less than its excess over this. */
+#define CULPRIT_FACTOR 3
 
 typedef struct {
     double sum, square_sum, count;
@@ -86,7 +94,7 @@ static spread measure_spread(const ssc_analysis *analysis, bool by_replica)
         size_t known = seen.lead.count;
         gather_step(analysis, replica_of, step, memset(sums, 0, count * sizeof *sums));
         add_step(arena, &seen, sums, count, &means);
-        if (seen.lead.count > known && SSC_LAST(seen.lead) > ssc_threshold(analysis, "uneven_data"))
+        if (seen.lead.count > known && SSC_LAST(seen.lead) > analysis->thresholds->uneven_data)
             *SSC_PUSH(arena, seen.steps) = analysis->peers->steps.at[step];
     }
     return seen;
@@ -112,20 +120,18 @@ static double reach_of(const spread *seen)
     return 0.87 * sqrt(2 * log(seen->replica_count));
 }
 
-/* Noise is known from the ranks within a replica, so less of a difference is convincing. */
 static bool differ_beyond_noise(spread *seen, double threshold)
 {
     double noise = sqrt(fmax(0, seen->within_square_sum) / seen->within_freedom / seen->ranks_each);
     double lead = fmin(ssc_mean(&seen->lead), 2 * ssc_median(&seen->lead));
-    return lead > reach_of(seen) * fmax(0.65 * threshold, OVER_NOISE * noise);
+    return lead > reach_of(seen) * fmax(KNOWN_NOISE_SHARE * threshold, OVER_NOISE * noise);
 }
 
-/* In most steps, not through a few hiccups. */
 static bool scatter_widely(spread *seen, double threshold)
 {
     double freedom = (seen->replica_count - 1) * (double)seen->variance.count;
     return sqrt(ssc_mean(&seen->variance)) > threshold * (1 + 1 / sqrt(freedom)) &&
-           sqrt(ssc_median(&seen->variance)) > 0.7 * threshold;
+           sqrt(ssc_median(&seen->variance)) > MEDIAN_STEP_SHARE * threshold;
 }
 
 static bool have_peaks(spread *seen, double threshold)
@@ -137,7 +143,7 @@ static bool have_peaks(spread *seen, double threshold)
 
 static bool find_spread(const ssc_analysis *analysis, spread *seen)
 {
-    double threshold = ssc_threshold(analysis, "uneven_data");
+    double threshold = analysis->thresholds->uneven_data;
     *seen = measure_spread(analysis, true);
     if (moves_about(seen) &&
         (seen->ranks_each >= 1.5 ? differ_beyond_noise(seen, threshold)
@@ -147,37 +153,23 @@ static bool find_spread(const ssc_analysis *analysis, spread *seen)
         return false;
     /* Experts and slices of a sequence can load the ranks of one replica unevenly too. */
     *seen = measure_spread(analysis, false);
-    return moves_about(seen) && scatter_widely(seen, 1.3 * threshold) &&
+    return moves_about(seen) && scatter_widely(seen, SINGLE_RANK_FACTOR * threshold) &&
            ssc_median(&seen->scatter) > threshold;
 }
 
-void ssc_find_uneven_data(ssc_analysis *analysis)
+static const char *undo(ssc_scenario *scenario, const ssc_finding *finding)
 {
-    spread seen;
-    const ssc_mean_step *mean = &analysis->mean;
-    /* Ranks that never communicate do not wait for the slowest, and copies say nothing of data. */
-    if (!analysis->peers || mean->wait_ns == 0 || mean->copy_ns > mean->compute_ns ||
-        !find_spread(analysis, &seen) || ssc_kernels_stall(analysis))
-        return;
-    double compute_ns = 0;
-    SSC_EACH(peer_group, analysis->peers->peer_groups)
-        compute_ns = fmax(compute_ns, peer_group->compute_ns);
+    ssc_level_data(scenario, ((const spread *)finding->figures)->by_replica);
+    return "equal work for all replicas";
+}
 
-    double cost_ns = ssc_mean(&seen.cost) * compute_ns;
-    /* Leaving a culprit out unbalances its replica a little. */
-    SSC_EACH(culprit, analysis->peers->culprits)
-        if (culprit->excess_ns > 3 * cost_ns)
-            return;
-
+static void word(const ssc_analysis *analysis, ssc_finding *finding)
+{
     ssc_arena *arena = analysis->arena;
-    ssc_finding *finding = ssc_add_finding(analysis, SSC_UNEVEN_DATA, cost_ns);
-    finding->subject = "the data";
-    finding->cause = "compute";
-    finding->steps = seen.steps;
-    *ssc_add_fix(analysis, finding) =
-        (ssc_fix){.by_replica = seen.by_replica,
-                  .claim = "Replicas compute for unequal times, and waiting for the slowest costs"};
-    ssc_state_cost(analysis, finding);
+    spread seen = *(const spread *)finding->figures;
+    finding->message = ssc_format(
+        arena, "Replicas compute for unequal times, and waiting for the slowest costs %s.",
+        ssc_say_cost(analysis, finding->cost_ns));
     finding->evidence = ssc_format(
         arena,
         "The slowest of %.0f computes %s longer than the median one in a typical step, "
@@ -189,4 +181,31 @@ void ssc_find_uneven_data(ssc_analysis *analysis)
         "Give replicas equal work: pack sequences or batch them by length, and balance by "
         "the square of the length where attention dominates. If their work is equal already, look "
         "for other load on the hosts.";
+}
+
+void ssc_find_uneven_data(ssc_analysis *analysis)
+{
+    spread seen;
+    const ssc_mean_step *mean = &analysis->mean;
+    /* Ranks that never communicate do not wait for the slowest, and copies say nothing of data. */
+    if (mean->wait_ns == 0 || mean->copy_ns > mean->compute_ns || !find_spread(analysis, &seen) ||
+        ssc_kernels_stall(analysis))
+        return;
+    double compute_ns = 0;
+    SSC_EACH(peer_group, analysis->peers->peer_groups)
+        compute_ns = fmax(compute_ns, peer_group->compute_ns);
+
+    double cost_ns = ssc_mean(&seen.cost) * compute_ns;
+    SSC_EACH(culprit, analysis->peers->culprits)
+        if (culprit->excess_ns > CULPRIT_FACTOR * cost_ns)
+            return;
+
+    ssc_finding *finding = ssc_add_finding(analysis, SSC_UNEVEN_DATA, cost_ns);
+    finding->subject = "the data";
+    finding->cause = "compute";
+    finding->steps = seen.steps;
+    finding->figures = SSC_KEEP(analysis->arena, seen);
+    finding->least_share = SSC_SLIGHT_SHARE;
+    finding->undo = undo;
+    finding->word = word;
 }

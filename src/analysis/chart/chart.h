@@ -8,7 +8,7 @@
 /* Fills the table `colors`. */
 void ssc_list_colors(ssc_tables *tables);
 
-/* An analysis: each rank's mean step, split into the ledger's parts. */
+/* An analysis: each rank's mean step, split into its parts. */
 void ssc_chart_ranks(ssc_analysis *analysis);
 
 /* Estimates, which come best first, with `estimated_ns` and `total_ns`. The title and the table

@@ -75,9 +75,8 @@ void ssc_chart_ranks(ssc_analysis *analysis)
         return;
     thin_out(&ranks);
     ssc_axis_unit unit = ssc_axis_unit_for(longest_ns);
-    const char *extent = job->ranks.at[ranks.at[0].index].digest->has_steps
-                             ? "Means over the complete steps"
-                             : "No steps are marked, so this is the whole capture";
+    const char *extent = job->has_steps ? "Means over the complete steps"
+                                        : "No steps are marked, so this is the whole capture";
     ssc_chart_labels labels = {
         .kind = "ranks",
         .title = "Where each rank's step goes",

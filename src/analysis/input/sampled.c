@@ -37,11 +37,6 @@ static void view_stage(judge *self, uint32_t index, size_t depth)
 
 /* ---- Conditions ---- */
 
-static double limit(const judge *self, const char *name)
-{
-    return ssc_threshold(self->analysis, name);
-}
-
 static double input_full_pct(const view *op)
 {
     return op->input ? op->input->its.full_pct : NAN;
@@ -55,18 +50,20 @@ static double fuller_than_input_pct(const view *op)
 
 static bool is_busy(const judge *self, const view *op)
 {
-    return op->stage->kind != SSC_STAGE_RELAY && op->its.worker_cpu_pct > limit(self, "cpu_high");
+    return op->stage->kind != SSC_STAGE_RELAY &&
+           op->its.worker_cpu_pct > self->analysis->thresholds->cpu_high;
 }
 
 static bool is_idle(const judge *self, const view *op)
 {
-    return op->stage->kind != SSC_STAGE_RELAY && op->its.worker_cpu_pct < limit(self, "cpu_low");
+    return op->stage->kind != SSC_STAGE_RELAY &&
+           op->its.worker_cpu_pct < self->analysis->thresholds->cpu_low;
 }
 
 static bool is_short_of_data(const judge *self, const view *op)
 {
-    return input_full_pct(op) < limit(self, "input_queue_low") ||
-           fuller_than_input_pct(op) > limit(self, "input_queue_gap");
+    return input_full_pct(op) < self->analysis->thresholds->input_queue_low ||
+           fuller_than_input_pct(op) > self->analysis->thresholds->input_queue_gap;
 }
 
 /* ---- Words ---- */
@@ -137,7 +134,7 @@ static void check_cpu(judge *self, const view *op)
 
 static void check_sink(judge *self, const view *op)
 {
-    if (op->input && op->input->its.empty_pct > limit(self, "device_starved"))
+    if (op->input && op->input->its.empty_pct > self->analysis->thresholds->device_starved)
         report(self, SSC_DEVICE_STARVED, op,
                "The device waits for data: the queue before %s is empty %s of the time.", op->label,
                say_pct(self, op->input->its.empty_pct))
@@ -146,7 +143,7 @@ static void check_sink(judge *self, const view *op)
 
 static void check_leaf(judge *self, const view *op)
 {
-    if (op->its.full_pct < limit(self, "leaf_queue_low"))
+    if (op->its.full_pct < self->analysis->thresholds->leaf_queue_low)
         report(self, SSC_LEAF_QUEUE_LOW, op, "The reader %s keeps its queue %s full on average.",
                op->label, say_pct(self, op->its.full_pct))
             ->advice = ssc_format(self->arena, "%s.", say_more_workers(self, op));
@@ -154,7 +151,7 @@ static void check_leaf(judge *self, const view *op)
 
 static void check_consumer(judge *self, const view *op)
 {
-    if (-fuller_than_input_pct(op) > limit(self, "slow_consumer"))
+    if (-fuller_than_input_pct(op) > self->analysis->thresholds->slow_consumer)
         report(self, SSC_SLOW_CONSUMER, op,
                "%s is slower than %s, which feeds it: their queues are %s and %s full.", op->label,
                op->input->label, say_pct(self, op->its.full_pct), say_pct(self, input_full_pct(op)))
@@ -178,7 +175,7 @@ static void check_queue(judge *self, const view *op)
 static void check_host_queue(judge *self)
 {
     const ssc_input_pipeline *pipeline = self->verdict->pipeline;
-    if (pipeline->host_queue_empty_pct > limit(self, "host_queue_empty"))
+    if (pipeline->host_queue_empty_pct > self->analysis->thresholds->host_queue_empty)
         report(self, SSC_HOST_QUEUE_EMPTY, NULL,
                "The pipeline is slower than training: no batch was ready for %s of %s.",
                say_pct(self, pipeline->host_queue_empty_pct),
@@ -215,7 +212,7 @@ static void blame_busy(judge *self, const view *op)
 static void blame_starved(judge *self, const view *op)
 {
     const view *slow = op->input;
-    while (input_full_pct(slow) < limit(self, "input_queue_low"))
+    while (input_full_pct(slow) < self->analysis->thresholds->input_queue_low)
         slow = slow->input;
     const char *why = ssc_format(
         self->arena, "it is short of data from %s%s", op->input->label,

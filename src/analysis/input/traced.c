@@ -1,4 +1,4 @@
-/* Pipelines whose calls were traced. The ledger says whether a rank waits for input; the bottleneck
+/* Pipelines whose calls were traced. The steps say whether a rank waits for input; the bottleneck
  * is then the stage that holds most of that wait. */
 #include "analysis/input/input.h"
 
@@ -49,7 +49,7 @@ static bool has_workers(const ssc_input_pipeline *pipeline, const ssc_input_stag
 static bool is_held_up(const survey *all, const ssc_rank *rank, const ssc_input_pipeline *pipeline)
 {
     const ssc_mean_step *mean = &all->analysis->means[ssc_rank_index(all->analysis->job, rank)];
-    double share = ssc_threshold(all->analysis, "input_bound");
+    double share = all->analysis->thresholds->input_bound;
     if (mean->step_count == 0)
         return !rank->digest->has_steps && !rank->digest->has_device_work &&
                (double)pipeline->wait_ns > share * (double)ssc_length_ns(rank->digest->extent);

@@ -116,9 +116,8 @@ static double limit_of(const comparison *compared, const past_figure *past, doub
 {
     const ssc_analysis *analysis = compared->analysis;
     if (isnan(tolerance) && past->is_of_history)
-        return past->mean +
-               ssc_threshold(analysis, "metric_regression_deviations") * past->deviation;
-    double share = isnan(tolerance) ? ssc_threshold(analysis, "metric_regression") : tolerance;
+        return past->mean + analysis->thresholds->metric_regression_deviations * past->deviation;
+    double share = isnan(tolerance) ? analysis->thresholds->metric_regression : tolerance;
     return isinf(share) ? share : past->mean + share * fabs(past->mean);
 }
 

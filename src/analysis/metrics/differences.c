@@ -203,7 +203,7 @@ void ssc_find_differing_workers(ssc_analysis *analysis, const ssc_workers *worke
     if (workers->count < 2)
         return;
     comparison peers = {.arena = ssc_arena_child(analysis->arena),
-                        .margin = ssc_threshold(analysis, "worker_differs")};
+                        .margin = analysis->thresholds->worker_differs};
     compare_peers(&peers, workers, false);
     compare_peers(&peers, workers, true);
     SSC_SORT(peers.differing, compare_costs);

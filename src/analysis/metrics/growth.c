@@ -153,8 +153,8 @@ static void extend(search *found, const ssc_metric_report *before, const ssc_met
 
 static stretch worst_stretch(const ssc_analysis *analysis, const ssc_worker *worker)
 {
-    search found = {.most_a_step = ssc_threshold(analysis, "recompiling"),
-                    .warm_up_steps = ssc_threshold(analysis, "compile_warm_up_steps")};
+    search found = {.most_a_step = analysis->thresholds->recompiling,
+                    .warm_up_steps = analysis->thresholds->compile_warm_up_steps};
     const ssc_metric_report *before = NULL;
     SSC_EACH(series, worker->series) {
         SSC_EACH(report, (*series)->reports) {
@@ -209,7 +209,7 @@ void ssc_find_recompiling(ssc_analysis *analysis, const ssc_workers *workers)
     size_t count = 0;
     SSC_EACH(worker, *workers) {
         stretch own = worst_stretch(analysis, worker);
-        if (own.compiles <= ssc_threshold(analysis, "recompiling_compiles"))
+        if (own.compiles <= analysis->thresholds->recompiling_compiles)
             continue;
         count++;
         if (own.excess > worst.excess) {

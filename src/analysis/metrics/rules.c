@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     ssc_finding_id id;
+    size_t threshold;
     double (*measure)(const ssc_vitals *vitals, double steps);
     void (*describe)(ssc_finding *finding, const offender *worst);
 } rule;
@@ -153,21 +154,26 @@ static void describe_reclaims(ssc_finding *finding, const offender *worst)
 }
 
 static const rule rules[SSC_METRIC_RULE_COUNT] = {
-    {SSC_COMPILE_TOO_FREQUENT, compiles_a_step, describe_compiles},
-    {SSC_TRANSFER_TOO_FREQUENT, fetches_a_step, describe_fetches},
-    {SSC_COMPILE_TOO_SLOW, longest_compile_s, describe_slow_compile},
-    {SSC_EXECUTE_TOO_SLOW, longest_execution_s, describe_slow_execution},
-    {SSC_OP_NOT_LOWERED, fallbacks, describe_fallbacks},
-    {SSC_DEVICE_MEMORY_PRESSURE, reclaims_a_step, describe_reclaims},
+    {SSC_COMPILE_TOO_FREQUENT, SSC_THRESHOLD_compile_too_frequent, compiles_a_step,
+     describe_compiles},
+    {SSC_TRANSFER_TOO_FREQUENT, SSC_THRESHOLD_transfer_too_frequent, fetches_a_step,
+     describe_fetches},
+    {SSC_COMPILE_TOO_SLOW, SSC_THRESHOLD_compile_too_slow, longest_compile_s,
+     describe_slow_compile},
+    {SSC_EXECUTE_TOO_SLOW, SSC_THRESHOLD_execute_too_slow, longest_execution_s,
+     describe_slow_execution},
+    {SSC_OP_NOT_LOWERED, SSC_THRESHOLD_op_not_lowered, fallbacks, describe_fallbacks},
+    {SSC_DEVICE_MEMORY_PRESSURE, SSC_THRESHOLD_device_memory_pressure, reclaims_a_step,
+     describe_reclaims},
 };
 
 /* ---- Applying them ---- */
 
 ssc_metric_limits ssc_metric_limits_of(const ssc_analysis *analysis)
 {
-    ssc_metric_limits limits = {.warm_up_steps = ssc_threshold(analysis, "compile_warm_up_steps")};
+    ssc_metric_limits limits = {.warm_up_steps = analysis->thresholds->compile_warm_up_steps};
     for (size_t i = 0; i < SSC_METRIC_RULE_COUNT; i++)
-        limits.most[i] = ssc_threshold(analysis, ssc_finding_names[rules[i].id]);
+        limits.most[i] = analysis->thresholds->all[rules[i].threshold];
     return limits;
 }
 

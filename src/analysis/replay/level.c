@@ -113,7 +113,7 @@ static bool has_slowdown(const ssc_map *slowdowns, const ssc_rank_step *rank_ste
            ssc_map_find(slowdowns, rank | SSC_NONE);
 }
 
-void ssc_match_peers(ssc_scenario *scenario, const ssc_slowdowns *slowdowns, ssc_work_kind work)
+static void match_peers(ssc_scenario *scenario, const ssc_slowdowns *slowdowns, ssc_work_kind work)
 {
     const ssc_replay *replay = scenario->replay;
     if (!replay->has_work[work])
@@ -139,6 +139,15 @@ void ssc_match_peers(ssc_scenario *scenario, const ssc_slowdowns *slowdowns, ssc
             reshape(&self, rank_step, NULL, usual);
     }
     ssc_arena_free(self.keys.arena);
+}
+
+void ssc_match_peers(ssc_scenario *scenario, const ssc_slowdowns *slowdowns, ssc_own cause)
+{
+    static const ssc_work_kind work_of[SSC_OWN_CAUSE_COUNT] = {SSC_WORK_COMPUTE, SSC_WORK_INPUT,
+                                                               SSC_WORK_HOST};
+    match_peers(scenario, slowdowns, work_of[cause]);
+    if (cause == SSC_OWN_COMPUTE)
+        match_peers(scenario, slowdowns, SSC_WORK_COPY);
 }
 
 /* ---- Uneven data ---- */

@@ -1,14 +1,6 @@
 /* Replays the job as it was measured, judges whether that can be trusted, and fills `what_if`. */
 #include "analysis/replay/scenario.h"
 
-const ssc_threshold_entry ssc_replay_thresholds[] = {
-    {"replay_error", 0.05,
-     "the replay's error, as a share of the step, that withholds predictions"},
-    {"replay_unmatched", 0.05,
-     "share of a rank's time in unmatched communication that withholds predictions"},
-    {0},
-};
-
 typedef struct {
     const char *name, *change;
     const ssc_finding *finding; /* or NULL */
@@ -59,7 +51,7 @@ static bool has_unseen_wait(const ssc_scenario *measured)
         host_ns[rank_step->rank] += share_ns;
         peer_group_ns[rank_step->peer_group] += share_ns;
     }
-    double least_ns = ssc_threshold(replay->analysis, "replay_error") * replay->measured_ns;
+    double least_ns = replay->analysis->thresholds->replay_error * replay->measured_ns;
     SSC_EACH(culprit, peers->culprits) {
         double own_ns = host_ns[culprit->rank];
         size_t others = ssc_peer_group_of(peers, culprit->rank)->ranks.count - 1;
@@ -79,16 +71,16 @@ static const char *say_doubt(const ssc_replay *replay, bool is_wait_unseen)
         return missing;
     if (replay->measured_ns == 0)
         return "the steps take no time";
-    if (replay->unmatched_share > ssc_threshold(analysis, "replay_unmatched"))
+    if (replay->unmatched_share > analysis->thresholds->replay_unmatched)
         return ssc_format(arena,
                           "communication that could not be matched with other ranks' takes up to "
                           "%s of a rank's time, so its waiting cannot be told from transfer",
                           ssc_say_share(arena, replay->unmatched_share));
-    if (!(replay->error <= ssc_threshold(analysis, "replay_error")))
+    if (!(replay->error <= analysis->thresholds->replay_error))
         return ssc_format(arena,
                           "the replay misses the measured step by more than %s, so the ranks' "
                           "records do not fit together",
-                          ssc_say_share(arena, ssc_threshold(analysis, "replay_error")));
+                          ssc_say_share(arena, analysis->thresholds->replay_error));
     if (is_wait_unseen)
         return "ranks stand idle while a slow one is late, perhaps at a barrier that the profile "
                "does not show";
@@ -109,6 +101,27 @@ static void replay_as_measured(ssc_replay *replay)
     ssc_arena_free(measured.arena);
 }
 
+/* Undoes each finding alone, and makes the gain its cost. */
+static void price_findings(const ssc_replay *replay)
+{
+    ssc_analysis *analysis = replay->analysis;
+    size_t kept = 0;
+    SSC_EACH(finding, analysis->findings) {
+        ssc_scenario scenario = ssc_scenario_new(replay);
+        const char *change = finding->undo(&scenario, finding);
+        const char *name = ssc_format(analysis->arena, "fix %s", finding->subject);
+        double gain_ns = ssc_add_scenario(&scenario, name, change, finding);
+        /* Ranks that are not seen to communicate may hold each other up all the same. */
+        if (!isnan(gain_ns) && replay->is_one_team) {
+            finding->cost_ns = fmax(0, gain_ns);
+            finding->replayed_with = change;
+        }
+        if (!(finding->cost_ns < finding->least_share * analysis->mean.duration_ns))
+            analysis->findings.at[kept++] = *finding;
+    }
+    analysis->findings.count = kept;
+}
+
 void ssc_replay_steps(ssc_analysis *analysis)
 {
     ssc_replay *replay = analysis->replay = SSC_NEW(analysis->arena, ssc_replay, 1);
@@ -122,5 +135,5 @@ void ssc_replay_steps(ssc_analysis *analysis)
     ssc_scenario balanced = ssc_scenario_new(replay);
     ssc_balance(&balanced);
     ssc_add_scenario(&balanced, "balanced", "equal work on all ranks, stages and steps", NULL);
-    ssc_price_findings(replay);
+    price_findings(replay);
 }

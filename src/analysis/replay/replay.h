@@ -84,6 +84,5 @@ const char *ssc_say_missing_member(const ssc_replay *replay);
 /* Whether a rank has nobody in the profile to do the operation with, and needs nobody. */
 bool ssc_needs_no_partner(const ssc_job *job, const ssc_rank *rank, const ssc_comm *comm);
 void ssc_list_critical_path(const ssc_replay *replay, const double *ends_ns);
-void ssc_price_findings(const ssc_replay *replay);
 
 #endif

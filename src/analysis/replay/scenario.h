@@ -2,10 +2,10 @@
 #ifndef SSC_ANALYSIS_REPLAY_SCENARIO_H
 #define SSC_ANALYSIS_REPLAY_SCENARIO_H
 
-#include "analysis/fix.h"
+#include "analysis/blame/peers.h"
 #include "analysis/replay/replay.h"
 
-typedef struct {
+struct ssc_scenario {
     ssc_arena *arena; /* its own */
     const ssc_replay *replay;
     /* A large job has millions of segments, so a kind of work is copied only when it is changed. */
@@ -15,7 +15,7 @@ typedef struct {
     } work[SSC_WORK_COUNT];
     ssc_work_kind last_merged; /* the kinds up to this one are summed in the first */
     double *transfers_ns;
-} ssc_scenario;
+};
 
 /* With the measured durations. */
 ssc_scenario ssc_scenario_new(const ssc_replay *replay);
@@ -44,8 +44,15 @@ void ssc_scale_axis(ssc_scenario *scenario, ssc_axis axis, double factor);
 /* Those of the job's settings, with which it was read. */
 void ssc_apply_speedups(ssc_scenario *scenario);
 
-/* Where a rank has more of the work than its peers have in that step, it gets what they have. */
-void ssc_match_peers(ssc_scenario *scenario, const ssc_slowdowns *slowdowns, ssc_work_kind work);
+/* A rank that is slower than its peers. */
+typedef struct {
+    uint32_t rank; /* in the job's */
+    uint32_t step; /* aligned; SSC_NONE for all */
+} ssc_slowdown;
+typedef SSC_VEC(ssc_slowdown) ssc_slowdowns;
+
+/* Where a rank has more of such work than its peers have in that step, it gets what they have. */
+void ssc_match_peers(ssc_scenario *scenario, const ssc_slowdowns *slowdowns, ssc_own cause);
 /* In each step, the DP replicas of a stage, or else its ranks, compute as long as their mean. */
 void ssc_level_data(ssc_scenario *scenario, bool by_replica);
 /* Work gets its mean over ranks, steps and stages, and like transfers get their median. No

@@ -148,8 +148,8 @@ const char *ssc_choose_steps(ssc_replay *replay)
     replay->measured_ns = analysis->mean.duration_ns;
     replay->steps = prefer_matched(analysis, complete_steps(analysis));
     if (replay->steps.count == 0)
-        return job->ranks.at[0].digest->has_timeline ? "no step is complete on every rank"
-                                                     : "the profile has totals and no timeline";
+        return job->has_timeline ? "no step is complete on every rank"
+                                 : "the profile has totals and no timeline";
     replay->measured_ns = mean_step_ns(job, &replay->steps);
     for (size_t i = 0; i < replay->steps.count; i++) {
         if (i == 0 || !runs_on(job, replay->steps.at[i - 1], replay->steps.at[i]))

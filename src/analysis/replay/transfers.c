@@ -1,8 +1,12 @@
 /* The graph's transfers. One waits, on each member, for the segment that issues it and the transfer
- * ahead in its queue. */
+ * ahead in its queue.
+ *
+ * A matched operation is one task for all its members, as long as its transfer was; the waiting
+ * then follows from who comes last. One that is unmatched, or that a rank may leave without the
+ * others, is a task of that rank alone and keeps its recorded length. */
 #include "analysis/replay/builder.h"
 #include "base/sets.h"
-#include "trace/queue.h"
+#include "digest/comm.h"
 
 /* An operation, over all its members. */
 typedef struct ssc_meeting_state {

@@ -212,7 +212,7 @@ static void add_step(listing list, const char *choice, uint32_t aligned)
 void ssc_list_step_overview(const ssc_analysis *analysis, ssc_tables *tables)
 {
     const ssc_job *job = analysis->job;
-    if (job->ranks.count == 0 || !job->ranks.at[0].digest->has_timeline)
+    if (job->ranks.count == 0 || !job->has_timeline)
         return;
     ssc_arena *scratch = ssc_arena_child(tables->step_overview.any.arena);
     candidates steps = list_candidates(scratch, job);

@@ -1,5 +1,5 @@
 /* Copies and fills that nothing else runs beside. */
-#include "analysis/analysis.h"
+#include "analysis/replay/scenario.h"
 
 static const char *describe_largest(const ssc_analysis *analysis)
 {
@@ -12,17 +12,30 @@ static const char *describe_largest(const ssc_analysis *analysis)
     return "The profile gives only their total.";
 }
 
+static const char *undo(ssc_scenario *scenario, const ssc_finding *finding)
+{
+    (void)finding;
+    ssc_remove_work(scenario, SSC_WORK_COPY);
+    return "all copies hidden under compute";
+}
+
+static void word(const ssc_analysis *analysis, ssc_finding *finding)
+{
+    finding->message = ssc_format(analysis->arena, "The device does nothing but copy for %s.",
+                                  ssc_say_cost(analysis, finding->measured_ns));
+    finding->evidence = describe_largest(analysis);
+    finding->advice = "Keep data on the device, or copy it from pinned memory on a stream of its "
+                      "own while something computes. Offloading may be the cause.";
+}
+
 void ssc_find_copy_bound(ssc_analysis *analysis)
 {
     double cost_ns = analysis->mean.copy_ns;
-    if (!(cost_ns > ssc_threshold(analysis, "copy_bound") * analysis->mean.duration_ns))
+    if (!(cost_ns > analysis->thresholds->copy_bound * analysis->mean.duration_ns))
         return;
     ssc_finding *finding = ssc_add_finding(analysis, SSC_COPY_BOUND, cost_ns);
     finding->subject = "copies";
     finding->cause = "copy";
-    finding->message = ssc_format(analysis->arena, "The device does nothing but copy for %s.",
-                                  ssc_say_cost(analysis, cost_ns));
-    finding->evidence = describe_largest(analysis);
-    finding->advice = "Keep data on the device, or copy it from pinned memory on a stream of its "
-                      "own while something computes. Offloading may be the cause.";
+    finding->undo = undo;
+    finding->word = word;
 }

@@ -1,5 +1,5 @@
 /* Communication that compute does not hide, beyond what other findings explain. */
-#include "analysis/blame/peers.h"
+#include "analysis/replay/scenario.h"
 
 #include <inttypes.h>
 
@@ -45,17 +45,51 @@ static const char *compare_ranks(const ssc_analysis *analysis)
         ranks[least - analysis->means].rank, ssc_say_time(analysis->arena, least->wait_ns));
 }
 
+typedef struct {
+    ssc_axis worst;
+    bool has_other_cause, is_all; /* of the exposed time */
+} exposure;
+
+static const char *undo(ssc_scenario *scenario, const ssc_finding *finding)
+{
+    (void)finding;
+    for (ssc_axis axis = 0; axis < SSC_AXIS_COUNT; axis++)
+        if (axis != SSC_AXIS_PP)
+            ssc_scale_axis(scenario, axis, 0);
+    return "transfers that take no time";
+}
+
+static void word(const ssc_analysis *analysis, ssc_finding *finding)
+{
+    ssc_arena *arena = analysis->arena;
+    const ssc_mean_step *mean = &analysis->mean;
+    const exposure *seen = finding->figures;
+    ssc_axis worst = seen->worst;
+    finding->message =
+        ssc_format(arena, "Communication that no compute hides takes %s%s%s.",
+                   ssc_say_cost(analysis, finding->measured_ns),
+                   seen->has_other_cause ? " beyond the other findings"
+                   : seen->is_all        ? ""
+                                         : " beyond the wait for a rank that started late",
+                   worst ? ssc_format(arena, ", most of it in %s", ssc_axis_titles[worst]) : "");
+    finding->evidence = ssc_format(
+        arena, "Compute hides %s of the %s that communication runs.%s",
+        ssc_say_share(arena, mean->hidden_comm_ns / (mean->hidden_comm_ns + mean->wait_ns)),
+        ssc_say_time(arena, mean->hidden_comm_ns + mean->wait_ns),
+        seen->is_all ? compare_ranks(analysis) : "");
+    finding->advice = advice_for(worst);
+}
+
 void ssc_find_exposed_comm(ssc_analysis *analysis)
 {
     const ssc_mean_step *mean = &analysis->mean;
     /* Waits between stages are the bubble, and waits for a culprit are that culprit's cost. */
-    double exposed_ns = mean->wait_ns - mean->wait_by_axis_ns[SSC_AXIS_PP], cost_ns = exposed_ns;
-    for (ssc_finding_id id = SSC_SLOW_RANK; id <= SSC_RANDOM_PAUSES; id++)
-        cost_ns -= ssc_finding_cost_ns(analysis, id);
+    double exposed_ns = mean->wait_ns - mean->wait_by_axis_ns[SSC_AXIS_PP];
+    double cost_ns = exposed_ns - ssc_trait_cost_ns(analysis, SSC_STRAGGLES);
     bool has_other_cause = cost_ns < exposed_ns;
     double entry_wait_ns = analysis->peers ? analysis->peers->entry_wait_ns : 0;
     cost_ns -= entry_wait_ns;
-    if (!(round(cost_ns) > round(ssc_threshold(analysis, "exposed_comm") * mean->duration_ns)))
+    if (!(round(cost_ns) > round(analysis->thresholds->exposed_comm * mean->duration_ns)))
         return;
 
     ssc_axis worst = SSC_AXIS_UNKNOWN;
@@ -63,21 +97,12 @@ void ssc_find_exposed_comm(ssc_analysis *analysis)
         if (axis != SSC_AXIS_PP && mean->wait_by_axis_ns[axis] > mean->wait_by_axis_ns[worst])
             worst = axis;
     ssc_arena *arena = analysis->arena;
-    bool is_all = cost_ns == exposed_ns;
+    exposure seen = {worst, has_other_cause, cost_ns == exposed_ns};
     ssc_finding *finding = ssc_add_finding(analysis, SSC_EXPOSED_COMM, cost_ns);
     finding->subject =
         worst ? ssc_format(arena, "%s communication", ssc_axis_titles[worst]) : "communication";
     finding->cause = "comm";
-    finding->message = ssc_format(
-        arena, "Communication that no compute hides takes %s%s%s.", ssc_say_cost(analysis, cost_ns),
-        has_other_cause ? " beyond the other findings"
-        : is_all        ? ""
-                        : " beyond the wait for a rank that started late",
-        worst ? ssc_format(arena, ", most of it in %s", ssc_axis_titles[worst]) : "");
-    finding->evidence = ssc_format(
-        arena, "Compute hides %s of the %s that communication runs.%s",
-        ssc_say_share(arena, mean->hidden_comm_ns / (mean->hidden_comm_ns + mean->wait_ns)),
-        ssc_say_time(arena, mean->hidden_comm_ns + mean->wait_ns),
-        is_all ? compare_ranks(analysis) : "");
-    finding->advice = advice_for(worst);
+    finding->figures = SSC_KEEP(arena, seen);
+    finding->undo = undo;
+    finding->word = word;
 }

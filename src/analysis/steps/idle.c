@@ -1,5 +1,5 @@
 /* Why the device was idle, and whether the host is what holds it back. */
-#include "analysis/analysis.h"
+#include "analysis/replay/scenario.h"
 
 static void add_cause(ssc_analysis *analysis, const char *cause, double mean_ns,
                       const char *meaning)
@@ -29,7 +29,7 @@ void ssc_list_idle_causes(ssc_analysis *analysis)
     add_cause(analysis, "sync", has_launches ? idle_ns[SSC_IDLE_SYNC] : NAN,
               "after a host synchronisation");
     add_cause(analysis, "gap", has_launches ? idle_ns[SSC_IDLE_GAP] : NAN, "gaps between kernels");
-    if (analysis->job->ranks.at[0].digest->waits_are_gaps)
+    if (analysis->job->waits_are_gaps)
         add_cause(analysis, "peers", idle_ns[SSC_IDLE_UNKNOWN], "mostly waiting for other ranks");
     else
         add_cause(analysis, "unknown", idle_ns[SSC_IDLE_UNKNOWN], "no launch recorded");
@@ -47,7 +47,7 @@ static const char *describe_launches(const ssc_analysis *analysis)
     ssc_arena *arena = analysis->arena;
     return ssc_format(
         arena, "There are %.0f launches %s; a call takes %s, and %s take longer than their kernel.",
-        count / step_count, analysis->job->ranks.at[0].digest->has_steps ? "a step" : "a rank",
+        count / step_count, analysis->job->has_steps ? "a step" : "a rank",
         ssc_say_time(arena, call_ns / count), ssc_say_share(arena, shorter / count));
 }
 
@@ -67,31 +67,29 @@ static double late_before_marker_ns(const ssc_analysis *analysis)
     return sum_ns / (double)analysis->mean.step_count;
 }
 
-/* Judged on the median step of the median rank: a pause, or one slow host, is another finding. */
-void ssc_find_launch_bound(ssc_analysis *analysis)
+static const char *undo(ssc_scenario *scenario, const ssc_finding *finding)
+{
+    (void)finding;
+    SSC_EACH(rank_step, scenario->replay->rank_steps) {
+        const ssc_rank *rank = &scenario->replay->analysis->job->ranks.at[rank_step->rank];
+        double saved_ns = (double)late_ns(ssc_aligned_step(rank, rank_step->step));
+        double host_ns = ssc_rank_step_work_ns(scenario, rank_step, SSC_WORK_HOST);
+        ssc_scale_rank_step(scenario, rank_step, SSC_WORK_HOST,
+                            saved_ns < host_ns ? 1 - saved_ns / host_ns : 0);
+    }
+    return "no late launches";
+}
+
+static void word(const ssc_analysis *analysis, ssc_finding *finding)
 {
     ssc_arena *arena = analysis->arena;
-    ssc_sample shares = {0};
-    SSC_EACH(rank, analysis->job->ranks) {
-        SSC_EACH(step, rank->steps) {
-            if (step->is_usual && rank->digest->has_launches && ssc_step_duration_ns(step))
-                ssc_sample_add(arena, &shares,
-                               (double)late_ns(step) / (double)ssc_step_duration_ns(step));
-        }
-    }
-    if (!(ssc_low_median(&shares) > ssc_threshold(analysis, "launch_bound")))
-        return;
-
     double launch_ns = analysis->mean.idle_by_cause_ns[SSC_IDLE_LAUNCH];
     double sync_ns = analysis->mean.idle_by_cause_ns[SSC_IDLE_SYNC];
-    ssc_finding *finding = ssc_add_finding(analysis, SSC_LAUNCH_BOUND, launch_ns + sync_ns);
-    finding->subject = "the host";
-    finding->cause = sync_ns > launch_ns ? "sync" : "launch";
     finding->message =
         ssc_format(arena, "The device waits %s for the host to launch its next work.",
-                   ssc_say_cost(analysis, finding->cost_ns));
+                   ssc_say_cost(analysis, finding->measured_ns));
     double between_ns = late_before_marker_ns(analysis);
-    if (between_ns > finding->cost_ns / 2) {
+    if (between_ns > finding->measured_ns / 2) {
         finding->evidence =
             ssc_format(arena, "For %s of it the host is between two steps' markers.",
                        ssc_say_time(arena, between_ns));
@@ -108,4 +106,28 @@ void ssc_find_launch_bound(ssc_analysis *analysis)
                             "tensor, blocking copies), so that the host can run ahead."
                           : "Launch less and sooner: CUDA graphs, torch.compile, fused optimizers "
                             "or a larger batch. Recording shapes and stacks also slows the host.";
+}
+
+/* Judged on the median step of the median rank: a pause, or one slow host, is another finding. */
+void ssc_find_launch_bound(ssc_analysis *analysis)
+{
+    ssc_arena *arena = analysis->arena;
+    ssc_sample shares = {0};
+    SSC_EACH(rank, analysis->job->ranks) {
+        SSC_EACH(step, rank->steps) {
+            if (step->is_usual && rank->digest->has_launches && ssc_step_duration_ns(step))
+                ssc_sample_add(arena, &shares,
+                               (double)late_ns(step) / (double)ssc_step_duration_ns(step));
+        }
+    }
+    if (!(ssc_low_median(&shares) > analysis->thresholds->launch_bound))
+        return;
+
+    double launch_ns = analysis->mean.idle_by_cause_ns[SSC_IDLE_LAUNCH];
+    double sync_ns = analysis->mean.idle_by_cause_ns[SSC_IDLE_SYNC];
+    ssc_finding *finding = ssc_add_finding(analysis, SSC_LAUNCH_BOUND, launch_ns + sync_ns);
+    finding->subject = "the host";
+    finding->cause = sync_ns > launch_ns ? "sync" : "launch";
+    finding->undo = undo;
+    finding->word = word;
 }

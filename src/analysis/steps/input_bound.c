@@ -1,5 +1,5 @@
 /* Whether the job as a whole waits for input. One rank that does is a straggler instead. */
-#include "analysis/blame/peers.h"
+#include "analysis/replay/scenario.h"
 
 #include <inttypes.h>
 
@@ -36,6 +36,35 @@ static const char *describe_waits(const ssc_analysis *analysis, int64_t stage)
                       strcmp(least, most) ? ssc_format(arena, "%s to %s", least, most) : most);
 }
 
+typedef struct {
+    int64_t stage;   /* that waits longest */
+    bool is_typical; /* the mean rank waits about as long as its median rank */
+} input_waits;
+
+static const char *undo(ssc_scenario *scenario, const ssc_finding *finding)
+{
+    (void)finding;
+    ssc_remove_work(scenario, SSC_WORK_INPUT);
+    return "no wait for input";
+}
+
+static void word(const ssc_analysis *analysis, ssc_finding *finding)
+{
+    ssc_arena *arena = analysis->arena;
+    const input_waits *seen = finding->figures;
+    finding->message = ssc_format(arena, "%s %s for the next batch.",
+                                  finding->stage != SSC_UNKNOWN
+                                      ? ssc_format(arena, "Stage %" PRId64 " waits", seen->stage)
+                                  : !seen->is_typical ? "The median rank that loads waits"
+                                  : analysis->job->ranks.count > 1 ? "The ranks wait"
+                                                                   : "The job waits",
+                                  ssc_say_cost(analysis, finding->measured_ns));
+    finding->evidence = describe_waits(analysis, seen->stage);
+    finding->advice =
+        "Load beside training and faster: more loader workers (num_workers, "
+        "num_parallel_calls), prefetching, cheaper decoding, or data on local storage.";
+}
+
 void ssc_find_input_bound(ssc_analysis *analysis)
 {
     const ssc_job *job = analysis->job;
@@ -53,27 +82,18 @@ void ssc_find_input_bound(ssc_analysis *analysis)
     }
     /* A deep pipeline's bubble must not make the wait look small. */
     double working_ns = analysis->mean.duration_ns - analysis->mean.wait_by_axis_ns[SSC_AXIS_PP];
-    if (!(cost_ns > ssc_threshold(analysis, "input_bound") * working_ns))
+    if (!(cost_ns > analysis->thresholds->input_bound * working_ns))
         return;
 
-    ssc_arena *arena = analysis->arena;
     bool spares_stages = least_ns < cost_ns / 2;
-    /* The mean is what the ledger shows, but one slow loader or one that loads for all moves it. */
-    bool is_typical = fabs(analysis->mean.input_ns - cost_ns) < cost_ns / 4;
-    cost_ns = is_typical && !spares_stages ? analysis->mean.input_ns : cost_ns;
+    /* The mean is what the tables show, but one slow loader or one that loads for all moves it. */
+    input_waits seen = {stage, fabs(analysis->mean.input_ns - cost_ns) < cost_ns / 4};
+    cost_ns = seen.is_typical && !spares_stages ? analysis->mean.input_ns : cost_ns;
     ssc_finding *finding = ssc_add_finding(analysis, SSC_INPUT_BOUND, cost_ns);
     finding->subject = "the input pipeline";
     finding->cause = "input";
     finding->stage = spares_stages ? stage : SSC_UNKNOWN;
-    finding->message =
-        ssc_format(arena, "%s %s for the next batch.",
-                   spares_stages          ? ssc_format(arena, "Stage %" PRId64 " waits", stage)
-                   : !is_typical          ? "The median rank that loads waits"
-                   : job->ranks.count > 1 ? "The ranks wait"
-                                          : "The job waits",
-                   ssc_say_cost(analysis, cost_ns));
-    finding->evidence = describe_waits(analysis, stage);
-    finding->advice =
-        "Load beside training and faster: more loader workers (num_workers, "
-        "num_parallel_calls), prefetching, cheaper decoding, or data on local storage.";
+    finding->figures = SSC_KEEP(analysis->arena, seen);
+    finding->undo = undo;
+    finding->word = word;
 }

@@ -1,5 +1,5 @@
 /* The pipeline's bubble, against the least that its schedule allows. */
-#include "analysis/analysis.h"
+#include "analysis/replay/scenario.h"
 
 #include <inttypes.h>
 
@@ -39,19 +39,24 @@ static void add_rank(stage_sums *sums, const ssc_rank *rank, const ssc_mean_step
     sums->duration_ns += mean->duration_ns;
 }
 
-static void report(ssc_analysis *analysis, double bubble_ns, int64_t microbatches,
-                   double ideal_share)
+/* A transfer of minus infinite time is always over, so no stage waits for it. */
+static const char *undo(ssc_scenario *scenario, const ssc_finding *finding)
 {
-    /* Whatever holds up one stage shows as a bubble in the others. */
-    for (ssc_finding_id id = SSC_SLOW_RANK; id <= SSC_INPUT_BOUND; id++)
-        if (ssc_finding_cost_ns(analysis, id) > 0)
-            return;
+    (void)finding;
+    const ssc_replay *replay = scenario->replay;
+    for (size_t i = 0; i < replay->transfers.count; i++)
+        if (replay->transfers.at[i].axis == SSC_AXIS_PP)
+            scenario->transfers_ns[i] = -INFINITY;
+    return "no stage waiting for another";
+}
+
+static void word(const ssc_analysis *analysis, ssc_finding *finding)
+{
     ssc_arena *arena = analysis->arena;
-    ssc_finding *finding = ssc_add_finding(analysis, SSC_PIPELINE_BUBBLE, bubble_ns);
-    finding->subject = "the pipeline";
-    finding->cause = "schedule";
-    finding->message =
-        ssc_format(arena, "Stages wait for each other for %s.", ssc_say_cost(analysis, bubble_ns));
+    const ssc_pipeline_row *row = analysis->tables->pipeline.at;
+    int64_t microbatches = row->microbatches;
+    finding->message = ssc_format(arena, "Stages wait for each other for %s.",
+                                  ssc_say_cost(analysis, finding->measured_ns));
     finding->evidence = microbatches == SSC_UNKNOWN
                             ? "The profile does not show the number of microbatches, so the "
                               "schedule's ideal is unknown."
@@ -60,9 +65,21 @@ static void report(ssc_analysis *analysis, double bubble_ns, int64_t microbatche
                                          " microbatches, 1F1B leaves each stage without work for "
                                          "at least %s of the time that the passes take.",
                                          analysis->job->axis_size[SSC_AXIS_PP], microbatches,
-                                         ssc_say_share(arena, ideal_share));
+                                         ssc_say_share(arena, row->ideal_share));
     finding->advice =
         "Use more microbatches, fewer stages, or an interleaved or zero-bubble schedule.";
+}
+
+static void report(ssc_analysis *analysis, double bubble_ns)
+{
+    /* Whatever holds up one stage shows as a bubble in the others. */
+    if (ssc_trait_cost_ns(analysis, SSC_STRAGGLES | SSC_IS_ACCIDENT) > 0)
+        return;
+    ssc_finding *finding = ssc_add_finding(analysis, SSC_PIPELINE_BUBBLE, bubble_ns);
+    finding->subject = "the pipeline";
+    finding->cause = "schedule";
+    finding->undo = undo;
+    finding->word = word;
 }
 
 void ssc_measure_pipeline(ssc_analysis *analysis)
@@ -90,6 +107,6 @@ void ssc_measure_pipeline(ssc_analysis *analysis)
                 .compute_ns = ssc_rounded(stage->compute_ns / stage->rank_count),
                 .bubble_ns = ssc_rounded(stage->bubble_ns / stage->rank_count),
                 .bubble_share = stage->bubble_ns / stage->duration_ns, .ideal_share = ideal_share);
-    if (all.bubble_ns > ssc_threshold(analysis, "pipeline_bubble") * all.duration_ns)
-        report(analysis, all.bubble_ns / all.rank_count, microbatches, ideal_share);
+    if (all.bubble_ns > analysis->thresholds->pipeline_bubble * all.duration_ns)
+        report(analysis, all.bubble_ns / all.rank_count);
 }

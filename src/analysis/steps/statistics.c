@@ -1,6 +1,6 @@
 /* Step statistics, grouped as --by says. */
 #include "analysis/analysis.h"
-#include "join/system/system.h"
+#include "join/stages.h"
 
 #include <inttypes.h>
 

@@ -140,7 +140,7 @@ void ssc_judge_load_balance(ssc_system *system)
             *SSC_PUSH(system->scratch, all) = describe_gpu(system, series);
     if (all.count < 2)
         return;
-    double threshold = ssc_threshold(system->analysis, "load_balancing");
+    double threshold = system->analysis->thresholds->load_balancing;
     peer_list peers = choose_peers(system, &all);
     compare_pairs(system, &all, &peers, threshold);
     ssc_rule_verdicts verdicts = {0};

@@ -30,16 +30,15 @@ typedef struct {
     ssc_rule_verdicts verdicts[RULE_COUNT];
 } judge;
 
-static double threshold(const judge *self, const char *name)
+static const ssc_thresholds *limits(const judge *self)
 {
-    return ssc_threshold(self->system->analysis, name);
+    return self->system->analysis->thresholds;
 }
 
 static ssc_rule_verdict *add_verdict(judge *self, rule_index rule, const char *subject,
-                                     size_t count, const char *threshold_name)
+                                     size_t count, double threshold)
 {
-    return ssc_add_verdict(self->system, &self->verdicts[rule], subject, count,
-                           threshold(self, threshold_name));
+    return ssc_add_verdict(self->system, &self->verdicts[rule], subject, count, threshold);
 }
 
 static const char *say_percent(const judge *self, double percent)
@@ -52,7 +51,7 @@ static const char *say_percent(const judge *self, double percent)
 static ssc_sample *recent_values(judge *self, const ssc_load_series *series)
 {
     const ssc_load_sample_list *samples = ssc_samples_of(self->system, series);
-    size_t count = (size_t)fmin(threshold(self, "window"), (double)samples->count);
+    size_t count = (size_t)fmin(limits(self)->window, (double)samples->count);
     self->recent.count = 0;
     for (size_t i = samples->count - count; i < samples->count; i++)
         ssc_sample_add(self->system->scratch, &self->recent, samples->at[i].value);
@@ -61,7 +60,7 @@ static ssc_sample *recent_values(judge *self, const ssc_load_series *series)
 
 static ssc_sample *recent_core_means(judge *self, const ssc_snapshots *snapshots)
 {
-    size_t count = (size_t)fmin(threshold(self, "window"), (double)snapshots->count);
+    size_t count = (size_t)fmin(limits(self)->window, (double)snapshots->count);
     self->recent.count = 0;
     for (size_t i = snapshots->count; i-- > 0 && self->recent.count < count;)
         if (snapshots->at[i].core_count)
@@ -75,7 +74,7 @@ static ssc_sample *recent_core_means(judge *self, const ssc_snapshots *snapshots
 static void judge_use(judge *self, const ssc_load_series *use)
 {
     ssc_rule_verdict *verdict = add_verdict(self, LOW_USE, ssc_say_device(self->system, use),
-                                            use->sample_count, "low_gpu_utilization");
+                                            use->sample_count, limits(self)->low_gpu_utilization);
     if (!ssc_outlasts_patience(self->system, use->sample_count))
         return;
     ssc_sample *recent = recent_values(self, use);
@@ -86,10 +85,10 @@ static void judge_use(judge *self, const ssc_load_series *use)
         verdict->evidence =
             ssc_format(self->arena, "In 95%% of its last %zu samples it is at most %s busy.",
                        recent->count, say_percent(self, p95));
-    } else if (p95 > verdict->threshold && p5 < threshold(self, "gpu_dips")) {
+    } else if (p95 > verdict->threshold && p5 < limits(self)->gpu_dips) {
         verdict->cause = "fluctuating";
         verdict->value = p5;
-        verdict->threshold = threshold(self, "gpu_dips");
+        verdict->threshold = limits(self)->gpu_dips;
         verdict->evidence =
             ssc_format(self->arena, "Over its last %zu samples it swings between %s and %s busy.",
                        recent->count, say_percent(self, p5), say_percent(self, p95));
@@ -100,13 +99,13 @@ static void judge_batch(judge *self, const ssc_load_series *use, const ssc_load_
                         double cpu_p95)
 {
     ssc_rule_verdict *verdict = add_verdict(self, SMALL_BATCH, ssc_say_device(self->system, use),
-                                            use->sample_count, "small_batch_gpu");
+                                            use->sample_count, limits(self)->small_batch_gpu);
     if (!ssc_outlasts_patience(self->system, use->sample_count))
         return;
     double memory_p95 = ssc_quantile(recent_values(self, memory), 0.95);
     verdict->value = ssc_quantile(recent_values(self, use), 0.95);
-    if (verdict->value < verdict->threshold && cpu_p95 < threshold(self, "small_batch_cpu") &&
-        memory_p95 < threshold(self, "small_batch_gpu_memory"))
+    if (verdict->value < verdict->threshold && cpu_p95 < limits(self)->small_batch_cpu &&
+        memory_p95 < limits(self)->small_batch_gpu_memory)
         verdict->evidence = ssc_format(
             self->arena,
             "The 95th percentile of recent use is %s; of its memory, %s; of the cores, %s.",
@@ -117,14 +116,15 @@ static void judge_batch(judge *self, const ssc_load_series *use, const ssc_load_
 /* A moving mean changes by what enters it less what leaves it, over its length. */
 static void judge_memory(judge *self, const ssc_load_series *memory)
 {
-    ssc_rule_verdict *verdict = add_verdict(self, MEMORY_JUMP, ssc_say_device(self->system, memory),
-                                            memory->sample_count, "gpu_memory_increase");
-    double length = fmax(1, floor(threshold(self, "gpu_memory_window")));
+    ssc_rule_verdict *verdict =
+        add_verdict(self, MEMORY_JUMP, ssc_say_device(self->system, memory), memory->sample_count,
+                    limits(self)->gpu_memory_increase);
+    double length = fmax(1, floor(limits(self)->gpu_memory_window));
     if (!ssc_outlasts_patience(self->system, memory->sample_count) ||
         length >= (double)memory->sample_count)
         return;
     const ssc_load_sample *samples = ssc_samples_of(self->system, memory)->at;
-    size_t lag = (size_t)length, steepest = (size_t)fmax(length, threshold(self, "patience"));
+    size_t lag = (size_t)length, steepest = (size_t)fmax(length, limits(self)->patience);
     for (size_t i = steepest; i < memory->sample_count; i++) {
         double rise = (samples[i].value - samples[i - lag].value) / length;
         if (isnan(verdict->value) || rise > verdict->value) {
@@ -149,7 +149,8 @@ static void judge_bottleneck(judge *self, rule_index rule, const char *node,
 {
     bool is_cpu = rule == CPU_BOUND;
     ssc_rule_verdict *verdict =
-        add_verdict(self, rule, node, snapshots->count, ssc_finding_names[rules[rule].id]);
+        add_verdict(self, rule, node, snapshots->count,
+                    is_cpu ? limits(self)->cpu_bottleneck : limits(self)->io_bottleneck);
     if (!ssc_outlasts_patience(self->system, snapshots->count))
         return;
     size_t count = 0;
@@ -160,8 +161,8 @@ static void judge_bottleneck(judge *self, rule_index rule, const char *node,
         verdict->evidence = ssc_format(
             self->arena, "In %s of %zu snapshots a GPU is under %s busy and a core is over %s %s.",
             ssc_say_share(self->arena, verdict->value), snapshots->count,
-            say_percent(self, threshold(self, "idle_gpu")),
-            say_percent(self, threshold(self, is_cpu ? "busy_core" : "waiting_core")),
+            say_percent(self, limits(self)->idle_gpu),
+            say_percent(self, is_cpu ? limits(self)->busy_core : limits(self)->waiting_core),
             is_cpu ? "busy" : "in I/O wait");
 }
 

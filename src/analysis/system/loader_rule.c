@@ -63,7 +63,7 @@ static void judge_node(ssc_system *system, ssc_rule_verdict *verdict, node_loade
 {
     /* A life is recorded only when it ends, so the settings may know of more. */
     int64_t count = ssc_max(loaders->stated_count, most_alive(loaders));
-    double most = ssc_threshold(system->analysis, "dataloader_max");
+    double most = system->analysis->thresholds->dataloader_max;
     verdict->value = (double)count / (double)verdict->sample_count;
     if (verdict->value > most)
         verdict->threshold = most;
@@ -78,7 +78,7 @@ static void judge_node(ssc_system *system, ssc_rule_verdict *verdict, node_loade
 void ssc_judge_loader_processes(ssc_system *system)
 {
     node_loaders *loaders = gather_loaders(system);
-    double least = ssc_threshold(system->analysis, "dataloader_min");
+    double least = system->analysis->thresholds->dataloader_min;
     ssc_rule_verdicts verdicts = {0};
     for (size_t i = 0; i < system->facts->nodes.count; i++) {
         const ssc_series_range *node = &system->facts->nodes.at[i];

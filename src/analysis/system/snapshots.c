@@ -24,9 +24,9 @@ static ssc_numbers sample_times(ssc_system *system, ssc_arena *arena, const ssc_
 
 static void add_series(ssc_system *system, const ssc_load_series *series, ssc_snapshots *snapshots)
 {
-    double idle_gpu = ssc_threshold(system->analysis, "idle_gpu");
-    double busy_core = ssc_threshold(system->analysis, "busy_core");
-    double waiting_core = ssc_threshold(system->analysis, "waiting_core");
+    double idle_gpu = system->analysis->thresholds->idle_gpu;
+    double busy_core = system->analysis->thresholds->busy_core;
+    double waiting_core = system->analysis->thresholds->waiting_core;
     ssc_load_measure measure = series->gauge->measure;
     const ssc_load_sample_list *samples = ssc_samples_of(system, series);
     ssc_snapshot *snapshot = snapshots->at;

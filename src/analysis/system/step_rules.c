@@ -15,7 +15,7 @@ static const ssc_system_rule initialization_rule = {
 static void judge_durations(ssc_system *system, ssc_rule_verdict *verdict,
                             const ssc_sample *durations)
 {
-    double deviations = ssc_threshold(system->analysis, "step_outlier");
+    double deviations = system->analysis->thresholds->step_outlier;
     double limit_ns = ssc_mean(durations) + deviations * sqrt(ssc_variance(durations));
     double count = 0, outliers_ns = 0, others_ns = 0;
     SSC_EACH(duration_ns, *durations) {
@@ -56,9 +56,9 @@ void ssc_judge_step_outliers(ssc_system *system)
         const char *subject = ssc_format(analysis->arena, "%s/%s", worker->name,
                                          ssc_phase_names[i % SSC_PHASE_COUNT]);
         ssc_rule_verdict *verdict = ssc_add_verdict(system, &verdicts, subject, durations[i].count,
-                                                    ssc_threshold(analysis, "step_outlier_count"));
+                                                    analysis->thresholds->step_outlier_count);
         verdict->rank = worker->rank;
-        if ((double)durations[i].count > ssc_threshold(analysis, "step_outlier_steps"))
+        if ((double)durations[i].count > analysis->thresholds->step_outlier_steps)
             judge_durations(system, verdict, &durations[i]);
     }
     ssc_report_verdicts(system, &outlier_rule, &verdicts);
@@ -85,7 +85,7 @@ void ssc_judge_initialization(ssc_system *system)
     ssc_rule_verdicts verdicts = {0};
     ssc_rule_verdict *verdict =
         ssc_add_verdict(system, &verdicts, "job", facts->steps.count,
-                        ssc_threshold(system->analysis, "max_initialization_time"));
+                        system->analysis->thresholds->max_initialization_time);
     verdict->value = (double)(first->time.start_ns - facts->sampled.start_ns) / (60.0 * SSC_SECOND);
     if (verdict->value > verdict->threshold)
         verdict->evidence = describe_start(system->analysis->arena, first, verdict->value);

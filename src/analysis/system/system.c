@@ -1,31 +1,6 @@
 /* System load and framework events: what there is of them, and the order of their analyses. */
 #include "analysis/system/system.h"
 
-const ssc_threshold_entry ssc_system_thresholds[] = {
-    {"patience", 1000, "samples of a GPU, or snapshots of a node, that a rule on load must exceed"},
-    {"window", 500, "the latest samples, by which low_gpu_utilization and batch_size judge"},
-    {"low_gpu_utilization", 70, "a GPU's 95th percentile of use, in percent"},
-    {"gpu_dips", 10, "the 5th percentile of use of a GPU that is otherwise busy, in percent"},
-    {"small_batch_cpu", 70, "for batch_size, the 95th percentile of the cores' use, in percent"},
-    {"small_batch_gpu", 70, "the same for the GPU"},
-    {"small_batch_gpu_memory", 70, "the same for its memory"},
-    {"cpu_bottleneck", 0.5, "share of a node's snapshots with an idle GPU and a busy core"},
-    {"io_bottleneck", 0.5, "share of them with an idle GPU and a core that waits for I/O"},
-    {"idle_gpu", 10, "use under which a GPU is idle, in percent"},
-    {"busy_core", 90, "use over which a core is busy, in percent"},
-    {"waiting_core", 50, "I/O wait over which a core waits, in percent"},
-    {"gpu_memory_increase", 5, "points by which the moving mean of GPU memory rises in one sample"},
-    {"gpu_memory_window", 10, "samples in that mean"},
-    {"load_balancing", 0.2, "distance between two GPUs' histograms of use"},
-    {"step_outlier", 3, "standard deviations over the mean that make a step an outlier"},
-    {"step_outlier_count", 10, "outliers that one worker may have in one phase"},
-    {"step_outlier_steps", 100, "steps that a phase must exceed to be judged"},
-    {"max_initialization_time", 20, "minutes from the first sample to the first step"},
-    {"dataloader_min", 0.7, "fewest data-loader processes for each core of a node"},
-    {"dataloader_max", 2, "the most"},
-    {0},
-};
-
 ssc_series_range ssc_series_measuring(const ssc_series_range *node, ssc_load_measure measure)
 {
     ssc_series_range range = {node->at, 0};

@@ -19,7 +19,7 @@ ssc_rule_verdict *ssc_add_verdict(ssc_system *system, ssc_rule_verdicts *verdict
 
 bool ssc_outlasts_patience(const ssc_system *system, size_t sample_count)
 {
-    double patience = ssc_threshold(system->analysis, "patience");
+    double patience = system->analysis->thresholds->patience;
     ssc_note(&system->analysis->job->notes, "too_few_samples", (double)sample_count <= patience,
              "rules on load were not applied to a GPU or node with too few samples: they need more "
              "than %.0f, and it has %zu; --set patience=N changes that",

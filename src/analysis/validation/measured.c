@@ -1,4 +1,4 @@
-#include "analysis/validation/measured.h"
+#include "analysis/validation/validation.h"
 
 #include <inttypes.h>
 
@@ -177,9 +177,8 @@ static void pass_on_doubts(const ssc_analysis *profiled, ssc_notes *notes)
         SSC_LAST(notes->entries).source = entry->source ? entry->source : notes->source;
     }
     SSC_EACH(finding, profiled->findings)
-        ssc_warn(notes, "unhealthy_run",
-                 finding->id <= SSC_INPUT_BOUND && finding->id != SSC_STAGE_IMBALANCE,
-                 "The run has the finding %s, which a cost model does not foresee and would be "
+        ssc_warn(notes, "unhealthy_run", (ssc_finding_traits[finding->id] & SSC_IS_ACCIDENT) != 0,
+                 "The run has the finding %s, which a cost model does not predict and would be "
                  "fitted to.",
                  ssc_finding_names[finding->id]);
 }

@@ -1,6 +1,6 @@
 /* Judges estimates against measured runs: the tables `validation` and `validation_*`. */
-#ifndef SSC_ANALYSIS_VALIDATION_H
-#define SSC_ANALYSIS_VALIDATION_H
+#ifndef SSC_ANALYSIS_VALIDATION_VALIDATION_H
+#define SSC_ANALYSIS_VALIDATION_VALIDATION_H
 
 #include "analysis/analysis.h"
 #include "planner/predictor.h"
@@ -32,5 +32,13 @@ void ssc_average_validation(ssc_analysis *analysis);
 /* Last: `path` is the JSON output of an earlier validate. */
 SSC_CHECKED ssc_status ssc_compare_validation(ssc_analysis *analysis, const char *path,
                                               ssc_error *error);
+
+/* A profiled run as a row of measurements: the table `measured`. */
+
+/* Adds the run in `profiled` to `result`, with whatever casts doubt on it. `stated` is what the
+ * user says of the run, and wins over what the profile suggests. */
+SSC_CHECKED ssc_status ssc_measure_run(ssc_analysis *result, const ssc_analysis *profiled,
+                                       const char *source, ssc_measured_run stated,
+                                       ssc_error *error);
 
 #endif

@@ -1,4 +1,4 @@
-#include "command/planner/predictions.h"
+#include "command/planner/plan.h"
 #include "planner/fit/fit.h"
 #include "render/screens/screens.h"
 

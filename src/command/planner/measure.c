@@ -1,5 +1,5 @@
-#include "analysis/validation/measured.h"
-#include "command/planner/measure_file.h"
+#include "analysis/validation/validation.h"
+#include "command/planner/plan.h"
 
 static const ssc_option options[] = {
     {"output", "FILE", "also add the rows to this CSV", SSC_OPTIONAL},

@@ -1,11 +1,11 @@
 /* People fill in blanks, add columns such as the peak memory, and save the file from a spreadsheet.
  * So new rows follow the file's own header, separator and line ends. */
-#include "command/planner/measure_file.h"
+#include "command/planner/plan.h"
 
 #include "base/number.h"
 #include "io/folder.h"
+#include "io/source.h"
 #include "io/text/csv.h"
-#include "io/whole_file.h"
 
 enum { LARGEST_FILE_BYTES = 64 << 20 };
 

@@ -1,8 +1,8 @@
 #include "command/planner/plan.h"
 
-#include "command/report.h"
+#include "command/command.h"
 #include "io/folder.h"
-#include "planner/flags.h"
+#include "planner/search.h"
 #include "render/screens/screens.h"
 
 static ssc_status set_up_job(ssc_task *task, ssc_setup *job, double *time_error, ssc_error *error)

@@ -1,6 +1,6 @@
 #include "analysis/validation/validation.h"
-#include "command/planner/predictions.h"
-#include "command/report.h"
+#include "command/command.h"
+#include "command/planner/plan.h"
 #include "render/screens/screens.h"
 
 static ssc_status read_runs(ssc_task *task, const char *path, ssc_runs *runs, ssc_error *error)

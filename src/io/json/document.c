@@ -1,6 +1,6 @@
 #include "io/json/document.h"
 
-#include "io/whole_file.h"
+#include "io/source.h"
 
 #include <errno.h>
 
@@ -53,50 +53,6 @@ static ssc_str quote_non_finite(ssc_arena *arena, ssc_str text)
     return (ssc_str){ssc_text_string(&quoted), quoted.count};
 }
 
-/* ---- What people type ---- */
-
-/* The last bytes of `text` without spaces, and with 0 for each run of digits. */
-static const char *outline_of_end(ssc_arena *arena, ssc_str text)
-{
-    enum { LOOK_BACK_BYTES = 200 };
-    ssc_text outline = {.arena = arena};
-    for (size_t i = text.size > LOOK_BACK_BYTES ? text.size - LOOK_BACK_BYTES : 0; i < text.size;
-         i++) {
-        bool is_digit = ssc_is_digit(text.at[i]);
-        if (!ssc_is_space(text.at[i]) && !(is_digit && i && ssc_is_digit(text.at[i - 1])))
-            ssc_text_add(&outline, (ssc_str){is_digit ? "0" : text.at + i, 1});
-    }
-    return ssc_text_string(&outline);
-}
-
-/* A clause to follow jansson's message, or "". */
-static const char *remedy_for(ssc_arena *arena, ssc_str text, const json_error_t *fault)
-{
-    static const struct {
-        const char *endings[3], *remedy;
-    } slips[] = {
-        {{"*,}", "*,]"}, "; remove the comma before it"},
-        {{"*/", "*#"}, "; JSON has no comments"},
-        {{"*'", "*\u201C", "*\u201D"}, "; JSON needs straight double quotes"},
-        {{"*:True", "*:False", "*:None"}, "; JSON has true, false and null"},
-        {{"*:0,0"}, "; write numbers with a decimal point and no thousands separator"},
-        {{"*\\?"}, "; write a backslash twice"},
-    };
-    if (json_error_code(fault) == json_error_invalid_utf8 || memchr(text.at, 0, text.size))
-        return "; the file is not text in UTF-8";
-    if (json_error_code(fault) == json_error_stack_overflow)
-        return ssc_format(arena, "; the limit is %d levels", JSON_PARSER_MAX_DEPTH);
-    if (json_error_code(fault) == json_error_premature_end_of_input)
-        return "";
-    text.size = (size_t)ssc_min(ssc_max(fault->position, 0), (int64_t)text.size);
-    const char *outline = outline_of_end(arena, text);
-    for (size_t i = 0; i < SSC_COUNT(slips); i++)
-        for (size_t j = 0; j < SSC_COUNT(slips[i].endings); j++)
-            if (slips[i].endings[j] && ssc_glob(slips[i].endings[j], outline))
-                return slips[i].remedy;
-    return "";
-}
-
 /* ---- Documents ---- */
 
 /* jansson 2.14 overlooks a failure to make room for a token, and reads on with bytes missing. Only
@@ -124,6 +80,13 @@ json_t *ssc_try_json(ssc_arena *arena, ssc_str text, size_t flags, json_error_t 
     return document ? ssc_own_json(arena, document) : NULL;
 }
 
+static const char *explain(ssc_arena *arena, ssc_str text, const json_error_t *fault)
+{
+    if (json_error_code(fault) == json_error_stack_overflow)
+        return ssc_format(arena, "; the limit is %d levels", JSON_PARSER_MAX_DEPTH);
+    return ssc_text_bytes(text) < text.size ? "; the text is not UTF-8; " SSC_CONVERT_TO_UTF8 : "";
+}
+
 ssc_status ssc_parse_document(ssc_arena *arena, const char *path, ssc_str text, size_t flags,
                               json_t **document, ssc_error *error)
 {
@@ -136,7 +99,7 @@ ssc_status ssc_parse_document(ssc_arena *arena, const char *path, ssc_str text, 
     *document = ssc_try_json(arena, text, flags, &fault);
     if (!*document)
         return ssc_fail(error, SSC_EINPUT, "%s: line %d, column %d: not valid JSON: %s%s", path,
-                        fault.line, fault.column, fault.text, remedy_for(arena, text, &fault));
+                        fault.line, fault.column, fault.text, explain(arena, text, &fault));
     return SSC_OK;
 }
 

@@ -1,5 +1,8 @@
 #include "io/text/lines.h"
 
+#include "io/folder.h"
+#include "io/source.h"
+
 enum { READ_BYTES = 128 << 10 };
 enum { WINDOW_BYTES = SSC_LONGEST_LINE_BYTES + READ_BYTES + SSC_LINE_SLACK_BYTES };
 
@@ -45,11 +48,8 @@ static size_t tidy_character(ssc_str text, char lone_return, char **to)
         return 1;
     }
     uint32_t code_point = 0;
-    size_t size = ssc_utf8_decode(text.at, text.at + text.size, &code_point);
-    if (size == 0) { /* as in Windows-1252 */
-        code_point = (uint8_t)text.at[0];
-        size = 1;
-    }
+    size_t size =
+        (size_t)ssc_max(1, (int64_t)ssc_utf8_decode(text.at, text.at + text.size, &code_point));
     if (code_point == 0xA0 || code_point == 0x2007 || code_point == 0x202F)
         *(*to)++ = ' ';
     else if (code_point != 0xFEFF && code_point != 0x200B)
@@ -125,5 +125,36 @@ ssc_str ssc_lines_next(ssc_lines *lines)
     lines->is_unfinished = line.size == lines->ready.size;
     size_t taken_bytes = line.size + !lines->is_unfinished;
     lines->ready = (ssc_str){line.at + taken_bytes, lines->ready.size - taken_bytes};
+    return line;
+}
+
+int64_t ssc_count_line_ends(ssc_str text)
+{
+    int64_t count = 0;
+    const char *end = text.at + text.size;
+    for (const char *at = text.at; (at = memchr(at, '\n', (size_t)(end - at))); at++)
+        count++;
+    return count;
+}
+
+static int64_t count_line_ends_before(ssc_source *source, uint64_t offset)
+{
+    char block[8192];
+    int64_t count = 0;
+    for (size_t got = 1; offset && got; offset -= got) {
+        got = ssc_source_read(source, block, offset < sizeof block ? offset : sizeof block);
+        count += ssc_count_line_ends((ssc_str){block, got});
+    }
+    return count;
+}
+
+int64_t ssc_line_at(ssc_arena *arena, const char *path, uint64_t offset)
+{
+    ssc_arena *scratch = ssc_arena_child(arena);
+    ssc_source *source;
+    int64_t line = SSC_UNKNOWN;
+    if (ssc_is_regular_file(path) && ssc_source_open(scratch, path, NULL, &source, NULL) == SSC_OK)
+        line = 1 + count_line_ends_before(source, offset);
+    ssc_arena_free(scratch);
     return line;
 }

@@ -3,6 +3,7 @@
 #ifndef SSC_IO_TEXT_LINES_H
 #define SSC_IO_TEXT_LINES_H
 
+#include "base/text.h"
 #include "io/byte_block.h"
 #include "io/source.h"
 
@@ -28,5 +29,12 @@ ssc_lines ssc_lines_of(ssc_arena *arena, ssc_source *source);
 ssc_str ssc_lines_next(ssc_lines *lines);
 /* The same, but the line will come again. */
 ssc_str ssc_lines_peek(ssc_lines *lines);
+
+/* Line numbers, for messages from readers that count bytes. */
+int64_t ssc_count_line_ends(ssc_str text);
+
+/* The line, from 1, of a byte of the inflated text. It reads the file again, and so gives
+ * SSC_UNKNOWN for a pipe. */
+int64_t ssc_line_at(ssc_arena *arena, const char *path, uint64_t offset);
 
 #endif

@@ -1,29 +1,12 @@
 #include "io/text/sheet.h"
 
+#include "io/source.h"
 #include "io/text/csv.h"
-#include "io/whole_file.h"
+#include "io/text/lines.h"
 
 #include <inttypes.h>
 
 enum { LARGEST_BYTES = 256 << 20, MOST_COLUMNS = 1024, MOST_ROWS = 500000, MOST_CELLS = 1 << 25 };
-
-/* Excel's plain "CSV" is in the system's code page. Whichever that was, names stay distinct. */
-static void decode_utf8_or_latin1(ssc_text *text, ssc_str bytes)
-{
-    for (const char *at = bytes.at, *end = at + bytes.size; at < end;) {
-        uint32_t code_point = 0;
-        size_t length = ssc_utf8_decode(at, end, &code_point);
-        ssc_text_add_code_point(text, length ? code_point : (unsigned char)*at);
-        at += length ? length : 1;
-    }
-}
-
-static ssc_str decode(ssc_arena *arena, ssc_str bytes)
-{
-    ssc_text text = {.arena = arena};
-    decode_utf8_or_latin1(&text, ssc_str_without_bom(bytes));
-    return (ssc_str){ssc_text_string(&text), text.count};
-}
 
 /* Sets the separator and the header's line, which stays 0 if no row has a known header. */
 static void find_header(ssc_arena *arena, ssc_str head, ssc_sheet_headers headers, ssc_sheet *sheet)
@@ -157,7 +140,7 @@ ssc_status ssc_sheet_read(ssc_arena *arena, const char *path, ssc_sheet_headers 
     if (ssc_str_starts(head, "PK\x03\x04") || ssc_str_starts(head, "\xD0\xCF\x11\xE0"))
         return ssc_fail(error, SSC_EINPUT, "%s: this is a workbook or an archive; save it as CSV",
                         path);
-    find_header(scratch, decode(scratch, head), headers, sheet);
+    find_header(scratch, ssc_str_without_bom(head), headers, sheet);
     ssc_str bytes = head;
     if (sheet->header.line && !ssc_read_whole_file(scratch, source, LARGEST_BYTES, &bytes))
         return ssc_fail_too_large(error, path, LARGEST_BYTES);
@@ -165,12 +148,18 @@ ssc_status ssc_sheet_read(ssc_arena *arena, const char *path, ssc_sheet_headers 
         return ssc_fail(error, SSC_EINPUT, "%s: %s", path, ssc_source_damage(source));
     if (head.size == 0)
         return ssc_fail(error, SSC_EINPUT, "%s: the file is empty", path);
+    ssc_str text = ssc_str_first(bytes, ssc_text_bytes(bytes));
+    /* Where only the head was read, its last character may be cut. */
+    if (text.size + (sheet->header.line ? 0 : 3) < bytes.size)
+        return ssc_fail(error, SSC_EINPUT,
+                        "%s, line %zu: the text is not UTF-8; " SSC_CONVERT_TO_UTF8, path,
+                        (size_t)ssc_count_line_ends(text) + 1);
     if (!sheet->header.line)
         return ssc_fail(
             error, SSC_EINPUT,
             "%s: no line near the top is a header: expected CSV with columns such as %s", path,
             headers.examples);
-    SSC_TRY(read_rows(sheet, ssc_csv_of_text(arena, decode(scratch, bytes), sheet->separator),
+    SSC_TRY(read_rows(sheet, ssc_csv_of_text(arena, ssc_str_without_bom(bytes), sheet->separator),
                       notes, error));
     ssc_arena_free(scratch);
     return SSC_OK;

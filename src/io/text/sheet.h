@@ -1,6 +1,6 @@
 /* A small table that a person typed, or saved from a spreadsheet, held whole.
  *
- * It may be UTF-8, UTF-16 with its mark, or Latin-1; have commas, semicolons, tabs or bars between
+ * It is UTF-8, and may have commas, semicolons, tabs or bars between
  * its cells; and have titles, blank rows, remarks and sums around its data. */
 #ifndef SSC_IO_TEXT_SHEET_H
 #define SSC_IO_TEXT_SHEET_H

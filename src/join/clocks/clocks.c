@@ -39,13 +39,12 @@ typedef SSC_VEC(bridge) bridges;
 
 static bridges fit_channels(ssc_job *job, ssc_arena *scratch)
 {
-    int64_t step_ns = ssc_usual_step_ns(scratch, job->ranks.at);
     bridges found = {0};
     SSC_EACH(channel, job->channels) {
         for (size_t i = 1; i < channel->participants.count; i++) {
             ssc_participant *participant = &channel->participants.at[i];
             ssc_participant_pair pair = {&channel->participants.at[reference_of(channel, i)],
-                                         participant, step_ns, channel->is_mixed};
+                                         participant, job->step_ns, channel->is_mixed};
             if (pair.a != participant)
                 participant->fit = ssc_fit_clocks(job->pairings, &pair);
             /* Neighbours are the likeliest to share something, and may bridge ragged recordings. */
@@ -292,7 +291,7 @@ static void doubt_slight_edges(graph *ranks)
             if (each->weakness < slight && surest[each->to].weakness >= slight)
                 doubt_ns = ssc_max(doubt_ns, contradiction_ns(&surest[i], &surest[each->to], each));
     if (doubt_ns)
-        doubt_ns = ssc_max(doubt_ns, ssc_usual_step_ns(ranks->scratch, ranks->job->ranks.at));
+        doubt_ns = ssc_max(doubt_ns, ranks->job->step_ns);
     for (size_t i = 0; i < count; i++)
         SSC_EACH(each, ranks->outwards[i])
             each->clock.error_ns += each->weakness >= slight ? ssc_min(doubt_ns, MOST_ERROR_NS) : 0;
@@ -328,7 +327,7 @@ static void settle_clock(ssc_rank *rank)
 
 static void report(ssc_job *job, ssc_arena *scratch)
 {
-    int64_t matters_ns = ssc_min(USUAL_OFFSET_NS, ssc_usual_step_ns(scratch, job->ranks.at) / 20);
+    int64_t matters_ns = ssc_min(USUAL_OFFSET_NS, job->step_ns / 20);
     ssc_numbers off = {0}, unknown = {0};
     const ssc_rank *worst = NULL;
     SSC_EACH(rank, job->ranks) {

@@ -89,6 +89,13 @@ static ssc_fit pair_by_pattern(ssc_arena *arena, const ssc_participant_pair *pai
 
 /* ---- The line ---- */
 
+/* Twice the distance of this quantile is about one deviation, even if half the points are wild. A
+ * point so many of those from the line is left out. */
+#define NEAR_QUANTILE 0.4
+#define WILD_DEVIATIONS 8
+/* The scatter that is reported covers this share of the points that are left. */
+#define SCATTER_QUANTILE 0.9
+
 typedef struct {
     int64_t transfer_ns, end_ns, difference_ns;
 } anchor;
@@ -129,15 +136,14 @@ static double quantile_off_line_ns(const ssc_miss *points, size_t count, ssc_lin
 /* Three points cannot show which of them is wild. Returns how many are left. */
 static size_t drop_wild(ssc_miss *points, size_t count, double *room, double *deviation_ns)
 {
-    enum { WILD = 8 };
     *deviation_ns = LEAST_SCATTER_NS;
     if (count < FEWEST_TO_CHOOSE)
         return count;
     ssc_line line = ssc_robust_line(points, count, room);
-    *deviation_ns += 2 * quantile_off_line_ns(points, count, line, room, 0.4);
+    *deviation_ns += 2 * quantile_off_line_ns(points, count, line, room, NEAR_QUANTILE);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
-        if (ssc_off_line_ns(points[i], line) <= WILD * *deviation_ns)
+        if (ssc_off_line_ns(points[i], line) <= WILD_DEVIATIONS * *deviation_ns)
             points[kept++] = points[i];
     return kept;
 }
@@ -190,7 +196,7 @@ static void draw_line(ssc_arena *scratch, ssc_fit *fit, anchors *list)
     fit->pair_count = count;
     fit->range_ns = fabs(points[count - 1].miss_ns - points[0].miss_ns);
     fit->freedom = fmax(0, (double)count - 1 - fit->trust);
-    fit->scatter_ns = quantile_off_line_ns(points, count, line, room, 0.9) *
+    fit->scatter_ns = quantile_off_line_ns(points, count, line, room, SCATTER_QUANTILE) *
                       sqrt((double)count / fmax(0.5, fit->freedom));
 }
 

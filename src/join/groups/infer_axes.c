@@ -1,5 +1,11 @@
 /* Infers the axes of groups that nothing names, from their shape and their traffic. Groups of one
- * size, stride and kind of traffic are a family, and are judged together. */
+ * size, stride and kind of traffic are a family, and are judged together.
+ *
+ * Each group's traffic is summed first: what kinds of operation it has, their bytes, where in the
+ * step they lie, and whether compute waits for them. Families are then ordered from the innermost
+ * stride outwards, and named as frameworks lay jobs out. The innermost that reduces all through the
+ * step is TP. The outermost that sends is the pipeline, all-to-alls that hold up compute are EP,
+ * and the outermost that reduces is DP. What lies between is CP or a level of sharding. */
 #include "base/stats.h"
 #include "join/stages.h"
 
@@ -260,7 +266,7 @@ static void infer_from_reductions(ssc_job *job, const uint32_t *declared, famili
             has_tp = kin->size != job->world_size;
         } else if (!is_outermost && kin->sum.gathers > 0 && is_blocking(&kin->sum)) {
             infer_family(job, declared, kin, SSC_AXIS_CP);
-        } else if (job->ranks.at[0].digest->has_steps && kin->sum.reductions > 0 &&
+        } else if (job->has_steps && kin->sum.reductions > 0 &&
                    !(kin->size == job->world_size && has_tp && !has_dp)) {
             infer_family(job, declared, kin, SSC_AXIS_DP);
         }

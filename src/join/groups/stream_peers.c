@@ -73,7 +73,7 @@ static double gain_of_ring(ssc_stream_survey *survey, ssc_stream_class *kin, rou
 static route find_route(ssc_stream_survey *survey, ssc_stream_class *kin)
 {
     route best = {0};
-    double least = log(LOOSE_SHARE * (double)survey->step_ns) + SSC_FEW_PAIRS_MISFIT;
+    double least = log(LOOSE_SHARE * (double)survey->job->step_ns) + SSC_FEW_PAIRS_MISFIT;
     SSC_EACH(divisor, survey->divisors) {
         for (int sign = 1; sign >= -1; sign -= 2) {
             double misfit = misfit_at(survey, kin, sign * *divisor);
@@ -152,7 +152,7 @@ static double misfit_with_like(const ssc_stream_survey *survey, const ssc_stream
                                const ssc_stream *other)
 {
     ssc_participant_pair pair = {&kin->streams.at[0]->participant, &other->participant,
-                                 .step_ns = survey->step_ns};
+                                 .step_ns = survey->job->step_ns};
     return ssc_misfit(survey->scratch, &pair, true);
 }
 

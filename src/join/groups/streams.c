@@ -127,7 +127,7 @@ double ssc_stream_misfit(ssc_stream_survey *survey, ssc_stream_class *kin, const
         double best = SSC_NO_FIT;
         SSC_EACH(theirs, survey->of_rank[index]) {
             ssc_participant_pair pair = {&stream->participant, &theirs->participant,
-                                         .step_ns = survey->step_ns};
+                                         .step_ns = survey->job->step_ns};
             if (ssc_could_be_partners(stream, theirs))
                 best = fmin(best, ssc_misfit(survey->scratch, &pair,
                                              stream->participant.digest->has_steps));
@@ -247,7 +247,6 @@ void ssc_recover_device_groups(ssc_job *job)
     ssc_stream_survey survey = {.job = job,
                                 .scratch = scratch,
                                 .world_size = world_size,
-                                .step_ns = ssc_usual_step_ns(scratch, job->ranks.at),
                                 .of_rank = SSC_NEW(scratch, ssc_streams, job->ranks.count),
                                 .group_keys = {.arena = scratch},
                                 .first_group = job->groups.count,

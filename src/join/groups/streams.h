@@ -41,7 +41,7 @@ typedef struct {
 typedef struct {
     ssc_job *job;
     ssc_arena *scratch;
-    int64_t world_size, step_ns;
+    int64_t world_size;
     SSC_VEC(int64_t) divisors; /* of the world size; rising */
     ssc_streams *of_rank;
     SSC_VEC(ssc_stream_class) classes;

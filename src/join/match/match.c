@@ -1,5 +1,10 @@
 /* Finds each operation on all its members, and splits it. The member that comes last waits for no
- * one, so its time is the transfer and the others' excess is waiting. That needs no clocks. */
+ * one, so its time is the transfer and the others' excess is waiting. That needs no clocks.
+ *
+ * A channel's first participant is the reference. Each other one is paired with it by the fit that
+ * set its clock, or by sequence numbers, or in order if the counts agree, or else by ends that
+ * coincide. An operation that every participant has becomes a meeting. Batches of a pipeline are
+ * paired neighbour by neighbour. Last, each rank's exposed waits are summed by who came last. */
 #include "join/stages.h"
 
 #include <inttypes.h>
@@ -15,7 +20,6 @@ typedef struct {
 
 typedef struct {
     ssc_job *job;
-    int64_t step_ns;
     bool knows_transfers; /* of the channel at hand */
 } matcher;
 
@@ -51,7 +55,7 @@ static side side_of(const matcher *match, ssc_arena *arena, const ssc_participan
         found.partners = ssc_pair_by_sequence(arena, first, participant);
     if (found.partners)
         return found;
-    ssc_pairing pairing = {{first, participant, .step_ns = match->step_ns},
+    ssc_pairing pairing = {{first, participant, .step_ns = job->step_ns},
                            found.clock,
                            0,
                            participant->comms.count,
@@ -254,7 +258,7 @@ void ssc_report_unmatched(ssc_job *job)
 
 void ssc_match_channels(ssc_job *job)
 {
-    matcher match = {.job = job, .step_ns = ssc_usual_step_ns(job->pairings, job->ranks.at)};
+    matcher match = {.job = job};
     for (size_t i = 0, count = job->channels.count; i < count; i++) {
         const ssc_channel *channel = &job->channels.at[i];
         if (channel->chain_stride)

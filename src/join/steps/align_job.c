@@ -39,14 +39,14 @@ static bool evaluates(const ssc_rank *rank)
 }
 
 static ssc_align_host host_of(const ssc_job *job, ssc_arena *scratch, const ssc_rank *rank,
-                              bool any_has_steps, bool all_evaluate, step_list *list)
+                              bool all_evaluate, step_list *list)
 {
     const ssc_digest *digest = rank->digest;
     *list = (step_list){SSC_NEW(scratch, ssc_align_span, rank->steps.count),
                         SSC_NEW(scratch, uint32_t, rank->steps.count)};
     ssc_align_host host = {.steps = list->spans};
     bool opens_window = false;
-    for (uint32_t i = 0; i < rank->steps.count && digest->has_steps == any_has_steps; i++) {
+    for (uint32_t i = 0; i < rank->steps.count && digest->has_steps == job->has_steps; i++) {
         const ssc_step *step = &rank->steps.at[i];
         opens_window |= ssc_opens_recording(&rank->steps, step);
         if (step->status == SSC_STEP_STUB || (step->phase == SSC_PHASE_EVAL && !all_evaluate))
@@ -218,9 +218,8 @@ static void number_steps(ssc_job *job, const ssc_align_host *hosts, const step_l
 
 void ssc_align_job(ssc_job *job)
 {
-    bool any_has_steps = false, all_have_times = true;
+    bool all_have_times = true;
     SSC_EACH(rank, job->ranks) {
-        any_has_steps |= rank->digest->has_steps;
         all_have_times &= rank->digest->has_timeline;
     }
     job->align_method = job->settings->align == SSC_ALIGN_NUMBER || !all_have_times
@@ -236,7 +235,7 @@ void ssc_align_job(ssc_job *job)
     SSC_EACH(rank, job->ranks)
         all_evaluate &= evaluates(rank);
     for (size_t i = 0; i < job->ranks.count; i++)
-        hosts[i] = host_of(job, scratch, &job->ranks.at[i], any_has_steps, all_evaluate, &lists[i]);
+        hosts[i] = host_of(job, scratch, &job->ranks.at[i], all_evaluate, &lists[i]);
     if (job->settings->align == SSC_ALIGN_AUTO && all_have_times)
         share_spans(&(spreader){job, scratch, hosts, lists,
                                 SSC_NEW(scratch, const ssc_align_span *, job->meetings.count)});

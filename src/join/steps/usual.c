@@ -1,7 +1,7 @@
 /* Settles which steps are usual. Ranks wait for each other, so a step that is unusual on one is so
  * on all, also on the rank that came late and saw nothing of it. */
 #include "base/stats.h"
-#include "join/system/system.h"
+#include "join/stages.h"
 
 /* Where ranks record different stretches, each start or stop of a profiler stalls all the others.
  */
@@ -84,7 +84,7 @@ static void report(ssc_job *job, ssc_arena *scratch)
         {"eval_steps", "evaluation", "left out of the training step"},
     };
     remarked_steps remarked[KIND_COUNT] = {0};
-    int64_t usual_ns = ssc_usual_step_ns(scratch, job->ranks.at);
+    int64_t usual_ns = job->step_ns;
     SSC_EACH(rank, job->ranks) {
         SSC_EACH(step, rank->steps) {
             if (kind_of(step) == KIND_COUNT)

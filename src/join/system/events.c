@@ -1,7 +1,7 @@
 /* Turns the files' event logs into one list: pairs edges, which may lie in different files, and
  * drops exact duplicates. */
 #include "base/stats.h"
-#include "join/system/system.h"
+#include "join/stages.h"
 
 /* The beginnings that one writer has not ended yet. */
 typedef struct {

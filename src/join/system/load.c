@@ -1,6 +1,6 @@
 /* Orders the files' pieces of samples into series, and those into nodes. */
 #include "base/stats.h"
-#include "join/system/system.h"
+#include "join/stages.h"
 
 static int compare_gauges(const ssc_gauge *x, const ssc_gauge *y)
 {

@@ -1,7 +1,7 @@
 /* Finds the steps among the framework events, and the step that each other event belongs to. Each
  * phase counts its steps separately, so a step is a phase and a number. */
-#include "join/system/system.h"
-#include "rules/pattern.h"
+#include "join/stages.h"
+#include "rules/rules.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 /* Joins the system facts. Unless there are traces, which say more about the same processes, the
  * workers that recorded steps become the job's ranks. */
-#include "join/system/system.h"
+#include "join/stages.h"
 
 static ssc_digest *new_digest(ssc_job *job, const ssc_framework_worker *worker)
 {

@@ -5,7 +5,6 @@
 
 #include "base/names.h"
 #include "base/stats.h"
-#include "planner/fit/least_squares.h"
 
 enum { MOST_VARIANTS = 16, ROUND_COUNT = 3, MOST_RESIDUALS = 1 + SSC_MEASURED_COUNT };
 

@@ -1,4 +1,4 @@
-#include "planner/fit/least_squares.h"
+#include "planner/fit/fit.h"
 
 #include <cminpack.h>
 #include <math.h>

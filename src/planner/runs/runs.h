@@ -2,10 +2,11 @@
  *
  * A row holds what the file states and no more. ssc_complete_layout() gives the defaults, and says
  * whether the layout is possible. */
-#ifndef SSC_PLANNER_RUNS_H
-#define SSC_PLANNER_RUNS_H
+#ifndef SSC_PLANNER_RUNS_RUNS_H
+#define SSC_PLANNER_RUNS_RUNS_H
 
 #include "base/notes.h"
+#include "io/sink.h"
 #include "planner/cost/estimate.h"
 #include "planner/cost/layout.h"
 
@@ -96,5 +97,11 @@ void ssc_set_dimension(ssc_measured_run *row, ssc_dimension dimension, int64_t v
 /* As a file spells it: "4", "full". NULL if unknown. */
 const char *ssc_say_dimension(ssc_arena *arena, const ssc_measured_run *row,
                               ssc_dimension dimension);
+
+/* SAPP-ND's debug.csv. ssc_read_runs() reads it. */
+
+/* The file's text. Rows need a complete layout, `estimated_ns`, `total_ns` and `memory_bytes`. */
+ssc_str ssc_debug_csv(ssc_arena *arena, const ssc_measured_run *rows, size_t count);
+extern const ssc_file_kind ssc_debug_csv_file;
 
 #endif

@@ -1,4 +1,4 @@
-#include "planner/runs/sapp.h"
+#include "planner/runs/runs.h"
 
 #include <inttypes.h>
 #include <math.h>

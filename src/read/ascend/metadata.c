@@ -2,7 +2,7 @@
  * hold environment variables too, so no message quotes their text. */
 #include "base/number.h"
 #include "io/json/document.h"
-#include "io/whole_file.h"
+#include "io/source.h"
 #include "read/ascend/rank.h"
 
 #include <inttypes.h>

@@ -8,7 +8,9 @@ ssc_status ssc_ascend_table_open(ssc_ascend_table *table, ssc_arena *arena, ssc_
                                  ssc_error *error)
 {
     if (!source || ssc_source_head(source).size == 0)
-        return ssc_fail(error, SSC_EINPUT, "%s: byte 0: the file is empty", table->path);
+        return ssc_fail(error, SSC_EINPUT, "%s: byte 0: %s", table->path,
+                        source && ssc_source_damage(source) ? ssc_source_damage(source)
+                                                            : "the file is empty");
     size_t count = 0;
     while (table->headers[count])
         count++;

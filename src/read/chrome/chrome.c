@@ -1,8 +1,7 @@
 #include "read/chrome/chrome.h"
 
 #include "io/json/shape.h"
-#include "io/text/line_numbers.h"
-#include "read/chrome/pairs.h"
+#include "io/text/lines.h"
 #include "read/chrome/repair.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "read/chrome/pairs.h"
+#include "read/chrome/repair.h"
 
 typedef struct {
     ssc_text text;

@@ -5,6 +5,7 @@
 
 #include "base/notes.h"
 #include "io/json/json.h"
+#include "read/chrome/chrome.h"
 
 ssc_json_closer ssc_chrome_close_string;
 
@@ -16,5 +17,21 @@ ssc_resume ssc_chrome_resume(ssc_json *json, const char *const *keys, bool among
 
 /* Reports the repairs of the latest parse, which began at `offset`. */
 void ssc_chrome_report_repairs(ssc_notes *notes, unsigned repairs, uint64_t offset);
+
+/* Joins B and E events, through one stack for each thread. */
+typedef struct ssc_open_events ssc_open_events;
+
+/* Start it as {.threads = {.arena = arena}}. */
+typedef struct {
+    ssc_names threads;
+    SSC_VEC(ssc_open_events *) stacks;
+    int64_t open_count;
+} ssc_chrome_pairs;
+
+/* Keeps a copy of `record`, the B event. */
+void ssc_pairs_begin(ssc_chrome_pairs *pairs, const ssc_chrome_event *event,
+                     const ssc_json_node *record);
+/* The record of the B that the E `event` ends, valid until the next call; or NULL. */
+const ssc_json_node *ssc_pairs_end(ssc_chrome_pairs *pairs, const ssc_chrome_event *event);
 
 #endif

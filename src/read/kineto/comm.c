@@ -1,4 +1,4 @@
-#include "read/kineto/comm.h"
+#include "read/kineto/kineto.h"
 
 #include "base/words.h"
 

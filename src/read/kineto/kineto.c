@@ -1,7 +1,6 @@
 /* PyTorch profiler (Kineto) traces, 2020 to 2026: CUDA, ROCm, MTIA, XPU and the CPU. */
+#include "read/kineto/kineto.h"
 #include "read/chrome/chrome.h"
-#include "read/kineto/comm.h"
-#include "read/kineto/merged.h"
 
 /* A category is work only if it is listed as such: records of waits also lie on device rows. */
 typedef enum {

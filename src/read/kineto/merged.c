@@ -2,7 +2,7 @@
  * says which device goes with which process, and all ranks use the same correlation ids. The pids
  * of both, or their events, usually come in the order of the ranks. That is taken unless work would
  * start before its launch. */
-#include "read/kineto/merged.h"
+#include "read/kineto/kineto.h"
 
 #include "base/number.h"
 #include "base/stats.h"

@@ -1,7 +1,7 @@
-#include "read/metrics/fields.h"
+#include "read/metrics/voices.h"
 
 #include "base/number.h"
-#include "read/metrics/values.h"
+#include "read/metrics/lines.h"
 
 #include <inttypes.h>
 

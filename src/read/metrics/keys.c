@@ -1,6 +1,6 @@
 #include "read/metrics/keys.h"
 
-#include "read/metrics/values.h"
+#include "read/metrics/lines.h"
 
 static const char *const words[] = {
     [SSC_KEY_HEADING] = "[MetricsData",

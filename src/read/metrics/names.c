@@ -1,4 +1,4 @@
-#include "read/metrics/names.h"
+#include "read/metrics/lines.h"
 
 ssc_metric_role ssc_role_of_metric(const char *name)
 {

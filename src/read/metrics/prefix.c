@@ -1,8 +1,7 @@
 /* A global rank names a worker by itself. Without one, all marks together do: node2/default0. */
-#include "read/metrics/prefix.h"
+#include "read/metrics/lines.h"
 
 #include "base/number.h"
-#include "read/metrics/values.h"
 
 typedef enum { NO_MARK, RANK, GLOBAL_MARK, LOCAL_MARK } mark_kind;
 

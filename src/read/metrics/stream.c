@@ -1,7 +1,7 @@
 #include "read/metrics/stream.h"
 
 #include "read/metrics/keys.h"
-#include "read/metrics/names.h"
+#include "read/metrics/lines.h"
 
 #include <math.h>
 

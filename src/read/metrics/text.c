@@ -1,6 +1,6 @@
 /* XLA's metrics reports as text, wherever they lie in a log. */
 #include "base/number.h"
-#include "read/metrics/fields.h"
+#include "read/metrics/voices.h"
 
 #include <inttypes.h>
 

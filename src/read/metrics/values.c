@@ -1,4 +1,4 @@
-#include "read/metrics/values.h"
+#include "read/metrics/lines.h"
 
 #include "base/decimal.h"
 

@@ -1,7 +1,7 @@
 /* The report of one XRT server: the protobuf message xrt.MetricsReport. */
 #include "base/names.h"
 #include "io/protobuf.h"
-#include "read/metrics/names.h"
+#include "read/metrics/lines.h"
 #include "read/metrics/series.h"
 
 #include <inttypes.h>

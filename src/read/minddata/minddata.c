@@ -122,7 +122,8 @@ static ssc_status read_part(const file_set *set, part each, ssc_input_pipeline *
         ssc_warn(&pipeline->notes, "compression_damaged", 1,
                  "line %" PRId64 ": %s; what came before was used", lines.number, damage);
     else if (damage)
-        ssc_fail(error, status, "%s: line %" PRId64 ": %s", file.path, lines.number, damage);
+        ssc_fail(error, status, "%s: line %" PRId64 ": %s", file.path, ssc_max(1, lines.number),
+                 damage);
     ssc_arena_free(file.scratch);
     return status;
 }

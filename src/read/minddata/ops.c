@@ -3,7 +3,7 @@
 #include "base/number.h"
 #include "base/stats.h"
 #include "io/json/document.h"
-#include "io/whole_file.h"
+#include "io/source.h"
 #include "read/minddata/minddata.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "read/nsight/names.h"
+#include "read/nsight/nsight.h"
 
 ssc_str ssc_nsight_kernel_name(const ssc_rule_list *user_rules, ssc_str short_name,
                                ssc_str full_name)

@@ -4,7 +4,6 @@
 #include "read/nsight/nsight.h"
 #include "base/stats.h"
 #include "read/device_count.h"
-#include "read/nsight/names.h"
 #include "read/reader.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 #include "io/folder.h"
-#include "io/whole_file.h"
+#include "io/source.h"
 
 #include <yaml.h>
 

@@ -3,12 +3,12 @@
 #include <inttypes.h>
 
 /* Who takes part in an operation. */
-typedef enum { DP_GROUP, PP_GROUP, TP_GROUP, END_STAGES, EVERYONE, GROUP_COUNT } party;
+typedef enum { DP_GROUP, PP_GROUP, TP_GROUP, END_STAGES, EVERYONE, GROUP_COUNT } group_kind;
 
 typedef struct {
     const char *pattern;
     ssc_role role;
-    party group;
+    group_kind group;
     ssc_op op;     /* where the name does not give it */
     int direction; /* of the peer along the pipeline */
 } meaning;

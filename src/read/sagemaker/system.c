@@ -1,5 +1,5 @@
 /* SageMaker Debugger's system/incremental/HOUR/SECONDS.NODE.json: one sample on each line. */
-#include "io/text/line_numbers.h"
+#include "io/text/lines.h"
 #include "read/chrome/chrome.h"
 #include "read/sagemaker/sagemaker.h"
 

@@ -1,5 +1,6 @@
-/* What XLA's instructions mean for a ledger. TPU profiles name each op by its instruction's text;
- * the others give a short name, and the instruction is in the compiled program, an HloProto. */
+/* What XLA's instructions mean for the parts of a step. TPU profiles name each op by its
+ * instruction's text; the others give a short name, and the instruction is in the compiled program,
+ * an HloProto. */
 #ifndef SSC_READ_XLA_HLO_H
 #define SSC_READ_XLA_HLO_H
 

@@ -3,7 +3,7 @@
  * step, the optimizer, the format's guess, and a counted annotation of any other name. Failing all
  * those, the whole capture is one span. */
 #include "base/number.h"
-#include "rules/pattern.h"
+#include "rules/rules.h"
 #include "trace/steps/series.h"
 
 /* ---- Evaluation between two steps becomes a step of its own ---- */

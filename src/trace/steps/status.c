@@ -1,4 +1,7 @@
-/* Decides which steps can be trusted, and their phase. Missing records must never read as idle. */
+/* Decides which steps can be trusted, and their phase. Missing records must never read as idle.
+ *
+ * A step is incomplete if launches in it have no work on record, or if the file was cut and it has
+ * less work than its like. The last is a stub if the profiler only caught its beginning. */
 #include "base/stats.h"
 #include "base/words.h"
 #include "trace/timeline.h"

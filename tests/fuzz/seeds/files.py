@@ -50,5 +50,4 @@ def sheets(text):
     """As spreadsheets save it."""
     yield "commas", text
     yield "semicolons", "\ufeffsep=;\r\n" + text.replace(",", ";").replace(".", ",")
-    yield "utf-16", text.replace(",", "\t").encode("utf-16")
     yield "quoted", "".join('"' + line.replace(",", '","') + '"\n' for line in text.splitlines())
