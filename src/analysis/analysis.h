@@ -1,5 +1,5 @@
 /* Analyses turn a joined job into tables and findings. They never print. A new one is one file and
- * one row in registry.c. */
+ * one row in the list below. */
 #ifndef SSC_ANALYSIS_H
 #define SSC_ANALYSIS_H
 
@@ -66,35 +66,42 @@ static inline int64_t ssc_stage_of(const ssc_rank *rank)
     return rank->coordinate[SSC_AXIS_PP];
 }
 
-/* The registry's rows. */
-void ssc_average_steps(ssc_analysis *analysis);
-void ssc_list_ranks(ssc_analysis *analysis);
-void ssc_list_steps(ssc_analysis *analysis);
-void ssc_summarise_steps(ssc_analysis *analysis);
-void ssc_list_kernels(ssc_analysis *analysis);
-void ssc_list_call_paths(ssc_analysis *analysis);
-void ssc_list_idle_causes(ssc_analysis *analysis);
-void ssc_list_collectives(ssc_analysis *analysis);
-void ssc_list_waits(ssc_analysis *analysis);
-void ssc_find_input_bound(ssc_analysis *analysis);
-void ssc_compare_peers(ssc_analysis *analysis);
-void ssc_warn_of_unseen_waits(ssc_analysis *analysis);
-void ssc_find_culprits(ssc_analysis *analysis);
-void ssc_find_uneven_data(ssc_analysis *analysis);
-void ssc_report_culprits(ssc_analysis *analysis);
-void ssc_find_stage_imbalance(ssc_analysis *analysis);
-void ssc_find_slow_links(ssc_analysis *analysis);
-void ssc_find_random_pauses(ssc_analysis *analysis);
-void ssc_measure_pipeline(ssc_analysis *analysis);
-void ssc_find_launch_bound(ssc_analysis *analysis);
-void ssc_find_copy_bound(ssc_analysis *analysis);
-void ssc_find_exposed_comm(ssc_analysis *analysis);
-void ssc_list_rank_times(ssc_analysis *analysis);
-void ssc_replay_steps(ssc_analysis *analysis);
-void ssc_word_findings(ssc_analysis *analysis);
-void ssc_describe_run(ssc_analysis *analysis);
-void ssc_analyse_input(ssc_analysis *analysis);
-void ssc_analyse_system(ssc_analysis *analysis);
-void ssc_analyse_metrics(ssc_analysis *analysis);
+/* Each is a function ssc_NAME(), with what it needs, what it uses if that is there, and what it
+ * gives. registry.c has the meaning of those. */
+// clang-format off
+#define SSC_ANALYSES(X) \
+    X(average_steps,         RANKS,                 0,                             MEANS) \
+    X(list_ranks,            RANKS,                 0,                             0) \
+    X(list_steps,            RANKS,                 0,                             STEP_TABLE) \
+    X(summarise_steps,       STEP_TABLE,            0,                             0) \
+    X(list_kernels,          RANKS,                 0,                             KERNEL_TABLE) \
+    X(list_call_paths,       RANKS,                 0,                             0) \
+    X(list_idle_causes,      MEANS,                 0,                             0) \
+    X(list_collectives,      RANKS,                 0,                             0) \
+    X(list_waits,            MEANS,                 0,                             0) \
+    X(find_input_bound,      MEANS,                 0,                             INPUT_BOUND) \
+    X(compare_peers,         MEANS,                 0,                             PEERS) \
+    X(warn_of_unseen_waits,  MEANS,                 PEERS,                         0) \
+    X(find_culprits,         PEERS,                 INPUT_BOUND,                   CULPRITS) \
+    X(find_uneven_data,      CULPRITS,              0,                             UNEVEN_DATA) \
+    X(report_culprits,       CULPRITS,              UNEVEN_DATA,                   STEADY | UNEVEN_DATA) \
+    X(find_stage_imbalance,  PEERS,                 UNEVEN_DATA,                   STEADY) \
+    X(find_slow_links,       MEANS,                 0,                             STEADY) \
+    X(find_random_pauses,    CULPRITS,              CAUSES,                        PAUSES) \
+    X(measure_pipeline,      MEANS,                 CAUSES,                        SYMPTOMS) \
+    X(find_launch_bound,     MEANS,                 0,                             SYMPTOMS) \
+    X(find_copy_bound,       MEANS | KERNEL_TABLE,  0,                             SYMPTOMS) \
+    X(find_exposed_comm,     MEANS,                 PEERS | CAUSES,                SYMPTOMS) \
+    X(list_rank_times,       MEANS,                 PEERS,                         0) \
+    X(replay_steps,          MEANS,                 CULPRITS | CAUSES | SYMPTOMS,  PRICES) \
+    X(word_findings,         PRICES,                0,                             WORDS) \
+    X(chart_ranks,           MEANS,                 PRICES,                        0) \
+    X(describe_run,          0,                     0,                             0) \
+    X(analyse_input,         0,                     WORDS,                         0) \
+    X(analyse_system,        0,                     WORDS,                         0) \
+    X(analyse_metrics,       0,                     WORDS,                         0)
+#define SSC_DECLARE_ANALYSIS(name, needs, uses, gives) void ssc_##name(ssc_analysis *analysis);
+SSC_ANALYSES(SSC_DECLARE_ANALYSIS)
+// clang-format on
 
 #endif

@@ -85,8 +85,11 @@ struct ssc_finding {
     const char *message, *evidence, *advice;
 };
 
-/* Starts a finding, for the caller to fill before adding another. */
-ssc_finding *ssc_add_finding(ssc_analysis *analysis, ssc_finding_id id, double measured_ns);
+/* Fields that are not named are unknown. The result is good until another is added. */
+ssc_finding *ssc_add_finding(ssc_analysis *analysis, ssc_finding finding);
+#define SSC_ADD_FINDING(analysis, kind, ns, ...)                                             \
+    ssc_add_finding(analysis, (ssc_finding){kind, .rank = SSC_UNKNOWN, .stage = SSC_UNKNOWN, \
+                                            .measured_ns = ns, __VA_ARGS__})
 
 /* The sum of the costs of the findings so far that have this id, or any of these traits. */
 double ssc_finding_cost_ns(const ssc_analysis *analysis, ssc_finding_id id);

@@ -14,12 +14,11 @@ const unsigned ssc_finding_traits[] = {SSC_FINDING_KINDS(TRAITS)};
 const char *const ssc_threshold_names[] = {SSC_THRESHOLDS(THRESHOLD_NAME)};
 const ssc_thresholds ssc_usual_thresholds = {.all = {SSC_THRESHOLDS(USUAL)}};
 
-ssc_finding *ssc_add_finding(ssc_analysis *analysis, ssc_finding_id id, double measured_ns)
+ssc_finding *ssc_add_finding(ssc_analysis *analysis, ssc_finding finding)
 {
-    ssc_finding *finding = SSC_PUSH(analysis->arena, analysis->findings);
-    *finding = (ssc_finding){id, .rank = SSC_UNKNOWN, .stage = SSC_UNKNOWN,
-                             .measured_ns = measured_ns, .cost_ns = measured_ns};
-    return finding;
+    finding.cost_ns = finding.measured_ns;
+    *SSC_PUSH(analysis->arena, analysis->findings) = finding;
+    return &SSC_LAST(analysis->findings);
 }
 
 double ssc_trait_cost_ns(const ssc_analysis *analysis, unsigned traits)

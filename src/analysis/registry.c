@@ -1,5 +1,6 @@
-/* The analyses, with what each needs and gives. One runs when nothing that it needs or uses is
- * still to come, and is skipped if what it needs is missing. Otherwise they run in this order. */
+/* Runs the analyses of analysis.h. One runs when nothing that it needs or uses is
+ * still to come, and is skipped if what it needs is missing. Otherwise they run in the order of the
+ * list. */
 #include "analysis/chart/chart.h"
 
 typedef enum {
@@ -19,41 +20,11 @@ typedef enum {
     CAUSES = INPUT_BOUND | UNEVEN_DATA | STEADY | PAUSES,
 } product;
 
+#define ROW(name, needs, uses, gives) {ssc_##name, needs, uses, gives},
 static const struct {
     void (*run)(ssc_analysis *analysis);
     unsigned needs, uses, gives;
-} analyses[] = {
-    {ssc_average_steps, RANKS, .gives = MEANS},
-    {ssc_list_ranks, .needs = RANKS},
-    {ssc_list_steps, RANKS, .gives = STEP_TABLE},
-    {ssc_summarise_steps, .needs = STEP_TABLE},
-    {ssc_list_kernels, RANKS, .gives = KERNEL_TABLE},
-    {ssc_list_call_paths, .needs = RANKS},
-    {ssc_list_idle_causes, .needs = MEANS},
-    {ssc_list_collectives, .needs = RANKS},
-    {ssc_list_waits, .needs = MEANS},
-    {ssc_find_input_bound, MEANS, .gives = INPUT_BOUND},
-    {ssc_compare_peers, MEANS, .gives = PEERS},
-    {ssc_warn_of_unseen_waits, MEANS, .uses = PEERS},
-    {ssc_find_culprits, PEERS, INPUT_BOUND, CULPRITS},
-    {ssc_find_uneven_data, CULPRITS, .gives = UNEVEN_DATA},
-    {ssc_report_culprits, CULPRITS, UNEVEN_DATA, STEADY | UNEVEN_DATA},
-    {ssc_find_stage_imbalance, PEERS, UNEVEN_DATA, STEADY},
-    {ssc_find_slow_links, MEANS, .gives = STEADY},
-    {ssc_find_random_pauses, CULPRITS, CAUSES, PAUSES},
-    {ssc_measure_pipeline, MEANS, CAUSES, SYMPTOMS},
-    {ssc_find_launch_bound, MEANS, .gives = SYMPTOMS},
-    {ssc_find_copy_bound, MEANS | KERNEL_TABLE, .gives = SYMPTOMS},
-    {ssc_find_exposed_comm, MEANS, PEERS | CAUSES, SYMPTOMS},
-    {ssc_list_rank_times, MEANS, .uses = PEERS},
-    {ssc_replay_steps, MEANS, CULPRITS | CAUSES | SYMPTOMS, PRICES},
-    {ssc_word_findings, PRICES, .gives = WORDS},
-    {ssc_chart_ranks, MEANS, .uses = PRICES},
-    {ssc_describe_run, .needs = 0},
-    {ssc_analyse_input, .uses = WORDS},
-    {ssc_analyse_system, .uses = WORDS},
-    {ssc_analyse_metrics, .uses = WORDS},
-};
+} analyses[] = {SSC_ANALYSES(ROW)};
 
 /* The count of analyses when all are done. */
 static size_t find_next(const bool *is_done)

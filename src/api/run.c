@@ -1,7 +1,7 @@
 /* Opening, closing and rendering a run. */
 #include "api/run.h"
 
-#include "analysis/report/overview.h"
+#include "analysis/chart/chart.h"
 #include "command/command.h"
 #include "load/workers.h"
 

@@ -1,4 +1,4 @@
-#include "command/gate.h"
+#include "command/command.h"
 
 #include "read/reader.h"
 

@@ -1,6 +1,6 @@
 #include "command/command.h"
 
-#include "analysis/report/overview.h"
+#include "analysis/chart/chart.h"
 #include "render/screens/screens.h"
 
 /* These lines are in web/src/page.html, and pages that were written earlier have them too. */

@@ -1,6 +1,6 @@
 #include "base/number.h"
 #include "command/command.h"
-#include "export/trace.h"
+#include "export/excerpt.h"
 #include "io/inflate.h"
 #include "io/sink.h"
 #include "render/terminal.h"

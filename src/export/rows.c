@@ -1,4 +1,4 @@
-#include "export/trace.h"
+#include "export/excerpt.h"
 
 #include <inttypes.h>
 

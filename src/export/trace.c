@@ -1,5 +1,5 @@
 /* A rank is a process, whose first two threads are its steps and its ledger. */
-#include "export/trace.h"
+#include "export/excerpt.h"
 
 #include "io/sink.h"
 #include "render/output.h"

@@ -1,5 +1,4 @@
 /* Decides which rank each recording is. Contents beat file names. */
-#include "load/identify.h"
 #include "base/number.h"
 #include "base/stats.h"
 #include "digest/record.h"

@@ -146,8 +146,7 @@ static ssc_status read_files(ssc_job *job, ssc_digests *digests, ssc_error *erro
             first_failure = failure;
         gather(job, *loaded, digests, &facts);
     }
-    if (facts.count)
-        ssc_merge_rows(job->arena, ssc_facts_schema(), &facts, &job->facts);
+    ssc_merge_rows(job->arena, ssc_facts_schema(), &facts, &job->facts);
     if (digests->count == 0 && !ssc_facts_format(&job->facts) && first_failure)
         return ssc_fail_unusable(job->arena, first_failure, failure_count, error);
     return SSC_OK;

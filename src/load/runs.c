@@ -7,7 +7,7 @@
 #include "base/number.h"
 #include "base/stats.h"
 #include "join/match/channel.h"
-#include "load/identify.h"
+#include "load/load.h"
 
 #include <inttypes.h>
 #include <time.h>

@@ -1,5 +1,5 @@
 /* All the tables of metrics are in one order: by worker, then by report. */
-#include "render/metrics_latest.h"
+#include "render/output.h"
 
 typedef struct {
     const ssc_table *table;

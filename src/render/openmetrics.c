@@ -5,7 +5,7 @@
  * their percentiles as summaries, and counters as counters. */
 #include "base/names.h"
 #include "digest/metrics.h"
-#include "render/metrics_latest.h"
+#include "render/output.h"
 
 typedef SSC_VEC(size_t) row_list;
 

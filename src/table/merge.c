@@ -122,6 +122,8 @@ static void merge_lists(merger self, char *whole)
 void ssc_merge_rows(ssc_arena *arena, const ssc_schema *schema, const ssc_row_pointers *parts,
                     void *whole)
 {
+    if (parts->count == 0)
+        return;
     memcpy(whole, parts->at[0], schema->row_bytes);
     for (size_t i = 1; i < parts->count; i++)
         merge_values(schema, whole, parts->at[i]);

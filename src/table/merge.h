@@ -11,7 +11,7 @@
 
 typedef SSC_VEC(const void *) ssc_row_pointers;
 
-/* There must be at least one part. `whole` borrows from the parts, which stay as they are. */
+/* `whole` borrows from the parts, which stay as they are. Without parts, so does `whole`. */
 void ssc_merge_rows(ssc_arena *arena, const ssc_schema *schema, const ssc_row_pointers *parts,
                     void *whole);
 

@@ -158,11 +158,7 @@ void ssc_find_random_pauses(ssc_analysis *analysis)
     if (worst.cost_ns <= other_ns * LEAST_SHARE_OF_OTHER)
         return;
 
-    ssc_finding *finding = ssc_add_finding(analysis, SSC_RANDOM_PAUSES, worst.cost_ns);
-    finding->subject = "all ranks";
-    finding->cause = ssc_own_names[worst.cause];
-    finding->steps = worst.steps;
-    finding->figures = SSC_KEEP(analysis->arena, worst);
-    finding->undo = undo;
-    finding->word = word;
+    SSC_ADD_FINDING(analysis, SSC_RANDOM_PAUSES, worst.cost_ns, .subject = "all ranks",
+                    .cause = ssc_own_names[worst.cause], .steps = worst.steps,
+                    .figures = SSC_KEEP(analysis->arena, worst), .undo = undo, .word = word);
 }

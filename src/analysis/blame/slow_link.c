@@ -260,15 +260,12 @@ static void report(ssc_analysis *analysis, ssc_arena *scratch, const verdict *ve
     slow_links seen = {say_channel(analysis, &job->channels.at[worst]),
                        1 + its->excess_ns / its->usual_ns, slow->count,
                        find_channel_factors(analysis, verdicts)};
-    ssc_finding *finding = ssc_add_finding(analysis, SSC_SLOW_LINK, cost_ns);
-    finding->rank = common_rank(job, scratch, slow);
-    finding->subject = finding->rank != SSC_UNKNOWN
-                           ? ssc_format(arena, "the link of rank %" PRId64, finding->rank)
-                           : seen.where;
-    finding->cause = "link";
-    finding->figures = SSC_KEEP(arena, seen);
-    finding->undo = undo;
-    finding->word = word;
+    int64_t rank = common_rank(job, scratch, slow);
+    SSC_ADD_FINDING(analysis, SSC_SLOW_LINK, cost_ns, .rank = rank,
+                    .subject = rank != SSC_UNKNOWN
+                                   ? ssc_format(arena, "the link of rank %" PRId64, rank)
+                                   : seen.where,
+                    .cause = "link", .figures = SSC_KEEP(arena, seen), .undo = undo, .word = word);
 }
 
 void ssc_find_slow_links(ssc_analysis *analysis)

@@ -118,19 +118,15 @@ static void report(ssc_analysis *analysis, ssc_finding_id id, culprit_range culp
     ssc_numbers ranks = {0};
     SSC_EACH(culprit, culprits)
         *SSC_PUSH(analysis->arena, ranks) = analysis->job->ranks.at[culprit->rank].rank;
-    ssc_finding *finding = ssc_add_finding(analysis, id, worst->excess_ns);
-    if (id == SSC_SLOW_RANK) {
-        finding->rank = ranks.at[0];
-        finding->stage = ssc_peer_group_of(analysis->peers, worst->rank)->stage;
-    }
-    finding->subject = ssc_say_list(analysis->arena, "rank", &ranks);
-    finding->cause = story_of(analysis, worst)->cause;
-    finding->steps = worst->steps;
-    finding->figures = SSC_KEEP(analysis->arena, culprits);
-    if (worst->cause == SSC_OWN_HOST && analysis->peers->steps.count == 1)
-        finding->least_share = SSC_SLIGHT_SHARE;
-    finding->undo = undo;
-    finding->word = word;
+    bool is_quiet_once = worst->cause == SSC_OWN_HOST && analysis->peers->steps.count == 1;
+    SSC_ADD_FINDING(
+        analysis, id, worst->excess_ns, .rank = id == SSC_SLOW_RANK ? ranks.at[0] : SSC_UNKNOWN,
+        .stage = id == SSC_SLOW_RANK ? ssc_peer_group_of(analysis->peers, worst->rank)->stage
+                                     : SSC_UNKNOWN,
+        .subject = ssc_say_list(analysis->arena, "rank", &ranks),
+        .cause = story_of(analysis, worst)->cause, .steps = worst->steps,
+        .figures = SSC_KEEP(analysis->arena, culprits),
+        .least_share = is_quiet_once ? SSC_SLIGHT_SHARE : 0, .undo = undo, .word = word);
 }
 
 /* Culprits have one root cause if they wait for the same data, or are all of one host. */

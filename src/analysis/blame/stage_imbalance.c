@@ -74,15 +74,10 @@ static void report(ssc_analysis *analysis, imbalance seen)
             return;
         }
     }
-    ssc_finding *finding =
-        ssc_add_finding(analysis, SSC_STAGE_IMBALANCE, seen.heavy->compute_ns - seen.usual_ns);
-    finding->subject = ssc_format(analysis->arena, "stage %" PRId64, seen.heavy->stage);
-    finding->stage = seen.heavy->stage;
-    finding->cause = "compute";
-    finding->steps = analysis->peers->steps;
-    finding->figures = later.figures;
-    finding->undo = undo;
-    finding->word = word;
+    SSC_ADD_FINDING(analysis, SSC_STAGE_IMBALANCE, seen.heavy->compute_ns - seen.usual_ns,
+                    .subject = ssc_format(analysis->arena, "stage %" PRId64, seen.heavy->stage),
+                    .stage = seen.heavy->stage, .cause = "compute", .steps = analysis->peers->steps,
+                    .figures = later.figures, .undo = undo, .word = word);
 }
 
 void ssc_find_stage_imbalance(ssc_analysis *analysis)

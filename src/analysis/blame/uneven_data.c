@@ -200,12 +200,7 @@ void ssc_find_uneven_data(ssc_analysis *analysis)
         if (culprit->excess_ns > CULPRIT_FACTOR * cost_ns)
             return;
 
-    ssc_finding *finding = ssc_add_finding(analysis, SSC_UNEVEN_DATA, cost_ns);
-    finding->subject = "the data";
-    finding->cause = "compute";
-    finding->steps = seen.steps;
-    finding->figures = SSC_KEEP(analysis->arena, seen);
-    finding->least_share = SSC_SLIGHT_SHARE;
-    finding->undo = undo;
-    finding->word = word;
+    SSC_ADD_FINDING(analysis, SSC_UNEVEN_DATA, cost_ns, .subject = "the data", .cause = "compute",
+                    .steps = seen.steps, .figures = SSC_KEEP(analysis->arena, seen),
+                    .least_share = SSC_SLIGHT_SHARE, .undo = undo, .word = word);
 }

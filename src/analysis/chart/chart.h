@@ -1,15 +1,12 @@
 /* Describes charts in the tables `charts` and `chart_*`. Nothing here draws. */
-#ifndef SSC_ANALYSIS_CHART_H
-#define SSC_ANALYSIS_CHART_H
+#ifndef SSC_ANALYSIS_CHART_CHART_H
+#define SSC_ANALYSIS_CHART_CHART_H
 
 #include "analysis/analysis.h"
 #include "planner/runs/runs.h"
 
 /* Fills the table `colors`. */
 void ssc_list_colors(ssc_tables *tables);
-
-/* An analysis: each rank's mean step, split into its parts. */
-void ssc_chart_ranks(ssc_analysis *analysis);
 
 /* Estimates, which come best first, with `estimated_ns` and `total_ns`. The title and the table
  * under the bars show whatever else the rows know. Shows at most `most`, and none that takes 20
@@ -60,5 +57,13 @@ typedef struct {
     double ns;
 } ssc_axis_unit;
 ssc_axis_unit ssc_axis_unit_for(double largest_ns);
+
+/* One step across ranks, for pages. Other output does not pay for it. */
+
+/* Fills an empty `step_overview`, whose size is bounded whatever the job's. */
+void ssc_list_step_overview(const ssc_analysis *analysis, ssc_tables *tables);
+
+/* The analysis's tables with that one filled, in `arena`. The analysis is only read. */
+const ssc_tables *ssc_tables_for_page(ssc_arena *arena, const ssc_analysis *analysis);
 
 #endif

@@ -87,8 +87,8 @@ ssc_status ssc_judge_regression(const ssc_diff *diff, double most_share, bool *i
         return SSC_OK;
 
     ssc_arena *arena = after->arena;
-    ssc_finding *finding = ssc_add_finding(after, SSC_STEP_REGRESSION, change_ns);
-    finding->subject = "the step";
+    ssc_finding *finding =
+        SSC_ADD_FINDING(after, SSC_STEP_REGRESSION, change_ns, .subject = "the step");
     finding->message = ssc_format(
         arena, "A step takes %s longer (%s), and %s is allowed.", ssc_say_time(arena, change_ns),
         ssc_say_share(arena, change_ns / before_ns), ssc_say_share(arena, most_share));

@@ -153,12 +153,11 @@ static void report(const survey *all, sufferers *group)
     const ssc_input_verdict *verdict = &all->verdicts->at[middle->verdict];
     bool has_peers = analysis->job->ranks.count > 1;
 
-    ssc_finding *finding =
-        ssc_add_finding(analysis, SSC_INPUT_BOTTLENECK,
-                        middle->cost_ns > all->blamed_ns ? all->blamed_ns : middle->cost_ns);
-    finding->subject = ssc_label_of(verdict, verdict->bottleneck);
-    finding->rank = group->count == 1 ? verdict->rank : SSC_UNKNOWN;
-    finding->cause = verdict->cause;
+    ssc_finding *finding = SSC_ADD_FINDING(
+        analysis, SSC_INPUT_BOTTLENECK,
+        middle->cost_ns > all->blamed_ns ? all->blamed_ns : middle->cost_ns,
+        .subject = ssc_label_of(verdict, verdict->bottleneck),
+        .rank = group->count == 1 ? verdict->rank : SSC_UNKNOWN, .cause = verdict->cause);
     finding->message = say_fault(
         arena, verdict,
         has_peers ? ssc_format(arena, " of %s", ssc_say_list(arena, "rank", &ranks)) : "");

@@ -6,12 +6,12 @@
 ssc_finding *ssc_add_worker_finding(ssc_analysis *analysis, ssc_finding_id id, double cost_ns,
                                     const ssc_worker *worst, size_t count)
 {
-    ssc_finding *finding = ssc_add_finding(analysis, id, cost_ns);
-    finding->subject = count > 1     ? ssc_say_count(analysis->arena, (int64_t)count, "worker")
-                       : worst->name ? worst->name
-                                     : "the job";
-    finding->rank = count > 1 ? SSC_UNKNOWN : worst->rank;
-    return finding;
+    return SSC_ADD_FINDING(analysis, id, cost_ns,
+                           .subject = count > 1
+                                          ? ssc_say_count(analysis->arena, (int64_t)count, "worker")
+                                      : worst->name ? worst->name
+                                                    : "the job",
+                           .rank = count > 1 ? SSC_UNKNOWN : worst->rank);
 }
 
 const char *ssc_say_worst(ssc_arena *arena, const ssc_worker *worst, size_t count)

@@ -1,4 +1,4 @@
-#include "analysis/replay/graph.h"
+#include "analysis/replay/replay.h"
 
 static void file_edges(ssc_graph *graph, const ssc_edges *edges)
 {

@@ -28,7 +28,7 @@ static ssc_code merge_ranks(ssc_analysis *analysis, ssc_arena *scratch)
         &analysis->job->notes, "digest_lacks_table", lacking_count,
         "older digests have no call paths, so those are unknown; run `stepscope ingest` again");
     ssc_code code = {0};
-    if (parts.count && !lacking_count)
+    if (!lacking_count)
         ssc_merge_rows(scratch, ssc_code_schema(), &parts, &code);
     return code;
 }

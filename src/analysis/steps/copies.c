@@ -33,9 +33,6 @@ void ssc_find_copy_bound(ssc_analysis *analysis)
     double cost_ns = analysis->mean.copy_ns;
     if (!(cost_ns > analysis->thresholds->copy_bound * analysis->mean.duration_ns))
         return;
-    ssc_finding *finding = ssc_add_finding(analysis, SSC_COPY_BOUND, cost_ns);
-    finding->subject = "copies";
-    finding->cause = "copy";
-    finding->undo = undo;
-    finding->word = word;
+    SSC_ADD_FINDING(analysis, SSC_COPY_BOUND, cost_ns, .subject = "copies", .cause = "copy",
+                    .undo = undo, .word = word);
 }

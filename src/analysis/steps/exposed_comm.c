@@ -98,11 +98,8 @@ void ssc_find_exposed_comm(ssc_analysis *analysis)
             worst = axis;
     ssc_arena *arena = analysis->arena;
     exposure seen = {worst, has_other_cause, cost_ns == exposed_ns};
-    ssc_finding *finding = ssc_add_finding(analysis, SSC_EXPOSED_COMM, cost_ns);
-    finding->subject =
-        worst ? ssc_format(arena, "%s communication", ssc_axis_titles[worst]) : "communication";
-    finding->cause = "comm";
-    finding->figures = SSC_KEEP(arena, seen);
-    finding->undo = undo;
-    finding->word = word;
+    SSC_ADD_FINDING(analysis, SSC_EXPOSED_COMM, cost_ns,
+                    .subject = worst ? ssc_format(arena, "%s communication", ssc_axis_titles[worst])
+                                     : "communication",
+                    .cause = "comm", .figures = SSC_KEEP(arena, seen), .undo = undo, .word = word);
 }

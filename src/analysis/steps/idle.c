@@ -125,9 +125,6 @@ void ssc_find_launch_bound(ssc_analysis *analysis)
 
     double launch_ns = analysis->mean.idle_by_cause_ns[SSC_IDLE_LAUNCH];
     double sync_ns = analysis->mean.idle_by_cause_ns[SSC_IDLE_SYNC];
-    ssc_finding *finding = ssc_add_finding(analysis, SSC_LAUNCH_BOUND, launch_ns + sync_ns);
-    finding->subject = "the host";
-    finding->cause = sync_ns > launch_ns ? "sync" : "launch";
-    finding->undo = undo;
-    finding->word = word;
+    SSC_ADD_FINDING(analysis, SSC_LAUNCH_BOUND, launch_ns + sync_ns, .subject = "the host",
+                    .cause = sync_ns > launch_ns ? "sync" : "launch", .undo = undo, .word = word);
 }

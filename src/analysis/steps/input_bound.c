@@ -89,11 +89,7 @@ void ssc_find_input_bound(ssc_analysis *analysis)
     /* The mean is what the tables show, but one slow loader or one that loads for all moves it. */
     input_waits seen = {stage, fabs(analysis->mean.input_ns - cost_ns) < cost_ns / 4};
     cost_ns = seen.is_typical && !spares_stages ? analysis->mean.input_ns : cost_ns;
-    ssc_finding *finding = ssc_add_finding(analysis, SSC_INPUT_BOUND, cost_ns);
-    finding->subject = "the input pipeline";
-    finding->cause = "input";
-    finding->stage = spares_stages ? stage : SSC_UNKNOWN;
-    finding->figures = SSC_KEEP(analysis->arena, seen);
-    finding->undo = undo;
-    finding->word = word;
+    SSC_ADD_FINDING(analysis, SSC_INPUT_BOUND, cost_ns, .subject = "the input pipeline",
+                    .cause = "input", .stage = spares_stages ? stage : SSC_UNKNOWN,
+                    .figures = SSC_KEEP(analysis->arena, seen), .undo = undo, .word = word);
 }

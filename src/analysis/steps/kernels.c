@@ -1,29 +1,9 @@
 /* Device time: in all, by kernel, by operator, and at launch. */
 #include "analysis/analysis.h"
+#include "table/merge.h"
 
-typedef struct {
-    ssc_arena *arena;
-    ssc_map places; /* by the name's address, which ranks share */
-    ssc_total_list totals;
-    double sum_ns;
-} tally;
-
-static void add_totals(tally *sums, const ssc_total_list *totals)
-{
-    SSC_EACH(total, *totals) {
-        uint32_t *place = ssc_map_at(&sums->places, (int64_t)(intptr_t)total->name);
-        if (*place == SSC_NONE) {
-            *place = (uint32_t)sums->totals.count;
-            *SSC_PUSH(sums->arena, sums->totals) =
-                (ssc_total){.name = total->name, .role = total->role};
-        }
-        ssc_total *sum = &sums->totals.at[*place];
-        sum->calls += total->calls;
-        sum->total_ns = ssc_add_capped(sum->total_ns, total->total_ns);
-        sum->hidden_ns = ssc_add_capped(sum->hidden_ns, total->hidden_ns);
-        sums->sum_ns += (double)total->total_ns;
-    }
-}
+#define ssc_tally_columns(X) X(LIST(total), totals, "")
+SSC_TABLE_WITH(tally, double sum_ns;);
 
 static int compare_totals(const void *a, const void *b)
 {
@@ -32,19 +12,25 @@ static int compare_totals(const void *a, const void *b)
     return order ? order : strcmp(x->name ? x->name : "", y->name ? y->name : "");
 }
 
-static tally add_up(const ssc_analysis *analysis, bool by_operator, bool on_device)
+static ssc_tally add_up(const ssc_analysis *analysis, bool by_operator, bool on_device)
 {
-    tally sums = {.arena = analysis->arena, .places = {.arena = analysis->arena}};
-    SSC_EACH(rank, analysis->job->ranks)
+    ssc_row_pointers parts = {0};
+    SSC_EACH(rank, analysis->job->ranks) {
+        ssc_tally part = {.totals = by_operator ? rank->digest->operators : rank->digest->kernels};
         if (rank->digest->has_device_work == on_device)
-            add_totals(&sums, by_operator ? &rank->digest->operators : &rank->digest->kernels);
+            *SSC_PUSH(analysis->arena, parts) = SSC_KEEP(analysis->arena, part);
+    }
+    ssc_tally sums = {0};
+    ssc_merge_rows(analysis->arena, ssc_tally_schema(), &parts, &sums);
+    SSC_EACH(total, sums.totals)
+        sums.sum_ns += (double)total->total_ns;
     SSC_SORT(sums.totals, compare_totals);
     return sums;
 }
 
 static void list_operators(ssc_analysis *analysis, bool on_device)
 {
-    tally sums = add_up(analysis, true, on_device);
+    ssc_tally sums = add_up(analysis, true, on_device);
     if (sums.totals.count == 1 && !sums.totals.at[0].name)
         return;
     SSC_EACH(total, sums.totals)
@@ -84,7 +70,7 @@ void ssc_list_kernels(ssc_analysis *analysis)
 {
     SSC_EACH(rank, analysis->job->ranks)
         describe_device(analysis, rank);
-    tally sums = add_up(analysis, false, true);
+    ssc_tally sums = add_up(analysis, false, true);
     SSC_EACH(total, sums.totals)
         SSC_ADD(analysis->tables, kernels, .name = total->name, .kind = ssc_role_names[total->role],
                 .calls = total->calls, .total_ns = total->total_ns,

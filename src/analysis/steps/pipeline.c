@@ -75,11 +75,8 @@ static void report(ssc_analysis *analysis, double bubble_ns)
     /* Whatever holds up one stage shows as a bubble in the others. */
     if (ssc_trait_cost_ns(analysis, SSC_STRAGGLES | SSC_IS_ACCIDENT) > 0)
         return;
-    ssc_finding *finding = ssc_add_finding(analysis, SSC_PIPELINE_BUBBLE, bubble_ns);
-    finding->subject = "the pipeline";
-    finding->cause = "schedule";
-    finding->undo = undo;
-    finding->word = word;
+    SSC_ADD_FINDING(analysis, SSC_PIPELINE_BUBBLE, bubble_ns, .subject = "the pipeline",
+                    .cause = "schedule", .undo = undo, .word = word);
 }
 
 void ssc_measure_pipeline(ssc_analysis *analysis)

@@ -31,11 +31,9 @@ static ssc_finding *add_finding(ssc_system *system, const ssc_system_rule *rule,
                                 const ssc_rule_verdict *verdict)
 {
     ssc_analysis *analysis = system->analysis;
-    ssc_finding *finding = ssc_add_finding(analysis, rule->id, verdict->cost_ns);
-    finding->sequence = analysis->findings.count;
-    finding->subject = verdict->subject;
-    finding->rank = verdict->rank;
-    finding->cause = verdict->cause;
+    ssc_finding *finding = SSC_ADD_FINDING(
+        analysis, rule->id, verdict->cost_ns, .sequence = analysis->findings.count,
+        .subject = verdict->subject, .rank = verdict->rank, .cause = verdict->cause);
     finding->message =
         ssc_format(analysis->arena, "%s %s.",
                    strcmp(verdict->subject, "job") ? verdict->subject : "The job", rule->of_one);

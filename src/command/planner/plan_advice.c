@@ -81,9 +81,9 @@ void ssc_find_nothing_fits(ssc_task *task, const ssc_plan_request *request,
     double needed_gib = closest.device->memory_gib * estimate.memory_bytes / estimate.limit_bytes;
     add_remedy(&self, "a device with %.0f GiB.", ceil(needed_gib));
 
-    ssc_finding *finding = ssc_add_finding(task->result, SSC_NOTHING_FITS, NAN);
-    finding->subject = ssc_say_layout(arena, &closest.layout);
-    finding->cause = "memory";
+    ssc_finding *finding =
+        SSC_ADD_FINDING(task->result, SSC_NOTHING_FITS, NAN,
+                        .subject = ssc_say_layout(arena, &closest.layout), .cause = "memory");
     finding->message = ssc_format(
         arena, "No layout fits: the closest needs %.0f GiB a device, and runs fail at %.0f GiB.",
         ceil(estimate.memory_bytes / SSC_GIB), floor(estimate.limit_bytes / SSC_GIB));

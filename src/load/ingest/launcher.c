@@ -1,4 +1,4 @@
-#include "load/ingest/launcher.h"
+#include "load/ingest/ingest.h"
 
 #include "base/number.h"
 #include "digest/record.h"

@@ -1,5 +1,5 @@
 /* Recognises the profiler's files and decides which one speaks for a rank. */
-#include "read/ascend/table.h"
+#include "read/ascend/rank.h"
 #include "read/chrome/chrome.h"
 
 #include <assert.h>

@@ -1,4 +1,4 @@
-#include "read/ascend/folder.h"
+#include "read/ascend/ascend.h"
 
 #include "base/number.h"
 #include "io/folder.h"

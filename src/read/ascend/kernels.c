@@ -1,7 +1,7 @@
 /* kernel_details.csv: the kernels and collectives of a timeline, without the host and the copies.
  */
 #include "base/number.h"
-#include "read/ascend/table.h"
+#include "read/ascend/rank.h"
 
 /* Kernels that overlap only add to the sum, so a whole table has at least the steps' compute. */
 #define WHOLE_SHARE 0.99

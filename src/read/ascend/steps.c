@@ -2,7 +2,7 @@
  * cluster_step_trace_time.csv, which gathers it from all ranks. */
 #include "base/number.h"
 #include "base/stats.h"
-#include "read/ascend/table.h"
+#include "read/ascend/rank.h"
 
 enum { EXPOSED, COMPUTING, FREE, OVERLAPPED, BUBBLE, STEP, TYPE, INDEX, TIME_COUNT = STEP };
 static const char *const headers[] = {SSC_ASCEND_STEP_HEADER,

@@ -1,4 +1,4 @@
-#include "read/ascend/table.h"
+#include "read/ascend/rank.h"
 
 #include "base/number.h"
 

@@ -6,7 +6,7 @@
 
 #include "base/number.h"
 #include "base/stats.h"
-#include "read/device_count.h"
+#include "read/reader.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,3 @@
-#include "read/metrics/keys.h"
-
 #include "read/metrics/lines.h"
 
 static const char *const words[] = {

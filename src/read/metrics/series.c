@@ -1,4 +1,4 @@
-#include "read/metrics/series.h"
+#include "read/metrics/stream.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,6 +1,5 @@
 #include "read/metrics/stream.h"
 
-#include "read/metrics/keys.h"
 #include "read/metrics/lines.h"
 
 #include <math.h>

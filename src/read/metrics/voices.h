@@ -2,7 +2,6 @@
 #ifndef SSC_READ_METRICS_VOICES_H
 #define SSC_READ_METRICS_VOICES_H
 
-#include "read/metrics/keys.h"
 #include "read/metrics/lines.h"
 #include "read/metrics/stream.h"
 

@@ -2,7 +2,7 @@
 #include "base/names.h"
 #include "io/protobuf.h"
 #include "read/metrics/lines.h"
-#include "read/metrics/series.h"
+#include "read/metrics/stream.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -3,7 +3,6 @@
  * META_DATA_CAPTURE holds the job's environment and its secrets, and is never queried. */
 #include "read/nsight/nsight.h"
 #include "base/stats.h"
-#include "read/device_count.h"
 #include "read/reader.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "read/optimeline/layout.h"
+#include "read/optimeline/optimeline.h"
 
 #include "base/number.h"
 #include "io/folder.h"

@@ -2,10 +2,27 @@
  * each micro-batch, transfer and optimizer step, as ByteDance's StragglerAnalysis writes them.
  * optimeline.c gathers the operations and finds their workers; optimeline_worker.c says what they
  * mean. */
-#ifndef SSC_READ_OPTIMELINE_H
-#define SSC_READ_OPTIMELINE_H
+#ifndef SSC_READ_OPTIMELINE_OPTIMELINE_H
+#define SSC_READ_OPTIMELINE_OPTIMELINE_H
 
-#include "read/optimeline/layout.h"
+#include "read/reader.h"
+
+/* The sizes of the job behind an operation-level timeline. */
+typedef struct {
+    int64_t dp, pp, tp;
+    int64_t dsp; /* sequence-parallel ranks behind each worker; thread names do not show them */
+    int64_t vpp; /* model chunks on each stage */
+} ssc_op_layout;
+
+static inline int64_t ssc_op_layout_world(const ssc_op_layout *layout)
+{
+    return ssc_multiply_capped(ssc_multiply_capped(layout->dp, layout->pp),
+                               ssc_multiply_capped(layout->tp, layout->dsp));
+}
+
+/* `layout` holds the least sizes that the timeline shows. Replaces them with those of the
+ * meta-*.yaml that belongs to it, if there is one. A file that cannot be used is a warning. */
+bool ssc_op_layout_from_yaml(ssc_reading *reading, ssc_op_layout *layout);
 
 /* A worker's rows, in the order of their thread ids. */
 typedef enum {

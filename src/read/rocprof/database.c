@@ -8,7 +8,7 @@
 
 #include "base/number.h"
 #include "io/json/document.h"
-#include "read/device_count.h"
+#include "read/reader.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,5 @@
 /* One GPU or TPU: its steps, and the kernels of a GPU, which has a line for each stream. */
-#include "read/xla/device.h"
+#include "read/xla/parts.h"
 
 #include "base/number.h"
 #include "base/words.h"

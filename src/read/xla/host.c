@@ -1,6 +1,6 @@
 /* The host's threads. Most of their events are the runtime talking to itself, and a span takes more
  * memory than its record in the file, so only those that can change an answer are kept. */
-#include "read/device_count.h"
+#include "read/reader.h"
 #include "read/xla/parts.h"
 
 /* Labels serve only to suggest a step marker. Once there are this many spans, short ones go. */

@@ -1,7 +1,7 @@
 /* A TPU's lines tell the same time at several levels: its busy time is that of the ops, and the
  * modules are what the host launches. */
 #include "base/words.h"
-#include "read/xla/device.h"
+#include "read/xla/parts.h"
 
 void ssc_tpu_add_module(ssc_xla_device *device, const ssc_xla_event *event)
 {

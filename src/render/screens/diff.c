@@ -1,7 +1,6 @@
 /* The comparison is worded once, as a headline and a few short lists, and then set for the terminal
  * or for a pull request. */
 #include "base/words.h"
-#include "render/screens/metrics_panel.h"
 #include "render/screens/screens.h"
 
 enum { MOST_LINES = 5, LONGEST_MARKDOWN_NAME = 70 };

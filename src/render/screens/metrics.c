@@ -3,7 +3,6 @@
 #include "base/names.h"
 #include "base/stats.h"
 #include "base/words.h"
-#include "render/screens/metrics_panel.h"
 #include "render/screens/screens.h"
 
 enum { MOST_STRETCHES = 6, MOST_CHANGES = 10, MOST_ONE_SIDED = 6 };

@@ -1,4 +1,4 @@
-#include "render/screens/metrics_panel.h"
+#include "render/screens/screens.h"
 
 #include "digest/metrics.h"
 #include "render/terminal.h"

@@ -2,7 +2,7 @@
 #include "base/names.h"
 #include "base/stats.h"
 #include "digest/metrics.h"
-#include "render/screens/metrics_panel.h"
+#include "render/screens/screens.h"
 #include "render/terminal.h"
 
 enum {

@@ -11,16 +11,11 @@ static double sum_over_ranks(const ssc_tables *tables, size_t column)
     return sum;
 }
 
-static int64_t count_verdicts(const ssc_tables *tables, const char *verdict)
-{
-    return SSC_COUNT_ROWS(tables->system_rules, verdict, verdict);
-}
-
 static bool was_anything_judged(const ssc_tables *tables)
 {
     return tables->input_stages.count || tables->metrics.count || tables->counters.count ||
            sum_over_ranks(tables, SSC_COLUMN(rank_time, duration_ns)) > 0 ||
-           count_verdicts(tables, "passes") > 0;
+           SSC_COUNT_ROWS(tables->system_rules, verdict, "passes") > 0;
 }
 
 bool ssc_has_unusual_steps(const ssc_tables *tables)
@@ -33,7 +28,7 @@ const char *ssc_say_nothing_found(ssc_arena *arena, const ssc_tables *tables)
 {
     if (!was_anything_judged(tables))
         return "None can be made from these records.";
-    int64_t unjudged_count = count_verdicts(tables, "too_few_samples");
+    int64_t unjudged_count = SSC_COUNT_ROWS(tables->system_rules, verdict, "too_few_samples");
     if (unjudged_count == 0)
         return "Nothing passes a threshold.";
     return ssc_format(arena,

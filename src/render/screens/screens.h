@@ -1,8 +1,9 @@
 /* What each command shows people, in place of its tables as grids. A screen reads nothing but the
  * run's tables. */
-#ifndef SSC_RENDER_SCREENS_H
-#define SSC_RENDER_SCREENS_H
+#ifndef SSC_RENDER_SCREENS_SCREENS_H
+#define SSC_RENDER_SCREENS_SCREENS_H
 
+#include "render/output.h"
 #include "render/terminal.h"
 
 /* The run, its step time and the split; then the three briefs. */
@@ -20,5 +21,28 @@ bool ssc_has_unusual_steps(const ssc_tables *tables);
 /* For ssc_contents.say_no_findings. The second also says where to look first. */
 const char *ssc_say_nothing_found(ssc_arena *arena, const ssc_tables *tables);
 const char *ssc_say_where_to_look(ssc_arena *arena, const ssc_tables *tables);
+
+/* The parts of the screen of metrics, and the small grid that they fill. Unlike a table's, its
+ * columns may be workers, and its units go by row. */
+
+/* Cells row by row; the first row is the headings, and an empty cell ends its row. Start it as
+ * {.arena, .column_count}. */
+typedef struct {
+    ssc_arena *arena;
+    size_t column_count;
+    SSC_VEC(const char *) cells;
+} ssc_panel;
+
+/* A cell with this in it stands out. */
+#define SSC_STANDS_OUT "*"
+
+void ssc_panel_add(ssc_panel *panel, const char *cell);
+/* A blank line, the title, and the columns that fit. Nothing if it has only headings. */
+void ssc_put_panel(ssc_output *out, const char *title, const ssc_panel *panel);
+
+/* A cell of a table whose rows have units. */
+const char *ssc_say_in_unit(ssc_arena *arena, double value, const char *unit);
+
+void ssc_put_latest_metrics(ssc_output *out, const ssc_tables *tables, const ssc_latest_list *all);
 
 #endif

@@ -148,11 +148,6 @@ static void put_split(ssc_output *out, const ssc_tables *tables, double step_ns)
     }
 }
 
-static void put_unknown_split(ssc_output *out)
-{
-    ssc_put_paragraph(out, SSC_PLAIN, "Where that time goes is unknown.");
-}
-
 /* With no complete step, the markers' lengths are all that is known. */
 static void put_marker_time(ssc_output *out, const ssc_steps_rows *steps, const char *subject)
 {
@@ -162,7 +157,7 @@ static void put_marker_time(ssc_output *out, const ssc_steps_rows *steps, const 
             ssc_sample_add(out->arena, &lengths, ssc_number(row->duration_ns));
     ssc_put_heading(out, "%s takes about %s, going by incomplete records", subject,
                     ssc_say_time(out->arena, ssc_mean(&lengths)));
-    put_unknown_split(out);
+    ssc_put_paragraph(out, SSC_PLAIN, "Where that time goes is unknown.");
 }
 
 static const char *say_spread(ssc_arena *arena, const ssc_tables *tables)
@@ -188,7 +183,7 @@ static void put_step_time(ssc_output *out, const ssc_tables *tables)
     ssc_put_heading(out, "%s takes %s%s", subject, ssc_say_time(out->arena, mean_ns),
                     say_spread(out->arena, tables));
     if (isnan(usual(tables, "compute")->mean_ns))
-        put_unknown_split(out);
+        ssc_put_paragraph(out, SSC_PLAIN, "Where that time goes is unknown.");
     else
         put_split(out, tables, mean_ns);
 }

@@ -119,17 +119,13 @@ static void put_line(ssc_output *out, const ssc_validation_rows *table, size_t r
     ssc_put(out, "\n");
 }
 
-static bool is_total(const char *part)
-{
-    return ssc_same_text(part, "total");
-}
-
 /* A file's rows start at `first`, with its total. */
 static void put_measures(ssc_output *out, const ssc_validation_rows *table, size_t first)
 {
     ssc_put(out, "\n");
     put_line(out, table, SIZE_MAX, first);
-    for (size_t row = first; row < table->count && (row == first || !is_total(table->at[row].part));
+    for (size_t row = first;
+         row < table->count && (row == first || !ssc_same_text(table->at[row].part, "total"));
          row++)
         if (!isnan(table->at[row].mape) || table->at[row].distance > 0)
             put_line(out, table, row, first);
@@ -181,7 +177,8 @@ static void put_changes(ssc_output *out, const ssc_validation_changes_rows *chan
     size_t shown = 0;
     for (int pass = 0; pass < 2; pass++)
         for (size_t row = 0; row < changes->count; row++)
-            if (is_total(changes->at[row].part) == (pass == 0) && shown++ < MOST_CHANGES)
+            if (ssc_same_text(changes->at[row].part, "total") == (pass == 0) &&
+                shown++ < MOST_CHANGES)
                 put_change(out, &changes->at[row], names_files);
     if (shown > MOST_CHANGES)
         ssc_put_paragraph(out, SSC_PLAIN, "… %zu more; --table validation_changes shows all",
@@ -195,7 +192,7 @@ void ssc_put_validation(ssc_output *out, const ssc_tables *tables)
     const ssc_validation_changes_rows *changes = &tables->validation_changes;
     size_t file_count = 0;
     for (size_t row = 0; row < table->count; row++) {
-        if (is_total(table->at[row].part)) {
+        if (ssc_same_text(table->at[row].part, "total")) {
             ssc_put(out, file_count++ ? "\n" : "");
             put_file(out, tables, row);
         }

@@ -1,4 +1,4 @@
-#include "analysis/report/overview.h"
+#include "analysis/chart/chart.h"
 
 enum { MOST_RANKS = 64, MOST_CULPRITS = 16, MOST_WAITERS = 8 };
 enum { MOST_OPERATIONS = 12000 /* in one step, over those ranks */ };
