@@ -47,15 +47,18 @@ void *ssc_blank_row(const ssc_schema *schema, void *row)
     return row;
 }
 
-ssc_row_span ssc_new_rows(ssc_arena *arena, const ssc_schema *schema, size_t count)
+void ssc_new_rows(ssc_arena *arena, const ssc_column *column, void *cell, size_t count)
 {
-    if (count == 0)
-        return (ssc_row_span){0};
-    char *at = ssc_grow(arena, NULL, &(size_t){0}, count, schema->row_bytes);
-    ssc_blank_row(schema, at);
+    size_t row_bytes = column->rows()->row_bytes;
+    bool may_grow = column->size_bytes > sizeof(ssc_row_span);
+    char *at = !count     ? NULL
+               : may_grow ? ssc_grow(arena, NULL, &(size_t){0}, count, row_bytes)
+                          : ssc_alloc(arena, count, row_bytes);
+    if (at)
+        ssc_blank_row(column->rows(), at);
     for (size_t i = 1; i < count; i++)
-        memcpy(at + i * schema->row_bytes, at, schema->row_bytes);
-    return (ssc_row_span){at, count};
+        memcpy(at + i * row_bytes, at, row_bytes);
+    ssc_set_rows(column, cell, (ssc_row_span){at, count});
 }
 
 /* ---- Checks. They go a column at a time, so that its limits are looked up once ---- */

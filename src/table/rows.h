@@ -59,8 +59,8 @@ void ssc_set_rows(const ssc_column *column, void *cell, ssc_row_span rows);
 /* Makes every column null, and any further field zero. Returns `row`. */
 void *ssc_blank_row(const ssc_schema *schema, void *row);
 #define SSC_BLANK(table) (*(ssc_##table *)ssc_blank_row(ssc_##table##_schema(), &(ssc_##table){0}))
-/* Blank rows, in a list that may grow. */
-ssc_row_span ssc_new_rows(ssc_arena *arena, const ssc_schema *schema, size_t count);
+/* Fills a column of lists, or of an optional row, with blank rows. */
+void ssc_new_rows(ssc_arena *arena, const ssc_column *column, void *cell, size_t count);
 
 /* Whether each value of the row, and of all rows within it, is as its column declares. Returns the
  * fault as a clause, or NULL. */

@@ -267,7 +267,7 @@ static void take_lists(reader *self, ssc_str in, const ssc_column *column, cells
                      "it stops early"))
             return;
         room -= count;
-        ssc_set_rows(column, cell, ssc_new_rows(self->arena, column->rows(), count));
+        ssc_new_rows(self->arena, column, cell, count);
     }
     take_table(self, in, column->rows(), rows_within(self->scratch, column, values));
 }

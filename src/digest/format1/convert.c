@@ -168,19 +168,19 @@ static const char *path(reader *in)
     return stored ? ssc_format(in->arena, "%.*s", (int)stored->bytes.size, stored->bytes.at) : NULL;
 }
 
-static void *begin_list(reader *in, const ssc_schema *schema, void *list, size_t size_bytes)
+static void *begin_list(reader *in, const ssc_schema *(*rows)(void), void *list, size_t size_bytes)
 {
-    ssc_row_span rows = ssc_new_rows(in->arena, schema, length(in));
-    ssc_set_rows(&(ssc_column){.size_bytes = size_bytes}, list, rows);
-    return rows.at;
+    ssc_column column = {.size_bytes = size_bytes, .form = SSC_FORM_LIST, .rows = rows};
+    ssc_new_rows(in->arena, &column, list, length(in));
+    return ssc_get_rows(&column, list).at;
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `item` is a declarator
-#define EACH(in, table, item, list)                                                         \
-    for (ssc_##table *item = begin_list(in, ssc_##table##_schema(), &(list), sizeof(list)); \
+#define EACH(in, table, item, list)                                                       \
+    for (ssc_##table *item = begin_list(in, ssc_##table##_schema, &(list), sizeof(list)); \
          item && item < (list).at + (list).count; item++)
 // NOLINTEND(bugprone-macro-parentheses)
-#define ONE(in, table) ((ssc_##table *)ssc_new_rows((in)->arena, ssc_##table##_schema(), 1).at)
+#define ONE(in, table) ssc_blank_row(ssc_##table##_schema(), SSC_NEW((in)->arena, ssc_##table, 1))
 
 static void read_notes(reader *in, ssc_notes *notes)
 {
