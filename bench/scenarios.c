@@ -9,8 +9,8 @@
 static void fix_a_rank(ssc_scenario *scenario)
 {
     ssc_slowdown first = {0, SSC_NONE};
-    for (ssc_work_kind work = 0; work < SSC_WORK_COUNT; work++)
-        ssc_match_peers(scenario, &(ssc_slowdowns){&first, 1, 1}, work);
+    for (ssc_own own = 0; own < SSC_OWN_CAUSE_COUNT; own++)
+        ssc_match_peers(scenario, &(ssc_slowdowns){&first, 1, 1}, own);
 }
 
 static double seconds_for(const ssc_replay *replay, void (*change)(ssc_scenario *))
