@@ -322,6 +322,7 @@ static void read_step(reader *in, ssc_step *step, stored_gaps *gaps)
     step->marker = maybe_interval(in);
     step->local_step = number(in);
     step->phase = WORD(in, phases);
+    require(in, step->phase != SSC_PHASE_UNSTATED, "a value is out of range");
     step->status = WORD(in, statuses);
     step->compute_ns = number(in);
     step->copy_ns = number(in);
