@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Times the whole summary of PyTorch traces beside `igzip -t`, which only inflates them: one of
-271 MB, with HolisticTraceAnalysis too; each large public one; one of 10 GB; and 8 ranks on one
-thread and on two. Exits with 1 if Stepscope misses a target."""
+271 MB, with HolisticTraceAnalysis too; each large public one; one of 10 GB; long ones with
+stacks and shapes; and 8 ranks on one thread and on two.
+ Exits with 1 if Stepscope misses a target."""
 
 import argparse
 import gzip
@@ -11,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from driver import parser_of, verdict
-from long_traces import PROFILES, repeated_trace, several_ranks
+from long_traces import PROFILES, repeated_trace, several_ranks, trace_of_frames
 from measure import Command, Cost, compare, measure, python_with
 
 COPIES, HUGE_COPIES, RANKS = 5, 185, 8
@@ -19,6 +20,8 @@ MOST_TIMES_IGZIP, MOST_PEAK_MB = 3.3, 64
 LEAST_PUBLIC_MB, MOST_PUBLIC_SLOWDOWN = 10, 1.5
 MOST_HUGE_SLOWDOWN, MOST_HUGE_PEAK_MB = 1.2, 1_500
 LEAST_SPEEDUP = 1.8
+WITH_STACKS, STACKS_COPIES = ("resnet-mi300", "vllm-tp8-b200"), 16
+MOST_STACKS_TIMES_IGZIP, FRAMES, MOST_FRAME_BYTES = 4, 3_000_000, 32
 
 HTA_RELEASE = "HolisticTraceAnalysis==0.5.0"
 # The nearest that it has to the summary.
@@ -105,6 +108,23 @@ def bench_huge(options: argparse.Namespace, trace: Path) -> int:
     )
 
 
+def bench_stacks(options: argparse.Namespace, trace: Path) -> int:
+    traces = [trace, *(repeated_trace(options.cache, STACKS_COPIES, name) for name in WITH_STACKS)]
+    sizes_mb = {path: inflated_mb(path) for path in traces}
+    reference, *timings = time_traces(options, sizes_mb, options.runs)
+    for name, timing in zip(WITH_STACKS, timings, strict=True):
+        show(f"{name} x{STACKS_COPIES}", timing, reference)
+    few, many = (
+        measure(summary(options, trace_of_frames(options.cache, n * FRAMES))) for n in (1, 2)
+    )
+    frame_bytes = 1e6 * (many.peak_mb - few.peak_mb) / FRAMES
+    print(f"A Python frame takes {frame_bytes:.1f} bytes")
+    return verdict(
+        f"stacks and shapes within {MOST_STACKS_TIMES_IGZIP} times igzip",
+        max(timing.times_igzip for timing in timings) <= MOST_STACKS_TIMES_IGZIP,
+    ) | verdict(f"{MOST_FRAME_BYTES} bytes a frame", frame_bytes <= MOST_FRAME_BYTES)
+
+
 def show_speedup(options: argparse.Namespace, name: str, path: Path) -> float:
     costs = compare(options.runs, {str(count): summary(options, path, count) for count in (1, 2)})
     one, two = costs["1"], costs["2"]
@@ -133,7 +153,13 @@ def bench_hta(options: argparse.Namespace, trace: Path) -> int:
     return 0
 
 
-PARTS = {"public": bench_public, "huge": bench_huge, "threads": bench_threads, "hta": bench_hta}
+PARTS = {
+    "public": bench_public,
+    "huge": bench_huge,
+    "stacks": bench_stacks,
+    "threads": bench_threads,
+    "hta": bench_hta,
+}
 
 
 def main() -> int:

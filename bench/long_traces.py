@@ -14,11 +14,11 @@ PROFILES = SHARED / "data/profiles/kineto"
 HEADER_BYTES = 1 << 16
 
 
-def repeated_trace(cache: Path, copies: int) -> Path:
+def repeated_trace(cache: Path, copies: int, profile: str = "ddp-unbucketed") -> Path:
     """Alone in its folder, because HolisticTraceAnalysis reads folders."""
-    trace = cache / f"kineto-{copies}" / "trace.json.gz"
+    trace = cache / f"{profile}-{copies}" / "trace.json.gz"
     if not trace.exists():
-        sources = sorted(PROFILES.glob("ddp-unbucketed/*.json.gz"))
+        sources = sorted(PROFILES.glob(f"{profile}/*.json.gz"))
         if not sources:
             sys.exit(f"The trace is made from a public profile in {SHARED}, which is absent")
         print(f"Making {trace}", file=sys.stderr)
@@ -26,6 +26,21 @@ def repeated_trace(cache: Path, copies: int) -> Path:
         partial = cache / "kineto.partial"
         repeat = SHARED / "tools/repeat_trace.py"
         subprocess.run([sys.executable, repeat, sources[0], str(copies), partial], check=True)
+        partial.rename(trace)
+    return trace
+
+
+def trace_of_frames(cache: Path, count: int) -> Path:
+    """One step that has nothing but calls of the user's functions, each of which must be kept."""
+    trace = cache / f"frames-{count}.json.gz"
+    if not trace.exists():
+        event = '{"ph":"X","cat":"%s","name":"%s","pid":1,"tid":1,"ts":%d,"dur":%d}'
+        partial = cache / "frames.partial"
+        with gzip.open(partial, "wt", compresslevel=1) as file:
+            file.write('{"traceEvents":[' + event % ("cpu_op", "aten::mm", 0, 1))
+            for i in range(count):
+                file.write("," + event % ("python_function", f"a.py({i % 100}): f", 2 * i + 2, 1))
+            file.write("," + event % ("user_annotation", "ProfilerStep#1", 0, 2 * count + 2) + "]}")
         partial.rename(trace)
     return trace
 

@@ -14,6 +14,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 from driver import parser_of
@@ -49,13 +50,23 @@ class Trial:
     miss: float | None  # of the prediction; None if there is none for the planted fault
 
 
+def mended(job: jobgen.Job) -> jobgen.Job:
+    """As the advice would leave it. A heavy stage's work goes to the others."""
+    if job.fault.kind != "stage_imbalance":
+        return replace(job, fault=jobgen.Fault())
+    extra = (max(job.fault.extra_compute.values()) + job.last_stage_extra) / job.layout.pp
+    everywhere = product(range(job.layout.world), range(job.recording.total_steps))
+    fault = jobgen.Fault(extra_compute=dict.fromkeys(everywhere, extra))
+    return replace(job, fault=fault, last_stage_extra=0)
+
+
 def try_job(job: jobgen.Job, folder: Path, binary: Path) -> Trial:
     if not (folder / "truth.json").exists():
         jobgen.generate(job, folder)
     output = subprocess.check_output([binary, "what-if", folder, "--format", "json"])
     rows = json.loads(output)["tables"]["what_if"]
     fixed = [row["step_ns"] for row in rows if row["finding"] == job.fault.kind and row["step_ns"]]
-    healthy_ns = true_step_ns(replace(job, fault=jobgen.Fault()))
+    healthy_ns = true_step_ns(mended(job))
     miss = min(fixed) / healthy_ns - 1 if fixed else None
     return Trial(rows[0]["replay_error"], rows[0]["withheld"], miss)
 

@@ -36,6 +36,9 @@ class Trace:
     def operator(self, name, start, end, thread=1):
         return self.span("cpu_op", name, start, end, thread)
 
+    def function(self, name, start, end):
+        return self.span("python_function", name, start, end)
+
     def kernel(self, name, start, end, launch, call_us=1, stream=7, category="kernel", thread=1):
         """Device work, and the call that launched it unless `launch` is None."""
         link = {"correlation": next(self.correlations)}

@@ -36,12 +36,18 @@ def check_against_truth(folder):
     found = [(row["id"], row["rank"], row["cause"]) for row in result["findings"]]
     if truth["cause"] == "slow_input":
         assert found.pop()[0] == "input_bottleneck"
+        detail = result["findings"].pop()
+        assert (detail["details"], detail["cost_ns"]) == (found[0][0], None)
     assert found == ([planted(truth)] if planted(truth) else [])
     for finding in result["findings"]:
         share = len(set(truth["affected_steps"]) & set(truth["shared_steps"]))
         cost_ms = truth["delay_ms"] * share / len(truth["shared_steps"])
-        if truth["cause"] == "stage_imbalance":  # the bubble takes up some of the delay
-            cost_ms = mean_step_ms(folder) - mean_step_ms(folder.parent / "dp2-tp2-pp2-healthy")
+        if truth["cause"] == "stage_imbalance":  # an even split scales the healthy step
+            work = sum(truth["stage_layers"]) / (
+                len(truth["stage_layers"]) * min(truth["stage_layers"])
+            )
+            healthy_ms = mean_step_ms(folder.parent / "dp2-tp2-pp2-healthy")
+            cost_ms = mean_step_ms(folder) - work * healthy_ms
         assert finding["cost_ns"] / 1e6 == pytest.approx(cost_ms, abs=45)
         assert truth["culprit_stage"] in (None, finding["stage"])
 

@@ -42,9 +42,10 @@ def model(rank=0, world_size=1, start=0, first_step=1):
 def expected(times):
     rows = [
         ("aten::mm", 1, 400, 400),
-        ("forward", 1, 30, 230),
-        ("forward/aten::linear", 0, 0, 200),
-        ("forward/aten::linear/aten::mm", 1, 200, 200),
+        ("ProfilerStep", 0, 0, 230),
+        ("ProfilerStep/forward", 1, 30, 230),
+        ("ProfilerStep/forward/aten::linear", 0, 0, 200),
+        ("ProfilerStep/forward/aten::linear/aten::mm", 1, 200, 200),
     ]
     return [(path, *(times * number for number in numbers)) for path, *numbers in rows]
 
@@ -67,9 +68,10 @@ def test_without_a_device_operators_count_their_own_time(tmp_path):
     trace = Trace().step(1, 0, 1000).annotation("block", 5, 500)
     trace.operator("aten::linear", 10, 110).operator("aten::mm", 30, 90)
     assert paths(write_ranks(tmp_path, [trace])) == [
-        ("block", 0, 0, 100),
-        ("block/aten::linear", 1, 40, 100),
-        ("block/aten::linear/aten::mm", 1, 60, 60),
+        ("ProfilerStep", 0, 0, 100),
+        ("ProfilerStep/block", 0, 0, 100),
+        ("ProfilerStep/block/aten::linear", 1, 40, 100),
+        ("ProfilerStep/block/aten::linear/aten::mm", 1, 60, 60),
     ]
 
 

@@ -75,7 +75,8 @@ def test_idle_time_between_markers_is_not_put_down_to_launches(tmp_path):
     for number in range(5):
         trace.busy_steps([1000], start=2000 * number, first_number=number)
     (finding,) = tables(trace.write(tmp_path))["findings"]
-    assert "between two steps' markers" in finding["evidence"]
+    assert (finding["id"], finding["cost_ns"]) == ("host_bound", 1_000_000)
+    assert "under no recorded event" in finding["message"]
     assert "CUDA graphs" not in finding["advice"]
 
 
@@ -152,7 +153,11 @@ def test_validation_between_steps_is_a_step_of_its_own(tmp_path, marker):
             start += 700
     result = tables(trace.write(tmp_path), names=["steps", "usual_step"])
     assert column(result["steps"], "phase") == ["train", "train", "eval"] * 3
-    assert (usual_us(result), result["findings"]) == (1000, [])
+    assert usual_us(result) == 1000
+    # Three waits of 600 µs for validation's loader, over six training steps.
+    assert [(row["id"], row["cause"], row["cost_ns"]) for row in result["findings"]] == [
+        ("stall", "eval", 300_000)
+    ]
 
 
 @pytest.mark.parametrize(("first", "is_usual"), [(0, 0), (4, 1)])

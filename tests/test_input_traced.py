@@ -14,6 +14,13 @@ def recorded(name):
     return tables("input", DATA / f"tf-data/{name}.xplane.pb.gz")
 
 
+def cost_ns(result):
+    """The bottleneck only details the finding that has the cost."""
+    first = result["findings"][0]
+    assert (bottleneck(result)["details"], bottleneck(result)["cost_ns"]) == (first["id"], None)
+    return first["cost_ns"]
+
+
 def bottleneck(result):
     (finding,) = [row for row in result["findings"] if row["id"] == "input_bottleneck"]
     return finding
@@ -70,7 +77,7 @@ def test_the_shared_run_blames_map():
     result = tables(shared("data/runs/tf-slow-map"))
     assert column(result["findings"], "id") == ["input_bound", "input_bottleneck"]
     assert bottleneck(result)["subject"] == "Map"
-    assert bottleneck(result)["cost_ns"] == pytest.approx(197e6, abs=30e6)
+    assert cost_ns(result) == pytest.approx(197e6, abs=30e6)
 
 
 def test_buffers_alone_are_not_blamed():
@@ -119,7 +126,7 @@ def test_the_wait_goes_to_the_deepest_stage_with_a_call_open(tmp_path):
     result = tables("input", write_steps(tmp_path / "a.xplane.pb", PREFETCH, READ_THEN_MAP))
     assert waits_us(result) == {"Prefetch": 20, "Map": 680, "TFRecord": 100}
     assert column(result["input_stages"], "busy_ns") == [800_000, 1_960_000, 1_260_000]
-    assert bottleneck(result)["cost_ns"] == 340_000
+    assert cost_ns(result) == 400_000
     assert "it needs about 3" in bottleneck(result)["advice"]  # 1.25 x 1000 / 600
 
 
@@ -141,7 +148,7 @@ def test_windows_of_one_rank_add_up(tmp_path):
         write_steps(path, PREFETCH, READ_THEN_MAP, base_ns=10**18 + window * 10**9)
     result = tables("input", tmp_path)
     assert waits_us(result) == {"Prefetch": 40, "Map": 1360, "TFRecord": 200}
-    assert bottleneck(result)["cost_ns"] == 340_000
+    assert cost_ns(result) == 400_000
 
 
 def test_a_call_that_was_not_recorded_is_inferred_from_its_input(tmp_path):
@@ -214,7 +221,7 @@ def loading(rank, world_size, wait_us, name=LOADER):
 def test_ranks_with_the_same_loader_share_one_finding_and_one_tree(tmp_path):
     write_ranks(tmp_path, [loading(rank, 200, 4000) for rank in range(200)])
     result = tables("input", tmp_path)
-    assert (bottleneck(result)["rank"], bottleneck(result)["cost_ns"]) == (None, 4_000_000)
+    assert (bottleneck(result)["rank"], cost_ns(result)) == (None, 4_000_000)
     assert len(result["input_pipelines"]) == 200
     text = stepscope("input", tmp_path).stdout
     assert text.startswith("DataLoader pipeline of ranks 0-199: too slow\n")

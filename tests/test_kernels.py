@@ -115,7 +115,7 @@ def with_gap(fill, gap_us, rank=0, world_size=1):
 
 @pytest.mark.parametrize(
     ("finding", "fill"),
-    [("input_bound", loading), ("launch_bound", launching_late), ("exposed_comm", communicating)],
+    [("input_bound", loading), ("host_bound", launching_late), ("exposed_comm", communicating)],
 )
 def test_finding_fires_with_its_cost_and_only_when_it_matters(tmp_path, finding, fill):
     path = with_gap(fill, 400).write(tmp_path)

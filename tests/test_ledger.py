@@ -24,6 +24,8 @@ def check_steps(trace, folder, windows, running, rng):
     for step, window in zip(steps, windows, strict=True):
         expected = Counter(next((p for p in ORDER if t in running[p]), "idle") for t in window)
         expected["hidden_comm"] = len(running["comm"] & running["compute"] & set(window))
+        trials = len(running.get("trial", set()) & set(window))  # launched by a compiler
+        expected.update(compute=-trials, compile=trials)
         expected["duration"] = len(window)
         step["comm_ns"] = waited(step)
         for part in [*ORDER, "idle", "hidden_comm", "duration"]:
@@ -38,7 +40,7 @@ def somewhere_in(rng, start, end, longest):
 @pytest.mark.parametrize("seed", range(16 * ROUNDS))
 def test_device_run(tmp_path, seed):
     rng, trace = random.Random(seed), Trace()
-    running = {part: set() for part in ORDER}
+    running = {part: set() for part in [*ORDER, "trial"]}
     lag = rng.choice([5, 100, 900])
 
     def launch_work(start, end):
@@ -48,6 +50,8 @@ def test_device_run(tmp_path, seed):
         name, category = WORK[part]
         stream, thread = rng.randrange(3), rng.randint(1, 2)
         trace.kernel(name, first, last, launch, stream=stream, category=category, thread=thread)
+        is_trial = part == "compute" and thread == 1 and launch in running["compile"]
+        running["trial"].update(range(first, last) if is_trial else ())
         running[part].update(range(first, last))
         return last
 

@@ -7,18 +7,7 @@ import pytest
 
 from harness import BINARY, SHARED, shared
 
-# These ask for the code that is to blame, which is not named yet.
-UNNAMED = {
-    "blocking-logger",
-    "checkpoint-on-rank0",
-    "cold-start",
-    "evaluation-in-one-step",
-    "recompile-on-rank1",
-    "trainer-with-evaluation",
-    "two-long-pauses",
-    "validation-fetches",
-}
-JOBS = sorted({path.parent.name for path in SHARED.glob("data/jobs/*/expect*.json")} - UNNAMED)
+JOBS = sorted({path.parent.name for path in SHARED.glob("data/jobs/*/expect*.json")})
 
 
 @pytest.mark.parametrize("name", JOBS or ["absent"])

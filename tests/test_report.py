@@ -18,9 +18,9 @@ def overview(folder, tmp_path, *options):
     return tables("report", folder, "-o", page, *options, names=["step_overview"])["step_overview"]
 
 
-def test_says_what_it_wrote_in_two_lines(tmp_path):
+def test_says_what_it_wrote_and_the_first_finding(tmp_path):
     page = tmp_path / "page.html"
-    first, second = stepscope("report", EXAMPLE, "-o", page).stdout.splitlines()
+    first, second, *_ = stepscope("report", EXAMPLE, "-o", page).stdout.splitlines()
     assert first == f"Wrote {page} ({page.stat().st_size / 1e6:.2f} MB): 1 finding, 0 warnings."
     assert second.startswith("Rank 2 computes")
     written = tables("report", EXAMPLE, "-o", page)["report"]

@@ -367,3 +367,29 @@ def test_a_step_of_unknown_parts_has_a_time_and_no_split(page_of, tmp_path):
     Timeline().steps([4000] * 3).write(tmp_path / "job")
     page = page_of("report", tmp_path / "job")
     assert plain(page.inner_text("h1")) == "A step takes 4.00 ms; where that time goes is unknown"
+
+
+def test_the_flame_graph_zooms_in_and_out(page_of, tmp_path):
+    trace = Trace().step(1, 0, 1000).function("nn.Module: Net_0", 0, 500)
+    for at, name, kernel_us in [(10, "<b>Big</b>_0", 600), (100, "Small_0", 200)]:
+        trace.function(f"nn.Module: {name}", at, at + 50)
+        trace.kernel("gemm", 7 * at, 7 * at + kernel_us, launch=at + 5)
+    page = page_of("report", trace.write(tmp_path))
+
+    def width(name):
+        return page.locator("#flame button", has_text=name).bounding_box()["width"]
+
+    whole = width("Net")
+    assert (width("<b>Big</b>"), width("Small")) == pytest.approx((0.75 * whole, whole / 4), abs=1)
+    page.locator("#flame button", has_text="Small").press("Enter")
+    assert width("Small") == whole
+    expect(page.locator("#flame button", has_text="Big")).to_have_count(0)
+    page.locator("#flame button", has_text="Net").click()
+    assert width("Small") == pytest.approx(whole / 4, abs=1)
+
+
+def test_a_finding_and_its_detail_are_one_card(page_of):
+    page = page_of("report", ROOT / "tests/data/input/tf-data/sequential-map.xplane.pb.gz")
+    expect(page.locator(".finding")).to_have_count(1)
+    expect(page.locator(".finding .why")).to_contain_text("Map is the bottleneck")
+    expect(page.locator(".finding .advice")).to_contain_text("num_parallel_calls=tf.data.AUTOTUNE")

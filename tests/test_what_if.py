@@ -94,7 +94,8 @@ def test_time_between_markers_is_replayed(tmp_path):
     trace = Trace()
     for number in range(3):
         trace.busy_steps([1000], start=1300 * number, first_number=number)
-    assert steps_us(trace.write(tmp_path)) == {"measured": 1300, "replayed": 1300, "balanced": 1300}
+    unchanged = dict.fromkeys(["measured", "replayed", "balanced"], 1300)
+    assert steps_us(trace.write(tmp_path)) == unchanged | {"fix the host": 1000}
 
 
 @pytest.mark.parametrize("lead_us", [-10, 0, 10])

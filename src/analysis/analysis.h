@@ -36,9 +36,12 @@ struct ssc_analysis {
     const ssc_thresholds *thresholds;
     ssc_tables *tables;
 
-    ssc_mean_step *means;      /* for each rank */
-    ssc_mean_step mean;        /* over the usual steps of all ranks */
-    ssc_peers *peers;          /* NULL where ranks cannot be compared */
+    ssc_mean_step *means;   /* for each rank */
+    ssc_mean_step mean;     /* over the usual steps of all ranks */
+    ssc_code code;          /* of all ranks; without work if it is unknown */
+    double code_step_count; /* how many steps its usual sums are over */
+    double host_code_ns;    /* of the mean step: idle time in long gaps that is some code's doing */
+    ssc_peers *peers;       /* NULL where ranks cannot be compared */
     struct ssc_replay *replay; /* NULL where the steps cannot be replayed */
     SSC_VEC(ssc_finding) findings;
 };
@@ -75,26 +78,32 @@ static inline int64_t ssc_stage_of(const ssc_rank *rank)
     X(list_steps,            RANKS,                 0,                             STEP_TABLE) \
     X(summarise_steps,       STEP_TABLE,            0,                             0) \
     X(list_kernels,          RANKS,                 0,                             KERNEL_TABLE) \
-    X(list_call_paths,       RANKS,                 0,                             0) \
+    X(merge_code,            RANKS,                 0,                             CODE) \
+    X(list_work,             CODE,                  0,                             WORK_TABLES) \
+    X(list_trees,            WORK_TABLES,           0,                             0) \
+    X(list_idle_places,      CODE | MEANS,          0,                             0) \
     X(list_idle_causes,      MEANS,                 0,                             0) \
     X(list_collectives,      RANKS,                 0,                             0) \
     X(list_waits,            MEANS,                 0,                             0) \
-    X(find_input_bound,      MEANS,                 0,                             INPUT_BOUND) \
+    X(find_input_bound,      MEANS,                 CODE,                          INPUT_BOUND) \
     X(compare_peers,         MEANS,                 0,                             PEERS) \
     X(warn_of_unseen_waits,  MEANS,                 PEERS,                         0) \
-    X(find_culprits,         PEERS,                 INPUT_BOUND,                   CULPRITS) \
+    X(find_culprits,         PEERS,                 INPUT_BOUND | CODE,            CULPRITS) \
     X(find_uneven_data,      CULPRITS,              0,                             UNEVEN_DATA) \
     X(report_culprits,       CULPRITS,              UNEVEN_DATA,                   STEADY | UNEVEN_DATA) \
     X(find_stage_imbalance,  PEERS,                 UNEVEN_DATA,                   STEADY) \
     X(find_slow_links,       MEANS,                 0,                             STEADY) \
+    X(find_late_member,      MEANS,                 STEADY,                        LATE_MEMBER) \
     X(find_random_pauses,    CULPRITS,              CAUSES,                        PAUSES) \
     X(measure_pipeline,      MEANS,                 CAUSES,                        SYMPTOMS) \
-    X(find_launch_bound,     MEANS,                 0,                             SYMPTOMS) \
+    X(find_host_bound,       CODE | MEANS,          CAUSES,                        HOST_BOUND) \
+    X(find_launch_bound,     CODE | MEANS,          HOST_BOUND,                    SYMPTOMS) \
     X(find_copy_bound,       MEANS | KERNEL_TABLE,  0,                             SYMPTOMS) \
     X(find_exposed_comm,     MEANS,                 PEERS | CAUSES,                SYMPTOMS) \
     X(list_rank_times,       MEANS,                 PEERS,                         0) \
-    X(replay_steps,          MEANS,                 CULPRITS | CAUSES | SYMPTOMS,  PRICES) \
-    X(word_findings,         PRICES,                0,                             WORDS) \
+    X(replay_steps,          MEANS,                 CULPRITS | CAUSES | HOST_BOUND | SYMPTOMS,  PRICES) \
+    X(find_stalls,           MEANS,                 PRICES,                        STALLS) \
+    X(word_findings,         PRICES,                STALLS,                        WORDS) \
     X(chart_ranks,           MEANS,                 PRICES,                        0) \
     X(describe_run,          0,                     0,                             0) \
     X(analyse_input,         0,                     WORDS,                         0) \

@@ -21,10 +21,13 @@ typedef enum {
     X(STAGE_IMBALANCE, stage_imbalance, SSC_STRAGGLES) \
     X(UNEVEN_DATA, uneven_data, SSC_STRAGGLES | SSC_IS_ACCIDENT) \
     X(RANDOM_PAUSES, random_pauses, SSC_STRAGGLES | SSC_IS_ACCIDENT) \
+    X(LATE_MEMBER, late_member, SSC_STRAGGLES | SSC_IS_ACCIDENT) \
+    X(STALL, stall, 0) \
     X(INPUT_BOUND, input_bound, SSC_IS_ACCIDENT) \
     X(EXPOSED_COMM, exposed_comm, 0) \
     X(PIPELINE_BUBBLE, pipeline_bubble, 0) \
     X(LAUNCH_BOUND, launch_bound, 0) \
+    X(HOST_BOUND, host_bound, SSC_IS_ACCIDENT) \
     X(COPY_BOUND, copy_bound, 0) \
     X(INPUT_BOTTLENECK, input_bottleneck, 0) \
     X(CPU_HIGH, cpu_high, SSC_OF_INPUT_STAGE) \
@@ -68,6 +71,8 @@ typedef struct ssc_scenario ssc_scenario;
 struct ssc_finding {
     ssc_finding_id id;
     const char *subject, *cause;
+    const char *where;         /* in the user's code; or NULL */
+    const char *details;       /* the name of the finding that has its cost; or NULL */
     int64_t rank, stage;       /* or SSC_UNKNOWN */
     ssc_numbers steps;         /* aligned; empty if not told apart */
     double measured_ns;        /* for one step, as the analysis saw it; NAN if unknown */
@@ -75,9 +80,9 @@ struct ssc_finding {
     size_t sequence;           /* orders findings of one cost and id, before their subjects do */
     ssc_finding *next_in_line; /* one that is worth a look only when this is mended; or NULL */
 
-    /* Changes the scenario, and says how. */
+    /* Changes the scenario, and says how. NULL if replay cannot undo it. */
     const char *(*undo)(ssc_scenario *scenario, const ssc_finding *finding);
-    double least_share;        /* of the step: if it gains less, it was noise */
+    bool may_be_masked;        /* by other delays, so it stands even if it gains next to nothing */
     double cost_ns;            /* the gain; until then, or without replay, what was measured */
     const char *replayed_with; /* what `undo` said, if there is a gain */
 

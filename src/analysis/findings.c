@@ -46,8 +46,11 @@ const char *ssc_say_cost(const ssc_analysis *analysis, double cost_ns)
 
 static const char *say_replay(const ssc_analysis *analysis, const ssc_finding *finding)
 {
+    bool lacks_ranks = analysis->job->world_size > (int64_t)analysis->job->ranks.count;
     if (!finding->replayed_with)
-        return "";
+        return finding->undo && lacks_ranks ? " Ranks that were not recorded may hide part of it, "
+                                              "so the gain is at most that."
+                                            : "";
     return ssc_format(
         analysis->arena, " Replayed with %s, the job gains %s%s.", finding->replayed_with,
         ssc_say_cost(analysis, finding->cost_ns),
@@ -102,7 +105,8 @@ static void list_findings(ssc_analysis *analysis)
                 .cause = finding->cause, .cost_ns = ssc_rounded(finding->cost_ns),
                 .steps = join_numbers(analysis->arena, &finding->steps),
                 .message = finding->message, .advice = finding->advice,
-                .evidence = finding->evidence);
+                .evidence = finding->evidence, .where = finding->where,
+                .details = finding->details);
 }
 
 static void list_diagnostics(const ssc_analysis *analysis, ssc_level level)

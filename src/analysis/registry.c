@@ -17,7 +17,12 @@ typedef enum {
     SYMPTOMS = 1 << 10, /* the findings on whatever time those do not explain */
     PRICES = 1 << 11,
     WORDS = 1 << 12,
-    CAUSES = INPUT_BOUND | UNEVEN_DATA | STEADY | PAUSES,
+    CODE = 1 << 13,       /* analysis->code */
+    HOST_BOUND = 1 << 14, /* the findings, if there are any */
+    STALLS = 1 << 15,
+    WORK_TABLES = 1 << 16, /* passes, modules, annotations, functions and kernel_classes */
+    LATE_MEMBER = 1 << 17,
+    CAUSES = LATE_MEMBER | INPUT_BOUND | UNEVEN_DATA | STEADY | PAUSES,
 } product;
 
 #define ROW(name, needs, uses, gives) {ssc_##name, needs, uses, gives},

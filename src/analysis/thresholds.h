@@ -8,6 +8,9 @@
 #define SSC_STEP_THRESHOLDS(X) \
     X(input_bound, 0.05, "share of the step, less any bubble, that a stage's ranks wait for input") \
     X(launch_bound, 0.25, "share of the step that the device waits for the host to launch") \
+    X(host_bound, 0.05, "share of the step that nothing runs while the host is in one place") \
+    X(late_member, 0.1, "share of the step spent waiting for ranks that were not recorded") \
+    X(stall, 2, "times the median that a step takes") \
     X(copy_bound, 0.15, "share of the step in which only copies and fills run") \
     X(exposed_comm, 0.2, "share of the step in exposed communication that no culprit explains") \
     X(pipeline_bubble, 0.3, "share of the step in the pipeline's bubble") \

@@ -159,6 +159,9 @@ static const char *contradiction_in_rank(ssc_arena *scratch, const ssc_digest *d
             return "the members of a group are no ranks";
     if (!do_parts_fit_wholes(digest))
         return "a part is larger than its whole";
+    SSC_EACH(work, digest->code.work)
+        if (work->usual_ns > work->total_ns)
+            return "a part is larger than its whole";
     if (!is_tree(&digest->code.frames))
         return "its call paths are no tree";
     return are_pipelines_sound(scratch, &digest->input) ? NULL : "an input pipeline is not whole";

@@ -3,7 +3,7 @@
 #ifndef SSC_DIGEST_H
 #define SSC_DIGEST_H
 
-#include "digest/call_paths.h"
+#include "digest/code.h"
 #include "digest/comm.h"
 #include "digest/input.h"
 
@@ -68,6 +68,7 @@ SSC_TABLE(identity);
     X(DURATION, hidden_comm_ns, "under compute") \
     X(DURATION, tail_ns, "from the end of its device work to the window's; 0 without any") \
     X(DURATION, longest_compute_ns, "of one piece of device work; likewise") \
+    X(REAL, matrix_elements, "in the first inputs of its matrix operators; null without shapes", SSC_NOT_NEGATIVE) \
     X(UP_TO(uint32_t, INFINITY), work_count, "pieces of device work, or else host operators")
 SSC_TABLE_WITH(step,
     /* The join sets these in its own copy of the steps, and completes the phase and the waits. */
@@ -140,6 +141,7 @@ SSC_TABLE(launch_totals);
     X(FLAG, has_timeline, "false if the steps were reported as totals", SSC_MAX) \
     X(FLAG, has_device_work, "", SSC_MAX) \
     X(FLAG, has_launches, "", SSC_MAX) \
+    X(FLAG, launches_graphs, "", SSC_MAX) \
     X(FLAG, records_input, "", SSC_MAX) \
     X(FLAG, waits_are_gaps, "communication is only the transfer; waiting for peers is idle", SSC_MAX) \
     X(UP_TO(size_t, 0x1p48), event_count, "", SSC_SUM) \

@@ -12,6 +12,8 @@ enum { FEWEST_STEPS = 3 };
 #define OUTLIER_DEVIATIONS 4.0
 /* Two delays within this factor of each other may have one cause. */
 enum { LIKE_FACTOR = 2 };
+/* Among this many steps, two like stalls are still accidents. */
+enum { STEPS_FOR_TWO = 8 };
 
 /* The steps of one phase. */
 typedef struct {
@@ -94,8 +96,11 @@ static bool happens_once(const phase_view *view, const ssc_step *step)
     /* A short capture may see just one of a loader's stalls. Its first is that of starting up. */
     if (step->input_ns >= its_ns / 2 && (step->remark != SSC_WARM_UP || step->local_step > 1))
         return false;
-    return step->remark == SSC_WARM_UP ? count_like(view, its_ns) == 0
-                                       : is_stall(view, step) && count_like(view, its_ns) == 1;
+    size_t like_count = count_like(view, its_ns);
+    if (step->remark == SSC_WARM_UP)
+        return like_count == 0;
+    return is_stall(view, step) &&
+           (like_count == 1 || (like_count == 2 && view->steps.count >= STEPS_FOR_TWO));
 }
 
 static void judge_phase(phase_view *view)

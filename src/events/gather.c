@@ -52,7 +52,7 @@ static void add_event(gathering *from, const ssc_span *span, ssc_event_level lev
         (ssc_event){.time = time_of(from, span->time),
                     .link = span->link,
                     .name = span->name,
-                    .launcher = span->launcher,
+                    .launcher = level == SSC_LEVEL_DEVICE ? span->launcher : SSC_NONE,
                     .track = track_of(from, span->track, level == SSC_LEVEL_DEVICE),
                     .step = step == SSC_NONE ? SSC_NONE : recording->first_step + step,
                     .comm = SSC_NONE,

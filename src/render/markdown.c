@@ -53,9 +53,9 @@ static void put_prose(ssc_output *out, const char *before, const char *text, con
 /* Under a command's own words, findings are a list, and only warnings are worth the room. */
 static void put_remarks(ssc_output *out, const ssc_tables *tables)
 {
-    const ssc_findings_rows *findings = &tables->findings;
-    ssc_put(out, findings->count ? "\n### Findings\n\n" : "");
-    SSC_EACH(row, *findings) {
+    ssc_told_findings findings = ssc_fold_details(out->arena, &tables->findings);
+    ssc_put(out, findings.count ? "\n### Findings\n\n" : "");
+    SSC_EACH(row, findings) {
         put_prose(out, "- **", row->message, "**");
         put_prose(out, " ", row->evidence, "");
         put_prose(out, " Try: ", row->advice, "\n");

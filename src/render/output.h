@@ -75,6 +75,10 @@ typedef struct {
     bool is_chosen; /* by the user, who then gets every row */
 } ssc_page;
 
+/* For people: a finding that details another is told as part of that one. */
+typedef SSC_VEC(ssc_findings_row) ssc_told_findings;
+ssc_told_findings ssc_fold_details(ssc_arena *arena, const ssc_findings_rows *findings);
+
 /* Whether it is `findings` or `diagnostics`, which come with every command. */
 bool ssc_is_prose(const ssc_table *table);
 

@@ -10,21 +10,22 @@ static void put_item(ssc_output *out, const char *bullet, const char *style, con
     ssc_put_wrapped(out, style, ssc_text_width(bullet), text);
 }
 
-static void put_findings(ssc_output *out, const ssc_page *page, const ssc_findings_rows *findings)
+static void put_findings(ssc_output *out, const ssc_page *page)
 {
     ssc_arena *arena = out->arena;
-    if (findings->count == 0)
+    ssc_told_findings told = ssc_fold_details(arena, &page->all->findings);
+    if (told.count == 0)
         ssc_put_paragraph(out, SSC_PLAIN, "%s",
                           page->contents->say_no_findings
                               ? page->contents->say_no_findings(arena, page->all)
                               : "None.");
-    for (size_t row = 0; row < findings->count; row++) {
+    for (size_t row = 0; row < told.count; row++) {
         const char *number = ssc_format(arena, "%3zu. ", row + 1);
         put_item(out, number, SSC_BOLD,
-                 ssc_format(arena, "%s [%s]", findings->at[row].message, findings->at[row].id));
-        if (findings->at[row].evidence)
-            put_item(out, "     ", SSC_PLAIN, findings->at[row].evidence);
-        put_item(out, "     Try: ", SSC_PLAIN, findings->at[row].advice);
+                 ssc_format(arena, "%s [%s]", told.at[row].message, told.at[row].id));
+        if (told.at[row].evidence)
+            put_item(out, "     ", SSC_PLAIN, told.at[row].evidence);
+        put_item(out, "     Try: ", SSC_PLAIN, told.at[row].advice);
     }
 }
 
@@ -99,7 +100,7 @@ void ssc_render_text(ssc_output *out, const ssc_page *page)
         is_first = false;
         ssc_put_heading(out, "%s", table->schema->title);
         if (table == &page->all->findings.any)
-            put_findings(out, page, &page->all->findings);
+            put_findings(out, page);
         else if (table == &page->all->diagnostics.any)
             put_diagnostics(out, &page->all->diagnostics, page->is_chosen);
         else if (table->count == 0 && !table->schema->is_from_query)

@@ -75,3 +75,23 @@ ssc_status ssc_render_view(ssc_arena *arena, ssc_page page, const ssc_view *view
     ssc_flush(&out);
     return out.failed ? ssc_fail(error, SSC_EOUTPUT, "the output could not be written") : SSC_OK;
 }
+
+ssc_told_findings ssc_fold_details(ssc_arena *arena, const ssc_findings_rows *findings)
+{
+    ssc_told_findings told = {0};
+    SSC_EACH(row, *findings) {
+        ssc_findings_row *whole = NULL;
+        for (ssc_findings_row *each = told.at;
+             row->details && !whole && each && each < told.at + told.count; each++)
+            if (ssc_same_text(each->id, row->details) && ssc_same_text(each->cause, "input"))
+                whole = each;
+        if (!whole) {
+            *SSC_PUSH(arena, told) = *row;
+            continue;
+        }
+        whole->evidence = ssc_format(arena, "%s [%s] %s %s", row->message, row->id, row->evidence,
+                                     whole->evidence);
+        whole->advice = row->advice;
+    }
+    return told;
+}

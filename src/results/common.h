@@ -33,7 +33,9 @@ SSC_RESULT(digests);
     X(TEXT, steps, "the aligned steps affected, as in 0,3,4; null if not told apart") \
     X(TEXT, message, "what is wrong") \
     X(TEXT, advice, "what to try") \
-    X(TEXT, evidence, "why we think so")
+    X(TEXT, evidence, "why we think so") \
+    X(TEXT, where, "the module, annotation, operator or file:line that it is about") \
+    X(TEXT, details, "the id of the finding that this one details, which has the cost")
 SSC_RESULT(findings);
 
 #define ssc_diagnostics_columns(X) \

@@ -123,17 +123,6 @@ SSC_RESULT(kernels);
     X(SHARE, share, "of the sum over all rows")
 SSC_RESULT(operators);
 
-#define ssc_call_paths_columns(X) \
-    X(INTEGER, id, "of the path") \
-    X(INTEGER, parent_id, "the path without its last frame, in an earlier row") \
-    X(INTEGER, depth, "how many frames are around it") \
-    X(TEXT, kind, "annotation or operator; null in the row of work from no known place") \
-    X(TEXT, name, "of its last frame") \
-    X(INTEGER, calls, "pieces of device work that came from here; without a device, operators") \
-    X(TIME, self_ns, "their time, over the whole capture and all ranks") \
-    X(TIME, total_ns, "the same with the paths under it")
-SSC_RESULT(call_paths);
-
 #define ssc_idle_columns(X) \
     X(TEXT, cause, "input, compile, launch, sync, gap, and unknown or peers") \
     X(TIME, mean_ns, "for one usual step of one rank; null where it cannot be seen") \

@@ -3,6 +3,7 @@
 #define SSC_RESULTS_TABLES_H
 
 #include "results/chart.h"
+#include "results/code.h"
 #include "results/common.h"
 #include "results/diff.h"
 #include "results/input.h"
@@ -25,7 +26,15 @@
     X(device_time, device_time, "Device time over the whole capture") \
     X(kernels, kernels, "Device time by kernel") \
     X(operators, operators, "Time by operator") \
+    X(attribution, attribution, "How much of the work has a place in the code") \
+    X(passes, passes, "Time by pass") \
+    X(modules, modules, "Time by module") \
+    X(annotations, annotations, "Time by annotation") \
+    X(functions, functions, "Time by Python function") \
+    X(kernel_classes, kernel_classes, "Time by class of kernel") \
+    X(code_tree, code_tree, "The model, with like layers folded") \
     X(call_paths, call_paths, "Time by call path") \
+    X(idle_places, idle_places, "What the host did while nothing ran") \
     X(idle, idle, "Why the device was idle") \
     X(launches, launches, "Launches") \
     X(groups, groups, "Process groups") \

@@ -1,5 +1,7 @@
 #include "table/table.h"
 
+#include "base/stats.h"
+
 const char *const ssc_type_names[] = {"integer", "real", "text"};
 
 ssc_table ssc_table_of(ssc_arena *arena, ssc_schema schema)
@@ -42,6 +44,37 @@ void ssc_table_add(ssc_table *table, const void *row)
     for (size_t i = 0; i < schema->column_count; i++)
         if (schema->columns[i].type == SSC_REAL && isinf(ssc_table_value(table, added, i).real))
             ssc_table_set(table, added, i, (ssc_value){.real = NAN});
+}
+
+typedef struct {
+    int64_t value;
+    const char *name;
+    size_t row;
+} sort_key;
+
+static int compare_keys(const void *a, const void *b)
+{
+    const sort_key *x = a, *y = b;
+    int order = x->value != y->value ? SSC_COMPARE(y->value, x->value)
+                                     : ssc_natural_compare(x->name, y->name);
+    return order ? order : SSC_COMPARE(x->row, y->row);
+}
+
+void ssc_table_sort_down(ssc_table *table, size_t column)
+{
+    ssc_arena *scratch = ssc_arena_child(table->arena);
+    size_t row_bytes = table->schema->row_bytes;
+    sort_key *keys = SSC_NEW(scratch, sort_key, table->count);
+    char *rows = ssc_alloc(scratch, table->count, row_bytes);
+    for (size_t row = 0; row < table->count; row++) {
+        keys[row] = (sort_key){ssc_table_value(table, row, column).integer,
+                               ssc_table_text(table, row, 0), row};
+        memcpy(rows + row * row_bytes, cell_at(table, row, 0), row_bytes);
+    }
+    ssc_sort(keys, table->count, sizeof *keys, compare_keys);
+    for (size_t row = 0; row < table->count; row++)
+        memcpy(cell_at(table, row, 0), rows + keys[row].row * row_bytes, row_bytes);
+    ssc_arena_free(scratch);
 }
 
 /* ---- The public header's view ---- */

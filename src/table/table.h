@@ -39,6 +39,9 @@ bool ssc_table_is_null(const ssc_table *table, size_t row, size_t column);
 size_t ssc_table_find(const ssc_table *table, size_t row, size_t column, const char *text);
 int64_t ssc_table_count(const ssc_table *table, size_t column, const char *text);
 
+/* Largest first, by a column of integers, and then by the text in the first column. */
+void ssc_table_sort_down(ssc_table *table, size_t column);
+
 static inline double ssc_number(int64_t value)
 {
     return value != SSC_UNKNOWN ? (double)value : NAN;
@@ -76,6 +79,7 @@ static inline const void *ssc_row_or_blank(const ssc_table *table, size_t row)
 #define SSC_AT(table, row) ((const __typeof__(*(table).at) *)ssc_row_or_blank(&(table).any, row))
 #define SSC_FIND(table, column, text) SSC_AT(table, ssc_table_find(&(table).any, 0, SSC_COLUMN_IN(table, column), text))
 #define SSC_COUNT_ROWS(table, column, text) ssc_table_count(&(table).any, SSC_COLUMN_IN(table, column), text)
+#define SSC_SORT_DOWN(table, column) ssc_table_sort_down(&(table).any, SSC_COLUMN_IN(table, column))
 #define SSC_COLUMN_IN(table, column) (offsetof(__typeof__(*(table).at), column) / sizeof(ssc_value))
 
 // clang-format on

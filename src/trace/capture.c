@@ -21,6 +21,7 @@ ssc_capture *ssc_capture_new(ssc_arena *parent, ssc_notes *notes, const char *fo
         .names = {.arena = arena},
         .track_keys = {.arena = arena},
         .group_names = {.arena = arena},
+        .source_of_work = {.arena = arena},
     };
     *SSC_PUSH(arena, capture->comms) = SSC_BLANK_COMM;
     return capture;
@@ -50,7 +51,7 @@ ssc_span *ssc_capture_span(ssc_capture *capture, ssc_spans *spans, ssc_name name
         return NULL;
     }
     ssc_span *span = SSC_PUSH(capture->arena, *spans);
-    *span = (ssc_span){time, SSC_UNKNOWN, name, track, SSC_NONE, .role = role};
+    *span = (ssc_span){time, SSC_UNKNOWN, name, track, .launcher = SSC_NONE, .role = role};
     return span;
 }
 

@@ -13,12 +13,30 @@ typedef struct {
     int64_t link;      /* shared by a call and the work that it launched; or SSC_UNKNOWN */
     ssc_name name;
     uint32_t track;
-    ssc_name launcher;    /* of device work: its operator, if the format says; or SSC_NONE */
+    union {
+        ssc_name launcher; /* of device work: its operator, if the format says; or SSC_NONE */
+        uint32_t sequence; /* on the host: shared by an operator and its backward; or SSC_NONE */
+    };
     uint32_t comm : 26;   /* from ssc_capture_comm(); or 0 */
     uint32_t is_fold : 1; /* stands for several pieces of work, which `folded` has by name */
     uint32_t role : 5;    /* ssc_role, as far as the format tells. A matching rule overrides it */
 } ssc_span;
 typedef SSC_VEC(ssc_span) ssc_spans;
+
+/* A span that only says where in the program a thread is. These can be most of a file. */
+typedef struct {
+    ssc_interval time;
+    ssc_name name;
+    uint32_t track : 29;
+    uint32_t kind : 3; /* ssc_frame_kind */
+} ssc_stack_span;
+
+/* The size of a matrix operator's first input, which grows with the batch and the sequence. */
+typedef struct {
+    int64_t time_ns;
+    double elements;
+    uint32_t track;
+} ssc_input_size;
 
 /* The total of work that has no spans of its own: see fold.h. */
 typedef struct {
@@ -69,6 +87,8 @@ typedef struct {
     ssc_spans calls; /* into the device's runtime */
     ssc_spans work;  /* on the device */
     SSC_VEC(ssc_folded_work) folded;
+    SSC_VEC(ssc_stack_span) stack_spans;
+    SSC_VEC(ssc_input_size) input_sizes;
 
     /* Steps that the format marks in a way that no rule on names could find. */
     ssc_markers markers;
@@ -80,9 +100,12 @@ typedef struct {
     SSC_VEC(ssc_reported_step) reported_steps;
     ssc_traced_stages tf_data_roots; /* borrowed: the devices of a host share them */
 
+    ssc_map source_of_work; /* from the name of device work to "file:line", where a compiler says */
     ssc_interval recording; /* when the profiler was on; or SSC_NO_TIME */
     bool is_cut;            /* the file stops among its events */
     bool span_omits_copies; /* device_time runs from first kernel to last, as the vendor's does */
+    bool names_launchers;   /* device work says what it is part of, better than the host does */
+    bool labels_operators;  /* a label directly inside an operator is the vendor's inner operator */
     bool expects_device;    /* the job is known to use one, whether or not work was recorded */
     bool waits_are_gaps;    /* communication holds only the transfer; waiting for peers is idle */
 

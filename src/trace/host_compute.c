@@ -1,11 +1,11 @@
 /* Finds the compute of a job that has no device. On each thread, an instant belongs to the span
  * that started last among those open: an operator computes except while something inside it waits,
- * and nothing inside a loader's span computes. Spans need not nest. */
+ * and nothing inside a loader's span or a compilation computes. Spans need not nest. */
 #include "trace/timeline.h"
 
 typedef struct {
     SSC_VEC(const ssc_span *) open;
-    int64_t reached_ns, loading_until_ns;
+    int64_t reached_ns, aside_until_ns;
 } thread_state;
 
 typedef struct {
@@ -51,11 +51,11 @@ static bool takes_part(const ssc_timeline *timeline, const ssc_span *span)
 static void open_span(host_sweep *sweep, const ssc_span *span)
 {
     thread_state *thread = &sweep->threads[span->track];
-    if (span->time.start_ns < thread->loading_until_ns || !takes_part(sweep->timeline, span))
+    if (span->time.start_ns < thread->aside_until_ns || !takes_part(sweep->timeline, span))
         return;
     advance(sweep, thread, span->time.start_ns);
-    if (span->role == SSC_ROLE_INPUT)
-        thread->loading_until_ns = span->time.end_ns;
+    if (span->role == SSC_ROLE_INPUT || span->role == SSC_ROLE_COMPILE)
+        thread->aside_until_ns = span->time.end_ns;
     if (ssc_role_computes(span->role))
         *SSC_PUSH(sweep->timeline->scratch, sweep->timeline->host_operators) = span;
     *SSC_PUSH(sweep->timeline->scratch, thread->open) = span;
@@ -77,7 +77,7 @@ void ssc_find_host_compute(ssc_timeline *timeline)
     timeline->host_totals = SSC_NEW(scratch, ssc_total, capture->names.entries.count);
     host_sweep sweep = {timeline, SSC_NEW(scratch, thread_state, capture->tracks.count)};
     for (size_t i = 0; i < capture->tracks.count; i++)
-        sweep.threads[i].loading_until_ns = INT64_MIN;
+        sweep.threads[i].aside_until_ns = INT64_MIN;
 
     const ssc_spans *blocked = &timeline->blocked;
     size_t next = 0;

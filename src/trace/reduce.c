@@ -51,6 +51,7 @@ static void normalise(ssc_timeline *timeline)
     ssc_sort_spans(timeline, &capture->host);
     ssc_sort_spans(timeline, &capture->calls);
     ssc_sort_spans(timeline, &capture->work);
+    SSC_SORT_BY_TIME(timeline->scratch, capture->stack_spans);
     SSC_SORT_BY_TIME(timeline->scratch, capture->markers);
     ssc_set_bad_times_aside(timeline);
 }
@@ -89,7 +90,7 @@ static void digest_events(ssc_timeline *timeline)
     ssc_warn_of_lone_kernels(timeline);
     ssc_remark_on_steps(timeline->scratch, &timeline->digest->steps, false);
     ssc_add_up_names(timeline);
-    ssc_add_up_paths(timeline);
+    ssc_digest_code(timeline);
     ssc_find_segments(timeline);
     ssc_weigh_kernels(timeline);
     ssc_digest_input(timeline);
@@ -106,6 +107,7 @@ static void digest_reported_steps(ssc_timeline *timeline)
                          .compute_ns = reported->compute_ns,
                          .copy_ns = reported->copy_ns,
                          .idle_ns = reported->idle_ns,
+                         .matrix_elements = NAN,
                          .hidden_comm_ns = reported->hidden_comm_ns};
         memcpy(step.wait_ns, reported->wait_ns, sizeof step.wait_ns);
         step.window.start_ns = end_ns;
@@ -137,6 +139,8 @@ static void add_base(ssc_digest *digest, int64_t base_ns)
     }
     SSC_EACH(comm, digest->comms)
         comm->time = ssc_shift(comm->time, base_ns);
+    SSC_EACH(odd, digest->code.odd_steps)
+        odd->end_ns += base_ns;
     SSC_EACH(extent, digest->extents)
         extent->time = ssc_shift(extent->time, base_ns);
 }

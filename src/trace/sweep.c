@@ -137,11 +137,47 @@ static ssc_device_totals whole_capture(const ssc_timeline *timeline)
                                .comm_ns = comm_ns};
 }
 
+/* A compiler runs kernels to choose among them. */
+static void move_trials_to_compile(ssc_timeline *timeline)
+{
+    const ssc_capture *capture = timeline->capture;
+    ssc_arena *scratch = ssc_arena_child(timeline->scratch);
+    ssc_interval *compiling = SSC_NEW(scratch, ssc_interval, capture->tracks.count);
+    bool *is_trial = SSC_NEW(scratch, bool, capture->calls.count);
+    size_t next = 0;
+    SSC_EACH(call, capture->calls) {
+        for (; next < capture->host.count &&
+               capture->host.at[next].time.start_ns <= call->time.start_ns;
+             next++) {
+            const ssc_span *span = &capture->host.at[next];
+            if (span->role == SSC_ROLE_COMPILE && span->time.end_ns > compiling[span->track].end_ns)
+                compiling[span->track] = span->time;
+        }
+        is_trial[call - capture->calls.at] =
+            ssc_length_ns(ssc_clip(call->time, compiling[call->track])) > 0;
+    }
+    ssc_timeset trials = {0};
+    SSC_EACH(work, capture->work) {
+        uint32_t call = timeline->call_of_work[work - capture->work.at];
+        if (call != SSC_NONE && is_trial[call] && work->role != SSC_ROLE_COMM &&
+            work->role != SSC_ROLE_COPY)
+            ssc_timeset_add(scratch, &trials, work->time);
+    }
+    SSC_EACH(step, timeline->digest->steps) {
+        int64_t trials_ns = ssc_timeset_within_ns(&trials, step->window);
+        step->compute_ns -= trials_ns;
+        step->compile_ns += trials_ns;
+    }
+    ssc_arena_free(scratch);
+}
+
 void ssc_sweep(ssc_timeline *timeline)
 {
     gather_sets(timeline);
     split_steps(timeline);
     split_comm(timeline);
+    if (timeline->compile.count && timeline->digest->has_device_work)
+        move_trials_to_compile(timeline);
     if (timeline->digest->has_device_work)
         timeline->digest->device_time = whole_capture(timeline);
 }

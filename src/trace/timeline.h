@@ -69,11 +69,13 @@ void ssc_sweep(ssc_timeline *timeline);
 void ssc_explain_idle(ssc_timeline *timeline);
 void ssc_warn_of_lone_kernels(ssc_timeline *timeline);
 void ssc_add_up_names(ssc_timeline *timeline);
-void ssc_add_up_paths(ssc_timeline *timeline);
+void ssc_digest_code(ssc_timeline *timeline);
 void ssc_find_segments(ssc_timeline *timeline);
 void ssc_weigh_kernels(ssc_timeline *timeline);
 void ssc_digest_input(ssc_timeline *timeline);
 
+/* The same as ssc_step_running_at(), but SSC_NONE unless the step is usual. */
+uint32_t ssc_usual_step_at(const ssc_timeline *timeline, int64_t time_ns);
 /* The step whose period, or window, holds the instant; or SSC_NONE. */
 uint32_t ssc_step_marked_at(const ssc_timeline *timeline, int64_t time_ns);
 uint32_t ssc_step_running_at(const ssc_timeline *timeline, int64_t time_ns);

@@ -16,7 +16,7 @@ static void add(ssc_total *total, const ssc_span *span)
     total->total_ns = ssc_add_capped(total->total_ns, ssc_length_ns(span->time));
 }
 
-static uint32_t usual_step_at(const ssc_timeline *timeline, int64_t time_ns)
+uint32_t ssc_usual_step_at(const ssc_timeline *timeline, int64_t time_ns)
 {
     uint32_t step = ssc_step_running_at(timeline, time_ns);
     return step != SSC_NONE && timeline->digest->steps.at[step].is_usual ? step : SSC_NONE;
@@ -76,7 +76,7 @@ static void add_up_work(const ssc_timeline *timeline)
         ssc_total *kernel = &kernels[work->name];
         add(kernel, work);
         add(work->launcher != SSC_NONE ? &operators[work->launcher] : &unattributed, work);
-        uint32_t step = usual_step_at(timeline, work->time.start_ns);
+        uint32_t step = ssc_usual_step_at(timeline, work->time.start_ns);
         add_in_step(kernel, &open_kernels[work->name], step, work->time, true);
         if (work->launcher != SSC_NONE)
             add_in_step(&operators[work->launcher], &open_operators[work->launcher], step,
@@ -103,17 +103,17 @@ static void add_up_host(const ssc_timeline *timeline)
     SSC_EACH(span, timeline->host_operators) {
         ssc_total *total = &totals[(*span)->name];
         total->calls++;
-        total->in_steps.calls += usual_step_at(timeline, (*span)->time.start_ns) != SSC_NONE;
+        total->in_steps.calls += ssc_usual_step_at(timeline, (*span)->time.start_ns) != SSC_NONE;
     }
     SSC_EACH(part, timeline->host_work)
         add_in_step(&totals[part->name], &open[part->name],
-                    usual_step_at(timeline, part->time.start_ns), part->time, false);
+                    ssc_usual_step_at(timeline, part->time.start_ns), part->time, false);
     SSC_EACH(span, timeline->capture->host) {
         if (span->role != SSC_ROLE_COMM)
             continue;
         add(&totals[span->name], span);
         add_in_step(&totals[span->name], &open[span->name],
-                    usual_step_at(timeline, span->time.start_ns), span->time, true);
+                    ssc_usual_step_at(timeline, span->time.start_ns), span->time, true);
     }
     keep_totals(timeline, totals, &timeline->digest->operators);
 }

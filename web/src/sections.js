@@ -1,6 +1,7 @@
 // The page's sections: the views in each, and the tables that go under them.
 import { report, tables } from "./data/report.js";
 import { hasCharts } from "./ui/chart.js";
+import { flame, idlePlaces, kernelClasses } from "./views/code.js";
 import { collectives } from "./views/collectives.js";
 import { idleCauses, longestWork } from "./views/device.js";
 import { describedCharts } from "./views/described.js";
@@ -56,6 +57,13 @@ const PLANS = [
     charts: [oneStep],
     views: [collectives],
     tables: /^(collectives|groups|waits|pipeline)$/,
+  },
+  {
+    id: "code",
+    title: "Code",
+    views: [flame, kernelClasses, idlePlaces],
+    tables:
+      /^(code_tree|passes|modules|annotations|functions|kernel_classes|call_paths|idle_places|attribution)$/,
   },
   {
     id: "kernels",

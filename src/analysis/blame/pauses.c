@@ -102,13 +102,13 @@ bool ssc_kernels_stall(const ssc_analysis *analysis)
 }
 
 /* Pauses inside compute look like uneven data, unless they lie in single kernels or ranks that
- * share data do not share them. */
+ * share data do not share them. Without a device they look like any busy host. */
 static bool can_tell(const ssc_analysis *analysis, ssc_own cause, const pauses *found)
 {
     if (cause == SSC_OWN_INPUT)
         return ssc_finding_cost_ns(analysis, SSC_INPUT_BOUND) == 0;
     return cause == SSC_OWN_HOST || ssc_kernels_stall(analysis) ||
-           (ssc_finding_cost_ns(analysis, SSC_UNEVEN_DATA) == 0 &&
+           (analysis->job->has_device_work && ssc_finding_cost_ns(analysis, SSC_UNEVEN_DATA) == 0 &&
             found->lengths_ns.count <= 2 * found->steps.count &&
             ssc_mean(&found->lengths_ns) >
                 2 * analysis->thresholds->random_pauses * analysis->mean.compute_ns);

@@ -10,9 +10,6 @@
 
 /* This much of a rank's excess must show in others' waiting, or nobody is the worse for it. */
 #define SSC_FELT_SHARE 0.4
-/* Unequal compute times, or a device that was quiet once, name no cause if they cost less of the
- * step. */
-#define SSC_SLIGHT_SHARE 0.01
 
 typedef enum {
     SSC_OWN_COMPUTE, /* with copies */
@@ -84,6 +81,26 @@ static inline int64_t ssc_replica_of(const ssc_rank *rank)
 
 /* Whether ranks' excess compute lies in one kernel at a time, which uneven data would not do. */
 bool ssc_kernels_stall(const ssc_analysis *analysis);
+
+/* What sets a culprit apart from its median peer. */
+typedef struct {
+    ssc_place_cost place; /* of most of its excess, among its own frames; or SSC_NONE */
+    bool is_own_code;     /* the peer does no work there */
+    bool has_same_shapes;
+    const char *more_of; /* a measure of work that explains the excess; or NULL */
+    double work_ratio;   /* in that measure */
+} ssc_contrast;
+ssc_contrast ssc_contrast_with_peers(const ssc_analysis *analysis, const ssc_culprit *culprit);
+
+/* How peers' work differs within a step, by their shapes or else their numbers of operations. */
+typedef struct {
+    double deviation; /* as a share of the mean */
+    bool has_shapes, explains_times;
+} ssc_work_spread;
+ssc_work_spread ssc_measure_work_spread(const ssc_analysis *analysis);
+
+/* Whether equal shapes may hide this much unequal work, as attention over packed sequences does. */
+bool ssc_may_hide_work(const ssc_analysis *analysis, double excess_ns);
 
 /* Who waits for `culprits`, and where. Both are empty if no wait can be traced to them. */
 typedef struct {

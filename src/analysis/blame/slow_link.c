@@ -265,7 +265,8 @@ static void report(ssc_analysis *analysis, ssc_arena *scratch, const verdict *ve
                     .subject = rank != SSC_UNKNOWN
                                    ? ssc_format(arena, "the link of rank %" PRId64, rank)
                                    : seen.where,
-                    .cause = "link", .figures = SSC_KEEP(arena, seen), .undo = undo, .word = word);
+                    .cause = "link", .figures = SSC_KEEP(arena, seen), .may_be_masked = true,
+                    .undo = undo, .word = word);
 }
 
 void ssc_find_slow_links(ssc_analysis *analysis)

@@ -21,18 +21,20 @@ typedef struct {
     double usual_ns, mean_ns; /* of the stages' compute */
 } imbalance;
 
+/* Layers that leave one stage go to another. */
 static const char *undo(ssc_scenario *scenario, const ssc_finding *finding)
 {
     const imbalance *seen = finding->figures;
-    const ssc_analysis *analysis = scenario->replay->analysis;
-    double factor = seen->usual_ns / seen->heavy->compute_ns;
     SSC_EACH(rank_step, scenario->replay->rank_steps) {
-        if (ssc_stage_of(&analysis->job->ranks.at[rank_step->rank]) != finding->stage)
+        const ssc_peer_group *stage =
+            ssc_peer_group_of(scenario->replay->analysis->peers, rank_step->rank);
+        if (stage->stage == SSC_UNKNOWN || !(stage->compute_ns > 0))
             continue;
-        ssc_scale_rank_step(scenario, rank_step, SSC_WORK_COMPUTE, factor);
-        ssc_scale_rank_step(scenario, rank_step, SSC_WORK_COPY, factor);
+        ssc_scale_rank_step(scenario, rank_step, SSC_WORK_COMPUTE,
+                            seen->mean_ns / stage->compute_ns);
+        ssc_scale_rank_step(scenario, rank_step, SSC_WORK_COPY, seen->mean_ns / stage->compute_ns);
     }
-    return ssc_format(analysis->arena, "%s as light as the median stage", finding->subject);
+    return "the work split evenly among the stages";
 }
 
 static void word(const ssc_analysis *analysis, ssc_finding *finding)
@@ -57,8 +59,11 @@ static void word(const ssc_analysis *analysis, ssc_finding *finding)
         ssc_say_time(arena, heavy->compute_ns), ssc_say_time(arena, seen->usual_ns),
         ssc_say_time(arena, seen->mean_ns), ssc_say_caveats(analysis));
     finding->advice =
-        "Move layers from that stage to lighter ones. The first and last also carry the "
-        "embedding and the loss, so they need fewer layers.";
+        finding->cost_ns < (heavy->compute_ns - seen->mean_ns) / 4
+            ? "Moving layers gains little while the pipeline's filling and draining hide that "
+              "stage's excess. Use more microbatches first, and then even out the stages."
+            : "Move layers from that stage to lighter ones. The first and last also carry the "
+              "embedding and the loss, so they need fewer layers.";
 }
 
 static void report(ssc_analysis *analysis, imbalance seen)
@@ -74,10 +79,10 @@ static void report(ssc_analysis *analysis, imbalance seen)
             return;
         }
     }
-    SSC_ADD_FINDING(analysis, SSC_STAGE_IMBALANCE, seen.heavy->compute_ns - seen.usual_ns,
+    SSC_ADD_FINDING(analysis, SSC_STAGE_IMBALANCE, later.cost_ns,
                     .subject = ssc_format(analysis->arena, "stage %" PRId64, seen.heavy->stage),
                     .stage = seen.heavy->stage, .cause = "compute", .steps = analysis->peers->steps,
-                    .figures = later.figures, .undo = undo, .word = word);
+                    .figures = later.figures, .may_be_masked = true, .undo = undo, .word = word);
 }
 
 void ssc_find_stage_imbalance(ssc_analysis *analysis)

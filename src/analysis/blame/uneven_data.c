@@ -1,6 +1,7 @@
 /* Finds compute that differs between DP replicas from step to step, so that each step waits for
  * whichever drew the longest samples. The ranks of a replica get the same data: what they differ by
- * is noise, and the replicas must differ by more. */
+ * is noise, and the replicas must differ by more. Where shapes are recorded, they decide. */
+#include "analysis/code/code.h"
 #include "analysis/replay/scenario.h"
 
 enum { FEWEST_STEPS = 3 };
@@ -17,6 +18,8 @@ enum { FEWEST_STEPS = 3 };
 #define SINGLE_RANK_FACTOR 1.3
 /* Leaving a culprit out unbalances its replica, by less than its excess over this. */
 #define CULPRIT_FACTOR 3
+/* Processes that share a host's cores scatter this many times more than devices do. */
+#define HOST_FACTOR 6
 
 typedef struct {
     double sum, square_sum, count;
@@ -32,6 +35,7 @@ typedef struct {
     double within_square_sum, within_freedom;
     double replica_count, ranks_each;
     bool by_replica; /* or else each rank counts as one */
+    ssc_work_spread work;
 } spread;
 
 static void gather_step(const ssc_analysis *analysis, const uint32_t *replica_of, size_t step,
@@ -141,9 +145,8 @@ static bool have_peaks(spread *seen, double threshold)
            ssc_median(&seen->lead) > fmax(PEAK_FACTOR * threshold, noise_lead);
 }
 
-static bool find_spread(const ssc_analysis *analysis, spread *seen)
+static bool find_spread(const ssc_analysis *analysis, spread *seen, double threshold)
 {
-    double threshold = analysis->thresholds->uneven_data;
     *seen = measure_spread(analysis, true);
     if (moves_about(seen) &&
         (seen->ranks_each >= 1.5 ? differ_beyond_noise(seen, threshold)
@@ -173,14 +176,24 @@ static void word(const ssc_analysis *analysis, ssc_finding *finding)
     finding->evidence = ssc_format(
         arena,
         "The slowest of %.0f computes %s longer than the median one in a typical step, "
-        "and %zu different ones were slowest in %zu steps, so no one device is at fault.%s",
+        "and %zu different ones were slowest in %zu steps, so no one device is at fault.%s%s",
         seen.replica_count, ssc_say_share(arena, ssc_median(&seen.lead)),
         count_leaders(&seen.leaders), seen.lead.count,
-        seen.ranks_each >= 1.5 ? " Ranks that share data are slow together." : "");
-    finding->advice =
+        seen.ranks_each >= 1.5 ? " Ranks that share data are slow together." : "",
+        seen.work.explains_times
+            ? ssc_format(arena, " The times follow the %s, which differ by %s.",
+                         seen.work.has_shapes ? "shapes" : "numbers of operations",
+                         ssc_say_share(arena, seen.work.deviation))
+        : seen.work.has_shapes
+            ? " Shapes are equal, but attention over packed sequences can differ all the same."
+            : " Recording shapes would confirm it.");
+    finding->advice = ssc_format(
+        arena,
         "Give replicas equal work: pack sequences or batch them by length, and balance by "
-        "the square of the length where attention dominates. If their work is equal already, look "
-        "for other load on the hosts.";
+        "the square of the length where attention dominates.%s",
+        seen.work.explains_times
+            ? ""
+            : " If their work is equal already, look for other load on the hosts.");
 }
 
 void ssc_find_uneven_data(ssc_analysis *analysis)
@@ -188,19 +201,27 @@ void ssc_find_uneven_data(ssc_analysis *analysis)
     spread seen;
     const ssc_mean_step *mean = &analysis->mean;
     /* Ranks that never communicate do not wait for the slowest, and copies say nothing of data. */
-    if (mean->wait_ns == 0 || mean->copy_ns > mean->compute_ns || !find_spread(analysis, &seen) ||
-        ssc_kernels_stall(analysis))
+    if (mean->wait_ns == 0 || mean->copy_ns > mean->compute_ns)
         return;
+    ssc_work_spread work = ssc_measure_work_spread(analysis);
+    double threshold = analysis->thresholds->uneven_data *
+                       (work.explains_times || analysis->job->has_device_work ? 1 : HOST_FACTOR);
+    if (!find_spread(analysis, &seen, threshold) ||
+        (!work.explains_times && ssc_kernels_stall(analysis)))
+        return;
+    seen.work = work;
     double compute_ns = 0;
     SSC_EACH(peer_group, analysis->peers->peer_groups)
         compute_ns = fmax(compute_ns, peer_group->compute_ns);
 
     double cost_ns = ssc_mean(&seen.cost) * compute_ns;
+    if (work.has_shapes && !work.explains_times && !ssc_may_hide_work(analysis, cost_ns))
+        return;
     SSC_EACH(culprit, analysis->peers->culprits)
         if (culprit->excess_ns > CULPRIT_FACTOR * cost_ns)
             return;
 
     SSC_ADD_FINDING(analysis, SSC_UNEVEN_DATA, cost_ns, .subject = "the data", .cause = "compute",
-                    .steps = seen.steps, .figures = SSC_KEEP(analysis->arena, seen),
-                    .least_share = SSC_SLIGHT_SHARE, .undo = undo, .word = word);
+                    .steps = seen.steps, .figures = SSC_KEEP(analysis->arena, seen), .undo = undo,
+                    .word = word);
 }

@@ -1,5 +1,6 @@
-/* The kernels, operators and collectives behind a change, each for one step of one rank, so that
- * runs of different lengths and sizes can be compared. */
+/* The kernels, operators, collectives and code behind a change, each for one step of one rank, so
+ * that runs of different lengths and sizes can be compared. */
+#include "analysis/code/code.h"
 #include "analysis/diff/diff.h"
 
 typedef struct {
@@ -67,6 +68,45 @@ static void add_operators(catalogue *known, ssc_side side, const ssc_job *job, c
     add_totals(known, side, rank, step_count, &rank->digest->operators);
 }
 
+/* Each kind of module by its own work, or each annotation with all under it. */
+static void add_code(catalogue *known, ssc_side side, const ssc_digest *digest, double step_count,
+                     ssc_frame_kind kind)
+{
+    const ssc_frame_list *frames = &digest->code.frames;
+    ssc_arena *scratch = ssc_arena_child(known->arena);
+    double *own_ns = ssc_new_slots(scratch, frames),
+           share = step_count / (double)ssc_max(1, digest->summed_step_count);
+    SSC_EACH(work, digest->code.work)
+        own_ns[ssc_slot_of(kind == SSC_FRAME_MODULE ? work->module : work->path)] +=
+            ssc_is_placed(work) ? (double)work->usual_ns : 0;
+    const double *times_ns =
+        kind == SSC_FRAME_MODULE ? own_ns : ssc_sum_upwards(scratch, frames, own_ns);
+    for (uint32_t i = 0; i < frames->count; i++) {
+        if (frames->at[i].kind != kind || times_ns[ssc_slot_of(i)] == 0)
+            continue;
+        ssc_name place = ssc_intern(&known->names, kind == SSC_FRAME_MODULE
+                                                       ? ssc_stem_of(scratch, &frames->at[i])
+                                                       : ssc_str_of(frames->at[i].name));
+        add_sums(item_named(known, ssc_name_text(&known->names, place)), side, step_count,
+                 (ssc_step_sums){NAN, share * times_ns[ssc_slot_of(i)], NAN});
+    }
+    ssc_arena_free(scratch);
+}
+
+static void add_modules(catalogue *known, ssc_side side, const ssc_job *job, const ssc_rank *rank,
+                        double step_count)
+{
+    (void)job;
+    add_code(known, side, rank->digest, step_count, SSC_FRAME_MODULE);
+}
+
+static void add_annotations(catalogue *known, ssc_side side, const ssc_job *job,
+                            const ssc_rank *rank, double step_count)
+{
+    (void)job;
+    add_code(known, side, rank->digest, step_count, SSC_FRAME_ANNOTATION);
+}
+
 static const char *name_collective(ssc_arena *arena, ssc_axis axis, ssc_op op)
 {
     const char *name = op == SSC_OP_UNKNOWN ? "communication" : ssc_op_names[op];
@@ -114,12 +154,15 @@ typedef struct {
     const char *name;
     void (*add_rank)(catalogue *, ssc_side, const ssc_job *, const ssc_rank *, double step_count);
     bool may_be_absent; /* a run that has none is known to have none */
+    bool lacks_steps;   /* so the noise of all compute stands in for its own */
 } item_kind;
 
 static const item_kind kinds[] = {
-    {"kernel", add_kernels, false},
-    {"operator", add_operators, false},
-    {"collective", add_collectives, true},
+    {"kernel", add_kernels, .may_be_absent = false},
+    {"operator", add_operators, .may_be_absent = false},
+    {"collective", add_collectives, .may_be_absent = true},
+    {"module", add_modules, .lacks_steps = true},
+    {"annotation", add_annotations, .lacks_steps = true},
 };
 
 static ssc_census add_run(catalogue *known, const item_kind *kind, const ssc_analysis *run,
@@ -152,7 +195,7 @@ static int compare_changes(const void *a, const void *b)
     return order ? order : strcmp(x->name, y->name);
 }
 
-static void list_item(const ssc_diff *diff, const char *kind, const item *each,
+static void list_item(const ssc_diff *diff, const item_kind *kind, const item *each,
                       const ssc_census *census)
 {
     double mean_ns[SSC_SIDE_COUNT], calls[SSC_SIDE_COUNT];
@@ -161,12 +204,14 @@ static void list_item(const ssc_diff *diff, const char *kind, const item *each,
         mean_ns[side] = each->series[side].sum_ns / step_count;
         calls[side] = each->series[side].calls / step_count;
     }
-    double noise_ns = ssc_noise_ns(diff, each->series, census);
+    double noise_ns = kind->lacks_steps
+                          ? ssc_number(SSC_FIND(diff->tables->diff, name, "compute")->noise_ns)
+                          : ssc_noise_ns(diff, each->series, census);
     const char *verdict = !each->is_present[SSC_BEFORE]  ? "new"
                           : !each->is_present[SSC_AFTER] ? "vanished"
                                                          : ssc_verdict(each->change_ns, noise_ns);
     if (strcmp(verdict, "same") != 0)
-        SSC_ADD(diff->tables, diff_items, .kind = kind, .name = each->name,
+        SSC_ADD(diff->tables, diff_items, .kind = kind->name, .name = each->name,
                 .before_ns = ssc_rounded(mean_ns[SSC_BEFORE]),
                 .after_ns = ssc_rounded(mean_ns[SSC_AFTER]),
                 .change_ns = ssc_rounded(each->change_ns), .noise_ns = ssc_rounded(noise_ns),
@@ -197,7 +242,7 @@ static void compare_kind(const ssc_diff *diff, const item_kind *kind)
     SSC_SORT(known.items, compare_changes);
     SSC_EACH(each, known.items)
         if (each->is_present[SSC_BEFORE] || each->is_present[SSC_AFTER])
-            list_item(diff, kind->name, each, census);
+            list_item(diff, kind, each, census);
 }
 
 void ssc_compare_items(const ssc_diff *diff)

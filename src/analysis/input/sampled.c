@@ -179,7 +179,9 @@ static void check_host_queue(judge *self)
         report(self, SSC_HOST_QUEUE_EMPTY, NULL,
                "The pipeline is slower than training: no batch was ready for %s of %s.",
                say_pct(self, pipeline->host_queue_empty_pct),
-               ssc_say_count(self->arena, pipeline->batch_count, "request"))
+               pipeline->batch_count == SSC_UNKNOWN
+                   ? "the requests"
+                   : ssc_say_count(self->arena, pipeline->batch_count, "request"))
             ->advice = "Speed up the slowest stage, or cache what it makes.";
 }
 

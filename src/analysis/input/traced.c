@@ -20,7 +20,7 @@ typedef SSC_VEC(sufferer) sufferers;
 typedef struct {
     ssc_analysis *analysis;
     ssc_input_verdicts *verdicts;
-    double blamed_ns; /* the largest cost that an earlier finding puts down to input; or NAN */
+    const char *blamed; /* the id of the costliest finding whose cause is input; or NULL */
     ssc_names keys;
     SSC_VEC(sufferers) groups;
 } survey;
@@ -53,7 +53,7 @@ static bool is_held_up(const survey *all, const ssc_rank *rank, const ssc_input_
     if (mean->step_count == 0)
         return !rank->digest->has_steps && !rank->digest->has_device_work &&
                (double)pipeline->wait_ns > share * (double)ssc_length_ns(rank->digest->extent);
-    return !isnan(all->blamed_ns) &&
+    return all->blamed &&
            mean->input_ns > share * (mean->duration_ns - mean->wait_by_axis_ns[SSC_AXIS_PP]);
 }
 
@@ -140,7 +140,7 @@ static const char *say_evidence(ssc_arena *arena, const ssc_input_verdict *verdi
                       ssc_say_share(arena, share));
 }
 
-/* It tells of the middle rank. It explains an earlier finding, and so must not outrank that. */
+/* It tells of the middle rank. */
 static void report(const survey *all, sufferers *group)
 {
     ssc_analysis *analysis = all->analysis;
@@ -154,8 +154,7 @@ static void report(const survey *all, sufferers *group)
     bool has_peers = analysis->job->ranks.count > 1;
 
     ssc_finding *finding = SSC_ADD_FINDING(
-        analysis, SSC_INPUT_BOTTLENECK,
-        middle->cost_ns > all->blamed_ns ? all->blamed_ns : middle->cost_ns,
+        analysis, SSC_INPUT_BOTTLENECK, all->blamed ? NAN : middle->cost_ns, .details = all->blamed,
         .subject = ssc_label_of(verdict, verdict->bottleneck),
         .rank = group->count == 1 ? verdict->rank : SSC_UNKNOWN, .cause = verdict->cause);
     finding->message = say_fault(
@@ -171,10 +170,15 @@ static void report(const survey *all, sufferers *group)
 
 void ssc_judge_traced(ssc_analysis *analysis, ssc_input_verdicts *verdicts)
 {
-    survey all = {analysis, verdicts, NAN, .keys = {.arena = analysis->arena}};
-    SSC_EACH(finding, analysis->findings)
-        if (ssc_same_text(finding->cause, "input"))
-            all.blamed_ns = fmax(all.blamed_ns, finding->cost_ns);
+    survey all = {analysis, verdicts, .keys = {.arena = analysis->arena}};
+    double most_ns = -1;
+    SSC_EACH(finding, analysis->findings) {
+        if (ssc_same_text(finding->cause, "input") && finding->id != SSC_STALL &&
+            finding->cost_ns > most_ns) {
+            all.blamed = ssc_finding_names[finding->id];
+            most_ns = finding->cost_ns;
+        }
+    }
     SSC_EACH(rank, analysis->job->ranks)
         add_rank(&all, rank);
     SSC_EACH(group, all.groups)

@@ -1,6 +1,9 @@
 /* Replays the job as it was measured, judges whether that can be trusted, and fills `what_if`. */
 #include "analysis/replay/scenario.h"
 
+/* A fix that gains less of the step is not worth telling. */
+#define SLIGHT_SHARE 0.01
+
 typedef struct {
     const char *name, *change;
     const ssc_finding *finding; /* or NULL */
@@ -101,22 +104,29 @@ static void replay_as_measured(ssc_replay *replay)
     ssc_arena_free(measured.arena);
 }
 
-/* Undoes each finding alone, and makes the gain its cost. */
+/* Undoes the finding alone, and makes the gain its cost. */
+static void price(const ssc_replay *replay, ssc_finding *finding)
+{
+    ssc_scenario scenario = ssc_scenario_new(replay);
+    const char *change = finding->undo(&scenario, finding);
+    const char *name = ssc_format(replay->analysis->arena, "fix %s", finding->subject);
+    double gain_ns = ssc_add_scenario(&scenario, name, change, finding);
+    /* Ranks that are not seen to communicate may hold each other up all the same. */
+    if (!isnan(gain_ns) && replay->is_one_team) {
+        finding->cost_ns = fmax(0, gain_ns);
+        finding->replayed_with = change;
+    }
+}
+
 static void price_findings(const ssc_replay *replay)
 {
     ssc_analysis *analysis = replay->analysis;
     size_t kept = 0;
     SSC_EACH(finding, analysis->findings) {
-        ssc_scenario scenario = ssc_scenario_new(replay);
-        const char *change = finding->undo(&scenario, finding);
-        const char *name = ssc_format(analysis->arena, "fix %s", finding->subject);
-        double gain_ns = ssc_add_scenario(&scenario, name, change, finding);
-        /* Ranks that are not seen to communicate may hold each other up all the same. */
-        if (!isnan(gain_ns) && replay->is_one_team) {
-            finding->cost_ns = fmax(0, gain_ns);
-            finding->replayed_with = change;
-        }
-        if (!(finding->cost_ns < finding->least_share * analysis->mean.duration_ns))
+        if (finding->undo)
+            price(replay, finding);
+        if (!finding->undo || finding->may_be_masked ||
+            !(finding->cost_ns < SLIGHT_SHARE * analysis->mean.duration_ns))
             analysis->findings.at[kept++] = *finding;
     }
     analysis->findings.count = kept;

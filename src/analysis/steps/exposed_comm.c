@@ -3,10 +3,29 @@
 
 #include <inttypes.h>
 
-static const char *advice_for(ssc_axis axis)
+/* Under a few megabytes an all-reduce is mostly latency; a bucketed model has tens of larger ones.
+ */
+enum { SMALL_BYTES = 4 << 20, MANY_REDUCTIONS = 100 };
+
+/* In a usual step of one rank. So many of unknown size are taken to be small. */
+static double count_small_reductions(const ssc_analysis *analysis)
+{
+    double count = 0;
+    SSC_EACH(rank, analysis->job->ranks)
+        SSC_EACH(comm, rank->comms)
+            count += comm->info.op == SSC_OP_ALL_REDUCE && comm->info.size_bytes < SMALL_BYTES &&
+                     ssc_is_in_usual_step(rank, comm) &&
+                     ssc_axis_of_endpoint(analysis->job, rank, comm->endpoint) != SSC_AXIS_TP;
+    return count / (double)analysis->mean.step_count;
+}
+
+static const char *advice_for(ssc_axis axis, bool overlaps)
 {
     switch (axis) {
     case SSC_AXIS_DP:
+        if (overlaps)
+            return "Most of it overlaps with compute already. Make the last bucket smaller, send "
+                   "fewer bytes, or accumulate gradients over more batches.";
         return "Overlap gradient reduction with the backward pass (bucket size, FSDP prefetching), "
                "reduce in 16 bits, or accumulate gradients over more batches.";
     case SSC_AXIS_TP:
@@ -77,7 +96,16 @@ static void word(const ssc_analysis *analysis, ssc_finding *finding)
         ssc_say_share(arena, mean->hidden_comm_ns / (mean->hidden_comm_ns + mean->wait_ns)),
         ssc_say_time(arena, mean->hidden_comm_ns + mean->wait_ns),
         seen->is_all ? compare_ranks(analysis) : "");
-    finding->advice = advice_for(worst);
+    finding->advice = advice_for(worst, mean->hidden_comm_ns > mean->wait_ns);
+    double small_count = count_small_reductions(analysis);
+    if (small_count >= MANY_REDUCTIONS && (worst == SSC_AXIS_DP || worst == SSC_AXIS_UNKNOWN)) {
+        finding->evidence = ssc_format(
+            arena,
+            "%s A step has %.0f small all-reduces, each of which pays the network's latency.",
+            finding->evidence, small_count);
+        finding->advice = "Reduce the gradients in buckets of tens of megabytes, as "
+                          "DistributedDataParallel does (bucket_cap_mb).";
+    }
 }
 
 void ssc_find_exposed_comm(ssc_analysis *analysis)

@@ -1,4 +1,5 @@
 /* Whether the job as a whole waits for input. One rank that does is a straggler instead. */
+#include "analysis/code/code.h"
 #include "analysis/replay/scenario.h"
 
 #include <inttypes.h>
@@ -39,6 +40,7 @@ static const char *describe_waits(const ssc_analysis *analysis, int64_t stage)
 typedef struct {
     int64_t stage;   /* that waits longest */
     bool is_typical; /* the mean rank waits about as long as its median rank */
+    ssc_place_cost code;
 } input_waits;
 
 static const char *undo(ssc_scenario *scenario, const ssc_finding *finding)
@@ -52,14 +54,18 @@ static void word(const ssc_analysis *analysis, ssc_finding *finding)
 {
     ssc_arena *arena = analysis->arena;
     const input_waits *seen = finding->figures;
-    finding->message = ssc_format(arena, "%s %s for the next batch.",
-                                  finding->stage != SSC_UNKNOWN
-                                      ? ssc_format(arena, "Stage %" PRId64 " waits", seen->stage)
-                                  : !seen->is_typical ? "The median rank that loads waits"
-                                  : analysis->job->ranks.count > 1 ? "The ranks wait"
-                                                                   : "The job waits",
-                                  ssc_say_cost(analysis, finding->measured_ns));
-    finding->evidence = describe_waits(analysis, seen->stage);
+    const ssc_frame_list *frames = &analysis->code.frames;
+    bool is_named = finding->where && ssc_is_users_function(&frames->at[seen->code.frame]);
+    finding->message = ssc_format(
+        arena, "%s %s for the next batch%s%s.",
+        finding->stage != SSC_UNKNOWN    ? ssc_format(arena, "Stage %" PRId64 " waits", seen->stage)
+        : !seen->is_typical              ? "The median rank that loads waits"
+        : analysis->job->ranks.count > 1 ? "The ranks wait"
+                                         : "The job waits",
+        ssc_say_cost(analysis, finding->measured_ns), is_named ? ", mostly " : "",
+        is_named ? ssc_say_in(arena, frames, seen->code.frame) : "");
+    finding->evidence = ssc_format(arena, "%s%s", describe_waits(analysis, seen->stage),
+                                   is_named ? ssc_say_detail(arena, frames, seen->code) : "");
     finding->advice =
         "Load beside training and faster: more loader workers (num_workers, "
         "num_parallel_calls), prefetching, cheaper decoding, or data on local storage.";
@@ -87,9 +93,12 @@ void ssc_find_input_bound(ssc_analysis *analysis)
 
     bool spares_stages = least_ns < cost_ns / 2;
     /* The mean is what the tables show, but one slow loader or one that loads for all moves it. */
-    input_waits seen = {stage, fabs(analysis->mean.input_ns - cost_ns) < cost_ns / 4};
+    input_waits seen = {stage, fabs(analysis->mean.input_ns - cost_ns) < cost_ns / 4,
+                        ssc_find_loading_code(analysis->arena, &analysis->code)};
     cost_ns = seen.is_typical && !spares_stages ? analysis->mean.input_ns : cost_ns;
     SSC_ADD_FINDING(analysis, SSC_INPUT_BOUND, cost_ns, .subject = "the input pipeline",
-                    .cause = "input", .stage = spares_stages ? stage : SSC_UNKNOWN,
+                    .cause = "input",
+                    .where = ssc_say_where(analysis->arena, &analysis->code.frames, seen.code),
+                    .stage = spares_stages ? stage : SSC_UNKNOWN,
                     .figures = SSC_KEEP(analysis->arena, seen), .undo = undo, .word = word);
 }

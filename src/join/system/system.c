@@ -29,6 +29,7 @@ static void add_step(ssc_arena *arena, ssc_digest *digest, const ssc_framework_e
                    .marker = event->time,
                    .local_step = event->number,
                    .phase = event->phase,
+                   .matrix_elements = NAN,
                    .status = SSC_STEP_INCOMPLETE};
     digest->extent = ssc_hull(digest->extent, event->time);
     digest->event_count++;

@@ -7,7 +7,7 @@ enum { THREADS, STREAMS, GROUP_ROWS }; /* owners of tracks */
 ssc_ascend_rank ssc_ascend_begin(ssc_reading *reading, const ssc_ascend_folder *folder)
 {
     ssc_capture *capture = ssc_reading_begin(reading, SSC_ASCEND_FORMAT);
-    capture->expects_device = capture->span_omits_copies = true;
+    capture->expects_device = capture->span_omits_copies = capture->labels_operators = true;
     capture->who.rank = folder->rank;
     ssc_ascend_rank rank = {.reading = reading,
                             .folder = folder,

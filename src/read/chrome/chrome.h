@@ -6,7 +6,7 @@
 #include "io/json/json.h"
 #include "read/reader.h"
 
-enum { SSC_MOST_ARG_KEYS = 5 };
+enum { SSC_MOST_ARG_KEYS = 8 };
 
 /* Any field may be NULL. All are valid during the callback only. */
 typedef struct {

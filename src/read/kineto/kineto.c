@@ -13,6 +13,7 @@ typedef enum {
     COLLECTIVE,
     MTIA_RECORD,
     RECORDING,
+    OVERHEAD,
     NOT_WORK,
     UNKNOWN_CATEGORY,
 } category;
@@ -45,7 +46,7 @@ static category look_up_category(const char *name)
         {"cuda_event", NOT_WORK},
         {"cuda_profiler_range", NOT_WORK},
         {"graph_*_node", NOT_WORK},
-        {"overhead", NOT_WORK},
+        {"overhead", OVERHEAD},
     };
     for (size_t i = 0; i < SSC_COUNT(categories); i++)
         if (ssc_glob(categories[i].pattern, name))
@@ -54,7 +55,16 @@ static category look_up_category(const char *name)
 }
 
 /* Places in ssc_chrome_event.arg. */
-enum { CORRELATION, DEVICE, STREAM, COLLECTIVE_NAME, GROUP_NAME };
+enum {
+    CORRELATION,
+    DEVICE,
+    STREAM,
+    COLLECTIVE_NAME,
+    GROUP_NAME,
+    SEQUENCE,
+    FORWARD_THREAD,
+    INPUT_DIMS
+};
 
 typedef struct {
     int64_t index;
@@ -125,8 +135,7 @@ static ssc_span *add_span(kineto *reader, ssc_spans *spans, const ssc_chrome_eve
                             event->duration_ns);
 }
 
-static ssc_span *add_on_thread(kineto *reader, ssc_spans *spans, const ssc_chrome_event *event,
-                               ssc_role role)
+static uint32_t thread_of(kineto *reader, const ssc_chrome_event *event)
 {
     ssc_capture *capture = reader->capture;
     int64_t pid = ssc_chrome_id(event->pid);
@@ -134,15 +143,57 @@ static ssc_span *add_on_thread(kineto *reader, ssc_spans *spans, const ssc_chrom
         capture->who.process_id = pid;
     uint32_t track = track_of(capture, &reader->thread, pid, ssc_chrome_id(event->tid));
     see_process(reader, event, track, pid, false);
-    return add_span(reader, spans, event, track, role);
+    return track;
+}
+
+/* From "[[8, 512], [512, 64], []]": those of the first input that is a matrix at least. */
+static double count_elements(ssc_str dims)
+{
+    double elements = 1, size = 0;
+    for (size_t i = 0, count = 0; i < dims.size; i++) {
+        if (ssc_is_digit(dims.at[i])) {
+            count += i == 0 || !ssc_is_digit(dims.at[i - 1]);
+            size = 10 * size + (dims.at[i] - '0');
+        } else if (i && ssc_is_digit(dims.at[i - 1])) {
+            elements *= size;
+            size = 0;
+        }
+        if (dims.at[i] == ']' && count > 1)
+            return fmin(elements, 1e18);
+        if (dims.at[i] == ']') {
+            elements = 1;
+            count = 0;
+        }
+    }
+    return 0;
+}
+
+static bool is_matrix_operator(ssc_str name)
+{
+    return ssc_str_ends(name, "mm") || ssc_str_is(name, "aten::convolution") ||
+           ssc_str_is(name, "aten::scaled_dot_product_attention");
+}
+
+static void describe_operator(ssc_capture *capture, const ssc_chrome_event *event, ssc_span *span)
+{
+    int64_t sequence = ssc_json_integer(event->arg[SEQUENCE]);
+    if (sequence >= 0)
+        span->sequence = (uint32_t)(sequence & INT32_MAX);
+    if (sequence >= 0 && ssc_json_integer(event->arg[FORWARD_THREAD]) > 0)
+        span->role = SSC_ROLE_BACKWARD;
+    if (event->arg[INPUT_DIMS] && is_matrix_operator(ssc_json_raw(event->name)))
+        *SSC_PUSH(capture->arena, capture->input_sizes) = (ssc_input_size){
+            span->time.start_ns, count_elements(ssc_json_raw(event->arg[INPUT_DIMS])), span->track};
 }
 
 static void add_host_span(kineto *reader, const ssc_chrome_event *event, ssc_role role)
 {
     ssc_capture *capture = reader->capture;
-    ssc_span *span = add_on_thread(reader, &capture->host, event, role);
+    ssc_span *span = add_span(reader, &capture->host, event, thread_of(reader, event), role);
     if (!span)
         return;
+    if (role == SSC_ROLE_COMPUTE)
+        describe_operator(capture, event, span);
     ssc_str name = ssc_json_raw(event->name);
     if (ssc_str_starts(name, "ProfilerStep#") || ssc_str_starts(name, "Optimizer.step#"))
         process_of(reader, span)->works = true;
@@ -154,6 +205,36 @@ static void add_host_span(kineto *reader, const ssc_chrome_event *event, ssc_rol
         span->comm = ssc_kineto_host_collective(capture, name, event->args);
 }
 
+static void add_stack_span(kineto *reader, const ssc_chrome_event *event, ssc_frame_kind kind,
+                           size_t prefix_bytes)
+{
+    ssc_interval time = ssc_checked_interval(event->start_ns, event->duration_ns);
+    ssc_str text = ssc_json_text(reader->json, event->name);
+    if (!ssc_has_time(time) || text.size <= prefix_bytes)
+        return;
+    ssc_name name = ssc_intern_cached(&reader->name_cache, ssc_str_skip(text, prefix_bytes));
+    /* The runtime's records of its own overhead name no thread. */
+    uint32_t track = kind == SSC_FRAME_OPERATOR ? 0 : thread_of(reader, event);
+    *SSC_PUSH(reader->capture->arena, reader->capture->stack_spans) =
+        (ssc_stack_span){time, name, track, kind};
+}
+
+/* Most frames are PyTorch's own, or built in, and name nothing that a user wrote. */
+static void add_python_frame(kineto *reader, const ssc_chrome_event *event)
+{
+    static const char module[] = "nn.Module: ";
+    ssc_str name = ssc_json_raw(event->name);
+    bool is_internal = ssc_str_starts(name, "<built-in ") || ssc_str_starts(name, "torch/") ||
+                       ssc_str_find(name, "-packages/torch/");
+    if (ssc_str_starts(name, "enumerate(DataLoader)"))
+        add_host_span(reader, event, SSC_ROLE_LABEL);
+    else if (ssc_str_starts(name, module))
+        add_stack_span(reader, event, SSC_FRAME_MODULE, strlen(module));
+    else if (!is_internal || ssc_str_ends(name, "): save") || ssc_str_ends(name, " sleep>") ||
+             ssc_str_ends(name, " collect>"))
+        add_stack_span(reader, event, SSC_FRAME_FUNCTION, 0);
+}
+
 static int64_t link_of(const ssc_chrome_event *event)
 {
     return ssc_json_integer(event->arg[CORRELATION]);
@@ -161,7 +242,8 @@ static int64_t link_of(const ssc_chrome_event *event)
 
 static void add_call(kineto *reader, const ssc_chrome_event *event)
 {
-    ssc_span *span = add_on_thread(reader, &reader->capture->calls, event, SSC_ROLE_LABEL);
+    ssc_span *span =
+        add_span(reader, &reader->capture->calls, event, thread_of(reader, event), SSC_ROLE_LABEL);
     if (!span)
         return;
     span->link = link_of(event);
@@ -227,9 +309,11 @@ static void on_event(ssc_chrome *chrome, const ssc_chrome_event *event)
         add_host_span(reader, event, SSC_ROLE_COMPUTE);
         break;
     case PYTHON_FRAME:
-        /* Frames can be most of a file, and only the loader's matter. */
-        if (ssc_str_starts(ssc_json_raw(event->name), "enumerate(DataLoader)"))
-            add_host_span(reader, event, SSC_ROLE_LABEL);
+        add_python_frame(reader, event);
+        break;
+    case OVERHEAD:
+        if (ssc_str_ends(ssc_json_raw(event->name), " Loading"))
+            add_stack_span(reader, event, SSC_FRAME_OPERATOR, 0);
         break;
     case ANNOTATION:
         add_host_span(reader, event, SSC_ROLE_LABEL);
@@ -318,7 +402,10 @@ static ssc_status read_kineto(ssc_reading *reading, ssc_error *error)
                                       [DEVICE] = "device",
                                       [STREAM] = "stream",
                                       [COLLECTIVE_NAME] = "Collective name",
-                                      [GROUP_NAME] = "Process Group Name"},
+                                      [GROUP_NAME] = "Process Group Name",
+                                      [SEQUENCE] = "Sequence number",
+                                      [FORWARD_THREAD] = "Fwd thread id",
+                                      [INPUT_DIMS] = "Input Dims"},
                          .wants_spans_only = true,
                          .context = &reader};
     SSC_TRY(ssc_chrome_read(&chrome, reading, error));

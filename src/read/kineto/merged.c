@@ -56,10 +56,20 @@ static uint32_t copy_group(const ssc_capture *whole, ssc_capture *part, uint32_t
     return index;
 }
 
+static ssc_name copy_name(const ssc_capture *whole, ssc_capture *part, ssc_name name)
+{
+    return ssc_capture_name(part, whole->names.entries.at[name].key);
+}
+
+static uint32_t copy_track(const ssc_capture *whole, ssc_capture *part, uint32_t track)
+{
+    return ssc_capture_track(part, track, whole->tracks.at[track].id);
+}
+
 static void copy_span(const ssc_capture *whole, ssc_capture *part, ssc_spans *spans, ssc_span span)
 {
-    span.name = ssc_capture_name(part, whole->names.entries.at[span.name].key);
-    span.track = ssc_capture_track(part, span.track, whole->tracks.at[span.track].id);
+    span.name = copy_name(whole, part, span.name);
+    span.track = copy_track(whole, part, span.track);
     ssc_comm_info info = whole->comms.at[span.comm];
     if (info.group != SSC_NONE)
         info.group = copy_group(whole, part, info.group);
@@ -68,10 +78,10 @@ static void copy_span(const ssc_capture *whole, ssc_capture *part, ssc_spans *sp
     *SSC_PUSH(part->arena, *spans) = span;
 }
 
-/* NULL if the span's process is no rank's. */
-static ssc_capture *part_of(const splitter *self, const ssc_span *span)
+/* NULL if the track's process is no rank's. */
+static ssc_capture *part_of(const splitter *self, uint32_t track)
 {
-    return self->part_of_process[self->processes->of_track.at[span->track]];
+    return self->part_of_process[self->processes->of_track.at[track]];
 }
 
 /* What the header says of a rank and its host is true of one part at most. */
@@ -101,14 +111,26 @@ static void deal_host_spans(splitter *self)
 {
     const ssc_capture *whole = self->whole;
     SSC_EACH(span, whole->host) {
-        ssc_capture *part = part_of(self, span);
+        ssc_capture *part = part_of(self, span->track);
         if (part)
             copy_span(whole, part, &part->host, *span);
         ssc_note(whole->notes, "process_without_work", !part,
                  "events of processes that launch nothing and mark no steps were left out");
     }
+    SSC_EACH(span, whole->stack_spans) {
+        ssc_capture *part = span->kind != SSC_FRAME_OPERATOR ? part_of(self, span->track) : NULL;
+        if (part)
+            *SSC_PUSH(part->arena, part->stack_spans) =
+                (ssc_stack_span){span->time, copy_name(whole, part, span->name),
+                                 copy_track(whole, part, span->track), span->kind};
+    }
+    SSC_EACH(size, whole->input_sizes) {
+        ssc_capture *part = part_of(self, size->track);
+        if (part)
+            *SSC_PUSH(part->arena, part->input_sizes) = *size;
+    }
     SSC_EACH(call, whole->calls) {
-        ssc_capture *part = part_of(self, call);
+        ssc_capture *part = part_of(self, call->track);
         if (!part)
             continue;
         *ssc_map_at(&self->calls[part->who.device_index], call->link) = (uint32_t)part->calls.count;
@@ -185,7 +207,7 @@ ssc_status ssc_finish_kineto(ssc_reading *reading, ssc_capture *capture,
     deal_host_spans(&self);
     give_devices_their_hosts(&self);
     SSC_EACH(work, capture->work)
-        copy_span(capture, part_of(&self, work), &part_of(&self, work)->work, *work);
+        copy_span(capture, part_of(&self, work->track), &part_of(&self, work->track)->work, *work);
     for (size_t i = 0; i < self.hosts.count; i++) {
         self.parts[i]->who.recording = fingerprint(self.parts[i]);
         ssc_reading_finish(reading, self.parts[i]);

@@ -52,6 +52,7 @@ ssc_name ssc_xla_launcher_of(ssc_xla_device *device, const ssc_xla_event *event)
     if (!name || ssc_str_starts(ssc_xla_str(xla, name), "XlaModule"))
         name =
             ssc_xla_text(event, device->line == SSC_XLA_STREAM ? SSC_XLA_HLO_OP : SSC_XLA_CATEGORY);
+    device->rank.capture->names_launchers |= name != 0;
     return name ? ssc_xla_rank_name(&device->rank, name) : SSC_NONE;
 }
 

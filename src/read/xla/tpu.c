@@ -100,6 +100,10 @@ static ssc_span span_of_op(ssc_xla_device *device, const ssc_xla_event *event, u
         ssc_xla_span_of(device, event, device->rank.xla->ops.at[op].name, SSC_ROLE_COMPUTE);
     span.link = link_at(device, event->time.start_ns);
     span.launcher = ssc_xla_launcher_of(device, event);
+    ssc_name source = ssc_xla_text(event, SSC_XLA_SOURCE);
+    if (source)
+        *ssc_map_at(&device->rank.capture->source_of_work, span.name) =
+            ssc_xla_rank_name(&device->rank, source);
     return span;
 }
 

@@ -52,6 +52,7 @@ ssc_xla_stat ssc_xla_stat_named(ssc_str name)
         {"hlo_category", SSC_XLA_CATEGORY},
         {"name", SSC_XLA_JAX_OP},
         {"tf_op", SSC_XLA_TF_OP},
+        {"source", SSC_XLA_SOURCE},
         {"level 0", SSC_XLA_TF_OP},
         {"graph_type", SSC_XLA_GRAPH_TYPE},
         {"tf_function_call", SSC_XLA_FUNCTION_CALL},

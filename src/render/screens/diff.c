@@ -170,6 +170,8 @@ static sections list_changes(ssc_arena *arena, const ssc_tables *tables)
         list_parts(arena, &tables->diff),
         list_items(arena, tables, "Kernels", "kernel"),
         list_items(arena, tables, "Operators", "operator"),
+        list_items(arena, tables, "Modules", "module"),
+        list_items(arena, tables, "Annotations", "annotation"),
         list_items(arena, tables, "Exposed communication", "collective"),
         list_metrics(arena, &tables->diff_metrics),
         list_items(arena, tables, "Findings that came or went, and their cost", "finding"),

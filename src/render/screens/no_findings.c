@@ -45,7 +45,7 @@ const char *ssc_say_where_to_look(ssc_arena *arena, const ssc_tables *tables)
         size_t column;
         const char *place;
     } losses[] = {
-        {SSC_COLUMN(rank_time, idle_ns), "idle: see `stepscope kernels`"},
+        {SSC_COLUMN(rank_time, idle_ns), "idle: see `stepscope code`"},
         {SSC_COLUMN(rank_time, wait_ns), "in communication: see `stepscope comm`"},
         {SSC_COLUMN(rank_time, copy_ns), "in copies: see `stepscope kernels`"},
         {SSC_COLUMN(rank_time, input_wait_ns), "waiting for input: see `stepscope input`"}};
@@ -61,7 +61,7 @@ const char *ssc_say_where_to_look(ssc_arena *arena, const ssc_tables *tables)
         return "Nothing passes a threshold in the one step that the ranks share.";
     if (!place)
         return ssc_format(
-            arena, "Nothing stands out%s. `stepscope kernels` shows what the compute is made of.",
+            arena, "Nothing stands out%s. `stepscope code` shows what the compute is made of.",
             ssc_has_unusual_steps(tables) ? " in the usual step" : "");
     return ssc_format(arena, "Nothing passes a threshold. The most to gain is the %s spent %s.",
                       ssc_say_share(arena, share), place);

@@ -252,6 +252,7 @@ void ssc_put_summary(ssc_output *out, const ssc_tables *tables)
         ssc_put(out, "\n");
         put_step_time(out, tables);
         put_ranks(out, &tables->rank_time);
+        ssc_put_code_brief(out, tables);
     } else {
         const char *format = run->format;
         ssc_put_heading(out, "%s records; steps are not in this profile", format ? format : "No");

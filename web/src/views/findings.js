@@ -52,11 +52,28 @@ function findingCard(finding, cards) {
 }
 
 /**
+ * A finding that details another is told as part of that one.
+ * @param {Row[]} rows
+ */
+function foldDetails(rows) {
+  /** @type {Row[]} */
+  const told = [];
+  for (const row of rows) {
+    const whole = told.find(({ id, cause }) => id === row.details && cause === "input");
+    if (whole) {
+      whole.evidence = `${row.message} ${row.evidence} ${whole.evidence}`;
+      whole.advice = row.advice;
+    } else told.push({ ...row });
+  }
+  return told;
+}
+
+/**
  * @param {Card[]} cards all that the page has
  * @returns {HTMLElement[]}
  */
 export function findings(cards) {
-  const made = table("findings").rows.map((finding) => findingCard(finding, cards));
+  const made = foldDetails(table("findings").rows).map((finding) => findingCard(finding, cards));
   if (!made.length)
     return report.noFindings ? [element("p", { class: "card" }, prose(report.noFindings))] : [];
   if (made.length <= FIRST_FINDINGS + 1) return made;

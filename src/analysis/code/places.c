@@ -1,0 +1,206 @@
+/* Places in the code, in words; and where the idle time lies. */
+#include "analysis/code/code.h"
+
+#include <inttypes.h>
+
+static bool is_users(const ssc_frame *frame)
+{
+    return frame->kind == SSC_FRAME_ANNOTATION || frame->kind == SSC_FRAME_MODULE ||
+           ssc_is_users_function(frame);
+}
+
+/* What tells where the frame is: the module that a function runs in, or else the nearest frame
+ * around it that the user wrote or named. NULL if it needs or has none. */
+static const ssc_frame *owner_of(const ssc_frame_list *frames, const ssc_frame *frame)
+{
+    bool is_function = ssc_is_users_function(frame);
+    for (bool is_lost = is_function || !is_users(frame); is_lost && frame->parent != SSC_NONE;) {
+        frame = &frames->at[frame->parent];
+        if (is_function ? frame->kind == SSC_FRAME_MODULE : is_users(frame))
+            return frame;
+    }
+    return NULL;
+}
+
+static const char *label(ssc_arena *arena, const ssc_frame *frame)
+{
+    return frame->file
+               ? ssc_format(arena, "%s:%" PRId64 " %s", frame->file, frame->line, frame->name)
+               : frame->name;
+}
+
+const char *ssc_say_where(ssc_arena *arena, const ssc_frame_list *frames, ssc_place_cost place)
+{
+    enum { MOST_CALLS = 3 };
+    if (place.frame == SSC_NONE || frames->at[place.frame].kind == SSC_FRAME_STEP)
+        return NULL;
+    const char *calls = "";
+    size_t count = 0;
+    for (uint32_t at = place.detail; at != place.frame && at != SSC_NONE && count < MOST_CALLS;
+         at = frames->at[at].parent) {
+        if (ssc_is_users_function(&frames->at[at])) {
+            calls = ssc_format(arena, " > %s%s", label(arena, &frames->at[at]), calls);
+            count++;
+        }
+    }
+    const ssc_frame *frame = &frames->at[place.frame], *owner = owner_of(frames, frame);
+    return ssc_format(arena, "%s%s%s%s", owner ? label(arena, owner) : "", owner ? " > " : "",
+                      label(arena, frame), calls);
+}
+
+static const char *mention(ssc_arena *arena, const ssc_frame *frame)
+{
+    return frame->file
+               ? ssc_format(arena, "%s (%s:%" PRId64 ")", frame->name, frame->file, frame->line)
+               : frame->name;
+}
+
+const char *ssc_say_in(ssc_arena *arena, const ssc_frame_list *frames, uint32_t number)
+{
+    if (number == SSC_NONE || frames->at[number].kind == SSC_FRAME_STEP)
+        return "under no recorded event";
+    const ssc_frame *frame = &frames->at[number], *owner = owner_of(frames, frame);
+    return ssc_format(
+        arena, "%s %s%s%s", frame->kind == SSC_FRAME_UNRECORDED ? "under no recorded event," : "in",
+        mention(arena, frame), owner ? ", in " : "", owner ? mention(arena, owner) : "");
+}
+
+const char *ssc_say_detail(ssc_arena *arena, const ssc_frame_list *frames, ssc_place_cost place)
+{
+    uint32_t detail = place.detail;
+    if (detail != place.frame && detail != SSC_NONE &&
+        frames->at[detail].kind == SSC_FRAME_UNRECORDED)
+        detail = frames->at[detail].parent;
+    if (detail == place.frame || detail == SSC_NONE)
+        return "";
+    uint32_t caller = detail;
+    while (caller != place.frame && caller != SSC_NONE &&
+           !ssc_is_users_function(&frames->at[caller]))
+        caller = frames->at[caller].parent;
+    bool is_between = caller != detail && caller != place.frame && caller != SSC_NONE;
+    return ssc_format(arena, " Most of that is in %s%s%s.",
+                      is_between ? mention(arena, &frames->at[caller]) : "",
+                      is_between ? ", and there in " : "", mention(arena, &frames->at[detail]));
+}
+
+bool ssc_is_under(const ssc_frame_list *frames, uint32_t frame, const char *pattern)
+{
+    for (; frame != SSC_NONE; frame = frames->at[frame].parent)
+        if (frames->at[frame].kind != SSC_FRAME_OPERATOR &&
+            frames->at[frame].kind != SSC_FRAME_UNRECORDED &&
+            ssc_glob(pattern, frames->at[frame].name))
+            return true;
+    return false;
+}
+
+/* ---- Idle time ---- */
+
+/* The runtime loads modules and allocates under whichever operator first needs that. */
+static bool stands_alone(const ssc_frame_list *frames, uint32_t frame)
+{
+    const char *name = frame != SSC_NONE && frames->at[frame].kind == SSC_FRAME_OPERATOR
+                           ? frames->at[frame].name
+                           : "";
+    return ssc_glob("* Loading", name) || ssc_glob("cu*Malloc*", name) ||
+           ssc_glob("hipMalloc*", name);
+}
+
+static void add_place(ssc_idle_places *places, ssc_names *keys, const ssc_frame_list *frames,
+                      ssc_place_cost cost, double gaps)
+{
+    ssc_frame frame = cost.frame != SSC_NONE ? frames->at[cost.frame] : (ssc_frame){0};
+    ssc_name index = SSC_INTERN_TUPLE(keys, (intptr_t)frame.name, (intptr_t)frame.file);
+    if (index == places->count)
+        *SSC_PUSH(keys->arena, *places) = (ssc_idle_place){.place = {cost.frame, cost.detail, 0}};
+    places->at[index].place.ns += cost.ns;
+    places->at[index].gaps += gaps;
+}
+
+static int compare_places(const void *a, const void *b)
+{
+    const ssc_place_cost *x = a, *y = b;
+    return x->ns != y->ns ? SSC_COMPARE(y->ns, x->ns) : SSC_COMPARE(x->frame, y->frame);
+}
+
+ssc_idle_places ssc_find_idle_places(ssc_arena *arena, const ssc_code *code, ssc_gap_kind kind)
+{
+    const ssc_frame_list *frames = &code->frames;
+    double *idle_ns = ssc_new_slots(arena, frames), *work_ns = ssc_new_slots(arena, frames),
+           *gaps = ssc_new_slots(arena, frames);
+    ssc_names keys = {.arena = arena};
+    ssc_idle_places places = {0};
+    SSC_EACH(idle, code->idle) {
+        if (idle->kind == kind && stands_alone(frames, idle->path)) {
+            add_place(&places, &keys, frames,
+                      (ssc_place_cost){idle->path, idle->path, (double)idle->usual_ns},
+                      (double)idle->gaps);
+        } else if (idle->kind == kind) {
+            idle_ns[ssc_slot_of(idle->path)] += (double)idle->usual_ns;
+            gaps[ssc_slot_of(idle->path)] += (double)idle->gaps;
+        }
+    }
+    SSC_EACH(work, code->work)
+        work_ns[ssc_slot_of(work->path)] +=
+            work->class != SSC_CLASS_COMMUNICATION ? (double)work->usual_ns : 0;
+    const double *gaps_under = ssc_sum_upwards(arena, frames, gaps);
+    ssc_place_costs costs = ssc_find_places(arena, frames, idle_ns, work_ns);
+    SSC_EACH(cost, costs) {
+        size_t slot = ssc_slot_of(cost->frame);
+        add_place(&places, &keys, frames, *cost,
+                  cost->ns > idle_ns[slot] ? gaps_under[slot] : gaps[slot]);
+    }
+    SSC_SORT(places, compare_places);
+    return places;
+}
+
+ssc_idle_place ssc_find_busy_loop(ssc_arena *arena, const ssc_code *code)
+{
+    const ssc_frame_list *frames = &code->frames;
+    ssc_names keys = {.arena = arena};
+    ssc_idle_places places = {0};
+    double all_ns = 0;
+    SSC_EACH(idle, code->idle) {
+        if (idle->kind != SSC_GAP_SHORT && idle->kind != SSC_GAP_SYNC)
+            continue;
+        all_ns += (double)idle->usual_ns;
+        /* The backward pass's operators are not the doing of whoever started it. */
+        uint32_t at = idle->path;
+        while (at != SSC_NONE && !is_users(&frames->at[at]))
+            at = ssc_glob("autograd::*", frames->at[at].name) ? SSC_NONE : frames->at[at].parent;
+        if (at != SSC_NONE)
+            add_place(&places, &keys, frames, (ssc_place_cost){at, at, (double)idle->usual_ns},
+                      (double)idle->gaps);
+    }
+    SSC_SORT(places, compare_places);
+    return places.count && places.at->place.ns > all_ns / 2
+               ? places.at[0]
+               : (ssc_idle_place){.place = SSC_NO_PLACE};
+}
+
+ssc_place_cost ssc_find_loading_code(ssc_arena *arena, const ssc_code *code)
+{
+    ssc_idle_places places = ssc_find_idle_places(arena, code, SSC_GAP_INPUT);
+    return places.count ? places.at->place : SSC_NO_PLACE;
+}
+
+void ssc_list_idle_places(ssc_analysis *analysis)
+{
+    const ssc_frame_list *frames = &analysis->code.frames;
+    ssc_arena *scratch = ssc_arena_child(analysis->arena);
+    for (ssc_gap_kind kind = 0; kind < SSC_COUNT(ssc_gap_kinds) && analysis->code_step_count > 0;
+         kind++) {
+        ssc_idle_places places = ssc_find_idle_places(scratch, &analysis->code, kind);
+        SSC_EACH(each, places) {
+            double step_ns = each->place.ns / analysis->code_step_count;
+            SSC_ADD(analysis->tables, idle_places,
+                    .where = ssc_say_where(analysis->arena, frames, each->place),
+                    .kind = ssc_gap_kinds[kind], .gaps = each->gaps / analysis->code_step_count,
+                    .step_ns = ssc_rounded(step_ns), .share = step_ns / analysis->mean.duration_ns,
+                    .detail = each->place.detail != each->place.frame
+                                  ? label(analysis->arena, &frames->at[each->place.detail])
+                                  : NULL);
+        }
+    }
+    SSC_SORT_DOWN(analysis->tables->idle_places, step_ns);
+    ssc_arena_free(scratch);
+}

@@ -1,0 +1,220 @@
+/* Says what the host was doing while time was lost: in the gaps of the usual steps, and in steps
+ * that took far longer than the rest. */
+#include "trace/code/stacks.h"
+
+#include "base/stats.h"
+
+/* ---- Gaps. A long one is divided among all that the host did in it. A short one is put down to a
+ * synchronisation that it follows, or else to the code at its middle ---- */
+
+typedef struct {
+    const ssc_timeline *timeline;
+    ssc_stacks *stacks;
+    ssc_map row_of_key;
+    size_t next_part, next_input, next_call;
+} gap_sweep;
+
+static void charge(gap_sweep *self, uint32_t path, ssc_gap_kind kind, int64_t time_ns, bool is_gap)
+{
+    ssc_path_idle_list *rows = &self->timeline->digest->code.idle;
+    uint32_t *row = ssc_map_at(&self->row_of_key, (int64_t)path << 2 | kind);
+    if (*row == SSC_NONE) {
+        *row = (uint32_t)rows->count;
+        *SSC_PUSH(self->timeline->arena, *rows) = (ssc_path_idle){path, .kind = kind};
+    }
+    rows->at[*row].gaps += is_gap;
+    rows->at[*row].usual_ns += time_ns;
+}
+
+/* The first instant of the gap at which the host waits for the device; or SSC_UNKNOWN. */
+static int64_t find_sync(gap_sweep *self, ssc_interval gap)
+{
+    const ssc_spans *calls = &self->timeline->capture->calls;
+    for (; self->next_call < calls->count && calls->at[self->next_call].time.start_ns < gap.end_ns;
+         self->next_call++) {
+        const ssc_span *call = &calls->at[self->next_call];
+        if (call->role == SSC_ROLE_SYNC && call->time.end_ns > gap.start_ns)
+            return ssc_max(gap.start_ns, call->time.start_ns);
+    }
+    return SSC_UNKNOWN;
+}
+
+static void explain_piece(gap_sweep *self, ssc_interval gap, uint32_t track, ssc_gap_kind kind)
+{
+    if (ssc_length_ns(gap) <= 0 || ssc_usual_step_at(self->timeline, gap.start_ns) == SSC_NONE)
+        return;
+    if (kind == SSC_GAP_LONG && ssc_length_ns(gap) < SSC_LONG_GAP_NS) {
+        int64_t sync_ns = find_sync(self, gap);
+        uint32_t path = ssc_driving_path_at(
+            self->stacks, track, ssc_known_or(sync_ns, gap.start_ns + ssc_length_ns(gap) / 2));
+        charge(self, path, sync_ns != SSC_UNKNOWN ? SSC_GAP_SYNC : SSC_GAP_SHORT,
+               ssc_length_ns(gap), true);
+        return;
+    }
+    for (ssc_interval rest = gap; rest.start_ns < rest.end_ns;) {
+        int64_t start_ns = rest.start_ns, middle_ns = gap.start_ns + ssc_length_ns(gap) / 2;
+        uint32_t path = ssc_take_stretch(self->stacks, track, &rest);
+        charge(self, path, kind, rest.start_ns - start_ns,
+               start_ns <= middle_ns && middle_ns < rest.start_ns);
+    }
+}
+
+static void explain_input(gap_sweep *self, ssc_interval time)
+{
+    const ssc_timeset *input = &self->timeline->input;
+    for (;
+         self->next_input < input->count && input->at[self->next_input].time.start_ns < time.end_ns;
+         self->next_input++) {
+        explain_piece(self, ssc_clip(input->at[self->next_input].time, time), SSC_NONE,
+                      SSC_GAP_INPUT);
+        if (input->at[self->next_input].time.end_ns > time.end_ns)
+            break;
+    }
+}
+
+/* Leaves out what is another part of the step, and cuts the rest where steps end. */
+static void explain_gap(gap_sweep *self, ssc_interval gap, uint32_t track)
+{
+    const ssc_timeset *others = &self->timeline->other_parts;
+    const ssc_step_list *steps = &self->timeline->digest->steps;
+    while (gap.start_ns < gap.end_ns) {
+        while (self->next_part < others->count &&
+               others->at[self->next_part].time.end_ns <= gap.start_ns)
+            self->next_part++;
+        ssc_interval other =
+            self->next_part < others->count ? others->at[self->next_part].time : SSC_NO_TIME;
+        uint32_t index = ssc_first_step_after(self->timeline, gap.start_ns);
+        if (index == steps->count)
+            return;
+        ssc_interval window = steps->at[index].window;
+        int64_t edge_ns =
+            ssc_min(gap.end_ns, window.start_ns > gap.start_ns ? window.start_ns : window.end_ns);
+        explain_piece(self, (ssc_interval){gap.start_ns, ssc_min(edge_ns, other.start_ns)}, track,
+                      SSC_GAP_LONG);
+        if (other.start_ns < edge_ns)
+            explain_input(self, ssc_clip(other, gap));
+        gap.start_ns = other.start_ns < edge_ns ? other.end_ns : edge_ns;
+    }
+}
+
+void ssc_attribute_idle(ssc_frame_tree *tree)
+{
+    const ssc_timeline *timeline = tree->timeline;
+    const ssc_capture *capture = timeline->capture;
+    if (!timeline->runs_on_host && !timeline->digest->has_launches)
+        return;
+    ssc_arena *scratch = ssc_arena_child(tree->arena);
+    gap_sweep self = {timeline, ssc_stacks_new(tree, scratch, true), .row_of_key.arena = scratch};
+    const ssc_spans *work = timeline->runs_on_host ? &timeline->host_work : &capture->work;
+    int64_t reached_ns = timeline->extent.start_ns;
+    for (size_t i = 0; i < work->count; i++) {
+        ssc_interval gap = {reached_ns, work->at[i].time.start_ns};
+        reached_ns = ssc_max(reached_ns, work->at[i].time.end_ns);
+        uint32_t call = timeline->runs_on_host ? SSC_NONE : timeline->call_of_work[i];
+        if (timeline->runs_on_host)
+            explain_gap(&self, gap, SSC_NONE);
+        else if (call != SSC_NONE)
+            explain_gap(&self,
+                        (ssc_interval){gap.start_ns,
+                                       ssc_min(gap.end_ns, timeline->call_facts[call].ready_ns)},
+                        capture->calls.at[call].track);
+    }
+    explain_gap(&self, (ssc_interval){reached_ns, timeline->extent.end_ns}, SSC_NONE);
+    ssc_arena_free(scratch);
+}
+
+/* ---- Odd steps. The host's time in each is compared, path by path, with that in the median step
+ * ---- */
+
+/* The join decides what is a stall, with all ranks in view, so these are somewhat more. */
+#define ODD_FACTOR 1.5
+enum { MOST_ODD_STEPS = 32 };
+
+typedef struct {
+    uint32_t step;
+    int64_t length_ns;
+    SSC_VEC(double) host_ns; /* by slot */
+} step_profile;
+typedef SSC_VEC(step_profile) step_profiles;
+
+static int longest_first(const void *a, const void *b)
+{
+    const step_profile *x = a, *y = b;
+    return x->length_ns != y->length_ns ? SSC_COMPARE(y->length_ns, x->length_ns)
+                                        : SSC_COMPARE(x->step, y->step);
+}
+
+static int earliest_first(const void *a, const void *b)
+{
+    return SSC_COMPARE(((const step_profile *)a)->step, ((const step_profile *)b)->step);
+}
+
+/* Those and the median step, in order of time. */
+static step_profiles choose_steps(ssc_arena *scratch, const ssc_step_list *steps, uint32_t *median)
+{
+    step_profiles all = {0};
+    for (uint32_t i = 0; i < steps->count; i++)
+        if (steps->at[i].status == SSC_STEP_OK)
+            *SSC_PUSH(scratch, all) =
+                (step_profile){i, .length_ns = ssc_step_duration_ns(&steps->at[i])};
+    if (all.count == 0)
+        return all;
+    SSC_SORT(all, longest_first);
+    step_profile usual = all.at[all.count / 2];
+    *median = usual.step;
+    size_t count = 0;
+    while (count < MOST_ODD_STEPS &&
+           (double)all.at[count].length_ns > ODD_FACTOR * (double)usual.length_ns)
+        count++;
+    all.at[count] = usual;
+    all.count = count ? count + 1 : 0;
+    SSC_SORT(all, earliest_first);
+    return all;
+}
+
+static void widen(ssc_arena *scratch, step_profile *profile, const ssc_frame_list *frames)
+{
+    while (profile->host_ns.count <= frames->count)
+        *SSC_PUSH(scratch, profile->host_ns) = 0;
+}
+
+static ssc_odd_step compare_steps(ssc_arena *scratch, const ssc_frame_tree *tree, step_profile *odd,
+                                  step_profile *usual)
+{
+    widen(scratch, odd, &tree->frames);
+    widen(scratch, usual, &tree->frames);
+    for (size_t i = 0; i < odd->host_ns.count; i++)
+        odd->host_ns.at[i] -= usual->host_ns.at[i];
+    ssc_place_cost place =
+        ssc_main_place(scratch, &tree->frames, odd->host_ns.at, usual->host_ns.at);
+    double usual_ns =
+        ssc_sum_upwards(scratch, &tree->frames, usual->host_ns.at)[ssc_slot_of(place.frame)];
+    return (ssc_odd_step){tree->timeline->digest->steps.at[odd->step].window.end_ns, place.frame,
+                          place.detail, (int64_t)place.ns, (int64_t)usual_ns};
+}
+
+void ssc_explain_odd_steps(ssc_frame_tree *tree)
+{
+    const ssc_timeline *timeline = tree->timeline;
+    ssc_arena *scratch = ssc_arena_child(tree->arena);
+    uint32_t median = 0;
+    step_profiles profiles = choose_steps(scratch, &timeline->digest->steps, &median);
+    ssc_stacks *stacks = ssc_stacks_new(tree, scratch, true);
+    step_profile *usual = NULL;
+    int64_t reached_ns = INT64_MIN;
+    SSC_EACH(profile, profiles) {
+        usual = profile->step == median ? profile : usual;
+        ssc_interval rest =
+            ssc_clip(timeline->periods.at[profile->step], (ssc_interval){reached_ns, INT64_MAX});
+        while ((reached_ns = rest.start_ns) < rest.end_ns) {
+            uint32_t path = ssc_take_stretch(stacks, SSC_NONE, &rest);
+            widen(scratch, profile, &tree->frames);
+            profile->host_ns.at[ssc_slot_of(path)] += (double)(rest.start_ns - reached_ns);
+        }
+    }
+    SSC_EACH(profile, profiles)
+        if (usual && profile != usual)
+            *SSC_PUSH(timeline->arena, timeline->digest->code.odd_steps) =
+                compare_steps(scratch, tree, profile, usual);
+    ssc_arena_free(scratch);
+}
