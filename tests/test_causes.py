@@ -24,7 +24,7 @@ def one_rank(after, idle_us):
         if idle_us(step):
             after(trace, at + 10_000, end)
         at = end
-    return trace.function("train.py(1): main", 0, at)
+    return trace.function("train.py(1): train_and_evaluate", 0, at)
 
 
 def callback(name):
@@ -63,7 +63,8 @@ def test_a_slow_dataset_is_named_in_one_finding(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("save", "checkpoint"), ("evaluate", "eval"), ("plot", "host")]
+    ("name", "cause"),
+    [("save", "checkpoint"), ("evaluate", "eval"), ("plot", "host"), ("refresh_retrieval", "host")],
 )
 def test_a_long_step_says_what_ran_in_it(tmp_path, name, cause):
     finding = only_finding(
@@ -186,3 +187,48 @@ def test_a_wait_in_the_step_after_a_stall_is_no_second_stall():
 def test_public_jobs(path, finding, field, words):
     found = next(row for row in tables(shared("data") / path)["findings"] if row["id"] == finding)
     assert words in found[field]
+
+
+def test_each_place_in_one_gap_is_told(tmp_path):
+    def fill(trace, start, _):
+        for i, line in enumerate([10, 20, 30]):
+            trace.function(f"hooks.py({line}): log", start + 2000 * i, start + 2000 * (i + 1))
+
+    findings = tables(one_rank(fill, lambda _: 6000).write(tmp_path))["findings"]
+    assert sorted(column(findings, "where")) == [f"hooks.py:{line} log" for line in (10, 20, 30)]
+
+
+def test_a_checkpoint_that_recurs_is_still_a_stall(tmp_path):
+    trace = one_rank(callback("save"), lambda step: 80_000 * (step % 3 == 1))
+    finding = only_finding(trace.write(tmp_path))
+    assert (finding["id"], finding["cause"], finding["steps"]) == ("stall", "checkpoint", "1,4,7")
+
+
+def test_a_device_that_does_not_start_is_explained_by_its_work(tmp_path):
+    trace = Trace()
+    for at in range(0, 40_000, 10_000):
+        trace.step(at, at, at + 10_000).kernel("first", at + 2, at + 3000, launch=at)
+        trace.kernel("second", at + 7000, at + 10_000, launch=at + 10)
+    assert "4.00 ms    40%  between first and second" in stepscope(trace.write(tmp_path)).stdout
+
+
+def test_synchronising_in_a_loop_is_named(tmp_path):
+    trace = Trace()
+    for start in range(0, 40_000, 10_000):
+        trace.step(start, start, start + 10_000).function(
+            "train.py(5): accuracy", start + 1, start + 9999
+        )
+        for at in range(start, start + 10_000, 2000):
+            trace.kernel("sum", at + 300, at + 2000, launch=at + 299)
+            trace.span("cuda_runtime", "cudaStreamSynchronize", at + 310, at + 2005)
+    finding = only_finding(trace.write(tmp_path))
+    assert (finding["cause"], finding["where"]) == ("sync", "train.py:5 accuracy")
+    assert ".item()" in finding["advice"]
+
+
+def test_ranks_that_run_the_same_extra_code_are_one_finding(tmp_path):
+    def compute_us(rank, _):
+        return 14_000 if rank % 2 == 0 else 10_000
+
+    finding = only_finding(ddp(tmp_path, compute_us, lambda *_: 512, extra="train.py(30): score"))
+    assert (finding["subject"], finding["cost_ns"]) == ("ranks 0, 2", pytest.approx(4e6, rel=0.02))

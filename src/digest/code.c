@@ -30,7 +30,7 @@ bool ssc_is_library(const ssc_frame *frame)
         "gzip importlib inspect json logging"
         " multiprocessing os pathlib pickle queue random re selectors shutil socket subprocess "
         "threading typing weakref zipfile"
-        " PIL accelerate datasets deepspeed flax fsspec jax lightning lightning_fabric "
+        " PIL accelerate deepspeed flax fsspec jax lightning lightning_fabric "
         "lightning_utilities numpy optax orbax pandas"
         " pyarrow pytorch_lightning safetensors scipy sklearn tensorboard tokenizers torch "
         "torchmetrics torchvision tqdm transformers wandb ";

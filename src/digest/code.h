@@ -31,8 +31,14 @@ static const char *const ssc_pass_names[SSC_PASS_COUNT] = {NULL, "forward", "bac
 /* A launch takes some microseconds, and Python adds some tens. A gap this long is other code. */
 #define SSC_LONG_GAP_NS (250 * SSC_US)
 
-typedef enum { SSC_GAP_SHORT, SSC_GAP_SYNC, SSC_GAP_LONG, SSC_GAP_INPUT } ssc_gap_kind;
-static const char *const ssc_gap_kinds[] = {"launch", "sync", "host", "input"};
+typedef enum {
+    SSC_GAP_SHORT,
+    SSC_GAP_SYNC,
+    SSC_GAP_LONG,
+    SSC_GAP_INPUT,
+    SSC_GAP_DEVICE
+} ssc_gap_kind;
+static const char *const ssc_gap_kinds[] = {"launch", "sync", "host", "input", "device"};
 
 // clang-format off
 #define ssc_frame_columns(X) \
@@ -55,11 +61,11 @@ SSC_TABLE(frame);
     X(DURATION, usual_ns, "", SSC_SUM)
 SSC_TABLE(path_work);
 
-/* Time in the summed steps in which nothing ran, for want of the host. */
+/* Time in the summed steps in which nothing ran. */
 #define ssc_path_idle_columns(X) \
     X(REF(frames), path, "that the host was in", SSC_KEY) \
-    X(WORD(ssc_gap_kind, ssc_gap_kinds), kind, "short, short at a synchronisation, long, or in the loader", SSC_KEY) \
-    X(COUNT, gaps, "that began here", SSC_SUM) \
+    X(WORD(ssc_gap_kind, ssc_gap_kinds), kind, "as in the table idle_places", SSC_KEY) \
+    X(COUNT, gaps, "that have a part here", SSC_SUM) \
     X(DURATION, usual_ns, "", SSC_SUM)
 SSC_TABLE(path_idle);
 

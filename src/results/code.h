@@ -85,7 +85,7 @@ SSC_RESULT(call_paths);
 #define ssc_idle_places_columns(X) \
     X(TEXT, where, "the code that the host was in") \
     X(TEXT, kind, "host: long gaps; sync: short ones at a synchronisation; launch: other short ones; " \
-      "input: in the loader") \
+      "input: in the loader; device: long gaps after a launch, or with none recorded") \
     X(REAL, gaps, "in a usual step of one rank") \
     X(TIME, step_ns, "their time") \
     X(SHARE, share, "of the step") \

@@ -43,7 +43,15 @@ typedef struct {
 } story;
 
 /* The first three are in the order of ssc_own. */
-enum { QUEUED = SSC_OWN_CAUSE_COUNT, SAME_WORK, MORE_WORK, HOT_EXPERT, EXTRA_CODE, HOST_CODE };
+enum {
+    QUEUED = SSC_OWN_CAUSE_COUNT,
+    SAME_WORK,
+    MORE_WORK,
+    HOT_EXPERT,
+    EXTRA_CODE,
+    HOST_CODE,
+    SYNCS
+};
 
 static const story stories[] = {
     {"compute",
@@ -79,6 +87,10 @@ static const story stories[] = {
         {"work",
          {"has more work and computes", "have more work and compute"},
          "Its peers do not run that code. Do it less often, or share it among the ranks."},
+    [SYNCS] = {"host",
+               {"is held up by its host", "are held up by their host"},
+               "Remove the synchronisations that only that rank makes (.item(), .cpu(), printing a "
+               "tensor), or gather the values and fetch them once."},
     [HOST_CODE] = {"host",
                    {"is held up by its host", "are held up by their host"},
                    "Do that less often, or on another thread or process, so that the other ranks "
@@ -102,7 +114,15 @@ static const story *story_of(const ssc_analysis *analysis, const ssc_culprit *cu
     if (queued_ns > culprit->excess_ns / 2 &&
         mean->idle_ns + mean->compile_ns - queued_ns < culprit->excess_ns / 2)
         return &stories[QUEUED];
-    const ssc_frame_list *frames = &analysis->job->ranks.at[culprit->rank].digest->code.frames;
+    const ssc_digest *digest = analysis->job->ranks.at[culprit->rank].digest;
+    double sync_ns = 0;
+    SSC_EACH(idle, digest->code.idle)
+        sync_ns += idle->kind == SSC_GAP_SYNC
+                       ? (double)idle->usual_ns / (double)digest->summed_step_count
+                       : 0;
+    if (sync_ns > culprit->excess_ns / 2)
+        return &stories[SYNCS];
+    const ssc_frame_list *frames = &digest->code.frames;
     return &stories[contrast->is_own_code &&
                             frames->at[contrast->place.frame].kind != SSC_FRAME_UNRECORDED
                         ? HOST_CODE
@@ -191,21 +211,37 @@ static void report(ssc_analysis *analysis, ssc_finding_id id, culprit_range culp
         .may_be_masked = !is_quiet_once, .undo = undo, .word = word);
 }
 
-/* Culprits have one root cause if they wait for the same data, or are all of one host. */
+/* NULL unless its excess lies in code that its peers do not run. */
+static const char *own_code_of(const ssc_analysis *analysis, const ssc_culprit *culprit)
+{
+    ssc_contrast contrast = ssc_contrast_with_peers(analysis, culprit);
+    return contrast.is_own_code
+               ? ssc_say_where(analysis->arena,
+                               &analysis->job->ranks.at[culprit->rank].digest->code.frames,
+                               contrast.place)
+               : NULL;
+}
+
+/* Culprits have one root cause if they wait for the same data, run the same extra code, or are all
+ * of one host. */
 static bool share_a_root(const ssc_analysis *analysis, const ssc_culprit *first, size_t count)
 {
     const ssc_job *job = analysis->job;
     const ssc_rank *worst = &job->ranks.at[first->rank];
     bool same_host = worst->digest->who.host != NULL, same_data = true;
+    const char *code = count > 1 ? own_code_of(analysis, first) : NULL;
+    bool same_code = code != NULL;
     for (size_t i = 1; i < count; i++) {
         const ssc_rank *rank = &job->ranks.at[first[i].rank];
         same_host &= ssc_same_text(rank->digest->who.host, worst->digest->who.host);
+        same_code = same_code && ssc_same_text(code, own_code_of(analysis, &first[i]));
         same_data &= ssc_replica_of(rank) == ssc_replica_of(worst);
     }
     size_t on_host = 0;
     SSC_EACH(rank, job->ranks)
         on_host += ssc_same_text(rank->digest->who.host, worst->digest->who.host);
-    return (same_host && on_host == count) || (same_data && first->cause == SSC_OWN_INPUT);
+    return same_code || (same_host && on_host == count) ||
+           (same_data && first->cause == SSC_OWN_INPUT);
 }
 
 void ssc_report_culprits(ssc_analysis *analysis)

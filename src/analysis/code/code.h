@@ -14,9 +14,6 @@ const char *ssc_say_detail(ssc_arena *arena, const ssc_frame_list *frames, ssc_p
 /* Its name without the number of a layer, as in "Block_12" and "layers.3.mlp". */
 ssc_str ssc_stem_of(ssc_arena *arena, const ssc_frame *frame);
 
-/* Whether the frame or one around it, operators aside, has a name that matches. */
-bool ssc_is_under(const ssc_frame_list *frames, uint32_t frame, const char *pattern);
-
 /* Where gaps of one kind lie, the costliest first. Places of one name are one, such as the same
  * line in each layer. Sums are over `code`'s usual steps. */
 typedef struct {

@@ -30,7 +30,7 @@ static const struct story {
     {"*GraphLaunch*", "host",
      "A graph's launch takes longer the more nodes it has, and longer still under a profiler. "
      "Launch it before waiting for the last one's results."},
-    {"*collect*", "host",
+    {"<built-in function collect>", "host",
      "Collect garbage less often: call gc.freeze() after start-up, and gc.collect() every N "
      "steps."},
     {"*", "host",
@@ -65,15 +65,40 @@ static const char *undo(ssc_scenario *scenario, const ssc_finding *finding)
     return "that code taking no time";
 }
 
+static const char *advise(const hold_up *seen)
+{
+    const ssc_frame_list *frames = &seen->digest->code.frames;
+    const ssc_frame *frame =
+        seen->idle.place.frame != SSC_NONE ? &frames->at[seen->idle.place.frame] : NULL;
+    if (frame && frame->kind != SSC_FRAME_UNRECORDED && frame->kind != SSC_FRAME_STEP) {
+        bool is_the_model = frame->kind == SSC_FRAME_OPERATOR || frame->kind == SSC_FRAME_MODULE ||
+                            ssc_glob("*optimizer*", frame->name) ||
+                            ssc_glob("*forward*", frame->name) ||
+                            ssc_glob("*backward*", frame->name);
+        if (!is_the_model || strcmp(story_of(seen)->pattern, "*") != 0)
+            return story_of(seen)->advice;
+        return seen->idle.gaps < 2
+                   ? "That happens once here. If it is the first call, warm up before you measure."
+                   : "Cut the host's work there, or remove the synchronisations before it, so that "
+                     "the device still has work queued meanwhile.";
+    }
+    SSC_EACH(each, *frames)
+        if (each->kind == SSC_FRAME_FUNCTION)
+            return "That is a function's own code, or a built-in one that it calls. Make it "
+                   "faster, do it less often, or move it to another process.";
+    return seen->digest->records_input
+               ? "See what the loop does there: an annotation around it, or with_stack=True, would "
+                 "name it. Then do it less often, or on another thread."
+               : "See what the loop does there: an annotation around it, or with_stack=True, would "
+                 "name it. If it loads the next batch, prefetch that, with more loader workers.";
+}
+
 static void word(const ssc_analysis *analysis, ssc_finding *finding)
 {
     ssc_arena *arena = analysis->arena;
     const hold_up *seen = finding->figures;
     const ssc_frame_list *frames = &seen->digest->code.frames;
     ssc_place_cost place = seen->idle.place;
-    bool is_unrecorded = place.frame == SSC_NONE ||
-                         frames->at[place.frame].kind == SSC_FRAME_UNRECORDED ||
-                         frames->at[place.frame].kind == SSC_FRAME_STEP;
     finding->message = ssc_format(
         arena, "%s %s while the host is %s.",
         analysis->job->has_device_work ? "The device waits" : "Nothing computes for",
@@ -85,13 +110,7 @@ static void word(const ssc_analysis *analysis, ssc_finding *finding)
         analysis->job->has_steps ? ssc_say_count(arena, seen->digest->summed_step_count, "step")
                                  : "the capture",
         ssc_say_detail(arena, frames, place));
-    finding->advice =
-        !is_unrecorded ? story_of(seen)->advice
-        : seen->digest->records_input
-            ? "See what the loop does there: an annotation around it, or with_stack=True, would "
-              "name it. Then do it less often, or on another thread."
-            : "See what the loop does there: an annotation around it, or with_stack=True, would "
-              "name it. If it loads the next batch, prefetch that, with more loader workers.";
+    finding->advice = advise(seen);
 }
 
 typedef struct {

@@ -83,16 +83,6 @@ const char *ssc_say_detail(ssc_arena *arena, const ssc_frame_list *frames, ssc_p
                       is_between ? ", and there in " : "", mention(arena, &frames->at[detail]));
 }
 
-bool ssc_is_under(const ssc_frame_list *frames, uint32_t frame, const char *pattern)
-{
-    for (; frame != SSC_NONE; frame = frames->at[frame].parent)
-        if (frames->at[frame].kind != SSC_FRAME_OPERATOR &&
-            frames->at[frame].kind != SSC_FRAME_UNRECORDED &&
-            ssc_glob(pattern, frames->at[frame].name))
-            return true;
-    return false;
-}
-
 /* ---- Idle time ---- */
 
 /* The runtime loads modules and allocates under whichever operator first needs that. */
@@ -109,7 +99,7 @@ static void add_place(ssc_idle_places *places, ssc_names *keys, const ssc_frame_
                       ssc_place_cost cost, double gaps)
 {
     ssc_frame frame = cost.frame != SSC_NONE ? frames->at[cost.frame] : (ssc_frame){0};
-    ssc_name index = SSC_INTERN_TUPLE(keys, (intptr_t)frame.name, (intptr_t)frame.file);
+    ssc_name index = SSC_INTERN_TUPLE(keys, (intptr_t)frame.name, (intptr_t)frame.file, frame.line);
     if (index == places->count)
         *SSC_PUSH(keys->arena, *places) = (ssc_idle_place){.place = {cost.frame, cost.detail, 0}};
     places->at[index].place.ns += cost.ns;
@@ -142,7 +132,15 @@ ssc_idle_places ssc_find_idle_places(ssc_arena *arena, const ssc_code *code, ssc
     SSC_EACH(work, code->work)
         work_ns[ssc_slot_of(work->path)] +=
             work->class != SSC_CLASS_COMMUNICATION ? (double)work->usual_ns : 0;
-    const double *gaps_under = ssc_sum_upwards(arena, frames, gaps);
+    double *gaps_under = ssc_sum_upwards(arena, frames, gaps);
+    /* One long gap has parts in many frames. */
+    if (kind != SSC_GAP_SHORT && kind != SSC_GAP_SYNC) {
+        memcpy(gaps_under, gaps, (frames->count + 1) * sizeof *gaps);
+        for (size_t i = frames->count; i > 0; i--) {
+            double *parent = &gaps_under[ssc_slot_of(frames->at[i - 1].parent)];
+            *parent = fmax(*parent, gaps_under[i]);
+        }
+    }
     ssc_place_costs costs = ssc_find_places(arena, frames, idle_ns, work_ns);
     SSC_EACH(cost, costs) {
         size_t slot = ssc_slot_of(cost->frame);

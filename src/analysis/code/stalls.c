@@ -42,13 +42,39 @@ static double usual_work_count(const ssc_rank *rank)
     return count;
 }
 
+/* At the start of a word, in snake or camel case. */
+static bool has_word(const char *name, const char *pattern)
+{
+    for (const char *at = name; *at; at++) {
+        bool follows_letter = at > name && ssc_lower(at[-1]) >= 'a' && ssc_lower(at[-1]) <= 'z';
+        if ((!follows_letter || (*at != ssc_lower(*at) && at[-1] == ssc_lower(at[-1]))) &&
+            ssc_glob(pattern, at))
+            return true;
+    }
+    return false;
+}
+
+/* What the innermost name in the place says that it does, if it says one thing; or NULL. */
+static const char *purpose_of(const stall *seen)
+{
+    const ssc_frame_list *frames = &seen->rank->digest->code.frames;
+    for (uint32_t at = seen->odd.detail; at != SSC_NONE;
+         at = at == seen->odd.place ? SSC_NONE : frames->at[at].parent) {
+        const char *name = frames->at[at].name;
+        if (frames->at[at].kind != SSC_FRAME_FUNCTION &&
+            frames->at[at].kind != SSC_FRAME_ANNOTATION)
+            continue;
+        bool evaluates = has_word(name, "eval*") || has_word(name, "validat*");
+        bool saves =
+            has_word(name, "save*") || has_word(name, "checkpoint*") || has_word(name, "ckpt*");
+        if (evaluates != saves)
+            return evaluates ? "eval" : "checkpoint";
+    }
+    return NULL;
+}
+
 static const char *cause_of(const stall *seen)
 {
-    static const char *const signs[][2] = {{"*eval*", "eval"},
-                                           {"*valid*", "eval"},
-                                           {"*checkpoint*", "checkpoint"},
-                                           {"*ckpt*", "checkpoint"},
-                                           {"*save*", "checkpoint"}};
     const ssc_step *step = seen->step;
     if (seen->only_waits)
         return "unknown";
@@ -56,9 +82,9 @@ static const char *cause_of(const stall *seen)
         return step->remark == SSC_WARM_UP ? "startup" : "compile";
     if ((double)step->input_ns > seen->excess_ns / 2)
         return "input";
-    for (size_t i = 0; i < SSC_COUNT(signs); i++)
-        if (ssc_is_under(&seen->rank->digest->code.frames, seen->odd.detail, signs[i][0]))
-            return signs[i][1];
+    const char *purpose = purpose_of(seen);
+    if (purpose)
+        return purpose;
     if (step->work_count > MORE_WORK_FACTOR * seen->usual_work_count)
         return "work";
     bool is_named = seen->where && seen->rank->digest->code.frames.at[seen->odd.place].kind !=
@@ -179,18 +205,32 @@ static void word(const ssc_analysis *analysis, ssc_finding *finding)
 
 /* ---- All steps ---- */
 
+static bool has_known_purpose(const stall *seen)
+{
+    return strcmp(seen->cause, "startup") == 0 || strcmp(seen->cause, "checkpoint") == 0 ||
+           strcmp(seen->cause, "eval") == 0;
+}
+
+/* A checkpoint that recurs is in the mean step too, but is better told with its steps. */
+static bool supersedes(const stall *seen, const ssc_finding *other)
+{
+    return has_known_purpose(seen) && (other->id == SSC_HOST_BOUND || other->id == SSC_SLOW_RANK) &&
+           ssc_same_text(seen->where, other->where);
+}
+
 /* What recurs is in the usual step, where another finding may have it. A first step is slow for
- * many reasons, the profiler's own among them, so only compiling counts there. */
+ * many reasons, the profiler's own among them, so only a known purpose counts there. */
 static bool is_news(const ssc_analysis *analysis, const stall *seen)
 {
     if (seen->step->remark == SSC_WARM_UP)
-        return strcmp(seen->cause, "startup") == 0;
+        return has_known_purpose(seen);
     if (!analysis->job->has_device_work && strcmp(seen->cause, "unknown") == 0 &&
         (double)seen->step->idle_ns < seen->excess_ns / 2 &&
         seen->usual_ns + seen->excess_ns < BUSY_HOST_FACTOR * seen->usual_ns)
         return false;
     SSC_EACH(other, analysis->findings)
-        if (seen->step->is_usual && (ssc_finding_traits[other->id] & SSC_IS_ACCIDENT) &&
+        if (seen->step->is_usual && !supersedes(seen, other) &&
+            (ssc_finding_traits[other->id] & SSC_IS_ACCIDENT) &&
             other->measured_ns * (double)analysis->job->alignment.step_count > seen->excess_ns / 2)
             return false;
     return true;
@@ -256,12 +296,19 @@ static void find_long_steps(ssc_analysis *analysis, ssc_arena *scratch)
     }
     SSC_SORT(all, compare_stalls);
     for (stall *each = all.at; each && each < all.at + all.count && each < all.at + MOST_FINDINGS;
-         each++)
+         each++) {
+        size_t kept = 0;
+        SSC_EACH(other, analysis->findings)
+            if (!supersedes(each, other) ||
+                other->measured_ns * (double)step_count > 2 * each->excess_ns)
+                analysis->findings.at[kept++] = *other;
+        analysis->findings.count = kept;
         SSC_ADD_FINDING(analysis, SSC_STALL, each->excess_ns / (double)step_count,
                         .subject = ssc_say_list(arena, "step", &each->local_steps),
                         .rank = each->is_alone ? each->rank->rank : SSC_UNKNOWN,
                         .cause = each->cause, .where = each->where, .steps = each->aligned,
                         .figures = SSC_KEEP(arena, *each), .word = word);
+    }
 }
 
 /* ---- Evaluation ---- */

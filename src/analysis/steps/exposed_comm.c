@@ -96,6 +96,10 @@ static void word(const ssc_analysis *analysis, ssc_finding *finding)
         ssc_say_share(arena, mean->hidden_comm_ns / (mean->hidden_comm_ns + mean->wait_ns)),
         ssc_say_time(arena, mean->hidden_comm_ns + mean->wait_ns),
         seen->is_all ? compare_ranks(analysis) : "");
+    if (analysis->job->world_size > (int64_t)analysis->job->ranks.count)
+        finding->evidence =
+            ssc_format(arena, "%s It may also be waiting for a late rank that was not recorded.",
+                       finding->evidence);
     finding->advice = advice_for(worst, mean->hidden_comm_ns > mean->wait_ns);
     double small_count = count_small_reductions(analysis);
     if (small_count >= MANY_REDUCTIONS && (worst == SSC_AXIS_DP || worst == SSC_AXIS_UNKNOWN)) {
@@ -118,6 +122,9 @@ void ssc_find_exposed_comm(ssc_analysis *analysis)
     double entry_wait_ns = analysis->peers ? analysis->peers->entry_wait_ns : 0;
     cost_ns -= entry_wait_ns;
     if (!(round(cost_ns) > round(analysis->thresholds->exposed_comm * mean->duration_ns)))
+        return;
+    /* What is left beside such a wait may well be more of it. */
+    if (ssc_finding_cost_ns(analysis, SSC_LATE_MEMBER) > 0)
         return;
 
     ssc_axis worst = SSC_AXIS_UNKNOWN;

@@ -4,6 +4,7 @@
 
 /* More gaps in one function and step than any model has layers and parameters. */
 enum { LOOP_GAPS = 2000 };
+#define SYNC_LOOP_SHARE 0.4
 
 static void add_cause(ssc_analysis *analysis, const char *cause, double mean_ns,
                       const char *meaning)
@@ -60,6 +61,15 @@ static int64_t late_ns(const ssc_step *step)
     return step->idle_by_cause_ns[SSC_IDLE_LAUNCH] + step->idle_by_cause_ns[SSC_IDLE_SYNC];
 }
 
+/* The call paths also count what the host does soon after a short synchronisation. */
+static double after_syncs_ns(const ssc_analysis *analysis)
+{
+    double sum_ns = 0;
+    SSC_EACH(idle, analysis->code.idle)
+        sum_ns += idle->kind == SSC_GAP_SYNC ? (double)idle->usual_ns : 0;
+    return fmax(analysis->mean.idle_by_cause_ns[SSC_IDLE_SYNC], sum_ns / analysis->code_step_count);
+}
+
 typedef struct {
     ssc_idle_place loop;
     double kept_share; /* of the late launches: host code's */
@@ -107,7 +117,7 @@ static void word(const ssc_analysis *analysis, ssc_finding *finding)
         finding->advice = "Work on whole tensors there, and not in a loop over their elements.";
         return;
     }
-    double sync_ns = fmin(finding->measured_ns, analysis->mean.idle_by_cause_ns[SSC_IDLE_SYNC]);
+    double sync_ns = fmin(finding->measured_ns, after_syncs_ns(analysis));
     finding->message =
         ssc_format(arena, "The device waits %s for the host to launch its next work%s%s.", cost,
                    finding->where ? ", mostly " : "", finding->where ? place : "");
@@ -137,13 +147,19 @@ static double late_share(const ssc_analysis *analysis)
 void ssc_find_launch_bound(ssc_analysis *analysis)
 {
     const ssc_mean_step *mean = &analysis->mean;
-    double launch_ns = mean->idle_by_cause_ns[SSC_IDLE_LAUNCH],
-           sync_ns = mean->idle_by_cause_ns[SSC_IDLE_SYNC];
+    double waits_ns =
+        mean->idle_by_cause_ns[SSC_IDLE_LAUNCH] + mean->idle_by_cause_ns[SSC_IDLE_SYNC];
+    bool syncs = after_syncs_ns(analysis) > waits_ns / 2;
     short_gaps seen = {ssc_find_busy_loop(analysis->arena, &analysis->code),
-                       fmin(1, analysis->host_code_ns / (launch_ns + sync_ns))};
-    double cost_ns = (1 - seen.kept_share) * (launch_ns + sync_ns);
+                       fmin(1, analysis->host_code_ns / waits_ns)};
+    double cost_ns = (1 - seen.kept_share) * waits_ns;
     bool is_bound =
         (1 - seen.kept_share) * late_share(analysis) > analysis->thresholds->launch_bound;
+    /* Synchronising in one place is easily mended, so less of it counts. */
+    is_bound |= syncs &&
+                seen.loop.place.ns / analysis->code_step_count >
+                    SYNC_LOOP_SHARE * analysis->thresholds->launch_bound * mean->duration_ns &&
+                late_share(analysis) > SYNC_LOOP_SHARE * analysis->thresholds->launch_bound;
     if (!analysis->job->has_device_work) {
         cost_ns = seen.loop.place.ns / analysis->code_step_count;
         is_bound = seen.loop.gaps > LOOP_GAPS * analysis->code_step_count &&
@@ -151,7 +167,7 @@ void ssc_find_launch_bound(ssc_analysis *analysis)
     }
     if (is_bound)
         SSC_ADD_FINDING(analysis, SSC_LAUNCH_BOUND, cost_ns, .subject = "the host",
-                        .cause = sync_ns > launch_ns ? "sync" : "launch",
+                        .cause = syncs ? "sync" : "launch",
                         .where =
                             ssc_say_where(analysis->arena, &analysis->code.frames, seen.loop.place),
                         .figures = SSC_KEEP(analysis->arena, seen), .undo = undo, .word = word);

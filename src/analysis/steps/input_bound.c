@@ -4,6 +4,8 @@
 
 #include <inttypes.h>
 
+enum { FEW_STEPS = 4 };
+
 /* For each stage, what its ranks wait. In a pipeline only some stages load data. */
 static ssc_sample *gather_waits(const ssc_analysis *analysis, int64_t stage_count)
 {
@@ -30,6 +32,14 @@ static const char *describe_waits(const ssc_analysis *analysis, int64_t stage)
         }
     }
     ssc_arena *arena = analysis->arena;
+    double rank_steps = (double)analysis->mean.step_count / (double)analysis->job->ranks.count;
+    if (rank_steps > FEW_STEPS &&
+        fabs(analysis->mean.input_ns * rank_steps / (double)most_ns - 1) < 0.2)
+        return ssc_format(arena,
+                          "Nearly all of it is one wait of %s. Workers that fall behind do that "
+                          "now and then, but so does the start of an epoch: for that, set "
+                          "persistent_workers=True. More steps would tell which.",
+                          ssc_say_time(arena, (double)most_ns));
     const char *least = ssc_say_time(arena, (double)least_ns),
                *most = ssc_say_time(arena, (double)most_ns);
     return ssc_format(arena,

@@ -61,7 +61,7 @@ void ssc_analyse_system(ssc_analysis *analysis)
         ssc_judge_initialization, ssc_judge_loader_processes,
     };
     const ssc_system_facts *facts = &analysis->job->facts.system;
-    if (!facts->format)
+    if (!facts->format || (facts->series.count == 0 && facts->events.count == 0))
         return;
     ssc_system system = {.analysis = analysis,
                          .facts = facts,

@@ -130,10 +130,13 @@ static void put_tree(ssc_output *out, const ssc_tables *tables)
 
 static const char *say_gaps(ssc_arena *arena, const ssc_idle_places_row *row)
 {
-    const char *kind = strcmp(row->kind, "launch") == 0 ? " (short gaps)"
-                       : strcmp(row->kind, "sync") == 0 ? " (synchronising)"
-                                                        : "";
-    return ssc_format(arena, "%s%s", row->where ? row->where : "no recorded event", kind);
+    static const char *const remarks[][2] = {{"launch", " (short gaps)"},
+                                             {"sync", " (synchronising)"},
+                                             {"device", " (not seen to wait for the host)"}};
+    const char *remark = "";
+    for (size_t i = 0; i < SSC_COUNT(remarks); i++)
+        remark = strcmp(row->kind, remarks[i][0]) == 0 ? remarks[i][1] : remark;
+    return ssc_format(arena, "%s%s", row->where ? row->where : "no recorded event", remark);
 }
 
 static void put_places(ssc_output *out, const ssc_tables *tables, size_t most)
@@ -204,11 +207,17 @@ void ssc_put_code_brief(ssc_output *out, const ssc_tables *tables)
         put_kinds(out, tables, MOST_IN_A_LINE - 1);
         put_classes(out, tables, MOST_IN_A_LINE);
     }
-    double idle_share = 0;
-    SSC_EACH(row, tables->idle_places)
-        idle_share += strcmp(row->kind, "input") != 0 ? row->share : 0;
-    if (idle_share >= LEAST_IDLE_SHARE && !SSC_COUNT_ROWS(tables->findings, id, "host_bound")) {
+    double idle_ns = 0, duration_ns = 0;
+    SSC_EACH(row, tables->rank_time) {
+        idle_ns += fmax(0, ssc_number(row->idle_ns));
+        duration_ns += fmax(0, ssc_number(row->duration_ns));
+    }
+    SSC_EACH(row, tables->findings)
+        idle_ns -= strcmp(row->id, "host_bound") == 0
+                       ? ssc_number(row->cost_ns) * (double)tables->rank_time.count
+                       : 0;
+    if (idle_ns >= LEAST_IDLE_SHARE * duration_ns && tables->idle_places.count) {
         ssc_put_section(out, "%s", tables->idle_places.any.schema->title);
-        put_places(out, tables, 2);
+        put_places(out, tables, 3);
     }
 }

@@ -7,22 +7,31 @@
 /* ---- Gaps. A long one is divided among all that the host did in it. A short one is put down to a
  * synchronisation that it follows, or else to the code at its middle ---- */
 
+/* A gap after a synchronisation is its doing for this long, since the host would have been ahead.
+ */
+#define LONGEST_SYNC_GAP_NS SSC_MS
+
 typedef struct {
     const ssc_timeline *timeline;
     ssc_stacks *stacks;
     ssc_map row_of_key;
     size_t next_part, next_input, next_call;
+    SSC_VEC(int64_t) last_gap_ns; /* for each row: when the gap that it last counted began */
+    uint32_t device_frame;        /* while the gap is not the host's doing; else SSC_NONE */
 } gap_sweep;
 
-static void charge(gap_sweep *self, uint32_t path, ssc_gap_kind kind, int64_t time_ns, bool is_gap)
+static void charge(gap_sweep *self, uint32_t path, ssc_gap_kind kind, int64_t time_ns,
+                   ssc_interval gap)
 {
     ssc_path_idle_list *rows = &self->timeline->digest->code.idle;
-    uint32_t *row = ssc_map_at(&self->row_of_key, (int64_t)path << 2 | kind);
+    uint32_t *row = ssc_map_at(&self->row_of_key, (int64_t)path << 3 | kind);
     if (*row == SSC_NONE) {
         *row = (uint32_t)rows->count;
         *SSC_PUSH(self->timeline->arena, *rows) = (ssc_path_idle){path, .kind = kind};
+        *SSC_PUSH(self->row_of_key.arena, self->last_gap_ns) = SSC_UNKNOWN;
     }
-    rows->at[*row].gaps += is_gap;
+    rows->at[*row].gaps += self->last_gap_ns.at[*row] != gap.start_ns;
+    self->last_gap_ns.at[*row] = gap.start_ns;
     rows->at[*row].usual_ns += time_ns;
 }
 
@@ -43,19 +52,24 @@ static void explain_piece(gap_sweep *self, ssc_interval gap, uint32_t track, ssc
 {
     if (ssc_length_ns(gap) <= 0 || ssc_usual_step_at(self->timeline, gap.start_ns) == SSC_NONE)
         return;
-    if (kind == SSC_GAP_LONG && ssc_length_ns(gap) < SSC_LONG_GAP_NS) {
-        int64_t sync_ns = find_sync(self, gap);
+    if (kind == SSC_GAP_LONG && self->device_frame != SSC_NONE) {
+        charge(self, self->device_frame, SSC_GAP_DEVICE, ssc_length_ns(gap), gap);
+        return;
+    }
+    int64_t sync_ns = kind == SSC_GAP_LONG && ssc_length_ns(gap) < LONGEST_SYNC_GAP_NS
+                          ? find_sync(self, gap)
+                          : SSC_UNKNOWN;
+    if (sync_ns != SSC_UNKNOWN || (kind == SSC_GAP_LONG && ssc_length_ns(gap) < SSC_LONG_GAP_NS)) {
         uint32_t path = ssc_driving_path_at(
             self->stacks, track, ssc_known_or(sync_ns, gap.start_ns + ssc_length_ns(gap) / 2));
         charge(self, path, sync_ns != SSC_UNKNOWN ? SSC_GAP_SYNC : SSC_GAP_SHORT,
-               ssc_length_ns(gap), true);
+               ssc_length_ns(gap), gap);
         return;
     }
     for (ssc_interval rest = gap; rest.start_ns < rest.end_ns;) {
-        int64_t start_ns = rest.start_ns, middle_ns = gap.start_ns + ssc_length_ns(gap) / 2;
+        int64_t start_ns = rest.start_ns;
         uint32_t path = ssc_take_stretch(self->stacks, track, &rest);
-        charge(self, path, kind, rest.start_ns - start_ns,
-               start_ns <= middle_ns && middle_ns < rest.start_ns);
+        charge(self, path, kind, rest.start_ns - start_ns, gap);
     }
 }
 
@@ -97,29 +111,56 @@ static void explain_gap(gap_sweep *self, ssc_interval gap, uint32_t track)
     }
 }
 
+static const char *short_name(const ssc_timeline *timeline, const ssc_span *work)
+{
+    return !work ? "the start"
+                 : ssc_name_text(&timeline->capture->names,
+                                 work->launcher != SSC_NONE ? work->launcher : work->name);
+}
+
+/* The host has done its part, or left no record of it, so only the work on either side tells. */
+static void explain_device_gap(gap_sweep *self, ssc_frame_tree *tree, ssc_interval gap,
+                               const ssc_span *last, const ssc_span *next)
+{
+    if (ssc_length_ns(gap) < SSC_LONG_GAP_NS)
+        return;
+    const char *name =
+        ssc_format(self->row_of_key.arena, "between %.80s and %.80s",
+                   short_name(self->timeline, last), short_name(self->timeline, next));
+    self->device_frame = ssc_frame_of(tree, SSC_NONE, SSC_FRAME_UNRECORDED,
+                                      ssc_capture_name(tree->timeline->capture, ssc_str_of(name)));
+    explain_gap(self, gap, SSC_NONE);
+    self->device_frame = SSC_NONE;
+}
+
 void ssc_attribute_idle(ssc_frame_tree *tree)
 {
     const ssc_timeline *timeline = tree->timeline;
     const ssc_capture *capture = timeline->capture;
-    if (!timeline->runs_on_host && !timeline->digest->has_launches)
+    if (capture->waits_are_gaps)
         return;
     ssc_arena *scratch = ssc_arena_child(tree->arena);
-    gap_sweep self = {timeline, ssc_stacks_new(tree, scratch, true), .row_of_key.arena = scratch};
+    gap_sweep self = {timeline, ssc_stacks_new(tree, scratch, true), .row_of_key.arena = scratch,
+                      .device_frame = SSC_NONE};
     const ssc_spans *work = timeline->runs_on_host ? &timeline->host_work : &capture->work;
+    const ssc_span *last = NULL; /* to end */
     int64_t reached_ns = timeline->extent.start_ns;
-    for (size_t i = 0; i < work->count; i++) {
-        ssc_interval gap = {reached_ns, work->at[i].time.start_ns};
-        reached_ns = ssc_max(reached_ns, work->at[i].time.end_ns);
-        uint32_t call = timeline->runs_on_host ? SSC_NONE : timeline->call_of_work[i];
-        if (timeline->runs_on_host)
-            explain_gap(&self, gap, SSC_NONE);
-        else if (call != SSC_NONE)
-            explain_gap(&self,
-                        (ssc_interval){gap.start_ns,
-                                       ssc_min(gap.end_ns, timeline->call_facts[call].ready_ns)},
-                        capture->calls.at[call].track);
+    SSC_EACH(next, *work) {
+        uint32_t call = timeline->runs_on_host ? SSC_NONE : timeline->call_of_work[next - work->at];
+        int64_t start_ns = next->time.start_ns;
+        int64_t ready_ns = timeline->runs_on_host ? start_ns
+                           : call != SSC_NONE     ? timeline->call_facts[call].ready_ns
+                                                  : reached_ns;
+        explain_gap(&self, (ssc_interval){reached_ns, ssc_min(start_ns, ready_ns)},
+                    call != SSC_NONE ? capture->calls.at[call].track : SSC_NONE);
+        if (start_ns > ssc_max(reached_ns, ready_ns))
+            explain_device_gap(&self, tree, (ssc_interval){ssc_max(reached_ns, ready_ns), start_ns},
+                               last, next);
+        last = next->time.end_ns > reached_ns ? next : last;
+        reached_ns = ssc_max(reached_ns, next->time.end_ns);
     }
-    explain_gap(&self, (ssc_interval){reached_ns, timeline->extent.end_ns}, SSC_NONE);
+    if (timeline->runs_on_host || timeline->digest->has_launches)
+        explain_gap(&self, (ssc_interval){reached_ns, timeline->extent.end_ns}, SSC_NONE);
     ssc_arena_free(scratch);
 }
 

@@ -89,7 +89,12 @@ export function kernelClasses() {
 }
 
 /** @type {Record<string, string>} */
-const GAPS = { launch: "short gaps", sync: "synchronising", input: "loading" };
+const GAPS = {
+  launch: "short gaps",
+  sync: "synchronising",
+  input: "loading",
+  device: "not seen to wait for the host",
+};
 
 export function idlePlaces() {
   const rows = table("idle_places").rows.filter((row) => row.share >= 0.005);
