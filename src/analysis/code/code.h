@@ -7,7 +7,7 @@
 /* For the column `where`: "train.py:20 log_metrics", "Block_3 > aten::item"; or NULL. */
 const char *ssc_say_where(ssc_arena *arena, const ssc_frame_list *frames, ssc_place_cost place);
 /* For a sentence: "in log_metrics (train.py:20)", "under no recorded event, between A and B". */
-const char *ssc_say_in(ssc_arena *arena, const ssc_frame_list *frames, uint32_t frame);
+const char *ssc_say_in(ssc_arena *arena, const ssc_frame_list *frames, uint32_t number);
 /* " Most of that is in ...", or nothing if the place says it all. */
 const char *ssc_say_detail(ssc_arena *arena, const ssc_frame_list *frames, ssc_place_cost place);
 

@@ -30,14 +30,14 @@ typedef struct {
     int64_t since_ns; /* when the innermost span began */
 } ssc_code_position;
 
-ssc_code_position ssc_position_at(ssc_stacks *stacks, uint32_t track, int64_t time_ns);
+ssc_code_position ssc_position_at(ssc_stacks *self, uint32_t track, int64_t time_ns);
 
 /* The path of the thread that drives the step: `track` if that is in any span, else that of the
  * backward pass while it runs, else the main one. `track` may be SSC_NONE. */
-uint32_t ssc_driving_path_at(ssc_stacks *stacks, uint32_t track, int64_t time_ns);
+uint32_t ssc_driving_path_at(ssc_stacks *self, uint32_t track, int64_t time_ns);
 /* Takes from the start of `time` the stretch in which that path stays the same, and returns the
  * path. A long stretch with no event in it gets a frame of its own. */
-uint32_t ssc_take_stretch(ssc_stacks *stacks, uint32_t track, ssc_interval *time);
+uint32_t ssc_take_stretch(ssc_stacks *self, uint32_t track, ssc_interval *time);
 
 /* Each fills a table of the digest's code, with the tree's numbers for the frames. */
 void ssc_attribute_work(ssc_frame_tree *tree);
