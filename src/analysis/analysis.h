@@ -60,6 +60,11 @@ static inline double ssc_recorded_steps(const ssc_rank *rank)
     return (double)rank->real_step_count;
 }
 
+static inline bool ssc_lacks_ranks(const ssc_job *job)
+{
+    return job->world_size > (int64_t)job->ranks.count;
+}
+
 /* The job's waits that take more than `least_ns` of a step. */
 typedef SSC_VEC(ssc_wait) ssc_waits;
 ssc_waits ssc_waits_over(const ssc_analysis *analysis, ssc_arena *arena, double least_ns);

@@ -46,7 +46,7 @@ const char *ssc_say_cost(const ssc_analysis *analysis, double cost_ns)
 
 static const char *say_replay(const ssc_analysis *analysis, const ssc_finding *finding)
 {
-    bool lacks_ranks = analysis->job->world_size > (int64_t)analysis->job->ranks.count;
+    bool lacks_ranks = ssc_lacks_ranks(analysis->job);
     if (!finding->replayed_with)
         return finding->undo && lacks_ranks ? " Ranks that were not recorded may hide part of it, "
                                               "so the gain is at most that."

@@ -74,7 +74,7 @@ static ssc_place_cost name_place(const ssc_frame_list *frames, const size_t *hei
     return (ssc_place_cost){frame, detail, sums_ns[ssc_slot_of(frame)]};
 }
 
-static int compare_costs(const void *a, const void *b)
+int ssc_compare_place_costs(const void *a, const void *b)
 {
     const ssc_place_cost *x = a, *y = b;
     return x->ns != y->ns ? SSC_COMPARE(y->ns, x->ns) : SSC_COMPARE(x->frame, y->frame);
@@ -103,7 +103,7 @@ ssc_place_costs ssc_find_places(ssc_arena *arena, const ssc_frame_list *frames,
         if (place.ns > 0)
             *SSC_PUSH(arena, places) = place;
     }
-    SSC_SORT(places, compare_costs);
+    SSC_SORT(places, ssc_compare_place_costs);
     return places;
 }
 

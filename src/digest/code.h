@@ -116,6 +116,9 @@ typedef struct {
 #define SSC_NO_PLACE ((ssc_place_cost){SSC_NONE, SSC_NONE, 0})
 typedef SSC_VEC(ssc_place_cost) ssc_place_costs;
 
+/* The costliest first. It also sorts rows that begin with one. */
+int ssc_compare_place_costs(const void *a, const void *b);
+
 /* Divides `own_ns` among places, the costliest first. `base_ns` is what each frame is there for:
  * its work, or its time in a usual step or on a usual rank. */
 ssc_place_costs ssc_find_places(ssc_arena *arena, const ssc_frame_list *frames,

@@ -152,41 +152,53 @@ static double size_of(const ssc_step *step)
                                        : step->work_count;
 }
 
+static bool is_measured(const ssc_step *step)
+{
+    return size_of(step) > 0 && step->compute_ns > 0;
+}
+
+/* Sums of squares and products of how far ranks lie from their peers' mean, as shares of it. */
+typedef struct {
+    double count, sizes, times, products;
+    bool lacks_shapes;
+} deviations;
+
+static void add_step(deviations *all, const ssc_job *job, const ssc_peer_group *group,
+                     size_t aligned)
+{
+    double count = 0, size_sum = 0, time_sum_ns = 0;
+    SSC_EACH(rank, group->ranks) {
+        const ssc_step *step = ssc_aligned_step(&job->ranks.at[*rank], aligned);
+        if (!is_measured(step))
+            continue;
+        all->lacks_shapes |= !(step->matrix_elements > 0);
+        count++;
+        size_sum += size_of(step);
+        time_sum_ns += (double)step->compute_ns;
+    }
+    all->count += count;
+    SSC_EACH(rank, group->ranks) {
+        const ssc_step *step = ssc_aligned_step(&job->ranks.at[*rank], aligned);
+        if (!is_measured(step))
+            continue;
+        double size = size_of(step) * count / size_sum - 1;
+        double time = (double)step->compute_ns * count / time_sum_ns - 1;
+        all->sizes += size * size;
+        all->times += time * time;
+        all->products += size * time;
+    }
+}
+
 ssc_work_spread ssc_measure_work_spread(const ssc_analysis *analysis)
 {
-    const ssc_rank *ranks = analysis->job->ranks.at;
-    double count = 0, sizes = 0, times = 0,
-           products = 0; /* the last three of deviations, squared */
-    bool has_shapes = true;
-    SSC_EACH(group, analysis->peers->peer_groups) {
-        SSC_EACH(aligned, analysis->peers->steps) {
-            double known = 0, size_sum = 0, time_sum_ns = 0;
-            for (int round = 0; round < 2; round++) {
-                SSC_EACH(rank, group->ranks) {
-                    const ssc_step *step = ssc_aligned_step(&ranks[*rank], (size_t)*aligned);
-                    if (!(size_of(step) > 0 && step->compute_ns > 0))
-                        continue;
-                    if (round == 0) {
-                        has_shapes &= step->matrix_elements > 0;
-                        known++;
-                        size_sum += size_of(step);
-                        time_sum_ns += (double)step->compute_ns;
-                        continue;
-                    }
-                    double size = size_of(step) * known / size_sum - 1,
-                           time = (double)step->compute_ns * known / time_sum_ns - 1;
-                    sizes += size * size;
-                    times += time * time;
-                    products += size * time;
-                }
-            }
-            count += known;
-        }
-    }
-    double deviation = sqrt(sizes / count);
-    return (ssc_work_spread){deviation, has_shapes && count > 0,
+    deviations all = {0};
+    SSC_EACH(group, analysis->peers->peer_groups)
+        SSC_EACH(aligned, analysis->peers->steps)
+            add_step(&all, analysis->job, group, (size_t)*aligned);
+    double deviation = sqrt(all.sizes / all.count);
+    return (ssc_work_spread){deviation, !all.lacks_shapes && all.count > 0,
                              deviation > LEAST_SIZE_SHARE / 2 &&
-                                 products > LEAST_CORRELATION * sqrt(sizes * times)};
+                                 all.products > LEAST_CORRELATION * sqrt(all.sizes * all.times)};
 }
 
 bool ssc_may_hide_work(const ssc_analysis *analysis, double excess_ns)

@@ -115,11 +115,7 @@ static const story *story_of(const ssc_analysis *analysis, const ssc_culprit *cu
         mean->idle_ns + mean->compile_ns - queued_ns < culprit->excess_ns / 2)
         return &stories[QUEUED];
     const ssc_digest *digest = analysis->job->ranks.at[culprit->rank].digest;
-    double sync_ns = 0;
-    SSC_EACH(idle, digest->code.idle)
-        sync_ns += idle->kind == SSC_GAP_SYNC
-                       ? (double)idle->usual_ns / (double)digest->summed_step_count
-                       : 0;
+    double sync_ns = ssc_gaps_ns(&digest->code, SSC_GAP_SYNC) / (double)digest->summed_step_count;
     if (sync_ns > culprit->excess_ns / 2)
         return &stories[SYNCS];
     const ssc_frame_list *frames = &digest->code.frames;

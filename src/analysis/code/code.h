@@ -14,6 +14,12 @@ const char *ssc_say_detail(ssc_arena *arena, const ssc_frame_list *frames, ssc_p
 /* Its name without the number of a layer, as in "Block_12" and "layers.3.mlp". */
 ssc_str ssc_stem_of(ssc_arena *arena, const ssc_frame *frame);
 
+/* "Decoder_0/Block_0". `parent` may be NULL. */
+const char *ssc_join_path(ssc_arena *arena, const char *parent, const char *name);
+
+/* Over `code`'s usual steps. */
+double ssc_gaps_ns(const ssc_code *code, ssc_gap_kind kind);
+
 /* Where gaps of one kind lie, the costliest first. Places of one name are one, such as the same
  * line in each layer. Sums are over `code`'s usual steps. */
 typedef struct {

@@ -122,13 +122,11 @@ static const ssc_digest *median_rank(const ssc_job *job, ssc_arena *scratch)
 {
     SSC_VEC(candidate) all = {0};
     SSC_EACH(rank, job->ranks) {
-        candidate own = {0, rank->digest};
-        SSC_EACH(idle, rank->digest->code.idle)
-            own.idle_ns += idle->kind == SSC_GAP_LONG
-                               ? (double)idle->usual_ns / (double)rank->digest->summed_step_count
-                               : 0;
-        if (ssc_counts_for_code(job, rank->digest) && rank->digest->summed_step_count)
-            *SSC_PUSH(scratch, all) = own;
+        const ssc_digest *digest = rank->digest;
+        if (ssc_counts_for_code(job, digest) && digest->summed_step_count)
+            *SSC_PUSH(scratch, all) = (candidate){ssc_gaps_ns(&digest->code, SSC_GAP_LONG) /
+                                                      (double)digest->summed_step_count,
+                                                  digest};
     }
     SSC_SORT(all, ssc_compare_double);
     return all.count ? all.at[(all.count - 1) / 2].digest : NULL;

@@ -83,7 +83,21 @@ const char *ssc_say_detail(ssc_arena *arena, const ssc_frame_list *frames, ssc_p
                       is_between ? ", and there in " : "", mention(arena, &frames->at[detail]));
 }
 
+const char *ssc_join_path(ssc_arena *arena, const char *parent, const char *name)
+{
+    enum { LONGEST_PATH_BYTES = 4096 };
+    return parent ? ssc_format(arena, "%.*s/%s", LONGEST_PATH_BYTES, parent, name) : name;
+}
+
 /* ---- Idle time ---- */
+
+double ssc_gaps_ns(const ssc_code *code, ssc_gap_kind kind)
+{
+    double sum_ns = 0;
+    SSC_EACH(idle, code->idle)
+        sum_ns += idle->kind == kind ? (double)idle->usual_ns : 0;
+    return sum_ns;
+}
 
 /* The runtime loads modules and allocates under whichever operator first needs that. */
 static bool stands_alone(const ssc_frame_list *frames, uint32_t frame)
@@ -106,10 +120,15 @@ static void add_place(ssc_idle_places *places, ssc_names *keys, const ssc_frame_
     places->at[index].gaps += gaps;
 }
 
-static int compare_places(const void *a, const void *b)
+/* One long gap has parts in many frames, so their counts cannot be added. */
+static const double *most_upwards(ssc_arena *arena, const ssc_frame_list *frames, const double *own)
 {
-    const ssc_place_cost *x = a, *y = b;
-    return x->ns != y->ns ? SSC_COMPARE(y->ns, x->ns) : SSC_COMPARE(x->frame, y->frame);
+    double *most = memcpy(ssc_new_slots(arena, frames), own, (frames->count + 1) * sizeof *own);
+    for (size_t i = frames->count; i > 0; i--) {
+        double *parent = &most[ssc_slot_of(frames->at[i - 1].parent)];
+        *parent = fmax(*parent, most[i]);
+    }
+    return most;
 }
 
 ssc_idle_places ssc_find_idle_places(ssc_arena *arena, const ssc_code *code, ssc_gap_kind kind)
@@ -132,22 +151,16 @@ ssc_idle_places ssc_find_idle_places(ssc_arena *arena, const ssc_code *code, ssc
     SSC_EACH(work, code->work)
         work_ns[ssc_slot_of(work->path)] +=
             work->class != SSC_CLASS_COMMUNICATION ? (double)work->usual_ns : 0;
-    double *gaps_under = ssc_sum_upwards(arena, frames, gaps);
-    /* One long gap has parts in many frames. */
-    if (kind != SSC_GAP_SHORT && kind != SSC_GAP_SYNC) {
-        memcpy(gaps_under, gaps, (frames->count + 1) * sizeof *gaps);
-        for (size_t i = frames->count; i > 0; i--) {
-            double *parent = &gaps_under[ssc_slot_of(frames->at[i - 1].parent)];
-            *parent = fmax(*parent, gaps_under[i]);
-        }
-    }
+    bool are_short = kind == SSC_GAP_SHORT || kind == SSC_GAP_SYNC;
+    const double *gaps_under =
+        are_short ? ssc_sum_upwards(arena, frames, gaps) : most_upwards(arena, frames, gaps);
     ssc_place_costs costs = ssc_find_places(arena, frames, idle_ns, work_ns);
     SSC_EACH(cost, costs) {
         size_t slot = ssc_slot_of(cost->frame);
         add_place(&places, &keys, frames, *cost,
                   cost->ns > idle_ns[slot] ? gaps_under[slot] : gaps[slot]);
     }
-    SSC_SORT(places, compare_places);
+    SSC_SORT(places, ssc_compare_place_costs);
     return places;
 }
 
@@ -169,7 +182,7 @@ ssc_idle_place ssc_find_busy_loop(ssc_arena *arena, const ssc_code *code)
             add_place(&places, &keys, frames, (ssc_place_cost){at, at, (double)idle->usual_ns},
                       (double)idle->gaps);
     }
-    SSC_SORT(places, compare_places);
+    SSC_SORT(places, ssc_compare_place_costs);
     return places.count && places.at->place.ns > all_ns / 2
                ? places.at[0]
                : (ssc_idle_place){.place = SSC_NO_PLACE};

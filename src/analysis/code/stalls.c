@@ -46,7 +46,7 @@ static double usual_work_count(const ssc_rank *rank)
 static bool has_word(const char *name, const char *pattern)
 {
     for (const char *at = name; *at; at++) {
-        bool follows_letter = at > name && ssc_lower(at[-1]) >= 'a' && ssc_lower(at[-1]) <= 'z';
+        bool follows_letter = at > name && ssc_is_letter(at[-1]);
         if ((!follows_letter || (*at != ssc_lower(*at) && at[-1] == ssc_lower(at[-1]))) &&
             ssc_glob(pattern, at))
             return true;

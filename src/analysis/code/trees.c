@@ -136,7 +136,6 @@ static size_t folded_slot(const folding *folded, ssc_frame_kind kind, const ssc_
 static void list_folded(ssc_analysis *analysis, ssc_arena *scratch, const folding *folded,
                         ssc_frame_kind kind)
 {
-    enum { LONGEST_PATH_BYTES = 4096 };
     const ssc_frame_list *frames = &folded->frames;
     double *own_ns[SSC_PASS_COUNT], *sums_ns[SSC_PASS_COUNT]; /* those of no pass are of all */
     for (ssc_pass pass = 0; pass < SSC_PASS_COUNT; pass++) {
@@ -156,10 +155,8 @@ static void list_folded(ssc_analysis *analysis, ssc_arena *scratch, const foldin
         size_t slot = ssc_slot_of(each->number);
         double *const *times_ns = frame ? sums_ns : own_ns;
         if (frame)
-            paths[slot] = frame->parent == SSC_NONE
-                              ? frame->name
-                              : ssc_format(analysis->arena, "%.*s/%s", LONGEST_PATH_BYTES,
-                                           paths[ssc_slot_of(frame->parent)], frame->name);
+            paths[slot] =
+                ssc_join_path(analysis->arena, paths[ssc_slot_of(frame->parent)], frame->name);
         SSC_ADD(analysis->tables, code_tree, .depth = each->depth,
                 .name = frame ? frame->name : NULL,
                 .count = frame ? folded->counts.at[each->number] : SSC_UNKNOWN,

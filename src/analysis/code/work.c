@@ -85,7 +85,6 @@ static int compare_modules(const void *a, const void *b)
 
 static void list_modules(ssc_analysis *analysis, ssc_arena *scratch)
 {
-    enum { LONGEST_PATH_BYTES = 4096 };
     const ssc_frame_list *frames = &analysis->code.frames;
     module *all = SSC_NEW(scratch, module, frames->count);
     bool *is_used = SSC_NEW(scratch, bool, frames->count);
@@ -106,10 +105,9 @@ static void list_modules(ssc_analysis *analysis, ssc_arena *scratch)
     for (size_t i = 0; i < frames->count; i++) {
         const ssc_frame *frame = &frames->at[i];
         if (is_used[i])
-            all[i].path = frame->parent == SSC_NONE
-                              ? frame->name
-                              : ssc_format(analysis->arena, "%.*s/%s", LONGEST_PATH_BYTES,
-                                           all[frame->parent].path, frame->name);
+            all[i].path = ssc_join_path(analysis->arena,
+                                        frame->parent != SSC_NONE ? all[frame->parent].path : NULL,
+                                        frame->name);
     }
     ssc_sort(all, frames->count, sizeof *all, compare_modules);
     for (size_t i = 0; i < frames->count; i++)

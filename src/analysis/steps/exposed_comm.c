@@ -96,7 +96,7 @@ static void word(const ssc_analysis *analysis, ssc_finding *finding)
         ssc_say_share(arena, mean->hidden_comm_ns / (mean->hidden_comm_ns + mean->wait_ns)),
         ssc_say_time(arena, mean->hidden_comm_ns + mean->wait_ns),
         seen->is_all ? compare_ranks(analysis) : "");
-    if (analysis->job->world_size > (int64_t)analysis->job->ranks.count)
+    if (ssc_lacks_ranks(analysis->job))
         finding->evidence =
             ssc_format(arena, "%s It may also be waiting for a late rank that was not recorded.",
                        finding->evidence);

@@ -207,11 +207,8 @@ void ssc_put_code_brief(ssc_output *out, const ssc_tables *tables)
         put_kinds(out, tables, MOST_IN_A_LINE - 1);
         put_classes(out, tables, MOST_IN_A_LINE);
     }
-    double idle_ns = 0, duration_ns = 0;
-    SSC_EACH(row, tables->rank_time) {
-        idle_ns += fmax(0, ssc_number(row->idle_ns));
-        duration_ns += fmax(0, ssc_number(row->duration_ns));
-    }
+    double idle_ns = ssc_sum_over_ranks(tables, SSC_COLUMN(rank_time, idle_ns));
+    double duration_ns = ssc_sum_over_ranks(tables, SSC_COLUMN(rank_time, duration_ns));
     SSC_EACH(row, tables->findings)
         idle_ns -= strcmp(row->id, "host_bound") == 0
                        ? ssc_number(row->cost_ns) * (double)tables->rank_time.count

@@ -2,7 +2,7 @@
 #include "base/words.h"
 #include "render/screens/screens.h"
 
-static double sum_over_ranks(const ssc_tables *tables, size_t column)
+double ssc_sum_over_ranks(const ssc_tables *tables, size_t column)
 {
     const ssc_table *times = &tables->rank_time.any;
     double sum = 0;
@@ -14,13 +14,13 @@ static double sum_over_ranks(const ssc_tables *tables, size_t column)
 static bool was_anything_judged(const ssc_tables *tables)
 {
     return tables->input_stages.count || tables->metrics.count || tables->counters.count ||
-           sum_over_ranks(tables, SSC_COLUMN(rank_time, duration_ns)) > 0 ||
+           ssc_sum_over_ranks(tables, SSC_COLUMN(rank_time, duration_ns)) > 0 ||
            SSC_COUNT_ROWS(tables->system_rules, verdict, "passes") > 0;
 }
 
 bool ssc_has_unusual_steps(const ssc_tables *tables)
 {
-    return sum_over_ranks(tables, SSC_COLUMN(rank_time, steps)) <
+    return ssc_sum_over_ranks(tables, SSC_COLUMN(rank_time, steps)) <
            (double)SSC_COUNT_ROWS(tables->steps, status, "ok");
 }
 
@@ -38,7 +38,7 @@ const char *ssc_say_nothing_found(ssc_arena *arena, const ssc_tables *tables)
 
 const char *ssc_say_where_to_look(ssc_arena *arena, const ssc_tables *tables)
 {
-    double duration_ns = sum_over_ranks(tables, SSC_COLUMN(rank_time, duration_ns));
+    double duration_ns = ssc_sum_over_ranks(tables, SSC_COLUMN(rank_time, duration_ns));
     if (duration_ns == 0)
         return ssc_say_nothing_found(arena, tables);
     static const struct {
@@ -52,7 +52,7 @@ const char *ssc_say_where_to_look(ssc_arena *arena, const ssc_tables *tables)
     const char *place = NULL;
     double share = 0.1;
     for (size_t i = 0; i < SSC_COUNT(losses); i++) {
-        double its_share = sum_over_ranks(tables, losses[i].column) / duration_ns;
+        double its_share = ssc_sum_over_ranks(tables, losses[i].column) / duration_ns;
         place = its_share >= share ? losses[i].place : place;
         share = fmax(share, its_share);
     }

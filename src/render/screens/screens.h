@@ -15,6 +15,9 @@ ssc_screen_fn ssc_put_code, ssc_put_input, ssc_put_system, ssc_put_metrics, ssc_
 ssc_screen_fn ssc_put_diff_text, ssc_put_diff_markdown;
 ssc_screen_fn ssc_put_plan, ssc_put_predictions, ssc_put_calibration, ssc_put_validation;
 
+/* Of a column of rank_time, where it is known. */
+double ssc_sum_over_ranks(const ssc_tables *tables, size_t column);
+
 /* Whether the means leave out complete steps, such as warm-up or evaluation. */
 bool ssc_has_unusual_steps(const ssc_tables *tables);
 
