@@ -436,6 +436,7 @@ COMMANDS = {
     "system": ("system samples", "FOLDER"),
     "metrics": ("log", "FOLDER --baseline FOLDER"),
     "code": ("trace", "FOLDER --folded OUT/ODD"),
+    "roofline": ("trace", "FOLDER --device H100"),
     "what-if": ("trace", "FOLDER --faster-kernels *=10"),
     "diff": ("trace", "FOLDER FOLDER"),
     "plan": ("config", "--model FILE --gpus 2 --device H100 --global-batch 2 --seq-len 9"),

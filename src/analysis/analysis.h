@@ -7,6 +7,7 @@
 #include "analysis/thresholds.h"
 #include "base/stats.h"
 #include "join/job.h"
+#include "planner/cost/device.h"
 #include "results/tables.h"
 
 typedef enum {
@@ -27,6 +28,14 @@ typedef struct {
     double excess_ns; /* over its peers, outside communication; NAN if it has none */
 } ssc_mean_step;
 
+/* What the user said of the job, for its MFU. All may be left out. */
+typedef struct {
+    const ssc_device *device;
+    double training_flops; /* of one step on all ranks, by the planner's count */
+    ssc_dtype dtype;       /* of those */
+    bool shows_operators;  /* the command does */
+} ssc_stated_job;
+
 typedef struct ssc_peers ssc_peers;
 
 struct ssc_analysis {
@@ -35,13 +44,15 @@ struct ssc_analysis {
     ssc_by by;
     const ssc_thresholds *thresholds;
     ssc_tables *tables;
+    ssc_stated_job stated;
 
     ssc_mean_step *means;   /* for each rank */
     ssc_mean_step mean;     /* over the usual steps of all ranks */
     ssc_code code;          /* of all ranks; without work if it is unknown */
     double code_step_count; /* how many steps its usual sums are over */
     double host_code_ns;    /* of the mean step: idle time in long gaps that is some code's doing */
-    ssc_peers *peers;       /* NULL where ranks cannot be compared */
+    const ssc_device *device;  /* NULL if its peaks are unknown */
+    ssc_peers *peers;          /* NULL where ranks cannot be compared */
     struct ssc_replay *replay; /* NULL where the steps cannot be replayed */
     SSC_VEC(ssc_finding) findings;
 };
@@ -86,6 +97,9 @@ static inline int64_t ssc_stage_of(const ssc_rank *rank)
     X(merge_code,            RANKS,                 0,                             CODE) \
     X(list_work,             CODE,                  0,                             WORK_TABLES) \
     X(list_trees,            WORK_TABLES,           0,                             0) \
+    X(find_peaks,            CODE,                  0,                             PEAKS) \
+    X(account_for_peak,      PEAKS | MEANS,         0,                             0) \
+    X(list_serving,          RANKS,                 0,                             0) \
     X(list_idle_places,      CODE | MEANS,          0,                             0) \
     X(list_idle_causes,      MEANS,                 0,                             0) \
     X(list_collectives,      RANKS,                 0,                             0) \
@@ -105,11 +119,13 @@ static inline int64_t ssc_stage_of(const ssc_rank *rank)
     X(find_launch_bound,     CODE | MEANS,          HOST_BOUND,                    SYMPTOMS) \
     X(find_copy_bound,       MEANS | KERNEL_TABLE,  0,                             SYMPTOMS) \
     X(find_exposed_comm,     MEANS,                 PEERS | CAUSES,                SYMPTOMS) \
+    X(find_slow_operators,   PEAKS | MEANS,         HOST_BOUND,                    SYMPTOMS) \
     X(list_rank_times,       MEANS,                 PEERS,                         0) \
     X(replay_steps,          MEANS,                 CULPRITS | CAUSES | HOST_BOUND | SYMPTOMS,  PRICES) \
     X(find_stalls,           MEANS,                 PRICES,                        STALLS) \
     X(word_findings,         PRICES,                STALLS,                        WORDS) \
     X(chart_ranks,           MEANS,                 PRICES,                        0) \
+    X(list_roofline,         PEAKS | PRICES,        0,                             0) \
     X(describe_run,          0,                     0,                             0) \
     X(analyse_input,         0,                     WORDS,                         0) \
     X(analyse_system,        0,                     WORDS,                         0) \

@@ -29,6 +29,13 @@ typedef enum {
     X(LAUNCH_BOUND, launch_bound, 0) \
     X(HOST_BOUND, host_bound, SSC_IS_ACCIDENT) \
     X(COPY_BOUND, copy_bound, 0) \
+    X(UNFUSED_KERNELS, unfused_kernels, 0) \
+    X(UNFUSED_OPTIMIZER, unfused_optimizer, 0) \
+    X(UNFUSED_ATTENTION, unfused_attention, 0) \
+    X(COPIES_AND_CASTS, copies_and_casts, 0) \
+    X(FP32_MATMUL, fp32_matmul, 0) \
+    X(MISALIGNED_MATMUL, misaligned_matmul, 0) \
+    X(SMALL_MATMUL, small_matmul, 0) \
     X(INPUT_BOTTLENECK, input_bottleneck, 0) \
     X(CPU_HIGH, cpu_high, SSC_OF_INPUT_STAGE) \
     X(CPU_LOW, cpu_low, SSC_OF_INPUT_STAGE) \

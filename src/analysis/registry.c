@@ -22,6 +22,7 @@ typedef enum {
     STALLS = 1 << 15,
     WORK_TABLES = 1 << 16, /* passes, modules, annotations, functions and kernel_classes */
     LATE_MEMBER = 1 << 17,
+    PEAKS = 1 << 18, /* analysis->device */
     CAUSES = LATE_MEMBER | INPUT_BOUND | UNEVEN_DATA | STEADY | PAUSES,
 } product;
 

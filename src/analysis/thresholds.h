@@ -12,6 +12,7 @@
     X(late_member, 0.1, "share of the step spent waiting for ranks that were not recorded") \
     X(stall, 2, "times the median that a step takes") \
     X(copy_bound, 0.15, "share of the step in which only copies and fills run") \
+    X(slow_operators, 0.05, "share of the step that one change to the operators would save") \
     X(exposed_comm, 0.2, "share of the step in exposed communication that no culprit explains") \
     X(pipeline_bubble, 0.3, "share of the step in the pipeline's bubble") \
     X(slow_rank, 0.05, "a rank's excess, as a share of its peers' time outside communication") \

@@ -22,6 +22,8 @@ typedef enum {
     SSC_UNIT_BYTES,
     SSC_UNIT_BYTES_PER_SECOND,
     SSC_UNIT_SHARE, /* 1 is all */
+    SSC_UNIT_FLOPS,
+    SSC_UNIT_FLOPS_PER_SECOND,
     SSC_UNIT_COUNT,
 } ssc_unit;
 
@@ -85,6 +87,8 @@ struct ssc_schema {
 #define SSC_AS_REAL_TIME SSC_AS_REAL, .unit = SSC_UNIT_NS
 #define SSC_AS_BYTES SSC_AS_INTEGER, .unit = SSC_UNIT_BYTES
 #define SSC_AS_RATE SSC_AS_REAL, .unit = SSC_UNIT_BYTES_PER_SECOND
+#define SSC_AS_FLOPS SSC_AS_REAL, .unit = SSC_UNIT_FLOPS
+#define SSC_AS_FLOP_RATE SSC_AS_REAL, .unit = SSC_UNIT_FLOPS_PER_SECOND
 #define SSC_AS_SHARE SSC_AS_REAL, .unit = SSC_UNIT_SHARE
 
 /* The rest are for stored tables. A column that is added to one must be able to be null, since

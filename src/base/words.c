@@ -28,6 +28,12 @@ const char *ssc_say_bytes(ssc_arena *arena, double bytes)
     return say_scaled(arena, bytes, units, SSC_COUNT(units));
 }
 
+const char *ssc_say_flops(ssc_arena *arena, double flops)
+{
+    static const char *const units[] = {"FLOP", "kFLOP", "MFLOP", "GFLOP", "TFLOP", "PFLOP"};
+    return say_scaled(arena, flops, units, SSC_COUNT(units));
+}
+
 const char *ssc_say_share(ssc_arena *arena, double share)
 {
     if (!isfinite(100 * share))

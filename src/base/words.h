@@ -8,6 +8,8 @@
 const char *ssc_say_time(ssc_arena *arena, double ns);
 /* Powers of 1000: "26.6 MB". */
 const char *ssc_say_bytes(ssc_arena *arena, double bytes);
+/* "611 TFLOP", to which a rate adds "/s". */
+const char *ssc_say_flops(ssc_arena *arena, double flops);
 /* "37%", "4.2%". */
 const char *ssc_say_share(ssc_arena *arena, double share);
 /* "1 step", "8 steps". */

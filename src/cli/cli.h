@@ -59,6 +59,6 @@ ssc_status cli_follow(const cli_request *request, cli_run_fn *run, bool *tripped
 
 /* Before any work: whether a plot of that name can be made. */
 ssc_status cli_check_plot(const char *path, ssc_error *error);
-ssc_status cli_plot(const ssc_run *run, const char *path, ssc_error *error);
+ssc_status cli_plot(const ssc_run *run, const char *command, const char *path, ssc_error *error);
 
 #endif

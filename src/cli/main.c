@@ -63,7 +63,7 @@ static ssc_status run_once(const cli_request *request, bool *tripped_gate, ssc_e
     status = ssc_render(run, &view, write_to, stdout, error);
     mention_warnings(run, &view);
     if (status == SSC_OK && request->plot)
-        status = cli_plot(run, request->plot, error);
+        status = cli_plot(run, request->command ? request->command : "", request->plot, error);
     *tripped_gate = ssc_run_tripped_gate(run) && ssc_run_check_gate(run, NULL) == SSC_OK;
     if (status == SSC_OK)
         status = ssc_run_check_gate(run, error);

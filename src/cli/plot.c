@@ -17,9 +17,10 @@ const char *cli_load_cairo(void)
     return "this stepscope was built without cairo's headers (libcairo2-dev)";
 }
 
-const char *cli_write_picture(const ssc_run *run, cli_picture_format format, FILE *file)
+const char *cli_write_picture(const ssc_run *run, const char *command, cli_picture_format format,
+                              FILE *file)
 {
-    (void)run, (void)format, (void)file;
+    (void)run, (void)command, (void)format, (void)file;
     return cli_load_cairo();
 }
 #endif
@@ -81,14 +82,15 @@ ssc_status cli_check_plot(const char *path, ssc_error *error)
 }
 
 /* These three return NULL, or else why they failed. */
-static const char *draw_marked(const ssc_run *run, cli_picture_format format, FILE *file)
+static const char *draw_marked(const ssc_run *run, const char *command, cli_picture_format format,
+                               FILE *file)
 {
     char *bytes = NULL;
     size_t size_bytes = 0;
     FILE *memory = open_memstream(&bytes, &size_bytes);
     if (!memory)
         return strerror(errno);
-    const char *fault = cli_write_picture(run, format, memory);
+    const char *fault = cli_write_picture(run, command, format, memory);
     if (fclose(memory) != 0)
         fault = strerror(errno);
     if (!fault)
@@ -97,16 +99,18 @@ static const char *draw_marked(const ssc_run *run, cli_picture_format format, FI
     return fault;
 }
 
-static const char *draw_and_close(const ssc_run *run, cli_picture_format format, FILE *draft)
+static const char *draw_and_close(const ssc_run *run, const char *command,
+                                  cli_picture_format format, FILE *draft)
 {
-    const char *fault = draw_marked(run, format, draft);
+    const char *fault = draw_marked(run, command, format, draft);
     if (ferror(draft) || (!fault && (fflush(draft) != 0 || fsync(fileno(draft)) != 0)))
         fault = strerror(errno);
     fclose(draft);
     return fault;
 }
 
-static const char *replace(const ssc_run *run, cli_picture_format format, const char *path)
+static const char *replace(const ssc_run *run, const char *command, cli_picture_format format,
+                           const char *path)
 {
     char draft_path[PATH_MAX + 32];
     const char *slash = strrchr(path, '/');
@@ -115,7 +119,7 @@ static const char *replace(const ssc_run *run, cli_picture_format format, const 
     FILE *draft = fopen(draft_path, "wbx");
     if (!draft)
         return strerror(errno);
-    const char *fault = draw_and_close(run, format, draft);
+    const char *fault = draw_and_close(run, command, format, draft);
     if (!fault && cli_is_ending())
         fault = "interrupted";
     if (!fault && rename(draft_path, path) != 0)
@@ -125,7 +129,7 @@ static const char *replace(const ssc_run *run, cli_picture_format format, const 
     return fault;
 }
 
-ssc_status cli_plot(const ssc_run *run, const char *path, ssc_error *error)
+ssc_status cli_plot(const ssc_run *run, const char *command, const char *path, ssc_error *error)
 {
     if (ssc_table_row_count(ssc_run_table(run, "charts")) == 0)
         return refuse(error, SSC_EINPUT, path,
@@ -138,7 +142,7 @@ ssc_status cli_plot(const ssc_run *run, const char *path, ssc_error *error)
     char past_links[PATH_MAX];
     cli_catch_signals(NULL);
     const char *fault =
-        replace(run, format_of(path), realpath(path, past_links) ? past_links : path);
+        replace(run, command, format_of(path), realpath(path, past_links) ? past_links : path);
     cli_obey_signals();
     return fault ? refuse(error, SSC_EOUTPUT, path, fault) : SSC_OK;
 }

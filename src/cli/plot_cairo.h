@@ -19,7 +19,8 @@
     X(font_options_create) X(font_options_destroy) X(font_options_set_hint_metrics)              \
     X(font_options_set_antialias) X(image_surface_create) X(surface_write_to_png_stream)         \
     X(svg_surface_create_for_stream) X(pdf_surface_create_for_stream) X(pdf_surface_set_size)    \
-    X(surface_finish) X(surface_status) X(surface_destroy)
+    X(surface_finish) X(surface_status) X(surface_destroy) X(set_source_rgba) X(new_path)        \
+    X(line_to) X(arc) X(stroke) X(set_line_width)
 // clang-format on
 
 /* cairo.fill is cairo_fill, once cli_load_cairo() has succeeded. */
@@ -61,12 +62,7 @@ typedef enum { CLI_SVG, CLI_PNG, CLI_PDF, CLI_PICTURE_FORMAT_COUNT } cli_picture
 /* Both return NULL, or else why they failed. */
 const char *cli_load_cairo(void);
 /* One chart under another; in a PDF, one on each page. */
-const char *cli_write_picture(const ssc_run *run, cli_picture_format format, FILE *file);
-
-/* One chart of a run, laid out and drawn from the tables `charts` and `chart_*`. */
-
-/* These two return a box at the origin. The first draws nothing. */
-cli_box cli_measure_chart(cairo_t *pen, const ssc_run *run, size_t chart);
-cli_box cli_draw_chart(cairo_t *pen, const ssc_run *run, size_t chart);
+const char *cli_write_picture(const ssc_run *run, const char *command, cli_picture_format format,
+                              FILE *file);
 
 #endif

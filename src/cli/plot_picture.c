@@ -1,6 +1,8 @@
-#include "cli/plot_cairo.h"
+#include "cli/arguments.h"
+#include "cli/plot_chart.h"
 
 #include <math.h>
+#include <string.h>
 
 /* cairo makes no image with a side above 32,767 pixels. */
 enum { PIXELS_A_POINT = 2, MOST_PIXELS = 32000 };
@@ -11,18 +13,41 @@ static cairo_status_t write_bytes(void *file, const unsigned char *bytes, unsign
                                                             : CAIRO_STATUS_WRITE_ERROR;
 }
 
-static size_t chart_count(const ssc_run *run)
+/* A run's charts, from `first` to before `end`. */
+typedef struct {
+    const ssc_run *run;
+    size_t first, end;
+} picture;
+
+/* Those of the kind that the command is named after; or else those that are drawn like the first.
+ */
+static picture choose_charts(const ssc_run *run, const char *command)
 {
-    return ssc_table_row_count(ssc_run_table(run, "charts"));
+    const ssc_table *charts = ssc_run_table(run, "charts");
+    size_t count = ssc_table_row_count(charts), first = 0;
+    while (first < count && strcmp(cli_text(charts, first, "kind"), command) != 0)
+        first++;
+    picture chosen = {run, first % count, first % count + 1};
+    while (chosen.end < count && (!cli_text(charts, chosen.end, "scale") ||
+                                  strcmp(cli_text(charts, chosen.end, "kind"),
+                                         cli_text(charts, chosen.first, "kind")) == 0))
+        chosen.end++;
+    return chosen;
 }
 
-static cli_box measure_all(const ssc_run *run)
+static cli_box lay_out(cairo_t *pen, picture of, size_t chart, bool draws)
+{
+    bool has_points = cli_text(ssc_run_table(of.run, "charts"), chart, "scale");
+    return (has_points ? cli_chart_of_points : cli_chart_of_bars)(pen, of.run, chart, draws);
+}
+
+static cli_box measure_all(picture of)
 {
     cairo_surface_t *surface = cairo.image_surface_create(CAIRO_FORMAT_RGB24, 1, 1);
     cairo_t *pen = cli_new_pen(surface);
     cli_box all = {0};
-    for (size_t chart = 0; chart < chart_count(run); chart++) {
-        cli_box box = cli_measure_chart(pen, run, chart);
+    for (size_t chart = of.first; chart < of.end; chart++) {
+        cli_box box = lay_out(pen, of, chart, false);
         all.width = fmax(all.width, box.width);
         all.height += box.height;
     }
@@ -31,23 +56,23 @@ static cli_box measure_all(const ssc_run *run)
     return all;
 }
 
-static void draw_pages(cairo_t *pen, cairo_surface_t *surface, const ssc_run *run)
+static void draw_pages(cairo_t *pen, cairo_surface_t *surface, picture of)
 {
-    for (size_t chart = 0; chart < chart_count(run); chart++) {
-        cli_box page = cli_measure_chart(pen, run, chart);
+    for (size_t chart = of.first; chart < of.end; chart++) {
+        cli_box page = lay_out(pen, of, chart, false);
         cairo.pdf_surface_set_size(surface, page.width, page.height);
-        cli_draw_chart(pen, run, chart);
+        lay_out(pen, of, chart, true);
         cairo.show_page(pen);
     }
 }
 
-static void draw_column(cairo_t *pen, double scale, const ssc_run *run)
+static void draw_column(cairo_t *pen, double scale, picture of)
 {
     cairo.set_source_rgb(pen, 1, 1, 1);
     cairo.paint(pen);
     cairo.scale(pen, scale, scale);
-    for (size_t chart = 0; chart < chart_count(run); chart++)
-        cairo.translate(pen, 0, cli_draw_chart(pen, run, chart).height);
+    for (size_t chart = of.first; chart < of.end; chart++)
+        cairo.translate(pen, 0, lay_out(pen, of, chart, true).height);
 }
 
 static cairo_surface_t *new_surface(cli_picture_format format, double width, double height,
@@ -60,17 +85,19 @@ static cairo_surface_t *new_surface(cli_picture_format format, double width, dou
                : cairo.pdf_surface_create_for_stream(write_bytes, file, width, height);
 }
 
-const char *cli_write_picture(const ssc_run *run, cli_picture_format format, FILE *file)
+const char *cli_write_picture(const ssc_run *run, const char *command, cli_picture_format format,
+                              FILE *file)
 {
-    cli_box all = measure_all(run);
+    picture chosen = choose_charts(run, command);
+    cli_box all = measure_all(chosen);
     double scale =
         format == CLI_PNG ? fmin(PIXELS_A_POINT, MOST_PIXELS / fmax(all.width, all.height)) : 1;
     cairo_surface_t *surface = new_surface(format, scale * all.width, scale * all.height, file);
     cairo_t *pen = cli_new_pen(surface);
     if (format == CLI_PDF)
-        draw_pages(pen, surface, run);
+        draw_pages(pen, surface, chosen);
     else
-        draw_column(pen, scale, run);
+        draw_column(pen, scale, chosen);
     cairo_status_t status = cairo.status(pen);
     cairo.destroy(pen);
     if (status == CAIRO_STATUS_SUCCESS && format == CLI_PNG)

@@ -33,6 +33,12 @@ typedef struct {
 
 // clang-format off
 #define SSC_PAGE_OPTION {"output", "FILE.html", "also write the result as a page", SSC_OPTIONAL}
+#define SSC_STATED_JOB_OPTIONS \
+    {"device", "NAME", "take the peaks from this built-in device, or FILE.json", SSC_OPTIONAL}, \
+    {"model", "CONFIG", "count FLOPs from this Hugging Face config.json, not from shapes", SSC_OPTIONAL}, \
+    {"global-batch", "N", "with --model: sequences in a step, over all ranks", SSC_OPTIONAL}, \
+    {"seq-len", "N", "with --model: tokens in a sequence", SSC_OPTIONAL}, \
+    {"precision", "NAME", "with --model: bf16 (default), fp16, fp8, fp4, tf32 or fp32", SSC_OPTIONAL}
 // clang-format on
 
 /* An option that names a file to write. */
@@ -100,6 +106,8 @@ SSC_CHECKED ssc_status ssc_task_analyse(ssc_task *task, ssc_analysis *analysis,
                                         ssc_error *error);
 /* The same for the operands and the result: all that most commands do. */
 SSC_CHECKED ssc_status ssc_analyse_operands(ssc_task *task, ssc_error *error);
+/* The same for a command that has SSC_STATED_JOB_OPTIONS. */
+SSC_CHECKED ssc_status ssc_analyse_stated_job(ssc_task *task, ssc_error *error);
 
 /* ---- Files ---- */
 

@@ -45,7 +45,7 @@ ssc_status ssc_write_page(ssc_task *task, const char *path, ssc_error *error)
 
 static ssc_status run(ssc_task *task, ssc_error *error)
 {
-    SSC_TRY(ssc_analyse_operands(task, error));
+    SSC_TRY(ssc_analyse_stated_job(task, error));
     return ssc_write_page(task, ssc_given(task, "output"), error);
 }
 
@@ -74,6 +74,7 @@ static void put_receipt(ssc_output *out, const ssc_tables *tables)
 
 static const ssc_option options[] = {
     {"output", "FILE.html", "where to write the page", SSC_REQUIRED},
+    SSC_STATED_JOB_OPTIONS,
     {0},
 };
 

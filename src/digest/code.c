@@ -35,7 +35,9 @@ bool ssc_is_library(const ssc_frame *frame)
         " pyarrow pytorch_lightning safetensors scipy sklearn tensorboard tokenizers torch "
         "torchmetrics torchvision tqdm transformers wandb ";
     if (frame->kind == SSC_FRAME_ANNOTATION)
-        return ssc_glob("enumerate(DataLoader)*", frame->name) || ssc_glob("[pl]*", frame->name);
+        return ssc_glob("enumerate(DataLoader)*", frame->name) || ssc_glob("[pl]*", frame->name) ||
+               ssc_glob("## Call CompiledFxGraph*", frame->name) ||
+               ssc_glob("Torch-Compiled Region*", frame->name);
     if (frame->kind != SSC_FRAME_FUNCTION || !frame->file)
         return frame->kind == SSC_FRAME_FUNCTION;
     char word[32] = " ";

@@ -3,7 +3,7 @@
 #ifndef SSC_DIGEST_CODE_H
 #define SSC_DIGEST_CODE_H
 
-#include "base/schema.h"
+#include "digest/operation.h"
 #include "rules/classes.h"
 
 typedef enum {
@@ -40,6 +40,14 @@ typedef enum {
 } ssc_gap_kind;
 static const char *const ssc_gap_kinds[] = {"launch", "sync", "host", "input", "device"};
 
+typedef enum {
+    SSC_WASTE_CHAIN,     /* memory-bound kernels in a row, in one module */
+    SSC_WASTE_OPTIMIZER, /* the same in the optimizer */
+    SSC_WASTE_SCORES,    /* the kernels between attention's two products */
+    SSC_WASTE_COPY,      /* copies and casts outside those */
+} ssc_waste_kind;
+static const char *const ssc_waste_kinds[] = {"chain", "optimizer", "scores", "copy"};
+
 // clang-format off
 #define ssc_frame_columns(X) \
     X(REF(frames), parent, "an earlier row; null for an outermost frame", SSC_KEY) \
@@ -55,11 +63,24 @@ SSC_TABLE(frame);
     X(REF(frames), module, "a path of modules alone; backward work has its forward's", SSC_KEY) \
     X(WORD(ssc_pass, ssc_pass_names), pass, "null if its launch was not recorded", SSC_KEY) \
     X(WORD(ssc_kernel_class, ssc_class_names), class, "", SSC_KEY) \
+    X(REF(operations), operation, "that it is part of; null without shapes or a formula", SSC_KEY) \
+    X(INTEGER, operation_calls, "those whose first piece is here", SSC_RANGE(0, 0x1p48), SSC_SUM) \
+    X(INTEGER, usual_operation_calls, "", SSC_RANGE(0, 0x1p48), SSC_SUM) \
     X(COUNT, calls, "pieces of device work, or else host operators", SSC_SUM) \
     X(DURATION, total_ns, "", SSC_SUM) \
     X(COUNT, usual_calls, "those in the summed steps", SSC_SUM) \
     X(DURATION, usual_ns, "", SSC_SUM)
 SSC_TABLE(path_work);
+
+/* Kernels in the summed steps that other code would not need. */
+#define ssc_path_waste_columns(X) \
+    X(REF(frames), path, "", SSC_KEY) \
+    X(REF(frames), module, "", SSC_KEY) \
+    X(WORD(ssc_waste_kind, ssc_waste_kinds), kind, "", SSC_KEY) \
+    X(COUNT, kernels, "", SSC_SUM) \
+    X(DURATION, usual_ns, "", SSC_SUM) \
+    X(DURATION, needless_ns, "of that", SSC_SUM)
+SSC_TABLE(path_waste);
 
 /* Time in the summed steps in which nothing ran. */
 #define ssc_path_idle_columns(X) \
@@ -80,7 +101,9 @@ SSC_TABLE(odd_step);
 
 #define ssc_code_columns(X) \
     X(LIST(frame), frames, "") \
+    X(LIST(operation), operations, "") \
     X(LIST(path_work), work, "empty if unknown") \
+    X(LIST(path_waste), waste, "") \
     X(LIST(path_idle), idle, "") \
     X(LIST(odd_step), odd_steps, "")
 SSC_TABLE(code);

@@ -28,12 +28,12 @@ static const ssc_digest *set_aside(ssc_arena *arena, const ssc_digest *digest)
     copy->summed_step_count = 0;
     copy->kernels = outside_steps(arena, digest->kernels);
     copy->operators = outside_steps(arena, digest->operators);
-    copy->code.idle.count = 0;
+    copy->code.idle.count = copy->code.waste.count = 0;
     copy->code.work = (ssc_path_work_list){0};
     SSC_EACH(work, digest->code.work) {
         ssc_path_work *own = SSC_PUSH(arena, copy->code.work);
         *own = *work;
-        own->usual_calls = own->usual_ns = 0;
+        own->usual_calls = own->usual_operation_calls = own->usual_ns = 0;
     }
     return copy;
 }

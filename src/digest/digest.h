@@ -12,6 +12,16 @@ static const char *const ssc_step_statuses[] = {"ok", "incomplete", "stub"};
 
 typedef enum { SSC_UNREMARKABLE, SSC_WARM_UP, SSC_OUTLIER } ssc_step_remark;
 
+typedef enum {
+    SSC_NO_BATCH,
+    SSC_PREFILL = 1,
+    SSC_DECODE = 2,
+    SSC_MIXED = SSC_PREFILL | SSC_DECODE,
+    SSC_BATCH_KIND_COUNT
+} ssc_batch_kind;
+static const char *const ssc_batch_kinds[SSC_BATCH_KIND_COUNT] = {NULL, "prefill", "decode",
+                                                                  "mixed"};
+
 /* A step that takes this many times the median is no noise. */
 enum { SSC_STALL_FACTOR = 2 };
 
@@ -69,6 +79,9 @@ SSC_TABLE(identity);
     X(DURATION, tail_ns, "from the end of its device work to the window's; 0 without any") \
     X(DURATION, longest_compute_ns, "of one piece of device work; likewise") \
     X(REAL, matrix_elements, "in the first inputs of its matrix operators; null without shapes", SSC_NOT_NEGATIVE) \
+    X(WORD(ssc_batch_kind, ssc_batch_kinds), batch, "of a server's step") \
+    X(INDEX, requests, "in that batch") \
+    X(INDEX, tokens, "likewise") \
     X(UP_TO(uint32_t, INFINITY), work_count, "pieces of device work, or else host operators")
 SSC_TABLE_WITH(step,
     /* The join sets these in its own copy of the steps, and completes the phase and the waits. */
@@ -174,6 +187,9 @@ typedef ssc_digest_pointer_list ssc_digests;
 ssc_digest *ssc_digest_concatenate(ssc_arena *arena, ssc_digest *const *windows, size_t count);
 
 bool ssc_shows_training(const ssc_digest *digest);
+
+/* The commonest kind among a server's steps. The others take too unlike a time to share a mean. */
+ssc_batch_kind ssc_usual_batch(const ssc_step_list *steps);
 
 /* Sets each step's remark, and whether it is usual. `are_all_exact` says that the lengths of
  * incomplete steps are known. */

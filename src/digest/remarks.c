@@ -118,19 +118,33 @@ static void judge_phase(phase_view *view)
     }
 }
 
+ssc_batch_kind ssc_usual_batch(const ssc_step_list *steps)
+{
+    size_t counts[SSC_BATCH_KIND_COUNT] = {0};
+    SSC_EACH(step, *steps)
+        counts[step->batch] += step->status == SSC_STEP_OK;
+    ssc_batch_kind usual = SSC_DECODE;
+    for (ssc_batch_kind kind = SSC_PREFILL; kind < SSC_BATCH_KIND_COUNT; kind++)
+        usual = counts[kind] > counts[usual] ? kind : usual;
+    return counts[usual] ? usual : SSC_NO_BATCH;
+}
+
 void ssc_remark_on_steps(ssc_arena *arena, ssc_step_list *steps, bool are_all_exact)
 {
+    ssc_batch_kind batch = ssc_usual_batch(steps);
     bool trains = false;
     SSC_EACH(step, *steps)
-        trains |= step->status == SSC_STEP_OK && !ssc_only_infers(step->phase);
+        trains |= !batch && step->status == SSC_STEP_OK && !ssc_only_infers(step->phase);
     SSC_EACH(step, *steps) {
         step->remark = SSC_UNREMARKABLE;
-        step->is_usual = step->status == SSC_STEP_OK && !(trains && ssc_only_infers(step->phase));
+        step->is_usual = step->status == SSC_STEP_OK && step->batch == batch &&
+                         !(trains && ssc_only_infers(step->phase));
     }
     for (ssc_phase phase = 0; phase < SSC_PHASE_COUNT; phase++) {
         phase_view view = {.scratch = ssc_arena_child(arena), .all = steps};
         SSC_EACH(step, *steps)
-            if (step->phase == phase && (step->status == SSC_STEP_OK || are_all_exact))
+            if (step->phase == phase && step->batch == batch &&
+                (step->status == SSC_STEP_OK || are_all_exact))
                 *SSC_PUSH(view.scratch, view.steps) = step;
         judge_phase(&view);
         ssc_arena_free(view.scratch);

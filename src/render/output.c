@@ -106,6 +106,10 @@ const char *ssc_readable_cell(ssc_arena *arena, const ssc_table *table, size_t r
         return ssc_say_bytes(arena, value);
     case SSC_UNIT_BYTES_PER_SECOND:
         return ssc_format(arena, "%s/s", ssc_say_bytes(arena, value));
+    case SSC_UNIT_FLOPS:
+        return ssc_say_flops(arena, value);
+    case SSC_UNIT_FLOPS_PER_SECOND:
+        return ssc_format(arena, "%s/s", ssc_say_flops(arena, value));
     case SSC_UNIT_SHARE:
         return ssc_say_share(arena, value);
     default:

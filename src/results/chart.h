@@ -1,4 +1,5 @@
-/* What pictures and pages are drawn from. A chart is slots of stacked bars over tinted cells. */
+/* What pictures and pages are drawn from. A chart is slots of stacked bars over tinted cells, or
+ * else series of points. */
 #ifndef SSC_RESULTS_CHART_H
 #define SSC_RESULTS_CHART_H
 
@@ -7,12 +8,13 @@
 // clang-format off
 #define ssc_charts_columns(X) \
     X(INTEGER, chart, "from 0") \
-    X(TEXT, kind, "ranking, totals, parts or ranks") \
+    X(TEXT, kind, "ranking, totals, parts, ranks or roofline") \
     X(TEXT, title, "what it is about") \
     X(TEXT, subtitle, "how to read it, and what is left out") \
     X(TEXT, axis, "label of the left axis, with its unit") \
     X(TEXT, second_axis, "label of the right axis; null if there is none") \
-    X(TEXT, slot, "what a slot's label is, as in Rank")
+    X(TEXT, slot, "what a slot's label is, as in Rank; with points, the lower axis's label") \
+    X(TEXT, scale, "of both axes of points: linear or log; null for bars")
 SSC_RESULT(charts);
 
 #define ssc_chart_slots_columns(X) \
@@ -38,6 +40,17 @@ SSC_RESULT(chart_bars);
     X(SHARE, tint, "its value over the largest in its row; null for names, and if all are equal") \
     X(TEXT, color, "of the row at full tint, as #rrggbb")
 SSC_RESULT(chart_cells);
+
+#define ssc_chart_points_columns(X) \
+    X(INTEGER, chart, "as in charts") \
+    X(TEXT, series, "for a legend; its rows follow each other") \
+    X(TEXT, mark, "dot, line, or area, which lies on the last area") \
+    X(TEXT, color, "as #rrggbb") \
+    X(REAL, x, "on the lower axis") \
+    X(REAL, y, "on the left axis; of an area, its top") \
+    X(SHARE, size, "of a dot: its area over the largest one's") \
+    X(TEXT, label, "of a dot")
+SSC_RESULT(chart_points);
 
 #define ssc_colors_columns(X) \
     X(TEXT, part, "a column of steps or predictions without its _ns, or measured or estimated") \

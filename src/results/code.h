@@ -21,14 +21,16 @@ SSC_RESULT(attribution);
     X(TEXT, pass, "forward, backward, recompute or optimizer") \
     X(TIME, total_ns, "over the whole capture and all ranks") \
     X(TIME, step_ns, "in a usual step of one rank") \
-    X(SHARE, share, "of work_ns")
+    X(SHARE, share, "of work_ns") \
+    X(FLOPS, flops, "of the matrix operators whose shapes are known, over the whole capture and all ranks")
 SSC_RESULT(passes);
 
 #define ssc_modules_columns(X) \
     X(TEXT, path, "as in Decoder_0/Block_0; times include the modules inside it") \
     X(TEXT, pass, "backward work has the module of its forward") \
     X(TIME, total_ns, "over the whole capture and all ranks") \
-    X(TIME, step_ns, "in a usual step of one rank")
+    X(TIME, step_ns, "in a usual step of one rank") \
+    X(FLOPS, flops, "as in passes")
 SSC_RESULT(modules);
 
 #define ssc_annotations_columns(X) \

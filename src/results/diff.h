@@ -16,7 +16,7 @@ SSC_RESULT(diff);
 
 #define ssc_diff_items_columns(X) \
     X(TEXT, kind, "kernel, operator, collective (its exposed time), module (the own work of a kind), " \
-      "annotation or finding (its cost)") \
+      "annotation, batch (a server's like steps) or finding (its cost)") \
     X(TEXT, name, "of a collective: its axis and operation") \
     X(TIME, before_ns, "mean for one step of one rank; null if it is not in that run") \
     X(TIME, after_ns, "the same") \

@@ -9,6 +9,7 @@
 #include "results/input.h"
 #include "results/metrics.h"
 #include "results/plan.h"
+#include "results/roofline.h"
 #include "results/steps.h"
 #include "results/system.h"
 #include "results/validation.h"
@@ -35,6 +36,11 @@
     X(code_tree, code_tree, "The model, with like layers folded") \
     X(call_paths, call_paths, "Time by call path") \
     X(idle_places, idle_places, "What the host did while nothing ran") \
+    X(mfu, mfu, "Use of the device's peak") \
+    X(peak_account, peak_account, "From the peak to the step") \
+    X(roofline, roofline, "Operators against the device's limits") \
+    X(serving, serving, "Serving, by kind of step") \
+    X(serving_steps, serving_steps, "Serving steps") \
     X(idle, idle, "Why the device was idle") \
     X(launches, launches, "Launches") \
     X(groups, groups, "Process groups") \
@@ -83,6 +89,7 @@
     X(chart_slots, chart_slots, "Slots of the charts") \
     X(chart_bars, chart_bars, "Bars of the charts") \
     X(chart_cells, chart_cells, "Tables under the charts") \
+    X(chart_points, chart_points, "Points of the charts") \
     X(colors, colors, "The colour of each part") \
     X(report, report, "The page") \
     X(step_overview, step_overview, "One step across ranks") \

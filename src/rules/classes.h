@@ -15,6 +15,12 @@ static const char *const ssc_class_names[SSC_CLASS_COUNT] = {
     "embedding", "movement", "compiled", "communication"};
 // clang-format on
 
+static inline bool ssc_is_matrix_class(ssc_kernel_class class)
+{
+    return class == SSC_CLASS_GEMM || class == SSC_CLASS_CONVOLUTION ||
+           class == SSC_CLASS_ATTENTION;
+}
+
 /* Either name, of the operator or of the kernel, may be NULL. */
 ssc_kernel_class ssc_class_of(ssc_arena *scratch, ssc_role role, const char *op,
                               const char *kernel);

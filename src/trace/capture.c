@@ -21,7 +21,7 @@ ssc_capture *ssc_capture_new(ssc_arena *parent, ssc_notes *notes, const char *fo
         .names = {.arena = arena},
         .track_keys = {.arena = arena},
         .group_names = {.arena = arena},
-        .source_of_work = {.arena = arena},
+        .instruction_of_work = {.arena = arena},
     };
     *SSC_PUSH(arena, capture->comms) = SSC_BLANK_COMM;
     return capture;

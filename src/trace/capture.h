@@ -31,12 +31,25 @@ typedef struct {
     uint32_t kind : 3; /* ssc_frame_kind */
 } ssc_stack_span;
 
-/* The size of a matrix operator's first input, which grows with the batch and the sequence. */
+/* An operator with one set of arguments. Its texts live as long as the capture. */
 typedef struct {
-    int64_t time_ns;
-    double elements;
-    uint32_t track;
-} ssc_input_size;
+    ssc_operation operation;
+    double first_elements;  /* of a matrix operator: they grow with the batch and the sequence */
+    double listed_elements; /* read or written in lists of tensors, whose type is not recorded */
+} ssc_signature;
+
+typedef struct {
+    ssc_interval time;
+    uint32_t track, signature;
+} ssc_shaped_call;
+
+/* What a compiler says of the device work that has one name and launcher. Programs repeat each
+ * other's names, so the cost is a sum over all calls. */
+typedef struct {
+    ssc_operation operation; /* without a name if it says nothing of the cost */
+    int64_t calls;
+    ssc_name source; /* "file:line"; or SSC_NONE */
+} ssc_instruction;
 
 /* The total of work that has no spans of its own: see fold.h. */
 typedef struct {
@@ -88,7 +101,10 @@ typedef struct {
     ssc_spans work;  /* on the device */
     SSC_VEC(ssc_folded_work) folded;
     SSC_VEC(ssc_stack_span) stack_spans;
-    SSC_VEC(ssc_input_size) input_sizes;
+    SSC_VEC(ssc_signature) signatures;
+    SSC_VEC(ssc_shaped_call) shaped_calls; /* those of the operators that have a formula */
+    SSC_VEC(ssc_instruction) instructions;
+    ssc_map instruction_of_work; /* by ssc_instruction_key() */
 
     /* Steps that the format marks in a way that no rule on names could find. */
     ssc_markers markers;
@@ -100,7 +116,6 @@ typedef struct {
     SSC_VEC(ssc_reported_step) reported_steps;
     ssc_traced_stages tf_data_roots; /* borrowed: the devices of a host share them */
 
-    ssc_map source_of_work; /* from the name of device work to "file:line", where a compiler says */
     ssc_interval recording; /* when the profiler was on; or SSC_NO_TIME */
     bool is_cut;            /* the file stops among its events */
     bool span_omits_copies; /* device_time runs from first kernel to last, as the vendor's does */
@@ -123,6 +138,11 @@ ssc_capture *ssc_capture_new(ssc_arena *parent, ssc_notes *notes, const char *fo
 static inline ssc_name ssc_capture_name(ssc_capture *capture, ssc_str name)
 {
     return ssc_intern(&capture->names, name);
+}
+
+static inline int64_t ssc_instruction_key(ssc_name name, ssc_name launcher)
+{
+    return (int64_t)((uint64_t)launcher << 32 | name);
 }
 
 /* Numbers a track. `owner` is any number that tells its process or device from others. */

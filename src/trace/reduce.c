@@ -52,6 +52,7 @@ static void normalise(ssc_timeline *timeline)
     ssc_sort_spans(timeline, &capture->calls);
     ssc_sort_spans(timeline, &capture->work);
     SSC_SORT_BY_TIME(timeline->scratch, capture->stack_spans);
+    SSC_SORT_BY_TIME(timeline->scratch, capture->shaped_calls);
     SSC_SORT_BY_TIME(timeline->scratch, capture->markers);
     ssc_set_bad_times_aside(timeline);
 }
@@ -81,6 +82,7 @@ static void digest_events(ssc_timeline *timeline)
     ssc_find_markers(timeline);
     ssc_find_periods(timeline);
     ssc_draw_windows(timeline);
+    ssc_read_batches(timeline);
     ssc_judge_steps(timeline);
     if (timeline->runs_on_host)
         ssc_find_host_compute(timeline);

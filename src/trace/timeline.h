@@ -62,6 +62,7 @@ void ssc_link_host_comms(ssc_timeline *timeline);
 void ssc_find_markers(ssc_timeline *timeline);
 void ssc_find_periods(ssc_timeline *timeline);
 void ssc_draw_windows(ssc_timeline *timeline);
+void ssc_read_batches(ssc_timeline *timeline);
 void ssc_judge_steps(ssc_timeline *timeline);
 void ssc_find_host_compute(ssc_timeline *timeline);
 void ssc_list_comms(ssc_timeline *timeline);
@@ -101,6 +102,13 @@ static inline const char *ssc_span_name(const ssc_timeline *timeline, const ssc_
 static inline bool ssc_role_computes(unsigned role)
 {
     return role == SSC_ROLE_COMPUTE || role == SSC_ROLE_BACKWARD;
+}
+
+/* Whether it is a step of vLLM or SGLang, which name them after their batch. */
+static inline bool ssc_serves(const ssc_timeline *timeline, const ssc_span *span)
+{
+    const ssc_rule *rule = timeline->host_rule[span->name];
+    return rule && rule->role == SSC_ROLE_STEP && rule->phase == SSC_PHASE_PREDICT;
 }
 
 static inline bool ssc_feeds_input(const ssc_timeline *timeline, const ssc_span *span)

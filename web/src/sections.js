@@ -12,6 +12,8 @@ import { inputStages } from "./views/input.js";
 import { betweenReports, fallbacks, timedMetrics } from "./views/metrics.js";
 import { oneStep } from "./views/one_step.js";
 import { launchFlags } from "./views/plan.js";
+import { pointCharts } from "./views/points.js";
+import { operatorExcess, peakAccount } from "./views/roofline.js";
 import { splitByRank, splitOverSteps } from "./views/split.js";
 import { frameworkTime, jobPhases, loadByNode, loadOverTime } from "./views/system.js";
 import { tableCard } from "./views/table.js";
@@ -43,7 +45,7 @@ const PLANS = [
     id: "steps",
     title: "Steps",
     charts: [splitByRank, splitOverSteps, rankByStep, layoutGrid],
-    tables: /^(steps|step_stats|usual_step|rank_time)$/,
+    tables: /^(steps|step_stats|usual_step|rank_time|serving|serving_steps)$/,
   },
   {
     id: "what-if",
@@ -64,6 +66,13 @@ const PLANS = [
     views: [flame, kernelClasses, idlePlaces],
     tables:
       /^(code_tree|passes|modules|annotations|functions|kernel_classes|call_paths|idle_places|attribution)$/,
+  },
+  {
+    id: "roofline",
+    title: "Roofline",
+    charts: [pointCharts("roofline")],
+    views: [peakAccount, operatorExcess],
+    tables: /^(mfu|peak_account|roofline)$/,
   },
   {
     id: "kernels",

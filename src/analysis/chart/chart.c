@@ -56,7 +56,7 @@ ssc_chart ssc_chart_begin(ssc_tables *tables, ssc_chart_labels labels)
     ssc_chart chart = {tables->charts.any.arena, tables, (int64_t)tables->charts.count, .slot = -1};
     SSC_ADD(tables, charts, .chart = chart.number, .kind = labels.kind, .title = labels.title,
             .subtitle = labels.subtitle, .axis = labels.axis, .second_axis = labels.second_axis,
-            .slot = labels.slot);
+            .slot = labels.slot, .scale = labels.scale);
     return chart;
 }
 
@@ -79,6 +79,21 @@ void ssc_chart_cell(ssc_chart *chart, const char *name, const char *part, const 
 {
     SSC_ADD(chart->tables, chart_cells, .chart = chart->number, .slot = chart->slot, .name = name,
             .text = text, .tint = tint, .color = color_of(part ? part : "idle"));
+}
+
+const char *ssc_series_color(size_t index)
+{
+    static const char *const colors[] = {"#9775c8", ORANGE,    TEAL,      RED,
+                                         BLUE,      "#7cb879", "#f0a3cf", "#bd9579"};
+    return colors[index % SSC_COUNT(colors)];
+}
+
+void ssc_chart_point(ssc_chart *chart, ssc_chart_series series, double x, double y, double size,
+                     const char *label)
+{
+    SSC_ADD(chart->tables, chart_points, .chart = chart->number, .series = series.name,
+            .mark = series.mark, .color = series.color, .x = x, .y = y, .size = size,
+            .label = label);
 }
 
 size_t ssc_chart_slot_count(size_t count)

@@ -28,7 +28,7 @@ void ssc_chart_comparison(ssc_tables *tables, const char *file, const ssc_run_pa
 enum { SSC_MOST_SLOTS = 48 };
 
 typedef struct {
-    const char *kind, *title, *subtitle, *axis, *second_axis, *slot;
+    const char *kind, *title, *subtitle, *axis, *second_axis, *slot, *scale;
 } ssc_chart_labels;
 
 typedef struct {
@@ -45,6 +45,14 @@ void ssc_chart_stack(ssc_chart *chart, int bar, int axis, const char *part, doub
 /* `part` gives the colour; NULL for a neutral one. */
 void ssc_chart_cell(ssc_chart *chart, const char *name, const char *part, const char *text,
                     double tint);
+
+typedef struct {
+    const char *name, *mark, *color;
+} ssc_chart_series;
+/* One of some colours that are easily told apart. */
+const char *ssc_series_color(size_t index);
+void ssc_chart_point(ssc_chart *chart, ssc_chart_series series, double x, double y, double size,
+                     const char *label);
 
 /* Which of `count` items goes in a slot: all of them or, if there are too many, some at even
  * distances from the first to the last. */

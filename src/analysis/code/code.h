@@ -4,6 +4,8 @@
 
 #include "analysis/analysis.h"
 
+/* "train.py:20 log_metrics", "Block_3". */
+const char *ssc_label_of(ssc_arena *arena, const ssc_frame *frame);
 /* For the column `where`: "train.py:20 log_metrics", "Block_3 > aten::item"; or NULL. */
 const char *ssc_say_where(ssc_arena *arena, const ssc_frame_list *frames, ssc_place_cost place);
 /* For a sentence: "in log_metrics (train.py:20)", "under no recorded event, between A and B". */
@@ -43,6 +45,37 @@ static inline bool ssc_counts_for_code(const ssc_job *job, const ssc_digest *dig
 {
     return digest->has_device_work == job->has_device_work && digest->operators.count;
 }
+
+/* NULL if it has none. */
+static inline const ssc_operation *ssc_operation_of(const ssc_code *code, const ssc_path_work *work)
+{
+    return work->operation != SSC_NONE ? &code->operations.at[work->operation] : NULL;
+}
+
+static inline bool ssc_is_matrix_work(const ssc_code *code, const ssc_path_work *work)
+{
+    const ssc_operation *operation = ssc_operation_of(code, work);
+    return operation ? operation->is_matrix : ssc_is_matrix_class(work->class);
+}
+
+/* Of one call: 0 unless it is matrix work, and NAN if its shapes are unknown. */
+static inline double ssc_matrix_flops(const ssc_code *code, const ssc_path_work *work)
+{
+    const ssc_operation *operation = ssc_operation_of(code, work);
+    return !ssc_is_matrix_work(code, work) ? 0 : operation ? operation->flops : NAN;
+}
+
+/* The kind of module that work is in; outside modules, the user's innermost function or annotation.
+ * Works of one owner have one `number`, counting from 0. */
+typedef struct {
+    ssc_name number;
+    const char *name; /* NULL for none */
+} ssc_owner;
+typedef struct ssc_owners ssc_owners;
+ssc_owners *ssc_owners_new(ssc_arena *arena, const ssc_frame_list *frames);
+ssc_owner ssc_owner_of(ssc_owners *self, uint32_t path, uint32_t module);
+/* The name of the path's innermost frame, if that is an operator; else NULL. */
+const char *ssc_operator_at(const ssc_frame_list *frames, uint32_t path);
 
 /* Whether it is in the passes, modules, annotations and functions. */
 static inline bool ssc_is_placed(const ssc_path_work *work)

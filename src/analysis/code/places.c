@@ -9,6 +9,14 @@ static bool is_users(const ssc_frame *frame)
            ssc_is_users_function(frame);
 }
 
+/* The innermost. The backward pass's operators are not the doing of whoever started it. */
+static uint32_t users_frame(const ssc_frame_list *frames, uint32_t at)
+{
+    while (at != SSC_NONE && !is_users(&frames->at[at]))
+        at = ssc_glob("autograd::*", frames->at[at].name) ? SSC_NONE : frames->at[at].parent;
+    return at;
+}
+
 /* What tells where the frame is: the module that a function runs in, or else the nearest frame
  * around it that the user wrote or named. NULL if it needs or has none. */
 static const ssc_frame *owner_of(const ssc_frame_list *frames, const ssc_frame *frame)
@@ -22,7 +30,7 @@ static const ssc_frame *owner_of(const ssc_frame_list *frames, const ssc_frame *
     return NULL;
 }
 
-static const char *label(ssc_arena *arena, const ssc_frame *frame)
+const char *ssc_label_of(ssc_arena *arena, const ssc_frame *frame)
 {
     return frame->file
                ? ssc_format(arena, "%s:%" PRId64 " %s", frame->file, frame->line, frame->name)
@@ -39,13 +47,13 @@ const char *ssc_say_where(ssc_arena *arena, const ssc_frame_list *frames, ssc_pl
     for (uint32_t at = place.detail; at != place.frame && at != SSC_NONE && count < MOST_CALLS;
          at = frames->at[at].parent) {
         if (ssc_is_users_function(&frames->at[at])) {
-            calls = ssc_format(arena, " > %s%s", label(arena, &frames->at[at]), calls);
+            calls = ssc_format(arena, " > %s%s", ssc_label_of(arena, &frames->at[at]), calls);
             count++;
         }
     }
     const ssc_frame *frame = &frames->at[place.frame], *owner = owner_of(frames, frame);
-    return ssc_format(arena, "%s%s%s%s", owner ? label(arena, owner) : "", owner ? " > " : "",
-                      label(arena, frame), calls);
+    return ssc_format(arena, "%s%s%s%s", owner ? ssc_label_of(arena, owner) : "",
+                      owner ? " > " : "", ssc_label_of(arena, frame), calls);
 }
 
 static const char *mention(ssc_arena *arena, const ssc_frame *frame)
@@ -89,6 +97,49 @@ const char *ssc_join_path(ssc_arena *arena, const char *parent, const char *name
     return parent ? ssc_format(arena, "%.*s/%s", LONGEST_PATH_BYTES, parent, name) : name;
 }
 
+/* ---- Owners of work ---- */
+
+struct ssc_owners {
+    const ssc_frame_list *frames;
+    ssc_names names;
+    ssc_name *of_frame; /* 0 until it is known */
+};
+
+ssc_owners *ssc_owners_new(ssc_arena *arena, const ssc_frame_list *frames)
+{
+    ssc_owners self = {frames, {.arena = arena}, SSC_NEW(arena, ssc_name, frames->count)};
+    ssc_intern(&self.names, ssc_str_of(""));
+    return SSC_KEEP(arena, self);
+}
+
+/* JAX's functions, and einsum's formula, make scopes too. */
+static bool is_operators_scope(const char *name)
+{
+    return strstr(name, "->") || ssc_glob("jit(_*", name) || ssc_glob("aten::*", name);
+}
+
+ssc_owner ssc_owner_of(ssc_owners *self, uint32_t path, uint32_t module)
+{
+    const ssc_frame *frames = self->frames->at;
+    uint32_t at = module != SSC_NONE ? module : users_frame(self->frames, path);
+    while (at != SSC_NONE && (ssc_is_library(&frames[at]) || is_operators_scope(frames[at].name)))
+        at = users_frame(self->frames, frames[at].parent);
+    if (at == SSC_NONE)
+        return (ssc_owner){0, NULL};
+    if (!self->of_frame[at])
+        self->of_frame[at] = ssc_intern(
+            &self->names, frames[at].kind == SSC_FRAME_MODULE
+                              ? ssc_stem_of(self->names.arena, &frames[at])
+                              : ssc_str_of(ssc_label_of(self->names.arena, &frames[at])));
+    return (ssc_owner){self->of_frame[at], ssc_name_text(&self->names, self->of_frame[at])};
+}
+
+const char *ssc_operator_at(const ssc_frame_list *frames, uint32_t path)
+{
+    return path != SSC_NONE && frames->at[path].kind == SSC_FRAME_OPERATOR ? frames->at[path].name
+                                                                           : NULL;
+}
+
 /* ---- Idle time ---- */
 
 double ssc_gaps_ns(const ssc_code *code, ssc_gap_kind kind)
@@ -102,11 +153,9 @@ double ssc_gaps_ns(const ssc_code *code, ssc_gap_kind kind)
 /* The runtime loads modules and allocates under whichever operator first needs that. */
 static bool stands_alone(const ssc_frame_list *frames, uint32_t frame)
 {
-    const char *name = frame != SSC_NONE && frames->at[frame].kind == SSC_FRAME_OPERATOR
-                           ? frames->at[frame].name
-                           : "";
-    return ssc_glob("* Loading", name) || ssc_glob("cu*Malloc*", name) ||
-           ssc_glob("hipMalloc*", name);
+    const char *name = ssc_operator_at(frames, frame);
+    return name && (ssc_glob("* Loading", name) || ssc_glob("cu*Malloc*", name) ||
+                    ssc_glob("hipMalloc*", name));
 }
 
 static void add_place(ssc_idle_places *places, ssc_names *keys, const ssc_frame_list *frames,
@@ -174,10 +223,7 @@ ssc_idle_place ssc_find_busy_loop(ssc_arena *arena, const ssc_code *code)
         if (idle->kind != SSC_GAP_SHORT && idle->kind != SSC_GAP_SYNC)
             continue;
         all_ns += (double)idle->usual_ns;
-        /* The backward pass's operators are not the doing of whoever started it. */
-        uint32_t at = idle->path;
-        while (at != SSC_NONE && !is_users(&frames->at[at]))
-            at = ssc_glob("autograd::*", frames->at[at].name) ? SSC_NONE : frames->at[at].parent;
+        uint32_t at = users_frame(frames, idle->path);
         if (at != SSC_NONE)
             add_place(&places, &keys, frames, (ssc_place_cost){at, at, (double)idle->usual_ns},
                       (double)idle->gaps);
@@ -208,7 +254,7 @@ void ssc_list_idle_places(ssc_analysis *analysis)
                     .kind = ssc_gap_kinds[kind], .gaps = each->gaps / analysis->code_step_count,
                     .step_ns = ssc_rounded(step_ns), .share = step_ns / analysis->mean.duration_ns,
                     .detail = each->place.detail != each->place.frame
-                                  ? label(analysis->arena, &frames->at[each->place.detail])
+                                  ? ssc_label_of(analysis->arena, &frames->at[each->place.detail])
                                   : NULL);
         }
     }

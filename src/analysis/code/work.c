@@ -21,14 +21,23 @@ void ssc_merge_code(ssc_analysis *analysis)
 }
 
 typedef struct {
-    double calls, total_ns, usual_ns, comm_ns;
+    double calls, total_ns, usual_ns, comm_ns, flops;
+    bool lacks_flops;
 } sum;
 
-static void add(sum *into, const ssc_path_work *work)
+static void add(sum *into, const ssc_code *code, const ssc_path_work *work)
 {
+    double flops = code->operations.count ? ssc_matrix_flops(code, work) : NAN;
+    into->flops += flops > 0 ? flops * ssc_number(work->operation_calls) : 0;
+    into->lacks_flops |= isnan(flops);
     into->calls += (double)work->calls;
     into->total_ns += (double)work->total_ns;
     into->usual_ns += (double)work->usual_ns;
+}
+
+static double flops_of(sum all)
+{
+    return all.flops > 0 || !all.lacks_flops ? all.flops : NAN;
 }
 
 #define TIMES(analysis, of)                 \
@@ -47,8 +56,8 @@ static void list_classes(ssc_analysis *analysis)
 {
     sum classes[SSC_CLASS_COUNT] = {0}, all = {0};
     SSC_EACH(work, analysis->code.work) {
-        add(&classes[work->class], work);
-        add(&all, work);
+        add(&classes[work->class], &analysis->code, work);
+        add(&all, &analysis->code, work);
     }
     for (ssc_kernel_class class = 0; class < SSC_CLASS_COUNT; class ++)
         if (classes[class].calls > 0)
@@ -63,14 +72,15 @@ static void list_passes(ssc_analysis *analysis)
     sum passes[SSC_PASS_COUNT] = {0}, all = {0};
     SSC_EACH(work, analysis->code.work) {
         if (ssc_is_placed(work)) {
-            add(&passes[work->pass], work);
-            add(&all, work);
+            add(&passes[work->pass], &analysis->code, work);
+            add(&all, &analysis->code, work);
         }
     }
     for (ssc_pass pass = 0; pass < SSC_PASS_COUNT; pass++)
         if (passes[pass].total_ns > 0)
             SSC_ADD(analysis->tables, passes, .pass = ssc_pass_names[pass],
-                    TIMES(analysis, passes[pass]), .share = passes[pass].total_ns / all.total_ns);
+                    TIMES(analysis, passes[pass]), .share = passes[pass].total_ns / all.total_ns,
+                    .flops = flops_of(passes[pass]));
 }
 
 typedef struct {
@@ -90,15 +100,18 @@ static void list_modules(ssc_analysis *analysis, ssc_arena *scratch)
     bool *is_used = SSC_NEW(scratch, bool, frames->count);
     SSC_EACH(work, analysis->code.work) {
         if (ssc_is_placed(work) && work->module != SSC_NONE) {
-            add(&all[work->module].passes[work->pass], work);
+            add(&all[work->module].passes[work->pass], &analysis->code, work);
             is_used[work->module] = true;
         }
     }
     for (size_t i = frames->count; i-- > 0;) {
         uint32_t parent = frames->at[i].parent;
         for (ssc_pass pass = 0; is_used[i] && parent != SSC_NONE && pass < SSC_PASS_COUNT; pass++) {
-            all[parent].passes[pass].total_ns += all[i].passes[pass].total_ns;
-            all[parent].passes[pass].usual_ns += all[i].passes[pass].usual_ns;
+            sum *into = &all[parent].passes[pass], own = all[i].passes[pass];
+            into->total_ns += own.total_ns;
+            into->usual_ns += own.usual_ns;
+            into->flops += own.flops;
+            into->lacks_flops |= own.lacks_flops;
             is_used[parent] = true;
         }
     }
@@ -114,7 +127,8 @@ static void list_modules(ssc_analysis *analysis, ssc_arena *scratch)
         for (ssc_pass pass = 0; pass < SSC_PASS_COUNT; pass++)
             if (all[i].passes[pass].total_ns > 0)
                 SSC_ADD(analysis->tables, modules, .path = all[i].path,
-                        .pass = ssc_pass_names[pass], TIMES(analysis, all[i].passes[pass]));
+                        .pass = ssc_pass_names[pass], TIMES(analysis, all[i].passes[pass]),
+                        .flops = flops_of(all[i].passes[pass]));
 }
 
 /* Frames of one name and place in a file, wherever they lie in the tree. */
@@ -144,7 +158,7 @@ static namesakes sum_by_name(const ssc_code *code, ssc_arena *scratch, bool of_a
                 *SSC_PUSH(scratch, all) = (namesake){.frame = frame};
             namesake *own = &all.at[index];
             if (own->last != work && ssc_is_placed(work))
-                add(&own->sum, work);
+                add(&own->sum, code, work);
             else if (own->last != work)
                 own->sum.comm_ns += (double)work->total_ns;
             own->last = work;

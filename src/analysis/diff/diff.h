@@ -42,6 +42,9 @@ double ssc_noise_ns(const ssc_diff *diff, const ssc_series *series, const ssc_ce
 const char *ssc_verdict(double change_ns, double noise_ns);
 
 void ssc_compare_parts(const ssc_diff *diff);
+void ssc_compare_batches(const ssc_diff *diff);
+/* A clause, if the runs are of servers whose usual steps cannot be compared; else NULL. */
+const char *ssc_say_unlike_batches(const ssc_diff *diff);
 void ssc_compare_items(const ssc_diff *diff);
 void ssc_compare_metrics(const ssc_diff *diff);
 void ssc_compare_findings(const ssc_diff *diff);

@@ -15,28 +15,45 @@ static const struct {
     ssc_device device;
 } built_in[] = {
     // clang-format off
-    /*                                     peak   fp8    fp4 matmul  GiB  GB/s link   net node */
-    {"* v 100 *",        {"V100",           125,    0,     0,    0,  32,  900, 150, 6.25,  8}},
-    {"* a 100 *pci*",    {"A100-PCIe",      312,    0,     0,    0,  80, 1935,  32, 12.5,  8}},
-    {"* a 100 *40 g*",   {"A100-40GB",      312,    0,     0,  271,  40, 1555, 300,   25,  8}},
-    {"* a 100 *",        {"A100-80GB",      312,    0,     0,  271,  80, 2000, 300,   25,  8}},
-    {"* a 800 *",        {"A800",           312,    0,     0,  271,  80, 2000, 200,   25,  8}},
-    {"* h 100 *pci*",    {"H100-PCIe",      756, 1513,     0,    0,  80, 2000,  63,   25,  8}},
-    {"* h 100 nvl *",    {"H100-NVL",       835, 1671,     0,    0,  94, 3900, 300,   25,  2}},
-    {"* h 100 *hbm 2 *", {"H100-HBM2e",     989, 1979,     0,    0,  96, 2400, 450,   50,  8}},
-    {"* h 100 *",        {"H100-80GB",      989, 1979,     0,  720,  80, 3350, 450,   50,  8}},
-    {"* h 800 *",        {"H800",           989, 1979,     0,  720,  80, 3350, 200,   50,  8}},
-    {"* h 200 *",        {"H200",           989, 1979,     0,  720, 141, 4800, 450,   50,  8}},
-    {"* b 200 *",        {"B200",          2250, 4500,  9000, 1400, 180, 8000, 900,   50,  8}},
-    {"* b 300 *",        {"B300",          2250, 4500, 13500, 1450, 268, 8000, 900,  100,  8}},
-    {"* gb 200 *",       {"GB200",         2500, 5000, 10000, 1650, 186, 8000, 900,   50, 72}},
-    {"* gb 300 *",       {"GB300",         2500, 5000, 15000,    0, 278, 8000, 900,  100, 72}},
-    {"* mi 250 *",       {"MI250X",         383,    0,     0,    0, 128, 3280, 350,   25,  4}},
-    {"* mi 300 x *",     {"MI300X",        1300, 2610,     0,  668, 192, 5300, 448,   50,  8}},
-    {"* mi 355 *",       {"MI355X",        2500, 5000, 10000, 1400, 288, 8000, 535,   50,  8}},
-    {"* gaudi 2 *",      {"Gaudi2",         432,  865,     0,  419,  96, 2460, 300, 37.5,  8}},
-    {"* gaudi 3 *",      {"Gaudi3",        1677, 1677,     0, 1243, 128, 3700, 600,   75,  8}},
-    {"* trainium 2 *",   {"Trainium2",      667, 1299,     0,    0,  96, 2900, 640,   25, 16}},
+    /*                                          peak   fp8    fp4  tf32  fp32 matmul  GiB  GB/s link   net node */
+    {"* v 100 *",             {"V100",            125,    0,     0,    0, 15.7,     0,  32,  900, 150, 6.25,   8}},
+    {"* t 4 *",               {"T4",               65,    0,     0,    0,  8.1,     0,  16,  320,  16, 6.25,   4}},
+    {"* a 10 *",              {"A10",             125,    0,     0, 62.5, 31.2,     0,  24,  600,  32, 12.5,   4}},
+    {"* l 4 *",               {"L4",              121,  242,     0,   60, 30.3,     0,  24,  300,  32, 12.5,   8}},
+    {"* l 40 s *",            {"L40S",            362,  733,     0,  183, 91.6,     0,  48,  864,  32,   25,   8}},
+    {"* rtx 3090 *",          {"RTX-3090",         71,    0,     0, 35.6, 35.6,     0,  24,  936,  32, 1.25,   4}},
+    {"* rtx 4090 *",          {"RTX-4090",        165,  330,     0, 82.6, 82.6,     0,  24, 1008,  32, 1.25,   4}},
+    {"* a 100 *pci*",         {"A100-PCIe",       312,    0,     0,  156, 19.5,     0,  80, 1935,  32, 12.5,   8}},
+    {"* a 100 *40 g*",        {"A100-40GB",       312,    0,     0,  156, 19.5,   271,  40, 1555, 300,   25,   8}},
+    {"* a 100 *",             {"A100-80GB",       312,    0,     0,  156, 19.5,   271,  80, 2000, 300,   25,   8}},
+    {"* a 800 *",             {"A800",            312,    0,     0,  156, 19.5,   271,  80, 2000, 200,   25,   8}},
+    {"* h 20 *",              {"H20",             148,  296,     0,   74,   44,     0,  96, 4000, 450,   50,   8}},
+    {"* h 100 *pci*",         {"H100-PCIe",       756, 1513,     0,  378,   51,     0,  80, 2000,  63,   25,   8}},
+    {"* h 100 nvl *",         {"H100-NVL",        835, 1671,     0,  418,   60,     0,  94, 3900, 300,   25,   2}},
+    {"* h 100 *hbm 2 *",      {"H100-HBM2e",      989, 1979,     0,  495,   67,     0,  96, 2400, 450,   50,   8}},
+    {"* h 100 *",             {"H100-80GB",       989, 1979,     0,  495,   67,   720,  80, 3350, 450,   50,   8}},
+    {"* h 800 *",             {"H800",            989, 1979,     0,  495,   67,   720,  80, 3350, 200,   50,   8}},
+    {"* h 200 nvl *",         {"H200-NVL",        836, 1671,     0,  418,   60,     0, 141, 4800, 450,   50,   4}},
+    {"* h 200 *",             {"H200",            989, 1979,     0,  495,   67,   720, 141, 4800, 450,   50,   8}},
+    {"* gh 200 *",            {"GH200",           989, 1979,     0,  495,   67,   720,  96, 4000, 450,   25,   4}},
+    {"* b 200 *",             {"B200",           2250, 4500,  9000, 1125,   75,  1400, 180, 8000, 900,   50,   8}},
+    {"* b 300 *",             {"B300",           2250, 4500, 13500, 1125,   75,  1450, 268, 8000, 900,  100,   8}},
+    {"* gb 200 *",            {"GB200",          2500, 5000, 10000, 1250,   80,  1650, 186, 8000, 900,   50,  72}},
+    {"* gb 300 *",            {"GB300",          2500, 5000, 15000, 1250,   80,     0, 278, 8000, 900,  100,  72}},
+    {"* mi 210 *",            {"MI210",           181,    0,     0,    0, 45.3,     0,  64, 1638, 150,   25,   4}},
+    {"* instinct mi 250 *",   {"MI250X-die",    191.5,    0,     0,    0, 47.9,     0,  64, 1640, 175, 12.5,   8}},
+    {"* mi 250 *die *",       {"MI250X-die",    191.5,    0,     0,    0, 47.9,     0,  64, 1640, 175, 12.5,   8}},
+    {"* mi 250 *",            {"MI250X",          383,    0,     0,    0, 95.7,     0, 128, 3280, 350,   25,   4}},
+    {"* mi 300 x *",          {"MI300X",         1300, 2610,     0,  654,  163,   668, 192, 5300, 448,   50,   8}},
+    {"* mi 325 *",            {"MI325X",         1300, 2610,     0,  654,  163,   785, 256, 6000, 448,   50,   8}},
+    {"* mi 355 *",            {"MI355X",         2500, 5000, 10000,    0,  157,  1400, 288, 8000, 535,   50,   8}},
+    {"* gaudi 2 *",           {"Gaudi2",          432,  865,     0,    0,    0,   419,  96, 2460, 300, 37.5,   8}},
+    {"* gaudi 3 *",           {"Gaudi3",         1677, 1677,     0,    0,    0,  1243, 128, 3700, 600,   75,   8}},
+    {"* trainium 2 *",        {"Trainium2",       667, 1299,     0,    0,  181,     0,  96, 2900, 640,   25,  16}},
+    {"* tpu v 4 *",           {"TPU-v4",          275,    0,     0,    0,    0,     0,  32, 1200,  90,  6.3, 4096}},
+    {"* tpu v 5 *e *",        {"TPU-v5e",         197,    0,     0,    0,    0,     0,  16,  820,  90,  3.1, 256}},
+    {"* tpu v 5 *",           {"TPU-v5p",         459,    0,     0,    0,    0,     0,  95, 2760, 180,  6.3, 8960}},
+    {"* tpu v 6 *",           {"TPU-v6e",         918,  918,     0,    0,    0,     0,  32, 1600, 180,  3.1, 256}},
     // clang-format on
 };
 
@@ -73,19 +90,31 @@ static void take_memory_from_name(ssc_arena *arena, const char *words, ssc_devic
     }
 }
 
+const ssc_device *ssc_recognise_device(ssc_arena *arena, const char *name)
+{
+    const char *words = words_of(arena, name);
+    for (size_t i = 0; i < SSC_COUNT(built_in); i++) {
+        if (ssc_glob(built_in[i].pattern, words)) {
+            ssc_device *device = SSC_KEEP(arena, built_in[i].device);
+            take_memory_from_name(arena, words, device);
+            return device;
+        }
+    }
+    return NULL;
+}
+
 static ssc_status find_built_in(ssc_arena *arena, const char *name, ssc_device *device,
                                 ssc_error *error)
 {
-    const char *words = words_of(arena, name);
-    ssc_text known = {.arena = arena};
-    for (size_t i = 0; i < SSC_COUNT(built_in); i++) {
-        if (ssc_glob(built_in[i].pattern, words)) {
-            *device = built_in[i].device;
-            take_memory_from_name(arena, words, device);
-            return SSC_OK;
-        }
-        ssc_text_printf(&known, "%s, ", built_in[i].device.name);
+    const ssc_device *found = ssc_recognise_device(arena, name);
+    if (found) {
+        *device = *found;
+        return SSC_OK;
     }
+    ssc_text known = {.arena = arena};
+    for (size_t i = 0; i < SSC_COUNT(built_in); i++)
+        if (i == 0 || strcmp(built_in[i].device.name, built_in[i - 1].device.name) != 0)
+            ssc_text_printf(&known, "%s, ", built_in[i].device.name);
     return ssc_fail(error, SSC_EINPUT, "there is no device '%s'; there are %sor your own FILE.json",
                     name, ssc_text_string(&known));
 }
@@ -101,6 +130,8 @@ static ssc_status read_figures(const char *path, json_t *fields, ssc_device *dev
         {"peak_tflops", &device->peak_tflops, true},
         {"fp8_tflops", &device->fp8_tflops, false},
         {"fp4_tflops", &device->fp4_tflops, false},
+        {"tf32_tflops", &device->tf32_tflops, false},
+        {"fp32_tflops", &device->fp32_tflops, false},
         {"matmul_tflops", &device->matmul_tflops, false},
         {"memory_gib", &device->memory_gib, true},
         {"memory_gb_per_s", &device->memory_gb_per_s, true},

@@ -6,8 +6,8 @@
 
 typedef struct {
     const char *name;
-    /* Dense peaks; 0 where the device lacks the format. */
-    double peak_tflops, fp8_tflops, fp4_tflops;
+    /* Dense peaks; 0 where the device lacks the format, or its rate is unknown. */
+    double peak_tflops, fp8_tflops, fp4_tflops, tf32_tflops, fp32_tflops;
     double matmul_tflops; /* what 16-bit multiplications sustain at best; 0 if unknown */
     double memory_gib, memory_gb_per_s;
     /* One way and for each device: inside a node, and between nodes. */
@@ -18,6 +18,9 @@ typedef struct {
 /* `name` is a built-in device, spelled as people or drivers do, or a file that ends in .json. */
 SSC_CHECKED ssc_status ssc_find_device(ssc_arena *arena, const char *name, ssc_device *device,
                                        ssc_error *error);
+
+/* By the name that a driver gives it; NULL if it is not built in. */
+const ssc_device *ssc_recognise_device(ssc_arena *arena, const char *name);
 
 static inline bool ssc_names_a_device_file(const char *name)
 {

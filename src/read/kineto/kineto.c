@@ -1,6 +1,7 @@
 /* PyTorch profiler (Kineto) traces, 2020 to 2026: CUDA, ROCm, MTIA, XPU and the CPU. */
 #include "read/kineto/kineto.h"
 #include "read/chrome/chrome.h"
+#include "read/kineto/operators.h"
 
 /* A category is work only if it is listed as such: records of waits also lie on device rows. */
 typedef enum {
@@ -85,7 +86,9 @@ typedef struct {
     SSC_VEC(category) categories;
     SSC_VEC(device_listing) devices;
     recent_track thread, stream;
-    ssc_names process_keys;
+    ssc_map formula_of_name;
+    ssc_text key;
+    ssc_names signature_keys, process_keys;
     ssc_trace_processes processes;
     bool is_past_work; /* the recording's own span has come, and Kineto writes that last */
 } kineto;
@@ -146,44 +149,57 @@ static uint32_t thread_of(kineto *reader, const ssc_chrome_event *event)
     return track;
 }
 
-/* From "[[8, 512], [512, 64], []]": those of the first input that is a matrix at least. */
-static double count_elements(ssc_str dims)
+static uint32_t formula_of(kineto *reader, ssc_name name)
 {
-    double elements = 1, size = 0;
-    for (size_t i = 0, count = 0; i < dims.size; i++) {
-        if (ssc_is_digit(dims.at[i])) {
-            count += i == 0 || !ssc_is_digit(dims.at[i - 1]);
-            size = 10 * size + (dims.at[i] - '0');
-        } else if (i && ssc_is_digit(dims.at[i - 1])) {
-            elements *= size;
-            size = 0;
-        }
-        if (dims.at[i] == ']' && count > 1)
-            return fmin(elements, 1e18);
-        if (dims.at[i] == ']') {
-            elements = 1;
-            count = 0;
-        }
+    size_t known_count = reader->formula_of_name.count;
+    uint32_t *formula = ssc_map_at(&reader->formula_of_name, name);
+    if (reader->formula_of_name.count > known_count)
+        *formula = ssc_find_formula(reader->capture->names.entries.at[name].key);
+    return *formula;
+}
+
+/* A step repeats few sets of arguments, so each is parsed once. */
+static void add_shaped_call(kineto *reader, const ssc_chrome_event *event, const ssc_span *span)
+{
+    ssc_capture *capture = reader->capture;
+    uint32_t formula = formula_of(reader, span->name);
+    if (formula == SSC_NONE)
+        return;
+    ssc_recorded_arguments recorded = {ssc_json_raw(event->arg[INPUT_DIMS]),
+                                       ssc_json_raw(ssc_json_get(event->args, "Input type")),
+                                       ssc_json_raw(ssc_json_get(event->args, "Concrete Inputs")),
+                                       ssc_json_raw(ssc_json_get(event->args, "Input Strides"))};
+    const ssc_str parts[] = {{(const char *)&span->name, sizeof span->name},
+                             recorded.dims,
+                             recorded.types,
+                             recorded.values,
+                             recorded.strides};
+    reader->key.count = 0;
+    for (size_t i = 0; i < SSC_COUNT(parts); i++)
+        ssc_text_add(&reader->key, parts[i]);
+    uint32_t signature =
+        ssc_intern(&reader->signature_keys, (ssc_str){reader->key.at, reader->key.count});
+    if (signature == capture->signatures.count) {
+        ssc_arguments arguments;
+        ssc_parse_arguments(recorded, &arguments);
+        ssc_signature cost = ssc_apply_formula(formula, &arguments);
+        cost.operation.name = ssc_name_text(&capture->names, span->name);
+        cost.operation.shapes = ssc_say_shapes(capture->arena, &arguments);
+        *SSC_PUSH(capture->arena, capture->signatures) = cost;
     }
-    return 0;
+    *SSC_PUSH(capture->arena, capture->shaped_calls) =
+        (ssc_shaped_call){span->time, span->track, signature};
 }
 
-static bool is_matrix_operator(ssc_str name)
-{
-    return ssc_str_ends(name, "mm") || ssc_str_is(name, "aten::convolution") ||
-           ssc_str_is(name, "aten::scaled_dot_product_attention");
-}
-
-static void describe_operator(ssc_capture *capture, const ssc_chrome_event *event, ssc_span *span)
+static void describe_operator(kineto *reader, const ssc_chrome_event *event, ssc_span *span)
 {
     int64_t sequence = ssc_json_integer(event->arg[SEQUENCE]);
     if (sequence >= 0)
         span->sequence = (uint32_t)(sequence & INT32_MAX);
     if (sequence >= 0 && ssc_json_integer(event->arg[FORWARD_THREAD]) > 0)
         span->role = SSC_ROLE_BACKWARD;
-    if (event->arg[INPUT_DIMS] && is_matrix_operator(ssc_json_raw(event->name)))
-        *SSC_PUSH(capture->arena, capture->input_sizes) = (ssc_input_size){
-            span->time.start_ns, count_elements(ssc_json_raw(event->arg[INPUT_DIMS])), span->track};
+    if (event->arg[INPUT_DIMS])
+        add_shaped_call(reader, event, span);
 }
 
 static void add_host_span(kineto *reader, const ssc_chrome_event *event, ssc_role role)
@@ -193,7 +209,7 @@ static void add_host_span(kineto *reader, const ssc_chrome_event *event, ssc_rol
     if (!span)
         return;
     if (role == SSC_ROLE_COMPUTE)
-        describe_operator(capture, event, span);
+        describe_operator(reader, event, span);
     ssc_str name = ssc_json_raw(event->name);
     if (ssc_str_starts(name, "ProfilerStep#") || ssc_str_starts(name, "Optimizer.step#"))
         process_of(reader, span)->works = true;
@@ -374,13 +390,17 @@ static bool has_own_categories(const kineto *reader)
     return false;
 }
 
+/* ROCm may number a kernel's device among the host's processors too, and list it by another. */
 static const char *name_of_device(const kineto *reader, int64_t index)
 {
     enum { FURTHEST_LOOK = 1024 };
-    for (size_t i = 0; i < reader->devices.count && i < FURTHEST_LOOK; i++)
+    const char *common = reader->devices.count ? reader->devices.at->name : NULL;
+    for (size_t i = 0; i < reader->devices.count && i < FURTHEST_LOOK; i++) {
         if (reader->devices.at[i].index == index)
             return reader->devices.at[i].name;
-    return NULL;
+        common = ssc_same_text(common, reader->devices.at[i].name) ? common : NULL;
+    }
+    return common;
 }
 
 static ssc_status read_kineto(ssc_reading *reading, ssc_error *error)
@@ -391,6 +411,9 @@ static ssc_status read_kineto(ssc_reading *reading, ssc_error *error)
     kineto reader = {.capture = capture,
                      .category_names = {.arena = capture->arena},
                      .process_keys = {.arena = capture->arena},
+                     .formula_of_name.arena = capture->arena,
+                     .key.arena = capture->arena,
+                     .signature_keys.arena = capture->arena,
                      .name_cache.names = &capture->names,
                      .category_cache.names = &reader.category_names,
                      .thread.track = SSC_NONE,

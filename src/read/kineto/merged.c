@@ -97,6 +97,7 @@ static void begin_parts(splitter *self, ssc_reading *reading)
         part->who.process_id = self->hosts.at[i]->id;
         part->who.device_index = (int64_t)i;
         part->who.is_export = true;
+        part->signatures = whole->signatures;
         part->base_ns = whole->base_ns;
         part->is_cut = whole->is_cut;
         part->expects_device = whole->expects_device;
@@ -124,10 +125,11 @@ static void deal_host_spans(splitter *self)
                 (ssc_stack_span){span->time, copy_name(whole, part, span->name),
                                  copy_track(whole, part, span->track), span->kind};
     }
-    SSC_EACH(size, whole->input_sizes) {
-        ssc_capture *part = part_of(self, size->track);
+    SSC_EACH(call, whole->shaped_calls) {
+        ssc_capture *part = part_of(self, call->track);
         if (part)
-            *SSC_PUSH(part->arena, part->input_sizes) = *size;
+            *SSC_PUSH(part->arena, part->shaped_calls) = (ssc_shaped_call){
+                call->time, copy_track(whole, part, call->track), call->signature};
     }
     SSC_EACH(call, whole->calls) {
         ssc_capture *part = part_of(self, call->track);

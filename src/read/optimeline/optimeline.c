@@ -45,7 +45,7 @@ static void on_event(ssc_chrome *chrome, const ssc_chrome_event *event)
         name_thread(&timeline->threads.at[thread],
                     ssc_json_text(chrome->json, ssc_json_get(event->args, "name")));
     } else if (event->phase == 'X') {
-        ssc_operation operation = {
+        ssc_op_record operation = {
             .start_ns = event->start_ns,
             .duration_ns = event->duration_ns,
             .step = ssc_json_integer(ssc_json_get(event->args, "step")),
@@ -141,7 +141,7 @@ static void assign_ranks(ssc_op_timeline *timeline)
 
 static int compare_in_time(const void *a, const void *b)
 {
-    const ssc_operation *x = a, *y = b;
+    const ssc_op_record *x = a, *y = b;
     int order = SSC_COMPARE(x->step, y->step);
     order = order ? order : SSC_COMPARE(x->start_ns, y->start_ns);
     order = order ? order : SSC_COMPARE(x->duration_ns, y->duration_ns);
@@ -150,11 +150,11 @@ static int compare_in_time(const void *a, const void *b)
 
 static int compare_by_worker(const void *a, const void *b)
 {
-    int order = SSC_COMPARE(((const ssc_operation *)a)->rank, ((const ssc_operation *)b)->rank);
+    int order = SSC_COMPARE(((const ssc_op_record *)a)->rank, ((const ssc_op_record *)b)->rank);
     return order ? order : compare_in_time(a, b);
 }
 
-static ssc_interval window_of(const ssc_operation *operations, size_t count)
+static ssc_interval window_of(const ssc_op_record *operations, size_t count)
 {
     int64_t middle_ns = operations[count / 2].start_ns;
     ssc_interval window = SSC_NO_TIME;
@@ -172,7 +172,7 @@ static ssc_interval window_of(const ssc_operation *operations, size_t count)
 static void draw_windows(ssc_op_timeline *timeline)
 {
     SSC_SORT(timeline->operations, compare_in_time);
-    ssc_operation *operations = timeline->operations.at;
+    ssc_op_record *operations = timeline->operations.at;
     for (size_t first = 0, end = 0; first < timeline->operations.count; first = end) {
         while (end < timeline->operations.count && operations[end].step == operations[first].step)
             end++;
@@ -190,7 +190,7 @@ static void draw_windows(ssc_op_timeline *timeline)
 static void add_workers(ssc_op_timeline *timeline)
 {
     SSC_SORT(timeline->operations, compare_by_worker);
-    const ssc_operation *operations = timeline->operations.at;
+    const ssc_op_record *operations = timeline->operations.at;
     for (size_t first = 0, end = 0; first < timeline->operations.count; first = end) {
         while (end < timeline->operations.count && operations[end].rank == operations[first].rank)
             end++;

@@ -47,14 +47,14 @@ typedef struct {
     ssc_interval window; /* of its step, over all workers */
     ssc_name name;
     uint32_t thread;
-} ssc_operation;
+} ssc_op_record;
 
 typedef struct {
     ssc_reading *reading;
     ssc_op_layout layout;
     ssc_names names, thread_keys, collective_keys;
     SSC_VEC(ssc_op_thread) threads;
-    SSC_VEC(ssc_operation) operations;
+    SSC_VEC(ssc_op_record) operations;
     int64_t run_id; /* tells this file's run from another's */
     bool is_cut;
 } ssc_op_timeline;
@@ -65,6 +65,6 @@ static inline int64_t ssc_op_rank(const ssc_op_layout *layout, int64_t dp, int64
 }
 
 /* Makes and finishes the capture of one worker, whose operations are in order of step and time. */
-void ssc_op_add_worker(ssc_op_timeline *timeline, const ssc_operation *operations, size_t count);
+void ssc_op_add_worker(ssc_op_timeline *timeline, const ssc_op_record *operations, size_t count);
 
 #endif

@@ -103,7 +103,7 @@ static int64_t peer_of(const worker *self, int direction)
 }
 
 /* Members agree on step, name and seq_id. Numbering those over the whole file keeps that so. */
-static int64_t sequence_of(worker *self, const ssc_operation *operation)
+static int64_t sequence_of(worker *self, const ssc_op_record *operation)
 {
     if (operation->step == SSC_UNKNOWN || operation->seq_id < 0)
         return SSC_UNKNOWN;
@@ -115,7 +115,7 @@ static int64_t sequence_of(worker *self, const ssc_operation *operation)
     return sequence;
 }
 
-static uint32_t describe_comm(worker *self, const ssc_operation *operation, const meaning *means)
+static uint32_t describe_comm(worker *self, const ssc_op_record *operation, const meaning *means)
 {
     ssc_comm_info info = SSC_BLANK_COMM;
     info.op = means->op;
@@ -127,7 +127,7 @@ static uint32_t describe_comm(worker *self, const ssc_operation *operation, cons
     return ssc_capture_comm(self->capture, info);
 }
 
-static void add_operation(worker *self, const ssc_operation *operation)
+static void add_operation(worker *self, const ssc_op_record *operation)
 {
     ssc_capture *capture = self->capture;
     const char *name = ssc_name_text(&self->timeline->names, operation->name);
@@ -151,7 +151,7 @@ static void add_operation(worker *self, const ssc_operation *operation)
         span->comm = describe_comm(self, operation, means);
 }
 
-void ssc_op_add_worker(ssc_op_timeline *timeline, const ssc_operation *operations, size_t count)
+void ssc_op_add_worker(ssc_op_timeline *timeline, const ssc_op_record *operations, size_t count)
 {
     ssc_capture *capture = ssc_reading_begin(timeline->reading, "Operation-level");
     capture->who.rank = operations->rank;
@@ -168,7 +168,7 @@ void ssc_op_add_worker(ssc_op_timeline *timeline, const ssc_operation *operation
                    .place = &timeline->threads.at[operations->thread],
                    .sequences = {.arena = capture->arena}};
     declare_groups(&self);
-    for (const ssc_operation *each = operations; each < operations + count; each++) {
+    for (const ssc_op_record *each = operations; each < operations + count; each++) {
         if ((each == operations || each->step != each[-1].step) && ssc_has_time(each->window))
             ssc_capture_marker(capture, each->step, SSC_PHASE_TRAIN, each->window.start_ns,
                                ssc_length_ns(each->window));

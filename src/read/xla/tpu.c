@@ -100,11 +100,61 @@ static ssc_span span_of_op(ssc_xla_device *device, const ssc_xla_event *event, u
         ssc_xla_span_of(device, event, device->rank.xla->ops.at[op].name, SSC_ROLE_COMPUTE);
     span.link = link_at(device, event->time.start_ns);
     span.launcher = ssc_xla_launcher_of(device, event);
-    ssc_name source = ssc_xla_text(event, SSC_XLA_SOURCE);
-    if (source)
-        *ssc_map_at(&device->rank.capture->source_of_work, span.name) =
-            ssc_xla_rank_name(&device->rank, source);
     return span;
+}
+
+/* From "%fusion.1 = bf16[8,128]{1,0:T(8,128)} fusion(...)": "bf16[8,128]". */
+static const char *result_shape(ssc_arena *arena, ssc_str text)
+{
+    const char *start = ssc_str_find(text, " = ");
+    text = start ? ssc_str_from(text, start + strlen(" = ")) : (ssc_str){"", 0};
+    while (ssc_str_starts(text, "("))
+        text = ssc_str_skip(text, 1);
+    const char *end = memchr(text.at, ']', text.size);
+    return end ? ssc_copy_text(arena, ssc_str_before(text, end + 1)) : NULL;
+}
+
+static ssc_instruction describe(ssc_xla_device *device, const ssc_xla_event *event)
+{
+    const ssc_xla *xla = device->rank.xla;
+    ssc_name source = ssc_xla_text(event, SSC_XLA_SOURCE);
+    ssc_instruction told = {.source = source ? ssc_xla_rank_name(&device->rank, source) : SSC_NONE};
+    const char *category = ssc_name_text(&xla->names, ssc_xla_text(event, SSC_XLA_CATEGORY));
+    bool has_flops = ssc_xla_number(event, SSC_XLA_FLOPS) > 0;
+    bool has_cost = has_flops || ssc_xla_number(event, SSC_XLA_BYTES) > 0;
+    bool is_custom = strcmp(category, "custom-call") == 0;
+    /* Both ends of a copy claim its bytes. */
+    if (!*category || ssc_glob("*-start", category) || !(has_cost || is_custom))
+        return told;
+    /* Products become convolutions, and run in bf16 whatever their type. XLA cannot see into a
+     * custom call, which is most often attention. */
+    bool is_matrix =
+        is_custom ? has_flops || !has_cost : has_flops && strstr(category, "convolution");
+    told.operation =
+        (ssc_operation){category,
+                        result_shape(device->rank.capture->arena, ssc_xla_str(xla, event->name)),
+                        is_matrix ? SSC_DTYPE_BF16 : SSC_DTYPE_UNKNOWN,
+                        has_cost ? 0 : NAN,
+                        has_cost ? 0 : NAN,
+                        is_matrix,
+                        .is_transfer = ssc_glob("*-done", category)};
+    return told;
+}
+
+static void add_work(ssc_xla_device *device, const ssc_xla_event *event, ssc_span span)
+{
+    ssc_capture *capture = device->rank.capture;
+    uint32_t *index =
+        ssc_map_at(&capture->instruction_of_work, ssc_instruction_key(span.name, span.launcher));
+    if (*index == SSC_NONE) {
+        *index = (uint32_t)capture->instructions.count;
+        *SSC_PUSH(capture->arena, capture->instructions) = describe(device, event);
+    }
+    ssc_instruction *told = &capture->instructions.at[*index];
+    told->calls++;
+    told->operation.flops += (double)ssc_max(0, ssc_xla_number(event, SSC_XLA_FLOPS));
+    told->operation.bytes += (double)ssc_max(0, ssc_xla_number(event, SSC_XLA_BYTES));
+    ssc_xla_add_work(device, span);
 }
 
 void ssc_tpu_add_op(ssc_xla_device *device, const ssc_xla_event *event)
@@ -127,10 +177,10 @@ void ssc_tpu_add_op(ssc_xla_device *device, const ssc_xla_event *event)
         break;
     case SSC_HLO_COPY:
         span.role = SSC_ROLE_COPY;
-        ssc_xla_add_work(device, span);
+        add_work(device, event, span);
         break;
     case SSC_HLO_COMPUTE:
-        ssc_xla_add_work(device, span);
+        add_work(device, event, span);
         break;
     }
     device->previous_op = span.time;

@@ -38,6 +38,8 @@ typedef enum {
     SSC_XLA_PRODUCER,
     SSC_XLA_CONSUMER_TYPE,
     SSC_XLA_CONSUMER,
+    SSC_XLA_FLOPS,
+    SSC_XLA_BYTES,
     SSC_XLA_COPY_DETAILS, /* of these two, only whether they are there */
     SSC_XLA_STEP_NAME,
     SSC_XLA_FIRST_TEXT,

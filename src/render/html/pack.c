@@ -172,7 +172,8 @@ static void put_packed(ssc_output *out, const ssc_table_excerpt *excerpt, size_t
 
 static void put_column(ssc_output *out, const ssc_table_excerpt *excerpt, size_t column)
 {
-    static const char *const units[SSC_UNIT_COUNT] = {"", "ns", "bytes", "bytes/s", "share"};
+    static const char *const units[SSC_UNIT_COUNT] = {"",      "ns",    "bytes",  "bytes/s",
+                                                      "share", "flops", "flops/s"};
     const ssc_column *about = &excerpt->table->schema->columns[column];
     ssc_put(out, "{\"name\":");
     ssc_put_html_string(out, about->name);

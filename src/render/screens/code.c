@@ -206,6 +206,7 @@ void ssc_put_code_brief(ssc_output *out, const ssc_tables *tables)
         put_passes(out, tables);
         put_kinds(out, tables, MOST_IN_A_LINE - 1);
         put_classes(out, tables, MOST_IN_A_LINE);
+        ssc_put_mfu_brief(out, tables);
     }
     double idle_ns = ssc_sum_over_ranks(tables, SSC_COLUMN(rank_time, idle_ns));
     double duration_ns = ssc_sum_over_ranks(tables, SSC_COLUMN(rank_time, duration_ns));

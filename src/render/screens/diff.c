@@ -40,7 +40,7 @@ static const char *say_headline(ssc_arena *arena, const ssc_diff_row *step)
     const char *before = say_known_time(arena, before_ns);
     const char *after = say_known_time(arena, ssc_number(step->after_ns));
     if (!verdict)
-        return "Step times cannot be compared: they are not in both profiles";
+        return "Step times cannot be compared: the profiles have no like steps";
     if (strcmp(verdict, "same") == 0)
         return ssc_format(arena, "No change: a step takes %s in both runs", after);
     if (strcmp(verdict, "noise") == 0)
@@ -168,6 +168,7 @@ static sections list_changes(ssc_arena *arena, const ssc_tables *tables)
 {
     section all[] = {
         list_parts(arena, &tables->diff),
+        list_items(arena, tables, "Steps with like batches", "batch"),
         list_items(arena, tables, "Kernels", "kernel"),
         list_items(arena, tables, "Operators", "operator"),
         list_items(arena, tables, "Modules", "module"),

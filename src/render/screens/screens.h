@@ -9,9 +9,14 @@
 /* The run, its step time and the split; then the briefs. */
 ssc_screen_fn ssc_put_summary;
 /* A blank line, a heading and a few lines, or nothing if the run has no such records. */
-ssc_screen_fn ssc_put_code_brief, ssc_put_input_brief, ssc_put_system_brief, ssc_put_metrics_brief;
+ssc_screen_fn ssc_put_code_brief, ssc_put_serving_brief, ssc_put_input_brief, ssc_put_system_brief,
+    ssc_put_metrics_brief;
 
-ssc_screen_fn ssc_put_code, ssc_put_input, ssc_put_system, ssc_put_metrics, ssc_put_what_if;
+/* One line in the brief of the code. */
+ssc_screen_fn ssc_put_mfu_brief;
+
+ssc_screen_fn ssc_put_code, ssc_put_roofline, ssc_put_input, ssc_put_system, ssc_put_metrics,
+    ssc_put_what_if;
 ssc_screen_fn ssc_put_diff_text, ssc_put_diff_markdown;
 ssc_screen_fn ssc_put_plan, ssc_put_predictions, ssc_put_calibration, ssc_put_validation;
 

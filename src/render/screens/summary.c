@@ -170,11 +170,21 @@ static const char *say_spread(ssc_arena *arena, const ssc_tables *tables)
                             ssc_say_time(arena, usual(tables, "step")->p50_ns), least, most);
 }
 
+static const char *commonest(const ssc_serving_rows *serving)
+{
+    const ssc_serving_row *most = SSC_FIND(*serving, kind, "decode");
+    SSC_EACH(row, *serving)
+        most = row->steps > most->steps ? row : most;
+    return most->kind;
+}
+
 static void put_step_time(ssc_output *out, const ssc_tables *tables)
 {
     const char *subject = isnan(ssc_number(SSC_AT(tables->run, 0)->steps)) ? "The capture"
-                          : ssc_has_unusual_steps(tables)                  ? "The usual step"
-                                                                           : "A step";
+                          : tables->serving.count > 1
+                              ? ssc_format(out->arena, "A %s step", commonest(&tables->serving))
+                          : ssc_has_unusual_steps(tables) ? "The usual step"
+                                                          : "A step";
     double mean_ns = usual(tables, "step")->mean_ns;
     if (!(mean_ns > 0)) {
         put_marker_time(out, &tables->steps, subject);
@@ -252,6 +262,7 @@ void ssc_put_summary(ssc_output *out, const ssc_tables *tables)
         ssc_put(out, "\n");
         put_step_time(out, tables);
         put_ranks(out, &tables->rank_time);
+        ssc_put_serving_brief(out, tables);
         ssc_put_code_brief(out, tables);
     } else {
         const char *format = run->format;

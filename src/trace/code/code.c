@@ -21,6 +21,10 @@ static void keep_frames(const ssc_frame_tree *tree)
         work->path = keep_frame(tree, kept, work->path);
         work->module = keep_frame(tree, kept, work->module);
     }
+    SSC_EACH(waste, code->waste) {
+        waste->path = keep_frame(tree, kept, waste->path);
+        waste->module = keep_frame(tree, kept, waste->module);
+    }
     SSC_EACH(idle, code->idle)
         idle->path = keep_frame(tree, kept, idle->path);
     SSC_EACH(odd, code->odd_steps) {
@@ -31,13 +35,15 @@ static void keep_frames(const ssc_frame_tree *tree)
 
 static void add_up_sizes(const ssc_timeline *timeline)
 {
+    const ssc_capture *capture = timeline->capture;
     const ssc_step_list *steps = &timeline->digest->steps;
     SSC_EACH(step, *steps)
-        step->matrix_elements = timeline->capture->input_sizes.count ? 0 : NAN;
-    SSC_EACH(size, timeline->capture->input_sizes) {
-        uint32_t step = ssc_step_marked_at(timeline, size->time_ns);
+        step->matrix_elements = capture->shaped_calls.count ? 0 : NAN;
+    SSC_EACH(call, capture->shaped_calls) {
+        double elements = capture->signatures.at[call->signature].first_elements;
+        uint32_t step = elements > 0 ? ssc_step_marked_at(timeline, call->time.start_ns) : SSC_NONE;
         if (step != SSC_NONE)
-            steps->at[step].matrix_elements += size->elements;
+            steps->at[step].matrix_elements += elements;
     }
 }
 

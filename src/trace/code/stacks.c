@@ -228,8 +228,7 @@ static void open_stack_span(ssc_stacks *self, const ssc_stack_span *span)
 static ssc_name lasting_name(const ssc_frame_tree *tree, const ssc_span *span, bool marks_step)
 {
     ssc_str name = ssc_str_of(ssc_span_name(tree->timeline, span));
-    /* A serving engine's marker has the batch in it, and no counter. */
-    if (marks_step && !ssc_glob("*context_*generation_*", name.at) && !ssc_glob("* bs=*", name.at))
+    if (marks_step && !ssc_serves(tree->timeline, span))
         name.size = strcspn(name.at, "0123456789");
     else if (tree->uses[span->name] > 1 || tree->timeline->digest->steps.count < 2 || !name.size ||
              !ssc_is_digit(name.at[name.size - 1]))

@@ -1,11 +1,13 @@
-/* Gives each piece of work its call path, module, pass and class, and adds them up. Device work has
- * the position of the thread that launched it; a host operator has its own. */
-#include "trace/code/stacks.h"
+/* Gives each piece of work its call path, module, pass, class and operation, and adds them up.
+ * Device work has the position of the thread that launched it; a host operator has its own. */
+#include "trace/code/costs.h"
+#include "trace/code/waste.h"
 
 typedef struct {
     ssc_frame_tree *tree;
     ssc_arena *scratch;
     ssc_path_work_list *rows;
+    ssc_costs *costs;
     ssc_names row_keys;
     ssc_map class_of_names, position_of_launcher;
     SSC_VEC(ssc_code_position) positions;
@@ -24,22 +26,27 @@ static ssc_kernel_class class_of(tally *self, ssc_role role, ssc_name op, ssc_na
     return (ssc_kernel_class) * class;
 }
 
-static ssc_path_work *row_of(tally *self, ssc_code_position at, ssc_kernel_class class)
+static ssc_path_work *row_of(tally *self, ssc_code_position at, ssc_kernel_class class,
+                             uint32_t operation)
 {
     ssc_name row = SSC_INTERN_TUPLE(&self->row_keys, (int64_t)((uint64_t)at.path << 32 | at.module),
-                                    at.pass << 8 | class);
+                                    (int64_t)operation << 16 | at.pass << 8 | class);
     if (row == self->rows->count)
         *SSC_PUSH(self->tree->timeline->arena, *self->rows) =
-            (ssc_path_work){at.path, at.module, at.pass, .class = class};
+            (ssc_path_work){at.path, at.module, at.pass, class, .operation = operation};
     return &self->rows->at[row];
 }
 
-static void add_time(const tally *self, ssc_path_work *row, ssc_interval time, bool is_call)
+static void add_piece(tally *self, ssc_code_position at, ssc_kernel_class class, ssc_share share,
+                      ssc_interval time, bool is_call)
 {
+    ssc_path_work *row = row_of(self, at, class, share.operation);
     row->calls += is_call;
+    row->operation_calls += share.is_first;
     row->total_ns = ssc_add_capped(row->total_ns, ssc_length_ns(time));
     if (ssc_usual_step_at(self->tree->timeline, time.start_ns) != SSC_NONE) {
         row->usual_calls += is_call;
+        row->usual_operation_calls += share.is_first;
         row->usual_ns = ssc_add_capped(row->usual_ns, ssc_length_ns(time));
     }
 }
@@ -102,7 +109,10 @@ static ssc_code_position position_of_launcher(tally *self, ssc_name launcher, ss
 {
     if (launcher == SSC_NONE)
         return (ssc_code_position){SSC_NONE, SSC_NONE, .pass = SSC_PASS_UNKNOWN};
-    ssc_name source = ssc_map_get(&self->tree->timeline->capture->source_of_work, kernel);
+    const ssc_capture *capture = self->tree->timeline->capture;
+    uint32_t told =
+        ssc_map_get(&capture->instruction_of_work, ssc_instruction_key(kernel, launcher));
+    ssc_name source = told != SSC_NONE ? capture->instructions.at[told].source : SSC_NONE;
     uint32_t *index =
         ssc_map_at(&self->position_of_launcher, (int64_t)((uint64_t)source << 32 | launcher));
     if (*index == SSC_NONE) {
@@ -123,10 +133,13 @@ static void add_folded_work(tally *self)
     SSC_EACH(folded, timeline->capture->folded) {
         ssc_path_work *row =
             row_of(self, position_of_launcher(self, folded->launcher, folded->name),
-                   class_of(self, folded->role, folded->launcher, folded->name));
+                   class_of(self, folded->role, folded->launcher, folded->name),
+                   ssc_operation_of_instruction(self->costs, folded->name, folded->launcher));
         row->calls += folded->calls;
         row->total_ns = ssc_add_capped(row->total_ns, folded->total_ns);
         row->usual_calls += (int64_t)(share * (double)folded->calls);
+        row->operation_calls = row->calls;
+        row->usual_operation_calls = row->usual_calls;
         row->usual_ns = ssc_min(
             row->total_ns,
             ssc_add_capped(row->usual_ns, (int64_t)fmin(share * (double)folded->total_ns, 9e18)));
@@ -150,6 +163,7 @@ static void add_device_work(tally *self, ssc_stacks *stacks)
         if (launch_of_call[i] == launches.count)
             *SSC_PUSH(self->scratch, launches) = at;
     }
+    ssc_waste_sweep *waste = ssc_waste_sweep_new(self->tree->timeline, self->scratch);
     SSC_EACH(work, capture->work) {
         if (work->is_fold)
             continue;
@@ -158,9 +172,12 @@ static void add_device_work(tally *self, ssc_stacks *stacks)
             call == SSC_NONE || (capture->names_launchers && work->launcher != SSC_NONE);
         ssc_code_position at = is_named ? position_of_launcher(self, work->launcher, work->name)
                                         : launches.at[launch_of_call[call]];
-        add_time(self, row_of(self, at, class_of(self, work->role, work->launcher, work->name)),
-                 work->time, true);
+        ssc_kernel_class class = class_of(self, work->role, work->launcher, work->name);
+        add_piece(self, at, class, ssc_share_of_work(self->costs, work), work->time, true);
+        if (!capture->names_launchers)
+            ssc_sweep_waste(waste, work, at, class);
     }
+    ssc_finish_waste(waste);
     add_folded_work(self);
 }
 
@@ -168,8 +185,9 @@ static void add_host_work(tally *self, ssc_stacks *stacks)
 {
     SSC_EACH(part, self->tree->timeline->host_work) {
         ssc_code_position at = ssc_position_at(stacks, part->track, part->time.start_ns);
-        add_time(self, row_of(self, at, class_of(self, SSC_ROLE_COMPUTE, part->name, part->name)),
-                 part->time, at.since_ns == part->time.start_ns);
+        add_piece(self, at, class_of(self, SSC_ROLE_COMPUTE, part->name, part->name),
+                  ssc_share_of_host_work(self->costs, part, at.pass), part->time,
+                  at.since_ns == part->time.start_ns);
     }
 }
 
@@ -179,11 +197,12 @@ void ssc_attribute_work(ssc_frame_tree *tree)
     tally self = {tree,
                   scratch,
                   &tree->timeline->digest->code.work,
+                  ssc_costs_new(tree->timeline, scratch),
                   .row_keys.arena = scratch,
                   .class_of_names.arena = scratch,
                   .position_of_launcher.arena = scratch};
     /* This row is there even if empty, which shows that the paths are known. */
-    row_of(&self, position_of_launcher(&self, SSC_NONE, SSC_NONE), SSC_CLASS_OTHER);
+    row_of(&self, position_of_launcher(&self, SSC_NONE, SSC_NONE), SSC_CLASS_OTHER, SSC_NONE);
     (tree->timeline->runs_on_host ? add_host_work
                                   : add_device_work)(&self, ssc_stacks_new(tree, scratch, false));
     ssc_arena_free(scratch);

@@ -97,13 +97,6 @@ static int64_t counter_in(const char *name, const char *other)
     return ssc_known_or(counter, *name && ssc_is_digit(name[strlen(name) - 1]) ? last : counter);
 }
 
-/* The steps of vLLM and SGLang are named after their batch, whose numbers count nothing. */
-static bool serves(const ssc_timeline *timeline, const ssc_span *span)
-{
-    const ssc_rule *rule = timeline->host_rule[span->name];
-    return rule && rule->role == SSC_ROLE_STEP && rule->phase == SSC_PHASE_PREDICT;
-}
-
 static bool take_spans(ssc_timeline *timeline, ssc_span_list spans)
 {
     if (spans.count == 0)
@@ -115,7 +108,7 @@ static bool take_spans(ssc_timeline *timeline, ssc_span_list spans)
         const char *name = ssc_span_name(timeline, span);
         const char *neighbour = ssc_span_name(timeline, spans.at[i ? i - 1 : spans.count > 1]);
         names_differ |= name != first;
-        add_marker(timeline, serves(timeline, span)
+        add_marker(timeline, ssc_serves(timeline, span)
                                  ? (ssc_marker){span->time, SSC_UNKNOWN, SSC_PHASE_PREDICT}
                                  : (ssc_marker){span->time, counter_in(name, neighbour),
                                                 ssc_phase_in_name(name)});
@@ -163,7 +156,7 @@ static bool take_known(ssc_timeline *timeline)
     /* A server never tells the profiler of its steps, so one ProfilerStep may hold them all. */
     if (spans.count > 2 && spans.at[0]->time.end_ns >= SSC_LAST(spans)->time.end_ns &&
         spans.at[1]->time.end_ns <= SSC_LAST(spans)->time.start_ns &&
-        serves(timeline, spans.at[1])) {
+        ssc_serves(timeline, spans.at[1])) {
         spans.at++;
         spans.count--;
     }

@@ -22,6 +22,11 @@ function sayBytes(bytes) {
   return sayScaled(bytes, ["B", "kB", "MB", "GB", "TB"]);
 }
 
+/** @param {number} flops */
+function sayFlops(flops) {
+  return sayScaled(flops, ["FLOP", "kFLOP", "MFLOP", "GFLOP", "TFLOP", "PFLOP"]);
+}
+
 /** @param {number} share */
 export function sayShare(share) {
   if (share > 0 && share < 0.0005) return "<0.1%";
@@ -59,6 +64,8 @@ const sayers = new Map([
   ["time", sayTime],
   ["bytes", sayBytes],
   ["bytes/s", (value) => `${sayBytes(value)}/s`],
+  ["flops", sayFlops],
+  ["flops/s", (value) => `${sayFlops(value)}/s`],
   ["share", sayShare],
 ]);
 
@@ -79,7 +86,9 @@ export function sayName(name) {
   return name
     .replace(/_(ns|bytes_per_s)$/, "")
     .replaceAll("_", " ")
-    .replace(/\b([dtcems]p|v?pp|mb[sn]|[cg]pu|io|mfu|mape)(?=s?\b)/g, (word) => word.toUpperCase());
+    .replace(/\b([dtcems]p|v?pp|mb[sn]|[cg]pu|io|[mh]fu|mape)(?=s?\b)/g, (word) =>
+      word.toUpperCase(),
+    );
 }
 
 /** @param {string} text */

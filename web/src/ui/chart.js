@@ -24,6 +24,7 @@ function look() {
     textStyle: { color: text, fontFamily },
     categoryAxis: axis,
     valueAxis: { ...axis, axisLine: { show: false } },
+    logAxis: { ...axis, axisLine: { show: false } },
     tooltip: {
       backgroundColor: themeColor("card"),
       borderColor: line,

@@ -80,6 +80,6 @@ function chartCard(chart) {
 /** The chart of ranks is a sample, to fit on paper; split.js draws them all. */
 export function describedCharts() {
   return table("charts")
-    .rows.filter((chart) => chart.kind !== "ranks")
+    .rows.filter((chart) => chart.kind !== "ranks" && chart.scale === null)
     .map(chartCard);
 }
