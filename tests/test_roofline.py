@@ -111,6 +111,9 @@ BYTES = [
     (call("aten::cat", [], dtype="TensorList", kernel="Cat<OpaqueType<2u>>"), None),
     (call("aten::neg", [8, 16], dtype="c10::complex<float>"), None),
     (call("ours::kernel", [8, 16]), None),
+    (call("aten::_grouped_mm", [16, 40], [40, 32], [4]), 2 * (640 + 1280 + 4 * 512)),
+    (call("aten::embedding_dense_backward", [8, 16], [8], "1000"), 2 * (128 + 8 + 16000)),
+    (call("aten::_fused_adamw_", *[[[100]]] * 4, dtype="TensorList", kernel="Adam<float>"), 2800),
 ]
 
 
@@ -145,8 +148,9 @@ def test_the_account_goes_from_the_peak_to_the_step(tmp_path):
     assert result["findings"] == []
 
 
-def test_products_of_unknown_size_leave_a_lower_bound(tmp_path):
-    result = analyse(tmp_path, BIG, call("vllm::attend", [8, 8], kernel="paged_attention", us=200))
+@pytest.mark.parametrize("kernel", ["paged_attention", "_kernel_of_ours"])
+def test_products_of_unknown_size_leave_a_lower_bound(tmp_path, kernel):
+    result = analyse(tmp_path, BIG, call("vllm::attend", [8, 8], kernel=kernel, us=200))
     [mfu] = result["mfu"]
     assert (mfu["mfu"], mfu["costed_share"]) == (None, 0.5)
     assert mfu["least_mfu"] == pytest.approx(BIG_US / 400, rel=0.01)
@@ -161,7 +165,9 @@ def test_an_unknown_device_has_no_limits_until_one_is_given(tmp_path):
 
 
 def test_nothing_passes_a_peak_without_a_warning(tmp_path):
-    assert "above_peak" in warnings(analyse(tmp_path, BIG, options=["--device", "V100"]))
+    result = analyse(tmp_path, BIG, options=["--device", "V100"])
+    assert "above_peak" in warnings(result)
+    assert (result["mfu"][0]["least_mfu"], result["peak_account"]) == (None, [])
     result = analyse(tmp_path, call("aten::silu", [SIDE, SIDE], us=10))
     assert "above_bandwidth" in warnings(result)
     assert (result["roofline"][0]["bound"], result["roofline"][0]["least_ns"]) == ("cache", None)
@@ -188,6 +194,12 @@ def test_a_model_gives_mfu_without_shapes(tmp_path):
     flops = 3 * (2 * weights + 2 * 2 * 512 * 1024) * 8 * 512 / 4
     assert (mfu["basis"], mfu["flops"]) == ("model", pytest.approx(flops, rel=1e-3))
     assert mfu["mfu"] == pytest.approx(flops / H100_FLOPS_PER_US / 1000, rel=1e-3)
+    served = Trace()
+    for at in range(0, 3000, 1000):
+        served.annotation("step[DECODE bs=8]", at, at + 1000).kernel("gemm", at + 2, at + 1000, at)
+        served.span("cuda_runtime", "cudaGraphLaunch", at + 3, at + 4)
+    [mfu] = tables("roofline", served.write(tmp_path), *stated[:-1], "B200")["mfu"]
+    assert mfu["flops"] == pytest.approx(flops * 4 / 3, rel=1e-3)
     assert "--seq-len" in stepscope("roofline", tmp_path, *stated[:4], status=2).stderr
 
 
@@ -239,6 +251,7 @@ def test_each_fault_is_named_and_priced(tmp_path, fault):
         [BIG, *chain("add", module="A_0"), *chain("mul", "silu", module="B_0")],
         [BIG, *chain("add", "add", "add", "add")],
         [BIG, SOFTMAX, BIG],
+        [BIG, *chain("mul", "_index_put_impl_", "add")],
         [BIG, *[call(f"triton_poi_fused_{i}", [64], kernel="triton_poi_fused") for i in range(4)]],
     ],
 )

@@ -53,7 +53,7 @@ def test_kinds_have_their_own_figures(tmp_path):
     assert (kinds["decode"]["p50_ns"], kinds["prefill"]["p50_ns"]) == (1e6, 9e6)
     assert kinds["decode"]["tokens_per_s"] == pytest.approx(4000, rel=0.01)
     assert kinds["prefill"]["tokens_per_s"] == pytest.approx(100_000, rel=0.01)
-    assert by_key(result["usual_step"])["step"]["mean_ns"] == pytest.approx(1e6, rel=0.01)
+    assert by_key(result["usual_step"])["step"]["mean_ns"] == pytest.approx(9e6, rel=0.01)
     assert result["findings"] == []
 
 
@@ -64,15 +64,30 @@ def test_more_prefill_is_no_regression_and_slower_decoding_is(tmp_path):
     stepscope("diff", before, slower, "--max-regression", 5, status=3)
 
 
-def test_unlike_usual_steps_are_compared_by_batch_alone(tmp_path):
-    before = server(tmp_path / "before", *traffic(1))
-    after = server(tmp_path / "after", *traffic(8, 1500, decodes=2))
+def test_slower_prefill_is_a_regression_however_few_its_steps(tmp_path):
+    before = server(tmp_path / "before", (PREFILL, 4000), *[(DECODE, 1000)] * 9)
+    after = server(tmp_path / "after", (PREFILL, 8000), *[(DECODE, 1000)] * 9)
+    result = tables("diff", before, after)
+    assert result["diff"][0]["change_ns"] == pytest.approx(4e5, rel=0.01)
+    change_ns = by_key(result["diff_items"])["prefill of about 900"]["change_ns"]
+    assert change_ns == pytest.approx(4e6, rel=0.01)
+    stepscope("diff", before, after, "--max-regression", 5, status=3)
+
+
+def test_another_mix_of_batches_is_no_regression(tmp_path):
+    small, large = ("step[DECODE bs=8]", 1000), ("step[DECODE bs=64]", 2000)
+    before = server(tmp_path / "before", *[small] * 8, *[large] * 2)
+    after = server(tmp_path / "after", *[small] * 2, *[large] * 8)
+    stepscope("diff", before, after, "--max-regression", 1)
+
+
+def test_without_like_batches_nothing_is_judged(tmp_path):
+    before = server(tmp_path / "before", *[("step[EXTEND bs=1 toks=1100]", 1100)] * 3)
+    after = server(tmp_path / "after", *[("step[EXTEND bs=1 toks=2000]", 2000)] * 3)
     result = tables("diff", before, after)
     assert "diff_unlike_batches" in warnings(result)
     assert result["diff"] == []
-    change_ns = by_key(result["diff_items"])["decode, up to 4 tokens"]["change_ns"]
-    assert change_ns == pytest.approx(5e5, rel=0.01)
-    assert "prefill" in stepscope("diff", before, after, "--max-regression", 5, status=1).stderr
+    assert "batch" in stepscope("diff", before, after, "--max-regression", 5, status=1).stderr
 
 
 @pytest.mark.parametrize(

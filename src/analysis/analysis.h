@@ -28,12 +28,13 @@ typedef struct {
     double excess_ns; /* over its peers, outside communication; NAN if it has none */
 } ssc_mean_step;
 
-/* What the user said of the job, for its MFU. All may be left out. */
+/* What the user said of the job. All may be left out. */
 typedef struct {
     const ssc_device *device;
-    double training_flops; /* of one step on all ranks, by the planner's count */
-    ssc_dtype dtype;       /* of those */
-    bool shows_operators;  /* the command does */
+    double training_flops;  /* of one step on all ranks, by the planner's count */
+    ssc_dtype dtype;        /* of those */
+    int64_t capacity_bytes; /* of a device; or 0 */
+    bool shows_operators;   /* the command does */
 } ssc_stated_job;
 
 typedef struct ssc_peers ssc_peers;
@@ -129,7 +130,8 @@ static inline int64_t ssc_stage_of(const ssc_rank *rank)
     X(describe_run,          0,                     0,                             0) \
     X(analyse_input,         0,                     WORDS,                         0) \
     X(analyse_system,        0,                     WORDS,                         0) \
-    X(analyse_metrics,       0,                     WORDS,                         0)
+    X(analyse_metrics,       0,                     WORDS,                         0) \
+    X(analyse_memory,        0,                     WORDS,                         0)
 #define SSC_DECLARE_ANALYSIS(name, needs, uses, gives) void ssc_##name(ssc_analysis *analysis);
 SSC_ANALYSES(SSC_DECLARE_ANALYSIS)
 // clang-format on

@@ -10,6 +10,7 @@ typedef enum {
     SSC_STRAGGLES = 1,      /* found by comparing ranks; the others wait for it */
     SSC_IS_ACCIDENT = 2,    /* no property of the layout, so no cost model predicts it */
     SSC_OF_INPUT_STAGE = 4, /* these are listed stage by stage, whatever their kind */
+    SSC_ENDS_JOB = 8,       /* these have no cost, and come before all others */
 } ssc_finding_trait;
 
 /* Each kind, its public name, and its traits. Of findings that cost the same, the earlier is first.
@@ -62,6 +63,10 @@ typedef enum {
     X(WORKER_DIFFERS, worker_differs, 0) \
     X(METRIC_REGRESSION, metric_regression, 0) \
     X(STEP_REGRESSION, step_regression, 0) \
+    X(OUT_OF_MEMORY, out_of_memory, SSC_ENDS_JOB) \
+    X(MEMORY_LEAK, memory_leak, 0) \
+    X(MEMORY_FRAGMENTED, memory_fragmented, 0) \
+    X(MEMORY_REGRESSION, memory_regression, 0) \
     X(NOTHING_FITS, nothing_fits, 0)
 
 #define SSC_FINDING_ID(id, name, traits) SSC_##id,

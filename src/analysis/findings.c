@@ -81,7 +81,9 @@ static ssc_finding_id family_of(ssc_finding_id id)
 static int compare_findings(const void *a, const void *b)
 {
     const ssc_finding *x = a, *y = b;
-    int order = SSC_COMPARE(isnan(x->cost_ns) != 0, isnan(y->cost_ns) != 0);
+    int order = SSC_COMPARE(ssc_finding_traits[y->id] & SSC_ENDS_JOB,
+                            ssc_finding_traits[x->id] & SSC_ENDS_JOB);
+    order = order ? order : SSC_COMPARE(isnan(x->cost_ns) != 0, isnan(y->cost_ns) != 0);
     order = order ? order : SSC_COMPARE(y->cost_ns, x->cost_ns);
     order = order ? order : SSC_COMPARE(family_of(x->id), family_of(y->id));
     order = order ? order : SSC_COMPARE(x->sequence, y->sequence);

@@ -72,6 +72,11 @@
     X(metric_regression, 0.5, "a figure's rise, as a share of a baseline of one report") \
     X(metric_regression_deviations, 2, "standard deviations over the mean of several reports")
 
+/* Memory: healthy snapshots have up to a fifth stuck. */
+#define SSC_MEMORY_THRESHOLDS(X) \
+    X(memory_leak, 65536, "bytes left behind in each step; less will do if it is a thousandth of the peak") \
+    X(memory_fragmented, 0.3, "share of the reserved memory that is stuck in segments in use")
+
 /* Replay: a gain is worth telling from about a twentieth of the step, so the error must be less. */
 #define SSC_REPLAY_THRESHOLDS(X) \
     X(replay_error, 0.05, "the replay's error, as a share of the step, that withholds predictions") \
@@ -83,7 +88,7 @@
 
 #define SSC_THRESHOLDS(X) \
     SSC_STEP_THRESHOLDS(X) SSC_INPUT_THRESHOLDS(X) SSC_SYSTEM_THRESHOLDS(X) \
-    SSC_METRIC_THRESHOLDS(X) SSC_REPLAY_THRESHOLDS(X) SSC_DIFF_THRESHOLDS(X)
+    SSC_METRIC_THRESHOLDS(X) SSC_MEMORY_THRESHOLDS(X) SSC_REPLAY_THRESHOLDS(X) SSC_DIFF_THRESHOLDS(X)
 
 #define SSC_THRESHOLD_FIELD(name, usual, meaning) double name;
 #define SSC_THRESHOLD_NUMBER(name, usual, meaning) SSC_THRESHOLD_##name,

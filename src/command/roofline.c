@@ -19,7 +19,7 @@ static ssc_status read_model(ssc_task *task, ssc_error *error)
     if (!path || !batch || !length)
         return ssc_fail(
             error, SSC_EUSAGE,
-            "a count from the model needs all of --model, --global-batch and --seq-len");
+            "--model, --global-batch and --seq-len need each other, and --precision needs them");
     const char *inside = ssc_format(task->arena, "%s/config.json", path);
     ssc_transformer model;
     SSC_TRY(ssc_read_config(task->arena, ssc_is_regular_file(inside) ? inside : path,

@@ -10,13 +10,15 @@ const ssc_command ssc_summary_command = {
                 "stepscope traces/ --step-marker 'train_step*'\n"
                 "stepscope traces/ --format json --table steps\n",
     .reads_profiles = true,
-    .contents = {.shown = {"step_stats", "run", "rank_time"},
-                 .also_in_json = {"ranks", "steps", "alignment", "device_time", "idle", "groups",
-                                  "input_pipelines", "input_stages", "job_phases", "utilization",
-                                  "metrics", "counters", "metric_reports", "what_if", "usual_step",
-                                  "mfu", "serving", "serving_steps"},
-                 .put_text = ssc_put_summary,
-                 .say_no_findings = ssc_say_where_to_look},
+    .contents =
+        {.shown = {"step_stats", "run", "rank_time"},
+         .also_in_json = {"ranks",          "steps",         "alignment",       "device_time",
+                          "idle",           "groups",        "input_pipelines", "input_stages",
+                          "job_phases",     "utilization",   "metrics",         "counters",
+                          "metric_reports", "what_if",       "usual_step",      "mfu",
+                          "serving",        "serving_steps", "memory",          "memory_holders"},
+         .put_text = ssc_put_summary,
+         .say_no_findings = ssc_say_where_to_look},
     .run = ssc_analyse_operands,
 };
 

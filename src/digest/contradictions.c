@@ -44,6 +44,17 @@ static bool are_pipelines_sound(ssc_arena *scratch, const ssc_input_facts *input
     return true;
 }
 
+/* ---- Memory ---- */
+
+static bool are_bands_whole(const ssc_allocator_list *allocators)
+{
+    SSC_EACH(allocator, *allocators)
+        SSC_EACH(band, allocator->bands)
+            if (band->live_bytes.count != allocator->samples.count)
+                return false;
+    return true;
+}
+
 /* ---- Ranks ---- */
 
 static bool are_steps_in_order(const ssc_digest *digest)
@@ -198,6 +209,8 @@ static const char *contradiction_in_facts(ssc_arena *scratch, const ssc_facts *f
         SSC_EACH(report, series->reports)
             if (!has_its_percentiles(report))
                 return "percentiles are missing";
+    if (!are_bands_whole(&facts->snapshots))
+        return "samples of memory are missing";
     return are_pipelines_sound(scratch, &facts->input) ? NULL : "an input pipeline is not whole";
 }
 
@@ -213,6 +226,9 @@ const char *ssc_find_contradiction(ssc_arena *scratch, ssc_stored stored)
             return "a rule has a role of the host";
     const char *fault = contradiction_in_facts(scratch, &stored.record->facts);
     SSC_EACH(digest, stored.record->digests)
-        fault = fault ? fault : contradiction_in_rank(scratch, *digest);
+        fault = fault ? fault
+                : !are_bands_whole(&(*digest)->allocators)
+                    ? "samples of memory are missing"
+                    : contradiction_in_rank(scratch, *digest);
     return fault;
 }

@@ -6,6 +6,7 @@
 #include "digest/code.h"
 #include "digest/comm.h"
 #include "digest/input.h"
+#include "digest/memory.h"
 
 typedef enum { SSC_STEP_OK, SSC_STEP_INCOMPLETE, SSC_STEP_STUB } ssc_step_status;
 static const char *const ssc_step_statuses[] = {"ok", "incomplete", "stub"};
@@ -171,6 +172,7 @@ SSC_TABLE(launch_totals);
     X(LIST(total), kernels, "") \
     X(LIST(total), operators, "device time that each launched; without a device, its own time") \
     X(PART(code), code, "what ran under which call path") \
+    X(LIST(allocator), allocators, "") \
     X(LIST(extent), extents, "only if they were asked for") \
     X(PART(input_facts), input, "")
 SSC_TABLE_WITH(digest,
@@ -188,7 +190,8 @@ ssc_digest *ssc_digest_concatenate(ssc_arena *arena, ssc_digest *const *windows,
 
 bool ssc_shows_training(const ssc_digest *digest);
 
-/* The commonest kind among a server's steps. The others take too unlike a time to share a mean. */
+/* The kind of a server's steps that takes most of its time. The others are too unlike to share a
+ * mean. */
 ssc_batch_kind ssc_usual_batch(const ssc_step_list *steps);
 
 /* Sets each step's remark, and whether it is usual. `are_all_exact` says that the lengths of

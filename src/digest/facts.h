@@ -3,6 +3,7 @@
 #define SSC_DIGEST_FACTS_H
 
 #include "digest/input.h"
+#include "digest/memory.h"
 #include "digest/metrics.h"
 #include "digest/system.h"
 
@@ -11,16 +12,18 @@
 #define ssc_facts_columns(X) \
     X(PART(input_facts), input, "") \
     X(PART(system_facts), system, "") \
-    X(PART(metrics_facts), metrics, "")
+    X(PART(metrics_facts), metrics, "") \
+    X(LIST(allocator), snapshots, "")
 SSC_TABLE(facts);
 // clang-format on
 
 /* What wrote them; NULL if there are none. */
 static inline const char *ssc_facts_format(const ssc_facts *facts)
 {
-    return facts->system.format  ? facts->system.format
-           : facts->input.format ? facts->input.format
-                                 : facts->metrics.format;
+    return facts->system.format     ? facts->system.format
+           : facts->input.format    ? facts->input.format
+           : facts->snapshots.count ? "PyTorch memory"
+                                    : facts->metrics.format;
 }
 
 #endif

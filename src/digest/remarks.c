@@ -105,6 +105,11 @@ static bool happens_once(const phase_view *view, const ssc_step *step)
 
 static void judge_phase(phase_view *view)
 {
+    /* A server's steps differ as their batches do. */
+    SSC_EACH(step, view->steps)
+        if ((*step)->batch && ((*step)->tokens != view->steps.at[0]->tokens ||
+                               (*step)->requests != view->steps.at[0]->requests))
+            return;
     if (!find_norm(view))
         return;
     mark_odd_steps(view);
@@ -120,13 +125,14 @@ static void judge_phase(phase_view *view)
 
 ssc_batch_kind ssc_usual_batch(const ssc_step_list *steps)
 {
-    size_t counts[SSC_BATCH_KIND_COUNT] = {0};
+    double sums_ns[SSC_BATCH_KIND_COUNT] = {0};
     SSC_EACH(step, *steps)
-        counts[step->batch] += step->status == SSC_STEP_OK;
-    ssc_batch_kind usual = SSC_DECODE;
+        sums_ns[step->batch] +=
+            step->batch && step->status == SSC_STEP_OK ? (double)ssc_step_duration_ns(step) : 0;
+    ssc_batch_kind usual = SSC_NO_BATCH;
     for (ssc_batch_kind kind = SSC_PREFILL; kind < SSC_BATCH_KIND_COUNT; kind++)
-        usual = counts[kind] > counts[usual] ? kind : usual;
-    return counts[usual] ? usual : SSC_NO_BATCH;
+        usual = sums_ns[kind] > sums_ns[usual] ? kind : usual;
+    return usual;
 }
 
 void ssc_remark_on_steps(ssc_arena *arena, ssc_step_list *steps, bool are_all_exact)

@@ -40,6 +40,10 @@ enum {
     SSC_PART_IDLE,
 };
 
+typedef struct {
+    int64_t time_ns, device, live_bytes, reserved_bytes;
+} ssc_memory_level;
+
 /* What one file says of one rank. */
 typedef struct {
     const ssc_rank *rank;
@@ -48,6 +52,7 @@ typedef struct {
     SSC_VEC(ssc_event) events;       /* by start, the longer first */
     SSC_VEC(const char *) names;
     SSC_VEC(ssc_event_track) tracks;
+    SSC_VEC(ssc_memory_level) memory;
     ssc_timeset parts[SSC_PART_IDLE]; /* they overlap: see ssc_part_from() */
 } ssc_recording;
 

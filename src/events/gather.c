@@ -116,6 +116,18 @@ static void add_part(gathering *from, int part, const ssc_timeset *set)
         ssc_timeset_add(from->arena, &from->recording->parts[part], time_of(from, piece->time));
 }
 
+static void add_memory(gathering *from)
+{
+    SSC_EACH(allocator, from->timeline->capture->allocators) {
+        SSC_EACH(each, allocator->allocations) {
+            ssc_interval instant = {each->event.time_ns, each->event.time_ns};
+            *SSC_PUSH(from->arena, from->recording->memory) =
+                (ssc_memory_level){time_of(from, instant).start_ns, allocator->device,
+                                   each->event.live_bytes, each->event.reserved_bytes};
+        }
+    }
+}
+
 void ssc_gather_events(ssc_arena *arena, const ssc_job *job, const ssc_timeline *timeline,
                        ssc_recording *recording)
 {
@@ -127,6 +139,7 @@ void ssc_gather_events(ssc_arena *arena, const ssc_job *job, const ssc_timeline 
     add_events(&from);
     find_comms(recording);
     add_waits(&from, job);
+    add_memory(&from);
     add_part(&from, SSC_PART_COMPUTE, &timeline->compute);
     add_part(&from, SSC_PART_COPY, &timeline->copy);
     add_part(&from, SSC_PART_INPUT, &timeline->input);

@@ -228,6 +228,24 @@ static void put_event(writer *trace, const vocabulary *words, const ssc_event *e
     end_event(&list);
 }
 
+static void put_memory(writer *trace, const ssc_timeset *windows, const ssc_memory_level *level)
+{
+    ssc_interval instant = {level->time_ns, level->time_ns + 1};
+    if (level->time_ns < 0 ||
+        (trace->excerpt->steps.count && ssc_timeset_within_ns(windows, instant) == 0))
+        return;
+    begin_event(trace, "C", STEPS_THREAD);
+    put_microseconds(trace->out, ",\"ts\":", level->time_ns);
+    if (level->device == SSC_HOST_MEMORY)
+        ssc_put(trace->out, ",\"name\":\"host memory\"");
+    else
+        ssc_putf(trace->out, ",\"name\":\"device %" PRId64 " memory\"", level->device);
+    arguments list = {.out = trace->out};
+    add_number(&list, "allocated_bytes", level->live_bytes);
+    add_number(&list, "reserved_bytes", level->reserved_bytes);
+    end_event(&list);
+}
+
 static void put_recording(writer *trace, const ssc_recording *recording)
 {
     ssc_arena *arena = ssc_arena_child(trace->arena);
@@ -240,6 +258,8 @@ static void put_recording(writer *trace, const ssc_recording *recording)
     const uint64_t *flows = find_flows(trace, arena, recording, &wanted);
     for (size_t i = 0; i < wanted.count; i++)
         put_event(trace, &words, &recording->events.at[wanted.at[i]], flows[i]);
+    SSC_EACH(level, recording->memory)
+        put_memory(trace, &windows, level);
     trace->written->event_count += (int64_t)wanted.count;
     ssc_arena_free(arena);
 }

@@ -51,7 +51,7 @@ const char *ssc_printable(ssc_arena *arena, const char *text);
 /* So that nothing in it becomes markup. It must be printable. */
 void ssc_put_markdown_text(ssc_output *out, const char *text);
 
-enum { SSC_MOST_SHOWN = 20 };
+enum { SSC_MOST_SHOWN = 24 };
 
 typedef void ssc_screen_fn(ssc_output *out, const ssc_tables *tables);
 

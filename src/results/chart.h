@@ -8,7 +8,7 @@
 // clang-format off
 #define ssc_charts_columns(X) \
     X(INTEGER, chart, "from 0") \
-    X(TEXT, kind, "ranking, totals, parts, ranks or roofline") \
+    X(TEXT, kind, "ranking, totals, parts, ranks, roofline or memory") \
     X(TEXT, title, "what it is about") \
     X(TEXT, subtitle, "how to read it, and what is left out") \
     X(TEXT, axis, "label of the left axis, with its unit") \

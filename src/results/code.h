@@ -22,7 +22,8 @@ SSC_RESULT(attribution);
     X(TIME, total_ns, "over the whole capture and all ranks") \
     X(TIME, step_ns, "in a usual step of one rank") \
     X(SHARE, share, "of work_ns") \
-    X(FLOPS, flops, "of the matrix operators whose shapes are known, over the whole capture and all ranks")
+    X(FLOPS, flops, "of the matrix operators whose shapes are known, over the whole capture and all ranks") \
+    X(SHARE, counted_share, "of the matrix operators' time, that which flops covers")
 SSC_RESULT(passes);
 
 #define ssc_modules_columns(X) \

@@ -37,6 +37,16 @@ SSC_RESULT(diff_items);
     X(TEXT, verdict, "more, less, new or vanished; what is the same has no row")
 SSC_RESULT(diff_metrics);
 
+#define ssc_diff_memory_columns(X) \
+    X(TEXT, name, "peak, of the fullest device; then each site that holds it") \
+    X(BYTES, before_bytes, "live at the peak; null if it is not in that run") \
+    X(BYTES, after_bytes, "the same") \
+    X(BYTES, change_bytes, "after less before, where one that is not in a run counts as 0") \
+    X(TEXT, verdict, "more, less, same, new or vanished") \
+    X(TEXT, detail, "as in memory_holders") \
+    X(TEXT, earlier_name, "of a site that has moved")
+SSC_RESULT(diff_memory);
+
 #define ssc_diff_runs_columns(X) \
     X(TEXT, side, "before or after") \
     X(TEXT, path, "as it was given") \

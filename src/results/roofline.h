@@ -8,6 +8,7 @@
 #define ssc_mfu_columns(X) \
     X(TEXT, device, "whose peaks are used; null if they are unknown") \
     X(TEXT, basis, "of the FLOPs: shapes, compiler or model; null without any") \
+    X(TEXT, dtype, "of most of the products' time") \
     X(SHARE, mfu, "forward and backward FLOPs over what the peak allows in a step; null unless nearly all are known") \
     X(SHARE, hfu, "the same with recomputation") \
     X(SHARE, least_mfu, "MFU from the FLOPs that are known") \

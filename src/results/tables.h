@@ -7,6 +7,7 @@
 #include "results/common.h"
 #include "results/diff.h"
 #include "results/input.h"
+#include "results/memory.h"
 #include "results/metrics.h"
 #include "results/plan.h"
 #include "results/roofline.h"
@@ -47,6 +48,10 @@
     X(collectives, collectives, "Communication by group and operation") \
     X(waits, waits, "Who waits for whom") \
     X(pipeline, pipeline, "Pipeline stages") \
+    X(memory, memory, "Memory of each device") \
+    X(memory_holders, memory_holders, "Who holds the peak") \
+    X(memory_roles, memory_groups, "The peak by estimated role") \
+    X(memory_modules, memory_groups, "The peak by module") \
     X(input_pipelines, input_pipelines, "Input pipelines") \
     X(input_stages, input_stages, "Stages of the input pipelines") \
     X(system_run, system_run, "System records") \
@@ -73,6 +78,7 @@
     X(diff, diff, "The change in step time") \
     X(diff_items, diff_items, "What is behind the change") \
     X(diff_metrics, diff_metrics, "Runtime metrics that changed") \
+    X(diff_memory, diff_memory, "The change in peak memory") \
     X(diff_runs, diff_runs, "The two runs") \
     X(predictions, predictions, "Predictions") \
     X(search, search, "Search") \

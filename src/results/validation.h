@@ -100,7 +100,8 @@ SSC_RESULT(validation_changes);
     X(INTEGER, flash, "from --flash") \
     X(TEXT, precision, "from --precision") \
     X(TEXT, variant, "from --variant") \
-    X(TEXT, group, "from --group")
+    X(TEXT, group, "from --group") \
+    X(REAL, peak_mem_gib, "allocated on the fullest device, if the profile has memory events or a snapshot")
 SSC_RESULT(measured);
 // clang-format on
 

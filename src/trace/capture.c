@@ -85,3 +85,35 @@ uint32_t ssc_capture_group(ssc_capture *capture, ssc_str name)
             .name = ssc_name_text(&capture->group_names, group), .own_position = SSC_UNKNOWN};
     return group;
 }
+
+static int64_t if_sane(int64_t bytes)
+{
+    return bytes >= 0 && bytes <= SSC_MOST_BYTES ? bytes : SSC_UNKNOWN;
+}
+
+ssc_traced_allocator *ssc_capture_allocation(ssc_capture *capture, int64_t device,
+                                             ssc_allocation allocation)
+{
+    enum { MOST_DEVICES = 64 };
+    ssc_memory_event *event = &allocation.event;
+    size_t index = 0;
+    while (index < capture->allocators.count && capture->allocators.at[index].device != device)
+        index++;
+    bool is_timed = ssc_has_time(ssc_checked_interval(event->time_ns, 0));
+    bool is_usable =
+        index < MOST_DEVICES && device != SSC_UNKNOWN && if_sane(event->bytes) != SSC_UNKNOWN;
+    capture->unusable_times += !is_timed;
+    ssc_warn(capture->notes, "allocation_dropped", !is_usable,
+             "memory events without a usable size or device, or past the limit of %d devices, were "
+             "left out",
+             MOST_DEVICES);
+    if (!is_timed || !is_usable)
+        return NULL;
+    if (index == capture->allocators.count)
+        *SSC_PUSH(capture->arena, capture->allocators) =
+            (ssc_traced_allocator){device, .capacity_bytes = SSC_UNKNOWN};
+    event->live_bytes = if_sane(event->live_bytes);
+    event->reserved_bytes = event->reserved_bytes ? if_sane(event->reserved_bytes) : SSC_UNKNOWN;
+    *SSC_PUSH(capture->arena, capture->allocators.at[index].allocations) = allocation;
+    return &capture->allocators.at[index];
+}

@@ -7,6 +7,7 @@
 
 #include "base/names.h"
 #include "digest/digest.h"
+#include "trace/memory/history.h"
 
 typedef struct {
     ssc_interval time; /* after the capture's base_ns */
@@ -50,6 +51,18 @@ typedef struct {
     int64_t calls;
     ssc_name source; /* "file:line"; or SSC_NONE */
 } ssc_instruction;
+
+typedef struct {
+    ssc_memory_event event; /* without an origin */
+    uint32_t track;
+    ssc_name site; /* where the format says; or SSC_NONE */
+} ssc_allocation;
+
+typedef struct {
+    int64_t device; /* or SSC_HOST_MEMORY */
+    int64_t capacity_bytes;
+    SSC_VEC(ssc_allocation) allocations; /* those of one instant in their order */
+} ssc_traced_allocator;
 
 /* The total of work that has no spans of its own: see fold.h. */
 typedef struct {
@@ -103,6 +116,7 @@ typedef struct {
     SSC_VEC(ssc_stack_span) stack_spans;
     SSC_VEC(ssc_signature) signatures;
     SSC_VEC(ssc_shaped_call) shaped_calls; /* those of the operators that have a formula */
+    SSC_VEC(ssc_traced_allocator) allocators;
     SSC_VEC(ssc_instruction) instructions;
     ssc_map instruction_of_work; /* by ssc_instruction_key() */
 
@@ -159,6 +173,11 @@ void ssc_capture_marker(ssc_capture *capture, int64_t number, ssc_phase phase, i
 
 /* The interval, or SSC_NO_TIME if a span could not have it. */
 ssc_interval ssc_checked_interval(int64_t start_ns, int64_t duration_ns);
+
+/* Adds it to the device's allocator, and returns that. If its time is absurd it counts that and
+ * returns NULL, as it does for devices past the limit. */
+ssc_traced_allocator *ssc_capture_allocation(ssc_capture *capture, int64_t device,
+                                             ssc_allocation allocation);
 
 /* Stores `info` and returns the value for ssc_span.comm. */
 uint32_t ssc_capture_comm(ssc_capture *capture, ssc_comm_info info);

@@ -9,6 +9,7 @@ import { changedItems, changedParts } from "./views/diff.js";
 import { diagnostics } from "./views/diagnostics.js";
 import { layoutGrid, rankByStep } from "./views/heat_maps.js";
 import { inputStages } from "./views/input.js";
+import { changedMemory, memoryHolders } from "./views/memory.js";
 import { betweenReports, fallbacks, timedMetrics } from "./views/metrics.js";
 import { oneStep } from "./views/one_step.js";
 import { launchFlags } from "./views/plan.js";
@@ -34,7 +35,12 @@ import { criticalPath, scenarios } from "./views/what_if.js";
 /** @type {Plan[]} */
 const PLANS = [
   { id: "result", title: "Result", tables: /^result$/ },
-  { id: "change", title: "The change", views: [changedParts, changedItems], tables: /^diff/ },
+  {
+    id: "change",
+    title: "The change",
+    views: [changedParts, changedItems, changedMemory],
+    tables: /^diff/,
+  },
   {
     id: "layouts",
     title: "Layouts",
@@ -79,6 +85,13 @@ const PLANS = [
     title: "Kernels",
     views: [longestWork, idleCauses],
     tables: /^(kernels|operators|device_time|idle|launches)$/,
+  },
+  {
+    id: "memory",
+    title: "Memory",
+    charts: [pointCharts("memory")],
+    views: [memoryHolders],
+    tables: /^memory/,
   },
   { id: "input", title: "Input", views: [inputStages], tables: /^input_/ },
   {

@@ -21,15 +21,15 @@ void ssc_merge_code(ssc_analysis *analysis)
 }
 
 typedef struct {
-    double calls, total_ns, usual_ns, comm_ns, flops;
-    bool lacks_flops;
+    double calls, total_ns, usual_ns, comm_ns, flops, counted_ns, uncounted_ns;
 } sum;
 
 static void add(sum *into, const ssc_code *code, const ssc_path_work *work)
 {
     double flops = code->operations.count ? ssc_matrix_flops(code, work) : NAN;
     into->flops += flops > 0 ? flops * ssc_number(work->operation_calls) : 0;
-    into->lacks_flops |= isnan(flops);
+    into->counted_ns += flops > 0 ? (double)work->total_ns : 0;
+    into->uncounted_ns += isnan(flops) ? (double)work->total_ns : 0;
     into->calls += (double)work->calls;
     into->total_ns += (double)work->total_ns;
     into->usual_ns += (double)work->usual_ns;
@@ -37,7 +37,7 @@ static void add(sum *into, const ssc_code *code, const ssc_path_work *work)
 
 static double flops_of(sum all)
 {
-    return all.flops > 0 || !all.lacks_flops ? all.flops : NAN;
+    return all.flops > 0 || all.uncounted_ns == 0 ? all.flops : NAN;
 }
 
 #define TIMES(analysis, of)                 \
@@ -80,7 +80,9 @@ static void list_passes(ssc_analysis *analysis)
         if (passes[pass].total_ns > 0)
             SSC_ADD(analysis->tables, passes, .pass = ssc_pass_names[pass],
                     TIMES(analysis, passes[pass]), .share = passes[pass].total_ns / all.total_ns,
-                    .flops = flops_of(passes[pass]));
+                    .flops = flops_of(passes[pass]),
+                    .counted_share = passes[pass].counted_ns /
+                                     (passes[pass].counted_ns + passes[pass].uncounted_ns));
 }
 
 typedef struct {
@@ -111,7 +113,7 @@ static void list_modules(ssc_analysis *analysis, ssc_arena *scratch)
             into->total_ns += own.total_ns;
             into->usual_ns += own.usual_ns;
             into->flops += own.flops;
-            into->lacks_flops |= own.lacks_flops;
+            into->uncounted_ns += own.uncounted_ns;
             is_used[parent] = true;
         }
     }

@@ -55,15 +55,11 @@ void ssc_compare_runs(const ssc_diff *diff)
         describe_side(diff, side);
     join_notes(diff);
     check_likeness(diff);
-    const char *unlike = ssc_say_unlike_batches(diff);
-    if (unlike) {
-        ssc_warn(&diff->runs[SSC_AFTER]->job->notes, "diff_unlike_batches", 1,
-                 "%s, so only steps with like batches are compared", unlike);
-    } else {
-        ssc_compare_parts(diff);
+    bool serve = ssc_both_serve(diff);
+    (serve ? ssc_compare_batches : ssc_compare_parts)(diff);
+    if (!serve || ssc_serve_alike(diff))
         ssc_compare_items(diff);
-    }
-    ssc_compare_batches(diff);
+    ssc_compare_memory(diff);
     ssc_compare_metrics(diff);
     ssc_compare_findings(diff);
 }

@@ -20,6 +20,10 @@ void ssc_compare_runs(const ssc_diff *diff);
 SSC_CHECKED ssc_status ssc_judge_regression(const ssc_diff *diff, double most_share, bool *is_found,
                                             ssc_error *error);
 
+/* The same for the peak of memory and the finding memory_regression. It never clears `is_found`. */
+SSC_CHECKED ssc_status ssc_judge_memory_growth(const ssc_diff *diff, double most_share,
+                                               bool *is_found, ssc_error *error);
+
 /* ---- Between the files of this folder ---- */
 
 /* One quantity over the steps of all ranks of a run. */
@@ -42,10 +46,13 @@ double ssc_noise_ns(const ssc_diff *diff, const ssc_series *series, const ssc_ce
 const char *ssc_verdict(double change_ns, double noise_ns);
 
 void ssc_compare_parts(const ssc_diff *diff);
+/* In place of the parts, if both runs are of servers. */
 void ssc_compare_batches(const ssc_diff *diff);
-/* A clause, if the runs are of servers whose usual steps cannot be compared; else NULL. */
-const char *ssc_say_unlike_batches(const ssc_diff *diff);
+bool ssc_both_serve(const ssc_diff *diff);
+/* Whether their usual steps have like batches. */
+bool ssc_serve_alike(const ssc_diff *diff);
 void ssc_compare_items(const ssc_diff *diff);
+void ssc_compare_memory(const ssc_diff *diff);
 void ssc_compare_metrics(const ssc_diff *diff);
 void ssc_compare_findings(const ssc_diff *diff);
 

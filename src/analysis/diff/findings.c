@@ -72,10 +72,11 @@ ssc_status ssc_judge_regression(const ssc_diff *diff, double most_share, bool *i
     const ssc_diff_rows *parts = &diff->tables->diff;
     double before_ns = ssc_number(SSC_AT(*parts, 0)->before_ns);
     double change_ns = ssc_number(SSC_AT(*parts, 0)->change_ns);
-    const char *unlike = ssc_say_unlike_batches(diff);
-    if (unlike)
-        return ssc_fail(error, SSC_EINPUT, "%s: %s, so a regression cannot be judged",
-                        diff->paths[SSC_AFTER], unlike);
+    if (ssc_both_serve(diff) && isnan(change_ns))
+        return ssc_fail(
+            error, SSC_EINPUT,
+            "%s: no step has a batch like one of the earlier run, so a regression cannot be judged",
+            diff->paths[SSC_AFTER]);
     if (isnan(change_ns))
         return ssc_fail(error, SSC_EINPUT,
                         "%s: no step is recorded, so a regression cannot be judged",

@@ -8,6 +8,7 @@ enum { MOST_OF_A_KIND = 3, MOST_NAMED = 4 };
 /* A product this short spends most of its time starting and ending. */
 #define SMALL_NS (20.0 * SSC_US)
 #define SMALL_EFFICIENCY 0.15
+#define COMPUTE_BOUND_FLOPS_PER_BYTE 100
 
 /* The first four are the kinds of waste. */
 typedef enum { FP32 = SSC_WASTE_COPY + 1, MISALIGNED, SMALL, REMEDY_COUNT } remedy_kind;
@@ -16,7 +17,7 @@ static const struct remedy {
     ssc_finding_id id;
     const char *what, *change, *advice;
 } remedies[REMEDY_COUNT] = {
-    [SSC_WASTE_CHAIN] = {SSC_UNFUSED_KERNELS, "Chains of small memory-bound kernels",
+    [SSC_WASTE_CHAIN] = {SSC_UNFUSED_KERNELS, "Chains of memory-bound kernels",
                          "those chains fused",
                          "Fuse them: wrap that code in torch.compile, or call a fused kernel such "
                          "as torch.nn.RMSNorm, Liger's or Transformer Engine's."},
@@ -114,12 +115,17 @@ static double judge_product(const ssc_device *device, ssc_operation product, dou
                             unsigned *kind)
 {
     double good_ns = ssc_least_ns(device, &product) / GOOD_EFFICIENCY;
+    *kind = FP32;
+    if (!device) /* tensor cores are at least twice as fast */
+        return product.dtype == SSC_DTYPE_FP32 && call_ns > SMALL_NS &&
+                       product.flops > COMPUTE_BOUND_FLOPS_PER_BYTE * product.bytes
+                   ? call_ns / 2
+                   : 0;
     if (product.dtype == SSC_DTYPE_FP32 && call_ns > SMALL_NS) {
         /* Only the arithmetic gets faster. */
         double slow_ns = fmin(call_ns, good_ns);
         product.dtype =
             device->tf32_tflops > 2 * device->fp32_tflops ? SSC_DTYPE_TF32 : SSC_DTYPE_BF16;
-        *kind = FP32;
         return slow_ns - ssc_least_ns(device, &product) / GOOD_EFFICIENCY;
     }
     if (call_ns > SMALL_NS) {
@@ -177,7 +183,8 @@ static const char *say_leaders(const ssc_analysis *analysis, const ranking *all,
 {
     ssc_text text = {.arena = analysis->arena};
     for (size_t i = 0; i < all->parts.count && i < MOST_NAMED; i++)
-        if (all->parts.at[i].name && all->parts.at[i].usual_ns > seen->whole.usual_ns / 20)
+        if (all->parts.at[i].name &&
+            (i == 0 || all->parts.at[i].usual_ns > seen->whole.usual_ns / 20))
             ssc_text_add_item(
                 &text, ", ", "%s (%s)", all->parts.at[i].name,
                 ssc_say_share(analysis->arena, all->parts.at[i].usual_ns / seen->whole.usual_ns));
@@ -226,8 +233,10 @@ static void report(ssc_analysis *analysis, candidate *seen)
     SSC_ADD_FINDING(
         analysis, seen->remedy->id,
         fmin(seen->whole.needless_ns / analysis->code_step_count, analysis->mean.compute_ns),
-        .subject = owner ? owner : ssc_finding_names[seen->remedy->id], .cause = "compute",
-        .where = where, .figures = seen, .undo = undo, .word = word);
+        .subject = owner   ? owner
+                   : where ? where
+                           : "operators",
+        .cause = "compute", .where = where, .figures = seen, .undo = undo, .word = word);
 }
 
 void ssc_find_slow_operators(ssc_analysis *analysis)
@@ -245,8 +254,7 @@ void ssc_find_slow_operators(ssc_analysis *analysis)
         add(&self, waste->kind, waste->path, waste->module,
             (part){(double)waste->needless_ns, ssc_operator_at(&code->frames, waste->path),
                    (double)waste->kernels, (double)waste->usual_ns});
-    if (analysis->device)
-        judge_products(&self);
+    judge_products(&self);
     SSC_SORT(self.candidates, compare_needless);
     size_t counts[REMEDY_COUNT] = {0};
     SSC_EACH(each, self.candidates)

@@ -40,7 +40,8 @@ void ssc_list_serving(ssc_analysis *analysis)
                     .steps = (int64_t)count, .p50_ns = ssc_rounded(ssc_median(lengths_ns)),
                     .p99_ns = ssc_rounded(ssc_quantile(lengths_ns, 0.99)),
                     .requests = kinds[kind].requests / count, .tokens = kinds[kind].tokens / count,
-                    .tokens_per_s = SSC_SECOND * kinds[kind].tokens / kinds[kind].sum_ns,
+                    .tokens_per_s =
+                        round(10.0 * SSC_SECOND * kinds[kind].tokens / kinds[kind].sum_ns) / 10,
                     .share = kinds[kind].sum_ns / all_ns);
     }
     ssc_arena_free(scratch);

@@ -168,6 +168,14 @@ static ssc_status take_time(const ssc_job *job, ssc_measured_run *run, ssc_notes
 
 /* ---- The row ---- */
 
+/* A dump between steps, or a host's memory, says nothing of what the layout needs. */
+static double peak_bytes_of(const ssc_memory_row *fullest)
+{
+    bool tells = ssc_same_text(fullest->basis, "history") && fullest->device != SSC_HOST_MEMORY &&
+                 fullest->peak_bytes >= 1 << 20;
+    return tells ? (double)ssc_known_or(fullest->peak_allocated_bytes, fullest->peak_bytes) : NAN;
+}
+
 static void pass_on_doubts(const ssc_analysis *profiled, ssc_notes *notes)
 {
     SSC_EACH(entry, profiled->job->notes.entries) {
@@ -219,7 +227,8 @@ static void list_run(ssc_analysis *result, const char *source, const ssc_measure
             .recompute = ssc_say_dimension(result->arena, run, SSC_DIMENSION_RECOMPUTE),
             .flash = work->flash,
             .precision = ssc_say_dimension(result->arena, run, SSC_DIMENSION_PRECISION),
-            .variant = work->variant, .group = run->group);
+            .variant = work->variant, .group = run->group,
+            .peak_mem_gib = round(run->memory_bytes / (1 << 30) * 1000) / 1000);
 }
 
 ssc_status ssc_measure_run(ssc_analysis *result, const ssc_analysis *profiled, const char *source,
@@ -231,6 +240,7 @@ ssc_status ssc_measure_run(ssc_analysis *result, const ssc_analysis *profiled, c
     SSC_TRY(take_time(profiled->job, &run, notes, error));
     take_sizes(profiled, &run, notes);
     take_habits(profiled, &run.layout, notes);
+    run.memory_bytes = peak_bytes_of(SSC_AT(profiled->tables->memory, 0));
     SSC_TRY(check_row(run, notes, error));
     pass_on_doubts(profiled, notes);
     list_run(result, notes->source, &run);

@@ -98,12 +98,17 @@ static void report_unpaired(walker *walk, int64_t count)
     ssc_warn(walk->notes, "event_unpaired", count, "B or E events without a partner were left out");
 }
 
+static bool is_wanted(const ssc_chrome *chrome, const ssc_chrome_event *event)
+{
+    return event->phase == 'X' || event->phase == 'i' || !chrome->wants_spans_only;
+}
+
 static void hand_over(walker *walk, const ssc_chrome_event *event)
 {
     walk->is_trace = true;
     walk->span_count += event->phase == 'X';
     walk->chrome->event_count++;
-    if (event->phase == 'X' || !walk->chrome->wants_spans_only)
+    if (is_wanted(walk->chrome, event))
         walk->chrome->on_event(walk->chrome, event);
 }
 
@@ -158,7 +163,7 @@ static bool read_known_shapes(walker *walk)
     size_t earlier_count = chrome->matched_count;
     for (uint32_t number; (number = ssc_shapes_match(walk->shapes)) != SSC_NONE;) {
         shaped_event *known = &walk->event_of_shape[number];
-        if (known->event.phase == 'X' || is_edge(&known->event) || !chrome->wants_spans_only)
+        if (is_wanted(chrome, &known->event) || is_edge(&known->event))
             ssc_shapes_fill(walk->shapes);
         deliver(walk, &known->event, known->record);
         chrome->matched_count++;

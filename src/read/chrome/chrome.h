@@ -28,7 +28,8 @@ struct ssc_chrome {
     const char *const *keys;
     /* Members of args to look up for each X, which is quicker than ssc_json_get(). */
     const char *arg_keys[SSC_MOST_ARG_KEYS];
-    bool wants_spans_only; /* other events are checked and counted, but not handed over */
+    bool wants_spans_only; /* and instants. Other events are checked and counted, but not handed
+                              over */
     void *context;
     /* The writer starts a new file now and then. So B and E events arrive as they are, and a whole
      * file without a span is no fault. */

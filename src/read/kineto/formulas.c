@@ -9,8 +9,11 @@ typedef void formula_fn(const formula *self, const ssc_argument *arguments, ssc_
 struct formula {
     const char *names; /* without "aten::" or a last underscore; one that ends in * is a prefix */
     formula_fn *apply;
-    size_t at;        /* of a matrix operator, its first operand; else how many inputs it reads */
-    size_t causal_at; /* of attention */
+    size_t at; /* of a matrix operator, its first operand; else how many inputs it reads */
+    union {
+        size_t causal_at;  /* of attention */
+        size_t offsets_at; /* of a grouped product */
+    };
     enum { PLAIN = 0, BACKWARD = 1, MASK_AT_END = 2, SEQUENCE_FIRST = 4 } traits;
 };
 
@@ -60,6 +63,14 @@ static bool is_misaligned(const ssc_argument *matrix)
     return dim(matrix, 0) > 1 && dim(matrix, 1) > 1 && fmod(pitch * matrix->width_bytes, 16) > 0;
 }
 
+/* Two matrices that are cut along their common dimension give a result for each offset. */
+static double count_results(const formula *self, const ssc_argument *arguments)
+{
+    const ssc_argument *offsets = &arguments[self->offsets_at];
+    return self->offsets_at && arguments[0].rank == 2 && arguments[1].rank == 2 ? offsets->elements
+                                                                                : 1;
+}
+
 /* Also grouped ones, in which a matrix without a batch is cut into the groups. Offsets are not
  * recorded, so all its rows count. */
 static void product(const formula *self, const ssc_argument *arguments, ssc_signature *cost)
@@ -70,7 +81,7 @@ static void product(const formula *self, const ssc_argument *arguments, ssc_sign
     double output_width_bytes = a->dtype == SSC_DTYPE_INT8 ? 4 : fmax(2, a->width_bytes);
     set_matrix(cost, a, 2 * outputs * depth * (a->dtype == SSC_DTYPE_FP4 ? 2 : 1),
                (self->at ? size_bytes(arguments) : 0) + size_bytes(a) + size_bytes(b) +
-                   outputs * output_width_bytes);
+                   count_results(self, arguments) * outputs * output_width_bytes);
     cost->operation.is_misaligned =
         outputs > 0 && (is_misaligned(a) || is_misaligned(b) ||
                         (dim(b, 0) > 1 && fmod(dim(b, 0) * output_width_bytes, 16) > 0));
@@ -187,6 +198,21 @@ static void broadcasts(const formula *self, const ssc_argument *arguments, ssc_s
     cost->operation.bytes += elements * width_bytes;
 }
 
+/* (parameters, gradients, and two moments), of which it writes three. */
+static void steps_adam(const formula *self, const ssc_argument *arguments, ssc_signature *cost)
+{
+    reads(self, arguments, cost);
+    cost->listed_elements += 3 * arguments->elements;
+}
+
+/* (gradient, indices, the table's rows), all of which it writes. */
+static void scatters(const formula *self, const ssc_argument *arguments, ssc_signature *cost)
+{
+    reads(self, arguments, cost);
+    cost->operation.bytes +=
+        number_at(&arguments[self->at], 0) * dim(arguments, 0) * arguments->width_bytes;
+}
+
 /* (table, dimension, indices) */
 static void selects(const formula *self, const ssc_argument *arguments, ssc_signature *cost)
 {
@@ -203,20 +229,22 @@ static void selects(const formula *self, const ssc_argument *arguments, ssc_sign
 /* An operator that only calls one of these, as linear calls addmm, needs no row. */
 // clang-format off
 static const formula formulas[] = {
-    {"mm bmm _scaled_mm _grouped_mm _scaled_grouped_mm _scaled_mm_v2 _scaled_grouped_mm_v2 _int_mm", product, .at = 0},
+    {"mm bmm _scaled_mm _scaled_mm_v2 _scaled_grouped_mm_v2 _int_mm", product, .at = 0},
+    {"_grouped_mm", product, .offsets_at = 2},
+    {"_scaled_grouped_mm", product, .offsets_at = 4},
     {"addmm baddbmm _addmm_activation", product, .at = 1},
     {"convolution", convolution, .at = 0},
     {"convolution_backward", convolution_backward, .at = 0},
-    {"_scaled_dot_product_flash_attention", attention, 0, 4, MASK_AT_END},
-    {"_scaled_dot_product_flash_attention_backward", attention, 1, 11, BACKWARD | MASK_AT_END},
-    {"_scaled_dot_product_flash_attention_for_cpu", attention, 0, 4, PLAIN},
-    {"_scaled_dot_product_flash_attention_for_cpu_backward", attention, 1, 7, BACKWARD},
-    {"_scaled_dot_product_efficient_attention _scaled_dot_product_cudnn_attention", attention, 0, 6, PLAIN},
-    {"_scaled_dot_product_efficient_attention_backward", attention, 1, 11, BACKWARD},
-    {"_scaled_dot_product_cudnn_attention_backward", attention, 1, 14, BACKWARD},
-    {"flash_attn::_flash_attn_forward", attention, 0, 5, SEQUENCE_FIRST | MASK_AT_END},
-    {"flash_attn::_flash_attn_backward", attention, 1, 11, BACKWARD | SEQUENCE_FIRST | MASK_AT_END},
-    {"triton_tem_*", hidden_product, .at = 0},
+    {"_scaled_dot_product_flash_attention", attention, 0, {4}, MASK_AT_END},
+    {"_scaled_dot_product_flash_attention_backward", attention, 1, {11}, BACKWARD | MASK_AT_END},
+    {"_scaled_dot_product_flash_attention_for_cpu", attention, 0, {4}, PLAIN},
+    {"_scaled_dot_product_flash_attention_for_cpu_backward", attention, 1, {7}, BACKWARD},
+    {"_scaled_dot_product_efficient_attention _scaled_dot_product_cudnn_attention", attention, 0, {6}, PLAIN},
+    {"_scaled_dot_product_efficient_attention_backward", attention, 1, {11}, BACKWARD},
+    {"_scaled_dot_product_cudnn_attention_backward", attention, 1, {14}, BACKWARD},
+    {"flash_attn::_flash_attn_forward", attention, 0, {5}, SEQUENCE_FIRST | MASK_AT_END},
+    {"flash_attn::_flash_attn_backward", attention, 1, {11}, BACKWARD | SEQUENCE_FIRST | MASK_AT_END},
+    {"triton_tem_* mkldnn_rnn_layer* _cudnn_rnn* miopen_rnn* _trilinear", hidden_product, .at = 0},
 
     {"add sub rsub mul div pow maximum minimum remainder floor_divide bitwise_and bitwise_or clamp_min clamp_max "
      "threshold_backward gelu_backward silu_backward sigmoid_backward tanh_backward leaky_relu_backward "
@@ -230,11 +258,12 @@ static const formula formulas[] = {
      "_fused_rms_norm_backward native_batch_norm_backward cudnn_batch_norm_backward miopen_batch_norm_backward "
      "_C::fused_add_rms_norm", rewrites, .at = 2},
     {"_foreach_norm fill zero normal uniform bernoulli sum mean prod max min amax amin argmax argmin all any var std "
-     "var_mean norm linalg_vector_norm topk isnan isinf max_pool2d_with_indices avg_pool2d _adaptive_avg_pool2d "
-     "embedding_dense_backward", reads, .at = 1},
+     "var_mean norm linalg_vector_norm topk isnan isinf max_pool2d_with_indices avg_pool2d _adaptive_avg_pool2d", reads, .at = 1},
     {"copy eq ne lt le gt ge mse_loss mv dot max_pool2d_with_indices_backward avg_pool2d_backward "
      "_adaptive_avg_pool2d_backward _foreach_copy _C::rms_norm _C::silu_and_mul", reads, .at = 2},
-    {"_foreach_* _fused_adam _fused_adamw _fused_sgd", rewrites, .at = 4},
+    {"_foreach_* _fused_sgd", rewrites, .at = 4},
+    {"_fused_adam _fused_adamw", steps_adam, .at = 4},
+    {"embedding_dense_backward", scatters, .at = 2},
     {"index_select", selects, .at = 2},
     /* Inductor passes the outputs too. */
     {"triton_poi_* triton_red_* triton_per_* triton_for_*", reads, .at = SSC_MOST_ARGUMENTS},

@@ -68,7 +68,7 @@ enum {
 };
 
 typedef struct {
-    int64_t index;
+    int64_t index, memory_bytes;
     const char *name;
 } device_listing;
 
@@ -304,6 +304,30 @@ static void add_mtia_record(kineto *reader, const ssc_chrome_event *event)
         add_work(reader, event, SSC_ROLE_COMPUTE);
 }
 
+static void add_instant(kineto *reader, const ssc_chrome_event *event)
+{
+    ssc_str name = ssc_json_raw(event->name);
+    bool has_failed = ssc_str_is(name, "[OutOfMemory]");
+    if (!has_failed && !ssc_str_is(name, "[memory]"))
+        return;
+    const ssc_json_node *args = event->args;
+    int64_t bytes = ssc_json_integer(ssc_json_get(args, "Bytes"));
+    ssc_memory_event happened = {ssc_json_us_as_ns(event->ts),
+                                 has_failed ? SSC_UNKNOWN
+                                            : ssc_json_integer(ssc_json_get(args, "Addr")),
+                                 bytes != SSC_UNKNOWN ? ssc_abs(bytes) : bytes,
+                                 ssc_json_integer(ssc_json_get(args, "Total Allocated")),
+                                 ssc_json_integer(ssc_json_get(args, "Total Reserved")),
+                                 .action = has_failed  ? SSC_MEMORY_FAIL
+                                           : bytes > 0 ? SSC_MEMORY_ALLOCATE
+                                                       : SSC_MEMORY_FREE};
+    bool is_on_host = ssc_json_integer(ssc_json_get(args, "Device Type")) == 0;
+    ssc_capture_allocation(reader->capture,
+                           is_on_host ? SSC_HOST_MEMORY
+                                      : ssc_json_integer(ssc_json_get(args, "Device Id")),
+                           (ssc_allocation){happened, thread_of(reader, event), SSC_NONE});
+}
+
 static void report_unknown(kineto *reader, const ssc_chrome_event *event, const char *name)
 {
     if (event->arg[STREAM])
@@ -319,6 +343,10 @@ static void on_event(ssc_chrome *chrome, const ssc_chrome_event *event)
 {
     kineto *reader = chrome->context;
     reader->json = chrome->json;
+    if (event->phase != 'X') {
+        add_instant(reader, event);
+        return;
+    }
     const char *category_name;
     switch (category_of(reader, event, &category_name)) {
     case OPERATOR:
@@ -374,8 +402,10 @@ static void on_value(ssc_chrome *chrome, const char *key, const ssc_json_node *v
     } else {
         SSC_JSON_EACH(device, value) {
             ssc_str name = ssc_json_text(chrome->json, ssc_json_get(device, "name"));
-            *SSC_PUSH(capture->arena, reader->devices) = (device_listing){
-                ssc_json_integer(ssc_json_get(device, "id")), ssc_copy_text(capture->arena, name)};
+            *SSC_PUSH(capture->arena, reader->devices) =
+                (device_listing){ssc_json_integer(ssc_json_get(device, "id")),
+                                 ssc_json_integer(ssc_json_get(device, "totalGlobalMem")),
+                                 ssc_copy_text(capture->arena, name)};
         }
     }
 }
@@ -440,6 +470,11 @@ static ssc_status read_kineto(ssc_reading *reading, ssc_error *error)
     capture->is_cut = chrome.is_cut && !reader.is_past_work;
     if (capture->work.count)
         capture->who.device = name_of_device(&reader, capture->who.device_index);
+    SSC_EACH(allocator, capture->allocators)
+        SSC_EACH(device, reader.devices)
+            if (device->index == allocator->device && device->memory_bytes > 0 &&
+                device->memory_bytes <= SSC_MOST_BYTES)
+                allocator->capacity_bytes = device->memory_bytes;
     SSC_EACH(process, reader.processes.all)
         process->device = process->is_device ? name_of_device(&reader, process->id) : NULL;
     return ssc_finish_kineto(reading, capture, &reader.processes, error);

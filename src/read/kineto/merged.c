@@ -131,6 +131,15 @@ static void deal_host_spans(splitter *self)
             *SSC_PUSH(part->arena, part->shaped_calls) = (ssc_shaped_call){
                 call->time, copy_track(whole, part, call->track), call->signature};
     }
+    SSC_EACH(allocator, whole->allocators) {
+        SSC_EACH(each, allocator->allocations) {
+            ssc_capture *part = part_of(self, each->track);
+            if (part)
+                ssc_capture_allocation(
+                    part, allocator->device,
+                    (ssc_allocation){each->event, copy_track(whole, part, each->track), SSC_NONE});
+        }
+    }
     SSC_EACH(call, whole->calls) {
         ssc_capture *part = part_of(self, call->track);
         if (!part)

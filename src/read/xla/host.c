@@ -75,6 +75,8 @@ void ssc_xla_add_host_event(ssc_xla *xla, const ssc_xla_event *event)
 {
     ssc_xla_host *host = xla->host;
     host->extent = ssc_hull(host->extent, event->time);
+    if (ssc_xla_add_allocation(xla, event))
+        return;
     ssc_xla_annotations_add(xla, &host->annotations, event);
     ssc_xla_input_add(xla, event);
     if (xla->hardware == SSC_XLA_TPU)

@@ -131,6 +131,13 @@ void ssc_xla_copy_threads(ssc_xla_rank *rank);
 /* Adds the host's spans, and its calls but for those that gave work to other devices. */
 void ssc_xla_copy_host(ssc_xla_rank *rank);
 
+/* ---- memory.c: the allocators ---- */
+
+/* Returns whether the event is an allocator's. */
+bool ssc_xla_add_allocation(ssc_xla *xla, const ssc_xla_event *event);
+/* Those of its device. The last rank also takes those of the host, and of devices without work. */
+void ssc_xla_take_allocations(ssc_xla_rank *rank);
+
 /* ---- xla_cpu.c: where the host does the work ---- */
 
 ssc_xla_cpu *ssc_xla_cpu_new(ssc_arena *arena);

@@ -47,6 +47,14 @@ ssc_xla_stat ssc_xla_stat_named(ssc_str name)
         {"model_flops", SSC_XLA_FLOPS},
         {"flops", SSC_XLA_FLOPS},
         {"bytes_accessed", SSC_XLA_BYTES},
+        {"addr", SSC_XLA_ADDRESS},
+        {"allocation_bytes", SSC_XLA_BLOCK_BYTES},
+        {"bytes_allocated", SSC_XLA_ALLOCATED},
+        {"bytes_reserved", SSC_XLA_RESERVED},
+        {"bytes_available", SSC_XLA_AVAILABLE},
+        {"index_on_host", SSC_XLA_ALLOCATOR_INDEX},
+        {"allocator_name", SSC_XLA_ALLOCATOR},
+        {"shape", SSC_XLA_SHAPE},
         {"memcpy_details", SSC_XLA_COPY_DETAILS},
         {"memset_details", SSC_XLA_COPY_DETAILS},
         {"step_name", SSC_XLA_STEP_NAME},
@@ -141,6 +149,7 @@ void ssc_xla_finish_rank(ssc_xla_rank *rank)
 {
     ssc_xla *xla = rank->xla;
     ssc_xla_copy_host(rank);
+    ssc_xla_take_allocations(rank);
     ssc_xla_find_default_group(rank);
     ssc_warn(xla->reading->notes, "limit_passed", xla->programs.tally.has_refused,
              "replica groups past the limits of %d devices in one collective and %d in a file "

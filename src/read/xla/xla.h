@@ -40,6 +40,12 @@ typedef enum {
     SSC_XLA_CONSUMER,
     SSC_XLA_FLOPS,
     SSC_XLA_BYTES,
+    SSC_XLA_ADDRESS,
+    SSC_XLA_BLOCK_BYTES,
+    SSC_XLA_ALLOCATED,
+    SSC_XLA_RESERVED,
+    SSC_XLA_AVAILABLE,
+    SSC_XLA_ALLOCATOR_INDEX,
     SSC_XLA_COPY_DETAILS, /* of these two, only whether they are there */
     SSC_XLA_STEP_NAME,
     SSC_XLA_FIRST_TEXT,
@@ -52,6 +58,8 @@ typedef enum {
     SSC_XLA_GRAPH_TYPE,
     SSC_XLA_FUNCTION_CALL,
     SSC_XLA_AUTOTUNE,
+    SSC_XLA_ALLOCATOR,
+    SSC_XLA_SHAPE,
     SSC_XLA_STAT_COUNT,
 } ssc_xla_stat;
 
@@ -59,7 +67,7 @@ typedef enum {
 typedef struct {
     ssc_interval time;
     ssc_name name, short_name;
-    uint32_t present; /* a bit for each stat */
+    uint64_t present; /* a bit for each stat */
     int64_t stats[SSC_XLA_STAT_COUNT];
 } ssc_xla_event;
 
@@ -70,7 +78,7 @@ static inline bool ssc_xla_has(const ssc_xla_event *event, ssc_xla_stat stat)
 
 static inline void ssc_xla_set(ssc_xla_event *event, ssc_xla_stat stat, int64_t value)
 {
-    event->present |= 1U << stat;
+    event->present |= UINT64_C(1) << stat;
     event->stats[stat] = value;
 }
 
@@ -119,6 +127,7 @@ typedef struct {
     ssc_names op_keys;
     SSC_VEC(ssc_xla_op) ops;
     ssc_traced_stages tf_data_roots;
+    SSC_VEC(struct ssc_xla_allocation) allocations; /* that no rank has taken yet */
 } ssc_xla;
 
 /* ---- For containers ---- */

@@ -19,12 +19,6 @@ enum {
 
 /* ---- Shares in a line ---- */
 
-typedef struct {
-    double share;
-    const char *name;
-} portion;
-typedef SSC_VEC(portion) portions;
-
 static const char *shorten(ssc_arena *arena, const char *name)
 {
     return strlen(name) <= LONGEST_NAME_BYTES
@@ -33,7 +27,7 @@ static const char *shorten(ssc_arena *arena, const char *name)
                             name);
 }
 
-static void put_portions(ssc_output *out, const char *label, portions all, size_t most)
+void ssc_put_portions(ssc_output *out, const char *label, ssc_portions all, size_t most)
 {
     ssc_text text = {.arena = out->arena};
     SSC_SORT(all, ssc_compare_double);
@@ -49,39 +43,39 @@ static void put_portions(ssc_output *out, const char *label, portions all, size_
 
 static void put_passes(ssc_output *out, const ssc_tables *tables)
 {
-    portions all = {0};
+    ssc_portions all = {0};
     SSC_EACH(row, tables->passes)
-        *SSC_PUSH(out->arena, all) = (portion){row->share, row->pass};
+        *SSC_PUSH(out->arena, all) = (ssc_portion){row->share, row->pass};
     if (all.count > 1)
-        put_portions(out, "passes", all, all.count);
+        ssc_put_portions(out, "passes", all, all.count);
 }
 
 static void put_classes(ssc_output *out, const ssc_tables *tables, size_t most)
 {
     double comm_share = fmax(0, SSC_FIND(tables->kernel_classes, class, "communication")->share);
-    portions all = {0};
+    ssc_portions all = {0};
     SSC_EACH(row, tables->kernel_classes)
         if (strcmp(row->class, "communication") != 0 &&
             (strcmp(row->class, "other") != 0 || row->share < 1 - comm_share - LEAST_SHARE))
-            *SSC_PUSH(out->arena, all) = (portion){row->share / (1 - comm_share), row->class};
-    put_portions(out, "kernels", all, most);
+            *SSC_PUSH(out->arena, all) = (ssc_portion){row->share / (1 - comm_share), row->class};
+    ssc_put_portions(out, "kernels", all, most);
 }
 
 /* Each kind of module by its own work, wherever it lies in the model. */
 static void put_kinds(ssc_output *out, const ssc_tables *tables, size_t most)
 {
-    portions all = {0};
+    ssc_portions all = {0};
     ssc_names names = {.arena = out->arena};
     SSC_EACH(row, tables->code_tree) {
         if (!row->name || row->step_ns == 0)
             continue;
         ssc_name index = ssc_intern(&names, ssc_str_of(row->name));
         if (index == all.count)
-            *SSC_PUSH(out->arena, all) = (portion){0, row->name};
+            *SSC_PUSH(out->arena, all) = (ssc_portion){0, row->name};
         all.at[index].share += row->share * (double)row->self_ns / (double)row->step_ns;
     }
     if (ssc_same_text(tables->attribution.at->basis, "module"))
-        put_portions(out, "modules", all, most);
+        ssc_put_portions(out, "modules", all, most);
 }
 
 /* ---- Grids ---- */

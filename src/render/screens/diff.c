@@ -32,8 +32,29 @@ static const char *say_known_time(ssc_arena *arena, double ns)
     return isnan(ns) ? "-" : ssc_say_time(arena, ns);
 }
 
-static const char *say_headline(ssc_arena *arena, const ssc_diff_row *step)
+static const char *say_known_bytes(ssc_arena *arena, int64_t bytes)
 {
+    return bytes == SSC_UNKNOWN ? "-" : ssc_say_bytes(arena, (double)bytes);
+}
+
+static const char *say_peak(ssc_arena *arena, const ssc_diff_memory_row *peak)
+{
+    double share = (double)peak->change_bytes / (double)peak->before_bytes;
+    if (peak->change_bytes == 0)
+        return ssc_format(arena, "No change: the peak of memory is %s in both runs",
+                          say_known_bytes(arena, peak->after_bytes));
+    return ssc_format(
+        arena, "The peak of memory is %s %s (%s): from %s to %s",
+        say_known_bytes(arena, ssc_abs(peak->change_bytes)), share > 0 ? "higher" : "lower",
+        say_signed(arena, share, ssc_say_share(arena, share)),
+        say_known_bytes(arena, peak->before_bytes), say_known_bytes(arena, peak->after_bytes));
+}
+
+static const char *say_headline(ssc_arena *arena, const ssc_tables *tables)
+{
+    const ssc_diff_row *step = SSC_AT(tables->diff, 0);
+    if (!step->verdict && tables->diff_memory.count)
+        return say_peak(arena, tables->diff_memory.at);
     const char *verdict = step->verdict;
     double before_ns = ssc_number(step->before_ns);
     double change_ns = ssc_number(step->change_ns);
@@ -164,6 +185,26 @@ static section list_metrics(ssc_arena *arena, const ssc_diff_metrics_rows *metri
     return list;
 }
 
+static section list_memory(ssc_arena *arena, const ssc_diff_memory_rows *sites)
+{
+    section list = {"Memory at the peak", "site", {0}, NULL};
+    for (size_t i = 0; i < sites->count && list.lines.count <= MOST_LINES; i++) {
+        const ssc_diff_memory_row *row = &sites->at[i];
+        if (i && (double)ssc_max(row->before_bytes, row->after_bytes) <
+                     LEAST_SHARE * (double)sites->at->before_bytes)
+            continue;
+        const char *name =
+            row->detail ? ssc_format(arena, "%s: %s", row->name, row->detail) : row->name;
+        *SSC_PUSH(arena, list.lines) = (line){
+            {say_known_bytes(arena, row->before_bytes), say_known_bytes(arena, row->after_bytes),
+             say_signed(arena, (double)row->change_bytes,
+                        say_known_bytes(arena, row->change_bytes)),
+             row->verdict, ssc_printable(arena, name)}};
+    }
+    add_footnote(arena, &list, sites->count - list.lines.count, "diff_memory");
+    return list;
+}
+
 static sections list_changes(ssc_arena *arena, const ssc_tables *tables)
 {
     section all[] = {
@@ -174,6 +215,7 @@ static sections list_changes(ssc_arena *arena, const ssc_tables *tables)
         list_items(arena, tables, "Modules", "module"),
         list_items(arena, tables, "Annotations", "annotation"),
         list_items(arena, tables, "Exposed communication", "collective"),
+        list_memory(arena, &tables->diff_memory),
         list_metrics(arena, &tables->diff_metrics),
         list_items(arena, tables, "Findings that came or went, and their cost", "finding"),
     };
@@ -224,7 +266,7 @@ static void put_text_section(ssc_output *out, const section *list)
 void ssc_put_diff_text(ssc_output *out, const ssc_tables *tables)
 {
     const ssc_diff_runs_rows *runs = &tables->diff_runs;
-    ssc_put_heading(out, "%s", say_headline(out->arena, SSC_AT(tables->diff, 0)));
+    ssc_put_heading(out, "%s", say_headline(out->arena, tables));
     SSC_EACH(row, *runs) {
         ssc_putf(out, "  %-8s", row->side);
         ssc_put_wrapped(out, SSC_PLAIN, 10, say_run(out->arena, row));
@@ -255,7 +297,7 @@ static void put_markdown_line(ssc_output *out, const line *shown)
 void ssc_put_diff_markdown(ssc_output *out, const ssc_tables *tables)
 {
     const ssc_diff_runs_rows *runs = &tables->diff_runs;
-    ssc_putf(out, "## %s\n\n", say_headline(out->arena, SSC_AT(tables->diff, 0)));
+    ssc_putf(out, "## %s\n\n", say_headline(out->arena, tables));
     SSC_EACH(row, *runs) {
         ssc_putf(out, "- **%s** ", row->side);
         ssc_put_markdown_text(out, ssc_printable(out->arena, say_run(out->arena, row)));

@@ -1,5 +1,6 @@
 /* How well the device is used: the screen of `stepscope roofline`, and a few lines of the summary.
  */
+#include "base/stats.h"
 #include "base/words.h"
 #include "render/screens/screens.h"
 
@@ -8,11 +9,11 @@ enum { MOST_OPERATORS = 12, MOST_UNKNOWN = 3, TIME_WIDTH = 9, SHARE_WIDTH = 7 };
 static const char *say_mfu(ssc_arena *arena, const ssc_mfu_row *row)
 {
     return ssc_format(
-        arena, "%s%s%s: %s/s of %s/s on %s", isnan(row->mfu) ? "at least " : "",
+        arena, "%s%s%s: %s/s of %s/s, in %s on %s", isnan(row->mfu) ? "at least " : "",
         ssc_say_share(arena, row->least_mfu),
         row->hfu > row->mfu ? ssc_format(arena, " (HFU %s)", ssc_say_share(arena, row->hfu)) : "",
         ssc_say_flops(arena, row->flops_per_s), ssc_say_flops(arena, row->peak_flops_per_s),
-        row->device);
+        row->dtype, row->device);
 }
 
 void ssc_put_mfu_brief(ssc_output *out, const ssc_tables *tables)
@@ -20,6 +21,14 @@ void ssc_put_mfu_brief(ssc_output *out, const ssc_tables *tables)
     const ssc_mfu_row *row = SSC_AT(tables->mfu, 0);
     if (!isnan(row->mfu))
         ssc_put_paragraph(out, SSC_PLAIN, "MFU      %s", say_mfu(out->arena, row));
+}
+
+const char *ssc_main_batch(const ssc_tables *tables)
+{
+    const ssc_serving_row *most = SSC_AT(tables->serving, 0);
+    SSC_EACH(row, tables->serving)
+        most = row->share > most->share ? row : most;
+    return most->kind;
 }
 
 void ssc_put_serving_brief(ssc_output *out, const ssc_tables *tables)
@@ -89,10 +98,19 @@ static void put_operator(ssc_output *out, const ssc_roofline_row *row)
     if (row->dtype && !(row->shapes && ssc_is_letter(*row->shapes)))
         ssc_text_printf(&name, " %s", row->dtype);
     if (row->shapes)
-        ssc_text_printf(&name, " %.100s", row->shapes);
+        ssc_text_printf(&name, " %.100s%s", row->shapes, strlen(row->shapes) > 100 ? "…" : "");
     if (row->where)
         ssc_text_printf(&name, " in %s", row->where);
     ssc_put_wrapped(out, SSC_PLAIN, indent, ssc_text_string(&name));
+}
+
+/* The table goes by the whole capture. */
+static int compare_excess(const void *a, const void *b)
+{
+    const ssc_roofline_row *x = *(const ssc_roofline_row *const *)a,
+                           *y = *(const ssc_roofline_row *const *)b;
+    int order = SSC_COMPARE(y->excess_ns, x->excess_ns);
+    return order ? order : SSC_COMPARE(x, y);
 }
 
 static void put_operators(ssc_output *out, const ssc_tables *tables)
@@ -103,7 +121,13 @@ static void put_operators(ssc_output *out, const ssc_tables *tables)
                     has_limits ? "their excess over the least time" : "their time");
     put_operator(out, NULL);
     size_t counts[2] = {0}, shown = 0;
-    SSC_EACH(row, tables->roofline) {
+    SSC_VEC(const ssc_roofline_row *) rows = {0};
+    SSC_EACH(row, tables->roofline)
+        if (row->step_ns != 0)
+            *SSC_PUSH(out->arena, rows) = row;
+    SSC_SORT(rows, compare_excess);
+    SSC_EACH(each, rows) {
+        const ssc_roofline_row *row = *each;
         bool is_unknown = has_limits && row->least_ns == SSC_UNKNOWN;
         bool is_slight = is_unknown && row->step_ns < SSC_AT(tables->mfu, 0)->step_ns / 100;
         if (!is_slight && counts[is_unknown]++ < (is_unknown ? MOST_UNKNOWN : MOST_OPERATORS)) {
@@ -121,12 +145,17 @@ void ssc_put_roofline(ssc_output *out, const ssc_tables *tables)
     ssc_arena *arena = out->arena;
     const ssc_mfu_row *row = SSC_AT(tables->mfu, 0);
     if (!isnan(row->least_mfu))
-        ssc_put_heading(out, "MFU is %s", say_mfu(arena, row));
+        ssc_put_heading(
+            out, "MFU %sis %s",
+            tables->serving.count ? ssc_format(arena, "of a %s step ", ssc_main_batch(tables)) : "",
+            say_mfu(arena, row));
     else if (!isnan(row->flops_per_s))
         ssc_put_heading(out, "MFU is unknown. The known matrix products come to %s/s",
                         ssc_say_flops(arena, row->flops_per_s));
     else
-        ssc_put_heading(out, "MFU is unknown: the profile gives no FLOPs");
+        ssc_put_heading(out, "%s",
+                        row->basis && !row->hint ? "No matrix product ran, so there is no MFU"
+                                                 : "MFU is unknown: the profile gives no FLOPs");
     put_account(out, &tables->peak_account);
     if (!isnan(row->costed_share))
         ssc_put_paragraph(out, SSC_DIM, "%s of the launched compute time has a cost.%s",

@@ -9,19 +9,31 @@
 /* The run, its step time and the split; then the briefs. */
 ssc_screen_fn ssc_put_summary;
 /* A blank line, a heading and a few lines, or nothing if the run has no such records. */
-ssc_screen_fn ssc_put_code_brief, ssc_put_serving_brief, ssc_put_input_brief, ssc_put_system_brief,
-    ssc_put_metrics_brief;
+ssc_screen_fn ssc_put_code_brief, ssc_put_serving_brief, ssc_put_memory_brief, ssc_put_input_brief,
+    ssc_put_system_brief, ssc_put_metrics_brief;
 
 /* One line in the brief of the code. */
 ssc_screen_fn ssc_put_mfu_brief;
 
-ssc_screen_fn ssc_put_code, ssc_put_roofline, ssc_put_input, ssc_put_system, ssc_put_metrics,
-    ssc_put_what_if;
+ssc_screen_fn ssc_put_code, ssc_put_roofline, ssc_put_memory, ssc_put_input, ssc_put_system,
+    ssc_put_metrics, ssc_put_what_if;
 ssc_screen_fn ssc_put_diff_text, ssc_put_diff_markdown;
 ssc_screen_fn ssc_put_plan, ssc_put_predictions, ssc_put_calibration, ssc_put_validation;
 
+/* Shares in a line under a heading, the largest first, as in "passes   backward 59%, forward 41%".
+ */
+typedef struct {
+    double share;
+    const char *name;
+} ssc_portion;
+typedef SSC_VEC(ssc_portion) ssc_portions;
+void ssc_put_portions(ssc_output *out, const char *label, ssc_portions all, size_t most);
+
 /* Of a column of rank_time, where it is known. */
 double ssc_sum_over_ranks(const ssc_tables *tables, size_t column);
+
+/* The kind of a server's usual step. */
+const char *ssc_main_batch(const ssc_tables *tables);
 
 /* Whether the means leave out complete steps, such as warm-up or evaluation. */
 bool ssc_has_unusual_steps(const ssc_tables *tables);

@@ -170,19 +170,11 @@ static const char *say_spread(ssc_arena *arena, const ssc_tables *tables)
                             ssc_say_time(arena, usual(tables, "step")->p50_ns), least, most);
 }
 
-static const char *commonest(const ssc_serving_rows *serving)
-{
-    const ssc_serving_row *most = SSC_FIND(*serving, kind, "decode");
-    SSC_EACH(row, *serving)
-        most = row->steps > most->steps ? row : most;
-    return most->kind;
-}
-
 static void put_step_time(ssc_output *out, const ssc_tables *tables)
 {
     const char *subject = isnan(ssc_number(SSC_AT(tables->run, 0)->steps)) ? "The capture"
                           : tables->serving.count > 1
-                              ? ssc_format(out->arena, "A %s step", commonest(&tables->serving))
+                              ? ssc_format(out->arena, "A %s step", ssc_main_batch(tables))
                           : ssc_has_unusual_steps(tables) ? "The usual step"
                                                           : "A step";
     double mean_ns = usual(tables, "step")->mean_ns;
@@ -264,6 +256,9 @@ void ssc_put_summary(ssc_output *out, const ssc_tables *tables)
         put_ranks(out, &tables->rank_time);
         ssc_put_serving_brief(out, tables);
         ssc_put_code_brief(out, tables);
+        ssc_put_memory_brief(out, tables);
+    } else if (tables->memory.count) {
+        ssc_put_memory(out, tables);
     } else {
         const char *format = run->format;
         ssc_put_heading(out, "%s records; steps are not in this profile", format ? format : "No");

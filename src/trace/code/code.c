@@ -65,6 +65,7 @@ void ssc_digest_code(ssc_timeline *timeline)
     ssc_attribute_idle(&tree);
     ssc_explain_odd_steps(&tree);
     keep_frames(&tree);
+    ssc_attribute_allocations(&tree);
     add_up_sizes(timeline);
     timeline->digest->launches_graphs = launches_graphs(timeline, tree.arena);
     ssc_arena_free(tree.arena);

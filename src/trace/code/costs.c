@@ -200,13 +200,14 @@ ssc_share ssc_share_of_work(ssc_costs *self, const ssc_span *work)
 }
 
 /* A checkpoint stops its recomputation as soon as it has the last operator's inputs. That call is
- * recorded all the same, with nothing in it. Only small batched products are so by themselves. */
+ * recorded all the same, with nothing in it. Only products of tiny matrices are so by themselves.
+ */
 ssc_share ssc_share_of_host_work(ssc_costs *self, const ssc_span *part, ssc_pass pass)
 {
     owner *whole = self->threads ? owner_of(self, part) : NULL;
     const ssc_operation *own = whole ? operation_of(self, &whole->call) : NULL;
     if (!own || (pass == SSC_PASS_RECOMPUTE && own->is_matrix && !whole->has_inner &&
-                 !strstr(own->name, "bmm")))
+                 own->flops > 2 * own->bytes))
         return (ssc_share){SSC_NONE, false};
     return share_of(self, whole);
 }

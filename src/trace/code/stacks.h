@@ -39,9 +39,16 @@ uint32_t ssc_driving_path_at(ssc_stacks *self, uint32_t track, int64_t time_ns);
  * path. A long stretch with no event in it gets a frame of its own. */
 uint32_t ssc_take_stretch(ssc_stacks *self, uint32_t track, ssc_interval *time);
 
+/* XLA and MindSpore name an operator by its scopes: "jit(step)/Block_0/Dense_1/dot_general".
+ * `source` may be SSC_NONE. */
+ssc_code_position ssc_parse_launcher(ssc_frame_tree *tree, ssc_name launcher, ssc_name source);
+
 /* Each fills a table of the digest's code, with the tree's numbers for the frames. */
 void ssc_attribute_work(ssc_frame_tree *tree);
 void ssc_attribute_idle(ssc_frame_tree *tree);
 void ssc_explain_odd_steps(ssc_frame_tree *tree);
+
+/* Fills the digest's allocators. */
+void ssc_attribute_allocations(ssc_frame_tree *tree);
 
 #endif

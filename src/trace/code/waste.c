@@ -12,6 +12,7 @@ typedef enum { UNSEEN, OTHER, EAGER, EAGER_COPY, BATCHED_PRODUCT } operator_kind
 typedef struct {
     int64_t duration_ns;
     uint32_t path, module;
+    uint32_t scope; /* the module, or else the frame around its operators */
     ssc_name launcher;
     uint8_t pass, kind;
 } kernel;
@@ -22,6 +23,7 @@ typedef struct {
 } stream;
 
 struct ssc_waste_sweep {
+    const ssc_frame_tree *tree;
     ssc_timeline *timeline;
     ssc_arena *arena;
     stream *streams;
@@ -29,10 +31,14 @@ struct ssc_waste_sweep {
     ssc_names row_keys;
 };
 
-ssc_waste_sweep *ssc_waste_sweep_new(ssc_timeline *timeline, ssc_arena *arena)
+ssc_waste_sweep *ssc_waste_sweep_new(const ssc_frame_tree *tree, ssc_arena *arena)
 {
+    ssc_timeline *timeline = tree->timeline;
     const ssc_capture *capture = timeline->capture;
-    ssc_waste_sweep self = {timeline, arena, SSC_NEW(arena, stream, capture->tracks.count),
+    ssc_waste_sweep self = {tree,
+                            timeline,
+                            arena,
+                            SSC_NEW(arena, stream, capture->tracks.count),
                             SSC_NEW(arena, uint8_t, capture->names.entries.count),
                             .row_keys.arena = arena};
     return SSC_KEEP(arena, self);
@@ -46,9 +52,12 @@ static operator_kind kind_of(const ssc_waste_sweep *self, ssc_name launcher)
     if (self->kind_of_name[launcher] == UNSEEN)
         self->kind_of_name[launcher] = ssc_glob("aten::*bmm", name)       ? BATCHED_PRODUCT
                                        : strcmp(name, "aten::copy_") == 0 ? EAGER_COPY
-                                       : ssc_glob("aten::_fused_*", name) ? OTHER
-                                       : ssc_glob("aten::*", name)        ? EAGER
-                                                                          : OTHER;
+                                       : ssc_glob("aten::_fused_*", name) ||
+                                               strstr(name, "index") || strstr(name, "scatter") ||
+                                               strstr(name, "sort")
+                                           ? OTHER
+                                       : ssc_glob("aten::*", name) ? EAGER
+                                                                   : OTHER;
     return (operator_kind)self->kind_of_name[launcher];
 }
 
@@ -93,7 +102,7 @@ static void judge_chain(ssc_waste_sweep *self, const kernel *first, const kernel
 
 static bool continues(const kernel *first, const kernel *next)
 {
-    return first->kind != OTHER && next->kind != OTHER && first->module == next->module &&
+    return first->kind != OTHER && next->kind != OTHER && first->scope == next->scope &&
            first->pass == next->pass;
 }
 
@@ -114,6 +123,16 @@ static void end_run(ssc_waste_sweep *self, stream *on, bool is_before_batched_pr
     on->follows_batched_product = is_before_batched_product;
 }
 
+static uint32_t scope_of(const ssc_frame_tree *tree, ssc_code_position at)
+{
+    if (at.module != SSC_NONE)
+        return at.module;
+    while (at.path != SSC_NONE &&
+           strncmp(tree->frames.at[at.path].name, "aten::", strlen("aten::")) == 0)
+        at.path = tree->frames.at[at.path].parent;
+    return at.path;
+}
+
 void ssc_sweep_waste(ssc_waste_sweep *self, const ssc_span *work, ssc_code_position at,
                      ssc_kernel_class class)
 {
@@ -132,6 +151,7 @@ void ssc_sweep_waste(ssc_waste_sweep *self, const ssc_span *work, ssc_code_posit
     *SSC_PUSH(self->arena, on->run) = (kernel){ssc_length_ns(work->time),
                                                at.path,
                                                at.module,
+                                               scope_of(self->tree, at),
                                                work->launcher,
                                                (uint8_t)at.pass,
                                                (uint8_t)(is_memory_bound ? kind : OTHER)};

@@ -5,7 +5,7 @@
 #include "trace/code/stacks.h"
 
 typedef struct ssc_waste_sweep ssc_waste_sweep;
-ssc_waste_sweep *ssc_waste_sweep_new(ssc_timeline *timeline, ssc_arena *arena);
+ssc_waste_sweep *ssc_waste_sweep_new(const ssc_frame_tree *tree, ssc_arena *arena);
 
 /* Takes the device's work in order of time. */
 void ssc_sweep_waste(ssc_waste_sweep *self, const ssc_span *work, ssc_code_position at,

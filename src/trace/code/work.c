@@ -77,8 +77,7 @@ static ssc_str unwrap_scope(ssc_str scope, ssc_pass *pass)
     return scope;
 }
 
-/* XLA and MindSpore name it by its scopes: "jit(step)/Block_0/Dense_1/dot_general". */
-static ssc_code_position parse_launcher(ssc_frame_tree *tree, ssc_name launcher, ssc_name source)
+ssc_code_position ssc_parse_launcher(ssc_frame_tree *tree, ssc_name launcher, ssc_name source)
 {
     enum { DEEPEST_SCOPE = 64 };
     ssc_capture *capture = tree->timeline->capture;
@@ -117,7 +116,8 @@ static ssc_code_position position_of_launcher(tally *self, ssc_name launcher, ss
         ssc_map_at(&self->position_of_launcher, (int64_t)((uint64_t)source << 32 | launcher));
     if (*index == SSC_NONE) {
         *index = (uint32_t)self->positions.count;
-        *SSC_PUSH(self->scratch, self->positions) = parse_launcher(self->tree, launcher, source);
+        *SSC_PUSH(self->scratch, self->positions) =
+            ssc_parse_launcher(self->tree, launcher, source);
     }
     return self->positions.at[*index];
 }
@@ -163,7 +163,7 @@ static void add_device_work(tally *self, ssc_stacks *stacks)
         if (launch_of_call[i] == launches.count)
             *SSC_PUSH(self->scratch, launches) = at;
     }
-    ssc_waste_sweep *waste = ssc_waste_sweep_new(self->tree->timeline, self->scratch);
+    ssc_waste_sweep *waste = ssc_waste_sweep_new(self->tree, self->scratch);
     SSC_EACH(work, capture->work) {
         if (work->is_fold)
             continue;

@@ -1,6 +1,6 @@
 // Two runs compared.
 import { largest } from "../data/arrays.js";
-import { sayChange, sayShare, sayTime } from "../data/format.js";
+import { sayChange, sayShare, sayTime, sayValue } from "../data/format.js";
 import { partLook } from "../data/palette.js";
 import { table } from "../data/report.js";
 import { barList, track } from "../ui/bar_list.js";
@@ -56,6 +56,11 @@ function bothSplits(whole) {
 /** @returns {import("./headline.js").Headline | null} */
 export function diffHeadline() {
   const facts = table("diff_runs").rows.map((run) => `${run.side}: ${run.path}`);
+  const [peak] = table("diff_memory").rows;
+  if (peak && !step?.verdict) {
+    const [before, after] = [peak.before_bytes, peak.after_bytes].map((n) => sayValue(n, "bytes"));
+    return { facts, title: `The peak of memory went from ${before} to ${after}` };
+  }
   if (!step) return facts.length ? { facts, title: "Two runs compared" } : null;
   return {
     facts,

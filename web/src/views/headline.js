@@ -5,6 +5,7 @@ import { report, table, tables } from "../data/report.js";
 import { splitBar } from "../ui/split_bar.js";
 import { diffHeadline } from "./diff.js";
 import { inputHeadline } from "./input.js";
+import { memoryHeadline } from "./memory.js";
 import { metricsHeadline } from "./metrics.js";
 import { planHeadline } from "./plan.js";
 import { systemHeadline } from "./system.js";
@@ -84,6 +85,11 @@ export function findHeadline() {
   const ofCommand = diffHeadline() ?? planHeadline() ?? validationHeadline();
   if (ofCommand) return ofCommand;
   const found =
-    stepHeadline() ?? systemHeadline() ?? inputHeadline() ?? metricsHeadline() ?? plainHeadline();
+    stepHeadline() ??
+    systemHeadline() ??
+    inputHeadline() ??
+    metricsHeadline() ??
+    memoryHeadline() ??
+    plainHeadline();
   return { ...found, facts: [...table("run").rows.flatMap(factsOf), ...found.facts] };
 }

@@ -26,8 +26,11 @@ function seriesOf(points, position) {
   return { type: "line", data, symbol: "none", silent: true, ...look };
 }
 
-/** @param {Row} about a row of `charts` */
-function pointsCard(about) {
+/**
+ * @param {Row} about a row of `charts`
+ * @param {number} position among those of its kind
+ */
+function pointsCard(about, position) {
   const own = table("chart_points").rows.filter((point) => point.chart === about.chart);
   const all = [...groupBy(own, (point) => point.series).values()];
   const axis = (/** @type {string} */ name) =>
@@ -53,7 +56,7 @@ function pointsCard(about) {
     }),
   }));
   return card(
-    { id: `${about.kind}-chart`, title: about.title, caption: about.subtitle },
+    { id: `${about.kind}-chart${position || ""}`, title: about.title, caption: about.subtitle },
     legend(all.map(([{ series, color }]) => ({ label: series, color })).reverse()),
     element,
   );
