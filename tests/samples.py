@@ -3,11 +3,13 @@
 import functools
 import gzip
 import json
+import pickle
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import sagemaker_output
+import snapshots
 import test_ascend as ascend
 import test_optimeline as optimeline
 import test_rocprof as rocprof
@@ -168,6 +170,9 @@ def _others():
         "debugger timeline": one_of("system FOLDER", timeline_name, debugger),
         "log": Sample("metrics FOLDER", "worker.txt", log),
         "xplane": Sample("FOLDER", "host.xplane.pb", xplane),
+        "snapshot": Sample(
+            "FOLDER", "snapshot.pickle", pickle.dumps(snapshots.training().contents())
+        ),
     }
 
 

@@ -540,3 +540,19 @@ def test_a_query(most):
 
     assert tables(*query(most))["result"] == [{"n": most}]
     assert_refused(query(most + 1), "SQL", most, status=2)
+
+
+@holds("Containers inside each other in a pickle")
+def test_depth_of_a_pickle(tmp_path, most):
+    for depth in (most, most + 1):
+        path = written(
+            tmp_path / "snapshot.pickle", b"\x80\x02" + b"(" * depth + b"l" * depth + b"."
+        )
+        assert names(stepscope(path, status=1).stderr, most) == (depth > most)
+
+
+@holds("A text in a pickle", "Values of a pickle that are in no container yet")
+def test_sizes_in_a_pickle(tmp_path, most, other):
+    path = written(tmp_path / "snapshot.pickle", b"\x80\x02X" + (most + 1).to_bytes(4, "little"))
+    assert_refused([path], path, most)
+    assert_refused([written(path, gzip.compress(b"\x80\x02(" + b"N" * (other + 9)))], path, other)

@@ -15,7 +15,7 @@ import pytest
 from harness import column, stepscope
 from samples import SAMPLES, clean_result, everything
 
-TEXTS = [kind for kind in SAMPLES if kind != "xplane"]
+TEXTS = [kind for kind in SAMPLES if kind not in ("xplane", "snapshot")]
 DOCUMENTS = [k for k in TEXTS if SAMPLES[k].name.endswith(".json") and k != "system samples"]
 SHEETS = [kind for kind in TEXTS if SAMPLES[kind].name.endswith(".csv")]
 IN_FOLDERS = [kind for kind, sample in SAMPLES.items() if "FILE" not in sample.command]

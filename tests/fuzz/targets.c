@@ -6,10 +6,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define OF_DIGESTED_RANKS                                                             \
-    "summary bundle", "summary FIRST", "comm bundle --layout tp=2",                   \
-        "stragglers bundle --layout pp=2 --align overlap", "input bundle --by phase", \
-        "what-if bundle", "diff FIRST bundle", "measure bundle"
+#define OF_DIGESTED_RANKS                                                                         \
+    "summary bundle", "summary FIRST", "comm bundle --layout tp=2",                               \
+        "stragglers bundle --layout pp=2 --align overlap", "input bundle --by phase",             \
+        "what-if bundle", "diff FIRST bundle", "measure bundle", "roofline bundle --device H100", \
+        "memory bundle"
 
 #define OF_RANKS                                                                       \
     OF_DIGESTED_RANKS, "steps bundle --by op --align number",                          \
@@ -78,16 +79,23 @@ static const char *const of_settings[] = {
     NULL,
 };
 
+static const char *const of_snapshots[] = {
+    "summary bundle", "memory FIRST --capacity 1",
+    "memory bundle",  "diff FIRST bundle --max-memory-growth 1",
+    COMPARE_DIGESTS,  NULL,
+};
+
 static const char *const of_rules[] = {"kernels bundle/trace.json --rules FIRST", NULL};
 
 static const char *const of_any[] = {"summary bundle", "summary FIRST", COMPARE_DIGESTS, NULL};
 
 static const target targets[] = {
-    {"trace", of_traces},    {"xplane", of_ranks},       {"tables", of_ranks},
-    {"sqlite", of_ranks},    {"optimeline", of_ranks},   {"xrt", of_metrics},
-    {"metrics", of_metrics}, {"minddata", of_pipelines}, {"smdebug", of_systems},
-    {"runs", of_runs},       {"settings", of_settings},  {"rules", of_rules},
-    {"wrappers", of_any},    {"vendors", of_ranks},      {"digests", of_digests},
+    {"trace", of_traces},        {"xplane", of_ranks},       {"tables", of_ranks},
+    {"sqlite", of_ranks},        {"optimeline", of_ranks},   {"xrt", of_metrics},
+    {"metrics", of_metrics},     {"minddata", of_pipelines}, {"smdebug", of_systems},
+    {"runs", of_runs},           {"settings", of_settings},  {"rules", of_rules},
+    {"wrappers", of_any},        {"vendors", of_ranks},      {"digests", of_digests},
+    {"snapshots", of_snapshots},
 };
 
 const target *find_target(const char *name)

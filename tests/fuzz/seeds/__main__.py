@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness import ROOT
 
-from . import digests, planner, ranks, series, xla
+from . import digests, pickles, planner, ranks, series, xla
 from .files import bundle
 
 RANKS = "rules/rules.c rules/vocabulary.c"
@@ -20,6 +20,7 @@ TARGETS = {
     "optimeline": (ranks.optimelines, "read/optimeline/*"),
     "rules": (ranks.rules, f"rules/rules_file.c {RANKS}"),
     "wrappers": (ranks.wrappers, "io/source.c"),
+    "snapshots": (pickles.snapshots, "read/snapshot/*"),
     "xplane": (xla.xplanes, "read/xla/*"),
     "xrt": (xla.xrt, "read/metrics/xrt.c analysis/metrics/rules.c"),
     "metrics": (xla.metrics, "read/metrics/* analysis/metrics/rules.c"),

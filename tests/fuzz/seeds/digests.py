@@ -9,12 +9,12 @@ from contextlib import closing
 from harness import BINARY
 from samples import DATA
 
-from . import ranks, series, xla
+from . import pickles, ranks, series, xla
 from .files import as_bytes, read, take
 
 HEADER_BYTES = 32
 MAKERS = [ranks.traces, ranks.vendors, ranks.databases, ranks.optimelines, ranks.step_tables]
-MAKERS += [xla.xplanes, xla.xrt, xla.metrics, series.minddata, series.smdebug]
+MAKERS += [xla.xplanes, xla.xrt, xla.metrics, series.minddata, series.smdebug, pickles.snapshots]
 
 
 def write(folder, files):
