@@ -124,7 +124,7 @@ def test_the_manual_page_is_valid_and_whole(tmp_path):
     ("line", "completions"),
     [
         ("stepscope str", ["stragglers"]),
-        ("stepscope diff a b --max-", ["--max-memory-growth", "--max-regression", "--max-steps"]),
+        ("stepscope diff a b --max-", ["--max-regression", "--max-memory-growth", "--max-steps"]),
         ("stepscope traces --max-", ["--max-steps"]),
         ("stepscope --table step_s", ["step_stats"]),
         ("stepscope steps tra", ["traces"]),

@@ -7,7 +7,7 @@ import pytest
 
 from harness import SHARED, column, shared, stepscope, tables, warnings
 from pytorch_traces import by_key
-from snapshots import MB, Snapshot, training
+from snapshots import MB, MODULE, Snapshot, training
 
 CASES = sorted(path.parent.name for path in SHARED.glob("data/memory/*/expected.json"))
 INCONSISTENT = {
@@ -140,6 +140,81 @@ def test_a_failure_has_its_cause(tmp_path, cause, line, request_mb):
     first = tables(snapshot.write(tmp_path))["findings"][0]
     assert (first["id"], first["cause"]) == ("out_of_memory", cause)
     assert first["where"] == f"train.py:{line} main"
+
+
+def test_a_leak_is_not_charged_with_the_activations_of_its_line(tmp_path):
+    line = ("/src/model.py", 20, "forward"), MODULE, 10
+    snapshot = Snapshot()
+    for step in range(8):
+        snapshot.step()
+        snapshot.allocate(2 * MB, *line)
+        saved = snapshot.allocate(900 * MB, *line)
+        if step < 7:
+            snapshot.free(saved)
+    snapshot.fail(500 * MB, 10 * MB, 40)
+    found = faults(tables(snapshot.write(tmp_path)))
+    assert found["out_of_memory"]["cause"] == "capacity"
+    assert "16.8 MB in all" in found["memory_leak"]["evidence"]
+
+
+def grow_by_cat(stack, sizes):
+    snapshot, old = Snapshot(), None
+    for size in sizes:
+        snapshot.step()
+        new = snapshot.allocate(size * MB, *stack)
+        if old:
+            snapshot.free(old)
+        old = new
+    return snapshot
+
+
+def test_a_tensor_that_grows_leaks_and_fails_by_that(tmp_path):
+    snapshot = grow_by_cat([23], range(50, 550, 50))
+    snapshot.fail(550 * MB, 10 * MB, 23)
+    result = tables(snapshot.write(tmp_path))
+    assert result["memory"][0]["leak_bytes"] == 50 * MB
+    assert faults(result)["out_of_memory"]["cause"] == "leak"
+
+
+@pytest.mark.parametrize(
+    ("stack", "sizes"),
+    [
+        ([("/src/model.py", 9, "forward"), MODULE, 10], range(50, 550, 50)),
+        ([23], [300, 50, 100, 150, 200, 250, 300]),
+    ],
+)
+def test_a_cache_of_keys_and_inputs_of_any_length_are_no_leaks(tmp_path, stack, sizes):
+    assert not faults(tables(grow_by_cat(stack, sizes).write(tmp_path)))
+
+
+def test_a_list_that_gains_more_than_it_drops_leaks(tmp_path):
+    snapshot, kept = Snapshot(), []
+    for step in range(10):
+        snapshot.step()
+        kept += [snapshot.allocate(20 * MB, 23) for _ in range(2)]
+        if step:
+            snapshot.free(kept.pop(0))
+    assert tables(snapshot.write(tmp_path))["memory"][0]["leak_bytes"] == 20 * MB
+
+
+def test_a_leak_in_the_evaluation_after_training_trips_the_gate(tmp_path):
+    snapshot = training()
+    before = snapshot.write(tmp_path / "before")
+    snapshot.step()
+    for _ in range(10):
+        snapshot.free(snapshot.allocate(30 * MB, ("/src/model.py", 20, "forward"), MODULE, 30))
+        snapshot.allocate(30 * MB, ("/src/model.py", 77, "forward"), MODULE, 30)
+    snapshot.fail(100 * MB, 0, 30)
+    after = snapshot.write(tmp_path / "after")
+    failure = faults(tables(after))["out_of_memory"]
+    assert (failure["cause"], failure["where"]) == ("leak", "model.py:77 forward")
+    stepscope("diff", before, after, "--max-memory-growth", 5, status=3)
+
+
+def test_a_capacity_below_the_peak_is_not_believed(tmp_path):
+    result = tables("memory", training().write(tmp_path), "--capacity", "0.5")
+    assert result["memory"][0]["capacity_bytes"] is None
+    assert "capacity_too_small" in warnings(result)
 
 
 def test_a_spike_is_worth_the_way_down_to_the_next_peak(tmp_path):

@@ -52,9 +52,10 @@ struct ssc_analysis {
     ssc_code code;          /* of all ranks; without work if it is unknown */
     double code_step_count; /* how many steps its usual sums are over */
     double host_code_ns;    /* of the mean step: idle time in long gaps that is some code's doing */
-    const ssc_device *device;  /* NULL if its peaks are unknown */
-    ssc_peers *peers;          /* NULL where ranks cannot be compared */
-    struct ssc_replay *replay; /* NULL where the steps cannot be replayed */
+    const ssc_device *device;     /* NULL if its peaks are unknown */
+    ssc_peers *peers;             /* NULL where ranks cannot be compared */
+    struct ssc_replay *replay;    /* NULL where the steps cannot be replayed */
+    const ssc_allocator *fullest; /* NULL if memory is not recorded */
     SSC_VEC(ssc_finding) findings;
 };
 

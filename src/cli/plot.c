@@ -133,8 +133,8 @@ ssc_status cli_plot(const ssc_run *run, const char *command, const char *path, s
 {
     if (ssc_table_row_count(ssc_run_table(run, "charts")) == 0)
         return refuse(error, SSC_EINPUT, path,
-                      "there is nothing to draw: a plot shows the complete steps of a profile, or "
-                      "the layouts of plan or validate");
+                      "there is nothing to draw: a plot shows the complete steps of a profile, a "
+                      "history of memory, or the layouts of plan or validate");
     /* The command may have written a file of this name meanwhile. */
     ssc_status status = cli_check_plot(path, error);
     if (status != SSC_OK)

@@ -5,7 +5,7 @@
 
 #include "digest/code.h"
 
-enum { SSC_HOST_MEMORY = -1 };
+enum { SSC_HOST_MEMORY = -1, SSC_STEPS_OF_A_LEAK = 3 };
 #define SSC_MOST_BYTES (INT64_C(1) << 50)
 
 // clang-format off
@@ -40,7 +40,7 @@ SSC_TABLE(holder);
 #define ssc_leak_columns(X) \
     X(PART(memory_origin), origin, "") \
     X(SIZE, step_bytes, "", SSC_NEVER_NULL) \
-    X(SIZE, held_bytes, "by its site, at the last step or the failure", SSC_NEVER_NULL) \
+    X(SIZE, held_bytes, "what it has leaked by the last step or the failure", SSC_NEVER_NULL) \
     X(COUNT, steps, "in which it grew")
 SSC_TABLE(leak);
 

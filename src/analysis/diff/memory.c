@@ -1,4 +1,5 @@
 /* The peaks of the two runs' fullest devices, site by site. */
+#include "analysis/chart/chart.h"
 #include "analysis/diff/diff.h"
 
 typedef struct {
@@ -71,6 +72,36 @@ static int compare_changes(const void *a, const void *b)
     return order ? order : strcmp(x->name, y->name);
 }
 
+static void chart_both(const ssc_diff *diff)
+{
+    const ssc_allocator *runs[] = {diff->runs[SSC_BEFORE]->fullest, diff->runs[SSC_AFTER]->fullest};
+    if (runs[SSC_BEFORE]->samples.count < 2 || runs[SSC_AFTER]->samples.count < 2)
+        return;
+    ssc_arena *arena = diff->runs[SSC_AFTER]->arena;
+    bool is_large =
+        ssc_max(runs[SSC_BEFORE]->peak_bytes, runs[SSC_AFTER]->peak_bytes) >= 1000000000;
+    ssc_chart chart = ssc_chart_begin(
+        diff->tables,
+        (ssc_chart_labels){
+            .kind = "memory",
+            .title = "Live memory before and after",
+            .subtitle = ssc_format(arena, "The peak went from %s to %s",
+                                   ssc_say_bytes(arena, (double)runs[SSC_BEFORE]->peak_bytes),
+                                   ssc_say_bytes(arena, (double)runs[SSC_AFTER]->peak_bytes)),
+            .axis = is_large ? "GB" : "MB",
+            .slot = "% of each run's allocations and frees",
+            .scale = "linear"});
+    for (ssc_side side = 0; side < SSC_SIDE_COUNT; side++) {
+        const ssc_memory_sample_list *samples = &runs[side]->samples;
+        double first = samples->at->event, length = fmax(1, SSC_LAST(*samples).event - first);
+        ssc_chart_series series = {side == SSC_BEFORE ? "Before" : "After", "line",
+                                   ssc_series_color(side)};
+        SSC_EACH(sample, *samples)
+            ssc_chart_point(&chart, series, 100 * (sample->event - first) / length,
+                            sample->live_bytes / (is_large ? 1e9 : 1e6), NAN, NULL);
+    }
+}
+
 void ssc_compare_memory(const ssc_diff *diff)
 {
     const ssc_memory_row *before = SSC_AT(diff->runs[SSC_BEFORE]->tables->memory, 0),
@@ -82,6 +113,7 @@ void ssc_compare_memory(const ssc_diff *diff)
              "the runs do not record the same of their memory, so its peaks are not compared");
     if (!is_comparable)
         return;
+    chart_both(diff);
     add_row(diff, SSC_ROW(diff_memory, .name = "peak", .before_bytes = before->peak_bytes,
                           .after_bytes = after->peak_bytes));
     ssc_arena *scratch = ssc_arena_child(diff->runs[SSC_AFTER]->arena);
@@ -114,6 +146,9 @@ ssc_status ssc_judge_memory_growth(const ssc_diff *diff, double most_share, bool
             diff->paths[after->tables->memory.count ? SSC_BEFORE : SSC_AFTER]);
     double before_bytes = (double)rows->at->before_bytes,
            change_bytes = (double)rows->at->change_bytes;
+    /* A run that is new to failing never reached its peak. */
+    SSC_EACH(finding, after->findings)
+        *is_found |= finding->id == SSC_OUT_OF_MEMORY;
     if (change_bytes <= round(most_share * before_bytes))
         return SSC_OK;
     *is_found = true;

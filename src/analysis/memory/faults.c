@@ -1,5 +1,5 @@
 /* Leaks, fragmentation, and why a request failed. Ranks run the same code, so each fault is told
- * once, of the device that has it worst. */
+ * once, of the device or host that has it worst. */
 #include "analysis/memory/memory.h"
 
 #include <inttypes.h>
@@ -81,7 +81,7 @@ static void tell_leak(const story *self, ssc_finding *finding)
                                   say(self, self->own->leak_bytes),
                                   others.count ? ", above all" : "", finding->where);
     finding->evidence =
-        ssc_format(arena, "Blocks from %s are still there, and hold %s.%s%s%s%s",
+        ssc_format(arena, "It grew in %s of the history, and has taken %s in all.%s%s%s%s",
                    ssc_say_count(arena, leaks->at->steps, "step"), say(self, leaked_bytes(self)),
                    others.count ? " It also grows by " : "", ssc_text_string(&others),
                    others.count ? "." : "", say_steps_left(self));
@@ -170,7 +170,11 @@ static void tell_failure(const story *self, ssc_finding *finding)
     int64_t unused_bytes =
         ssc_max(0, ssc_known_or(failure->reserved_bytes, 0) - failure->live_bytes);
     const char *because;
-    if (leaked_bytes(self) > 0 && leaked_bytes(self) >= lacking_bytes) {
+    /* A tensor that grows asks for all that it has once more. */
+    bool has_leak = leaked_bytes(self) > 0,
+         asks_itself =
+             has_leak && strcmp(failure->origin.site, self->from->leaks.at->origin.site) == 0;
+    if (has_leak && leaked_bytes(self) >= lacking_bytes / (1 + asks_itself)) {
         finding->cause = "leak";
         finding->where = self->from->leaks.at->origin.site;
         finding->advice = leak_advice;
@@ -184,8 +188,8 @@ static void tell_failure(const story *self, ssc_finding *finding)
                               ? "Set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True. That gains "
                                 "little here, so also use less memory."
                               : fragmentation_advice;
-        because = ssc_format(arena, "the %s that were reserved and free lay in smaller pieces",
-                             say(self, unused_bytes));
+        because = ssc_format(arena, "the %s that were free lay in smaller pieces",
+                             say(self, unused_bytes + ssc_known_or(failure->free_bytes, 0)));
     } else {
         finding->cause = "capacity";
         finding->where = failure->origin.site;
@@ -200,14 +204,17 @@ static void tell_failure(const story *self, ssc_finding *finding)
                                   say(self, failure->request_bytes),
                                   say_origin(arena, failure->origin), self->whose, because);
     finding->evidence = ssc_format(
-        arena, "%s were live%s%s.%s%s%s", say(self, failure->live_bytes),
+        arena, "%s were live%s%s.%s%s%s%s%s", say(self, failure->live_bytes),
         failure->reserved_bytes != SSC_UNKNOWN
             ? ssc_format(arena, " of %s reserved", say(self, failure->reserved_bytes))
             : "",
         failure->free_bytes != SSC_UNKNOWN
             ? ssc_format(arena, ", and the device had %s free", say(self, failure->free_bytes))
             : "",
-        strcmp(finding->cause, "fragmentation") == 0 ? say_pins(self) : say_holders(self),
+        strcmp(finding->cause, "fragmentation") == 0 ? say_pins(self) : "", say_holders(self),
+        self->from->steps < SSC_STEPS_OF_A_LEAK && !has_leak
+            ? " The history has too few steps to show a leak."
+            : "",
         say_outsiders(self),
         failure->later_steps
             ? ssc_format(arena, " The job went on for %s, so the error was caught.",
@@ -215,33 +222,45 @@ static void tell_failure(const story *self, ssc_finding *finding)
             : "");
 }
 
+typedef struct {
+    ssc_finding_id id;
+    double (*measure)(const ssc_analysis *, const ssc_device_memory *); /* 0 if it is not there */
+    void (*tell)(const story *, ssc_finding *);
+} fault;
+
+static void find_fault(ssc_analysis *analysis, const ssc_device_memories *all, const fault *kind,
+                       bool is_of_hosts)
+{
+    ssc_arena *arena = analysis->arena;
+    const ssc_device_memory *worst = NULL;
+    ssc_numbers ranks = {0};
+    SSC_EACH(each, *all) {
+        if ((each->allocator->device == SSC_HOST_MEMORY) != is_of_hosts)
+            continue;
+        double size = kind->measure(analysis, each);
+        if (size > 0)
+            *SSC_PUSH(arena, ranks) = each->rank;
+        worst = size > (worst ? kind->measure(analysis, worst) : 0) ? each : worst;
+    }
+    if (!worst)
+        return;
+    ssc_finding *finding =
+        SSC_ADD_FINDING(analysis, kind->id, NAN, .rank = worst->rank, .sequence = is_of_hosts);
+    kind->tell(&(story){analysis, worst, worst->allocator, ssc_say_whose(arena, all, worst)},
+               finding);
+    const char *listed = ssc_say_list(arena, "rank", &ranks);
+    if (ranks.at[0] != SSC_LAST(ranks))
+        finding->evidence = ssc_format(arena, "%s It is so on %s.", finding->evidence, listed);
+}
+
 void ssc_find_memory_faults(ssc_analysis *analysis, const ssc_device_memories *all)
 {
-    static const struct {
-        ssc_finding_id id;
-        double (*measure)(const ssc_analysis *,
-                          const ssc_device_memory *); /* 0 if it is not there */
-        void (*tell)(const story *, ssc_finding *);
-    } faults[] = {{SSC_OUT_OF_MEMORY, measure_failure, tell_failure},
-                  {SSC_MEMORY_LEAK, measure_leak, tell_leak},
-                  {SSC_MEMORY_FRAGMENTED, measure_fragmentation, tell_fragmentation}};
-    ssc_arena *arena = analysis->arena;
+    static const fault faults[] = {
+        {SSC_OUT_OF_MEMORY, measure_failure, tell_failure},
+        {SSC_MEMORY_LEAK, measure_leak, tell_leak},
+        {SSC_MEMORY_FRAGMENTED, measure_fragmentation, tell_fragmentation}};
     for (size_t i = 0; i < SSC_COUNT(faults); i++) {
-        const ssc_device_memory *worst = NULL;
-        ssc_numbers ranks = {0};
-        SSC_EACH(each, *all) {
-            double size = faults[i].measure(analysis, each);
-            if (size > 0)
-                *SSC_PUSH(arena, ranks) = each->rank;
-            worst = size > (worst ? faults[i].measure(analysis, worst) : 0) ? each : worst;
-        }
-        if (!worst)
-            continue;
-        ssc_finding *finding = SSC_ADD_FINDING(analysis, faults[i].id, NAN, .rank = worst->rank);
-        faults[i].tell(
-            &(story){analysis, worst, worst->allocator, ssc_say_whose(arena, all, worst)}, finding);
-        const char *listed = ssc_say_list(arena, "rank", &ranks);
-        if (ranks.at[0] != SSC_LAST(ranks))
-            finding->evidence = ssc_format(arena, "%s It is so on %s.", finding->evidence, listed);
+        find_fault(analysis, all, &faults[i], false);
+        find_fault(analysis, all, &faults[i], true);
     }
 }

@@ -16,9 +16,13 @@ static void add(ssc_analysis *analysis, ssc_device_memories *all, int64_t rank,
     double least_bytes = analysis->thresholds->memory_leak;
     if (least_bytes <= ssc_usual_thresholds.memory_leak)
         least_bytes = fmin(least_bytes, fmax(1024, (double)allocator->peak_bytes / 1000));
-    if (analysis->stated.capacity_bytes && allocator->device != SSC_HOST_MEMORY)
-        capacity_bytes =
-            ssc_min(analysis->stated.capacity_bytes, ssc_known_or(capacity_bytes, INT64_MAX));
+    int64_t stated_bytes =
+        allocator->device != SSC_HOST_MEMORY ? analysis->stated.capacity_bytes : 0;
+    if (stated_bytes >= ssc_max(1, allocator->peak_bytes))
+        capacity_bytes = ssc_min(stated_bytes, ssc_known_or(capacity_bytes, INT64_MAX));
+    else
+        ssc_warn(&analysis->job->notes, "capacity_too_small", stated_bytes > 0,
+                 "--capacity is below a device's peak, and was not used for it");
     *SSC_PUSH(analysis->arena, *all) = (ssc_device_memory){
         rank, allocator, capacity_bytes, (double)leak_bytes >= least_bytes ? leak_bytes : 0};
 }
@@ -194,7 +198,10 @@ static void list_device(const ssc_analysis *analysis, const ssc_device_memory *o
             .end_reserved_bytes = from->end_reserved_bytes, .stuck_bytes = from->stuck_bytes,
             .largest_free_bytes = from->largest_free_bytes, .spike_site = from->spike_site,
             .spike_bytes = from->spike_bytes,
-            .leak_bytes = from->steps >= 3 && from->holders.count ? own->leak_bytes : SSC_UNKNOWN,
+            .leak_bytes =
+                own->leak_bytes || (from->steps >= SSC_STEPS_OF_A_LEAK && from->holders.count)
+                    ? own->leak_bytes
+                    : SSC_UNKNOWN,
             .source = from->source);
 }
 
@@ -207,6 +214,7 @@ void ssc_analyse_memory(ssc_analysis *analysis)
         list_holders(analysis, each);
         pictured = worth_of(each) / 4 > worth_of(pictured) / 4 ? each : pictured;
     }
+    analysis->fullest = all.count ? all.at->allocator : NULL;
     ssc_find_memory_faults(analysis, &all);
     if (all.count && pictured != all.at)
         ssc_chart_memory(analysis, &all, all.at);

@@ -174,7 +174,6 @@ static void report_doubts(const replay *self, const ssc_allocator *result)
 
 ssc_allocator ssc_replay_snapshot(const ssc_snapshot_device *device)
 {
-    enum { FEWEST_MARKED_STEPS = 3 };
     const ssc_reading *reading = device->snapshot->reading;
     ssc_arena *scratch = ssc_arena_child(reading->scratch);
     ssc_snapshot_device own = *device;
@@ -188,10 +187,7 @@ ssc_allocator ssc_replay_snapshot(const ssc_snapshot_device *device)
     take_end_state(&self, &result);
     undo_history(&self);
     redo_history(&self, &result);
-    if (self.history.steps.count < FEWEST_MARKED_STEPS) {
-        self.history.steps = (ssc_memory_steps){0};
-        ssc_guess_memory_steps(device->snapshot, self.stacks.at, &self.history);
-    }
+    ssc_guess_memory_steps(device->snapshot, self.stacks.at, &self.history);
     if (result.basis == SSC_FROM_HISTORY)
         result.peak_allocated_bytes =
             self.odd_count ? SSC_UNKNOWN

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+enum { FEWEST_STEPS = 3 };
+
 static bool is_python(const ssc_snapshot_frame *frame)
 {
     /* Notebooks and interpreters name their cells "<...>". */
@@ -120,10 +122,9 @@ uint32_t ssc_add_stack(ssc_snapshot *snapshot, const ssc_snapshot_stack *frames)
 /* Layers repeat too. But the loop over them lies inside the outermost module, which stays on its
  * lines meanwhile. So a step begins when that module is back at its first line, or comes to one
  * from outside. Without modules, any origin that the program keeps coming back to must do. */
-void ssc_guess_memory_steps(const ssc_snapshot *snapshot, const uint32_t *stacks,
-                            ssc_memory_history *history)
+static ssc_memory_steps guess_steps(const ssc_snapshot *snapshot, const uint32_t *stacks,
+                                    const ssc_memory_history *history)
 {
-    enum { FEWEST_STEPS = 3 };
     bool has_modules = snapshot->places.entries.count > 0;
     struct visits {
         ssc_memory_steps steps;
@@ -147,9 +148,30 @@ void ssc_guess_memory_steps(const ssc_snapshot *snapshot, const uint32_t *stacks
         }
         last = place;
     }
-    for (size_t i = 0; i < in_order.count && history->steps.count == 0; i++)
+    for (size_t i = 0; i < in_order.count; i++)
         if (in_order.at[i]->steps.count >= FEWEST_STEPS &&
             (i == 0 || !in_order.at[i]->is_reached_from_inside))
-            history->steps = in_order.at[i]->steps;
-    history->are_steps_guessed = true;
+            return in_order.at[i]->steps;
+    return (ssc_memory_steps){0};
+}
+
+void ssc_guess_memory_steps(const ssc_snapshot *snapshot, const uint32_t *stacks,
+                            ssc_memory_history *history)
+{
+    ssc_memory_steps guessed = guess_steps(snapshot, stacks, history);
+    history->are_steps_guessed = history->steps.count < FEWEST_STEPS;
+    if (history->are_steps_guessed) {
+        history->steps = guessed;
+        return;
+    }
+    /* After the last mark, more passes than any step has are a loop of their own. */
+    size_t most = 0, before = 0;
+    SSC_EACH(step, history->steps) {
+        size_t begun = step->first_event ? ssc_steps_begun(&guessed, step->first_event - 1) : 0;
+        most = begun - before > most ? begun - before : most;
+        before = begun;
+    }
+    if (snapshot->places.entries.count && guessed.count - before > most)
+        history->later_steps =
+            (ssc_memory_steps){.at = guessed.at + before, .count = guessed.count - before};
 }

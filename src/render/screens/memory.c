@@ -101,6 +101,23 @@ static void put_reserved(ssc_output *out, const ssc_memory_row *row)
         ssc_put_paragraph(out, SSC_PLAIN, "%s", ssc_text_string(&text));
 }
 
+static void put_health(ssc_output *out, const ssc_tables *tables)
+{
+    bool has_fault = false;
+    SSC_EACH(row, tables->findings) {
+        bool is_of_memory =
+            ssc_glob("memory_*", row->id) || ssc_same_text(row->id, "out_of_memory");
+        has_fault |= is_of_memory;
+        if (is_of_memory && row > tables->findings.at && row[-1].cost_ns != SSC_UNKNOWN)
+            ssc_put_paragraph(out, SSC_BOLD, "%s", row->message);
+    }
+    if (!has_fault)
+        ssc_put_paragraph(out, SSC_PLAIN, "No request failed, and %s.",
+                          tables->memory.at->leak_bytes == SSC_UNKNOWN
+                              ? "the record is too short to show a leak"
+                              : "nothing leaks");
+}
+
 /* Names the site whose excess over the median device is most like the whole excess. */
 static void put_contrast(ssc_output *out, const ssc_tables *tables)
 {
@@ -167,6 +184,7 @@ void ssc_put_memory(ssc_output *out, const ssc_tables *tables)
     put_groups(out, "modules", &tables->memory_modules, fullest);
     put_reserved(out, fullest);
     put_spike(out, fullest);
+    put_health(out, tables);
     if (tables->memory_holders.count)
         ssc_put_paragraph(
             out, SSC_DIM,

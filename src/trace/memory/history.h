@@ -33,7 +33,8 @@ typedef struct {
     ssc_arena *scratch;
     ssc_memory_events events;
     ssc_memory_origin_list origins;
-    ssc_memory_steps steps; /* rising; the last may be cut short, or empty */
+    ssc_memory_steps steps;       /* rising; the last may be cut short, or empty */
+    ssc_memory_steps later_steps; /* of a loop within the last step, such as an evaluation */
     bool are_steps_guessed;
 } ssc_memory_history;
 
