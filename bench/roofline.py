@@ -17,7 +17,7 @@ LEAST_RATIO, MOST_PEAK_MB = 50, 40
 def peer(python: Path | None, trace: Path, folder: str) -> Command:
     if not python:
         return [sys.executable, SHARED / "tools/reference_operators.py", trace]
-    report = [python, "-m", "TraceLens.Reporting.generate_perf_report_pytorch"]
+    report: list[str | Path] = [python, "-m", "TraceLens.Reporting.generate_perf_report_pytorch"]
     return [*report, "--profile_json_path", trace, "--output_csvs_dir", folder]
 
 

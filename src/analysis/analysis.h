@@ -67,6 +67,9 @@ void ssc_analyse(ssc_analysis *analysis);
 /* Last of all: fills the tables of findings, diagnostics, thresholds and columns. */
 void ssc_conclude(ssc_analysis *analysis);
 
+/* Adds it to the table `groups`. */
+void ssc_list_group(ssc_analysis *analysis, const ssc_group *group);
+
 /* How many steps a rank's totals are spread over. */
 static inline double ssc_recorded_steps(const ssc_rank *rank)
 {
@@ -132,7 +135,8 @@ static inline int64_t ssc_stage_of(const ssc_rank *rank)
     X(analyse_input,         0,                     WORDS,                         0) \
     X(analyse_system,        0,                     WORDS,                         0) \
     X(analyse_metrics,       0,                     WORDS,                         0) \
-    X(analyse_memory,        0,                     WORDS,                         0)
+    X(analyse_memory,        0,                     WORDS,                         0) \
+    X(analyse_calls,         0,                     WORDS,                         0)
 #define SSC_DECLARE_ANALYSIS(name, needs, uses, gives) void ssc_##name(ssc_analysis *analysis);
 SSC_ANALYSES(SSC_DECLARE_ANALYSIS)
 // clang-format on

@@ -67,6 +67,7 @@ typedef enum {
     X(MEMORY_LEAK, memory_leak, 0) \
     X(MEMORY_FRAGMENTED, memory_fragmented, 0) \
     X(MEMORY_REGRESSION, memory_regression, 0) \
+    X(HANG, hang, SSC_ENDS_JOB) \
     X(NOTHING_FITS, nothing_fits, 0)
 
 #define SSC_FINDING_ID(id, name, traits) SSC_##id,

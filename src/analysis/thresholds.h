@@ -16,6 +16,7 @@
     X(exposed_comm, 0.2, "share of the step in exposed communication that no culprit explains") \
     X(pipeline_bubble, 0.3, "share of the step in the pipeline's bubble") \
     X(slow_rank, 0.05, "a rank's excess, as a share of its peers' time outside communication") \
+    X(slow_caller, 0.09, "the same between the calls of a Flight Recorder dump") \
     X(stage_imbalance, 0.075, "a stage's excess compute, as a share of the median stage's") \
     X(uneven_data, 0.035, "the deviation of replicas' compute within a step, as a share of it") \
     X(random_pauses, 0.07, "one pause, as a share of the time outside communication") \

@@ -70,3 +70,8 @@ const char *ssc_say_list(ssc_arena *arena, const char *noun, ssc_numbers *number
     }
     return ssc_text_string(&text);
 }
+
+const char *ssc_say_ranges(ssc_arena *arena, ssc_numbers *numbers)
+{
+    return numbers->count ? strchr(ssc_say_list(arena, "", numbers), ' ') + 1 : NULL;
+}

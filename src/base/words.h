@@ -18,5 +18,7 @@ const char *ssc_say_count(ssc_arena *arena, int64_t count, const char *noun);
 typedef SSC_VEC(int64_t) ssc_numbers;
 /* "rank 3", "ranks 0-5, 9", cut short if long. Sorts the numbers and ignores repeats. */
 const char *ssc_say_list(ssc_arena *arena, const char *noun, ssc_numbers *numbers);
+/* The same without a noun. */
+const char *ssc_say_ranges(ssc_arena *arena, ssc_numbers *numbers);
 
 #endif

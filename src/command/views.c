@@ -16,7 +16,8 @@ const ssc_command ssc_summary_command = {
                           "idle",           "groups",        "input_pipelines", "input_stages",
                           "job_phases",     "utilization",   "metrics",         "counters",
                           "metric_reports", "what_if",       "usual_step",      "mfu",
-                          "serving",        "serving_steps", "memory",          "memory_holders"},
+                          "serving",        "serving_steps", "memory",          "memory_holders",
+                          "hangs",          "hang_chain",    "flight_records"},
          .put_text = ssc_put_summary,
          .say_no_findings = ssc_say_where_to_look},
     .run = ssc_analyse_operands,
@@ -71,6 +72,21 @@ const ssc_command ssc_stragglers_command = {
     .reads_profiles = true,
     .contents = {.shown = {"rank_time", "waits", "ranks"},
                  .also_in_json = {"groups"},
+                 .say_no_findings = ssc_say_nothing_found},
+    .run = ssc_analyse_operands,
+};
+
+const ssc_command ssc_hangs_command = {
+    .name = "hangs",
+    .operands = "PATH...",
+    .purpose = "which rank stopped or diverged, at which call, and who only waited",
+    .examples = "stepscope hangs traces/\n"
+                "stepscope hangs traces/ --fail-on hang\n"
+                "stepscope hangs traces/ --format csv\n",
+    .reads_profiles = true,
+    .contents = {.shown = {"hangs", "hang_chain", "flight_records"},
+                 .also_in_json = {"groups"},
+                 .put_text = ssc_put_hangs,
                  .say_no_findings = ssc_say_nothing_found},
     .run = ssc_analyse_operands,
 };

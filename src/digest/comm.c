@@ -1,5 +1,8 @@
 #include "digest/comm.h"
 
+#include "base/number.h"
+#include "base/words.h"
+
 ssc_members ssc_members_regular(int64_t first, int64_t stride, int64_t size)
 {
     if (size < 1 || size > SSC_MOST_RANKS)
@@ -48,4 +51,22 @@ int64_t ssc_member_position(const ssc_members *members, int64_t rank)
            members->listed.at[position] != rank)
         position++;
     return ssc_member_at(members, position) == rank ? position : SSC_UNKNOWN;
+}
+
+ssc_members ssc_parse_members(ssc_arena *arena, ssc_str text, int64_t stated_size)
+{
+    bool is_shortened = ssc_str_find(text, "...") != NULL;
+    ssc_numbers ranks = {0};
+    for (int64_t rank; (rank = ssc_take_digits(&text)) != SSC_UNKNOWN;)
+        *SSC_PUSH(arena, ranks) = rank;
+    if (!is_shortened && ranks.count)
+        return ssc_members_of(arena, ranks.at, ranks.count);
+
+    ssc_members start = ssc_members_of(arena, ranks.at, ranks.count ? ranks.count - 1 : 0);
+    if (start.known && !start.listed.count && start.size > 1) {
+        int64_t reach = SSC_LAST(ranks) - start.first, size = reach / start.stride + 1;
+        if (reach % start.stride == 0 && size == ssc_known_or(stated_size, size))
+            return ssc_members_regular(start.first, start.stride, size);
+    }
+    return ssc_members_regular(SSC_UNKNOWN, SSC_UNKNOWN, stated_size);
 }

@@ -102,9 +102,23 @@ static inline bool ssc_is_unlabelled_stream(const ssc_endpoint *endpoint)
 ssc_members ssc_members_of(ssc_arena *arena, const int64_t *ranks, size_t count);
 /* first, first + stride, ...; only the size is known if those are not valid ranks. */
 ssc_members ssc_members_regular(int64_t first, int64_t stride, int64_t size);
+/* From "[0, 4, 8]". Above 30 members PyTorch writes the first 29, "..." and the last, from which a
+ * regular group can be rebuilt. */
+ssc_members ssc_parse_members(ssc_arena *arena, ssc_str text, int64_t stated_size);
 /* SSC_UNKNOWN if the members are not known or there is no such position or rank. */
 int64_t ssc_member_at(const ssc_members *members, int64_t position);
 int64_t ssc_member_position(const ssc_members *members, int64_t rank);
+
+/* Regular groups: ranks `stride` apart, `size` at a time. */
+typedef struct {
+    int64_t stride, size;
+} ssc_shape;
+
+static inline ssc_members ssc_members_around(ssc_shape shape, int64_t rank)
+{
+    int64_t first = rank - rank / shape.stride % shape.size * shape.stride;
+    return ssc_members_regular(first, shape.stride, shape.size);
+}
 
 /* The operations of one stream or worker thread run one after another. */
 

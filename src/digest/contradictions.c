@@ -209,6 +209,10 @@ static const char *contradiction_in_facts(ssc_arena *scratch, const ssc_facts *f
         SSC_EACH(report, series->reports)
             if (!has_its_percentiles(report))
                 return "percentiles are missing";
+    SSC_EACH(record, facts->recorders)
+        SSC_EACH(group, record->groups)
+            if (!are_ranks(&group->info.members))
+                return "the members of a group are no ranks";
     if (!are_bands_whole(&facts->snapshots))
         return "samples of memory are missing";
     return are_pipelines_sound(scratch, &facts->input) ? NULL : "an input pipeline is not whole";

@@ -2,6 +2,7 @@
 #ifndef SSC_DIGEST_FACTS_H
 #define SSC_DIGEST_FACTS_H
 
+#include "digest/calls.h"
 #include "digest/input.h"
 #include "digest/memory.h"
 #include "digest/metrics.h"
@@ -13,7 +14,8 @@
     X(PART(input_facts), input, "") \
     X(PART(system_facts), system, "") \
     X(PART(metrics_facts), metrics, "") \
-    X(LIST(allocator), snapshots, "")
+    X(LIST(allocator), snapshots, "") \
+    X(LIST(recorder), recorders, "")
 SSC_TABLE(facts);
 // clang-format on
 
@@ -22,6 +24,7 @@ static inline const char *ssc_facts_format(const ssc_facts *facts)
 {
     return facts->system.format     ? facts->system.format
            : facts->input.format    ? facts->input.format
+           : facts->recorders.count ? "Flight Recorder"
            : facts->snapshots.count ? "PyTorch memory"
                                     : facts->metrics.format;
 }

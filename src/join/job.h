@@ -75,6 +75,7 @@ typedef struct {
     bool is_auxiliary;   /* as in ssc_rule */
     ssc_indices present; /* its members among the job's ranks, ascending */
 } ssc_group;
+typedef SSC_VEC(ssc_group) ssc_groups;
 
 /* Exposed time that one rank spent in one group before the last member came, in its usual steps. */
 typedef struct {
@@ -95,13 +96,14 @@ typedef struct {
     ssc_notes notes;
     ssc_files files;
     ssc_facts facts;
+    struct ssc_calls *calls; /* the joined recorders of the facts; or NULL */
 
     SSC_VEC(ssc_rank) ranks; /* ascending; there may be none, if there are facts */
     int64_t world_size;      /* or SSC_UNKNOWN */
     /* Whether any rank's digest does. */
     bool has_steps, has_timeline, has_device_work, waits_are_gaps, names_host;
     int64_t step_ns; /* a scale for the join: the first rank's median */
-    SSC_VEC(ssc_group) groups;
+    ssc_groups groups;
     int64_t axis_size[SSC_AXIS_COUNT]; /* 0 where unknown */
     SSC_VEC(ssc_channel) channels;
     ssc_arena *pairings; /* holds the partners of the channels' fits, until they are matched */

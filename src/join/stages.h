@@ -6,11 +6,15 @@
 
 /* Joins the system facts, and adds a digest for each worker whose steps they record. */
 SSC_CHECKED ssc_status ssc_join_system(ssc_job *job, ssc_digests *digests, ssc_error *error);
+void ssc_join_calls(ssc_job *job);
 /* Runs all that follow, on ranks that have their numbers and digests. */
 SSC_CHECKED ssc_status ssc_join_ranks(ssc_job *job, ssc_error *error);
 
 /* Gathers the declared groups, and finds one for every endpoint. */
 void ssc_join_groups(ssc_job *job);
+/* The index of the group that a rank declares, which is added if it is new. `keys` numbers them. */
+uint32_t ssc_merge_group(ssc_arena *arena, ssc_groups *groups, ssc_names *keys,
+                         const ssc_group_info *info);
 /* Parts of that: they find the groups of endpoints whose events name none. */
 void ssc_recover_host_groups(ssc_job *job);
 void ssc_recover_device_groups(ssc_job *job);

@@ -158,6 +158,7 @@ ssc_status ssc_load_job(ssc_job *job, const char *const *paths, size_t path_coun
     SSC_TRY(ssc_discover(job, paths, path_count, &job->files, error));
     SSC_TRY(read_files(job, &digests, error));
     SSC_TRY(ssc_join_system(job, &digests, error));
+    ssc_join_calls(job);
     if (!digests.count)
         return ssc_facts_format(&job->facts)
                    ? SSC_OK

@@ -1,19 +1,21 @@
 #include "io/json/json.h"
 #include "read/reader.h"
 
-extern const ssc_reader ssc_ascend_reader, ssc_jax_trace_reader, ssc_kineto_reader,
-    ssc_metrics_text_reader, ssc_metrics_xrt_reader, ssc_minddata_reader, ssc_nsight_report_reader,
-    ssc_optimeline_reader, ssc_own_output_reader, ssc_rocprof_reader, ssc_sagemaker_system_reader,
-    ssc_sagemaker_timeline_reader, ssc_snapshot_reader, ssc_sqlite_reader, ssc_xplane_reader;
+extern const ssc_reader ssc_ascend_reader, ssc_flight_reader, ssc_jax_trace_reader,
+    ssc_kineto_reader, ssc_metrics_text_reader, ssc_metrics_xrt_reader, ssc_minddata_reader,
+    ssc_nsight_report_reader, ssc_optimeline_reader, ssc_own_output_reader, ssc_rocprof_reader,
+    ssc_sagemaker_system_reader, ssc_sagemaker_timeline_reader, ssc_snapshot_reader,
+    ssc_sqlite_reader, ssc_xplane_reader;
 
-/* The search ends at a reader that is certain, so the one whose files come by the thousand leads.
+/* The search ends at a reader that is certain, so those whose files come by the thousand lead.
  */
 static const ssc_reader *const readers[] = {
-    &ssc_sagemaker_system_reader, &ssc_ascend_reader,        &ssc_jax_trace_reader,
-    &ssc_kineto_reader,           &ssc_metrics_text_reader,  &ssc_metrics_xrt_reader,
-    &ssc_minddata_reader,         &ssc_nsight_report_reader, &ssc_optimeline_reader,
-    &ssc_own_output_reader,       &ssc_rocprof_reader,       &ssc_sagemaker_timeline_reader,
-    &ssc_sqlite_reader,           &ssc_xplane_reader,        &ssc_snapshot_reader,
+    &ssc_sagemaker_system_reader,   &ssc_flight_reader,     &ssc_ascend_reader,
+    &ssc_jax_trace_reader,          &ssc_kineto_reader,     &ssc_metrics_text_reader,
+    &ssc_metrics_xrt_reader,        &ssc_minddata_reader,   &ssc_nsight_report_reader,
+    &ssc_optimeline_reader,         &ssc_own_output_reader, &ssc_rocprof_reader,
+    &ssc_sagemaker_timeline_reader, &ssc_sqlite_reader,     &ssc_xplane_reader,
+    &ssc_snapshot_reader,
 };
 
 static const ssc_reader *likeliest_reader(const char *path, ssc_str head)

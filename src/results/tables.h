@@ -6,6 +6,7 @@
 #include "results/code.h"
 #include "results/common.h"
 #include "results/diff.h"
+#include "results/hangs.h"
 #include "results/input.h"
 #include "results/memory.h"
 #include "results/metrics.h"
@@ -48,6 +49,9 @@
     X(collectives, collectives, "Communication by group and operation") \
     X(waits, waits, "Who waits for whom") \
     X(pipeline, pipeline, "Pipeline stages") \
+    X(hangs, hangs, "Culprits and victims of the hang") \
+    X(hang_chain, hang_chain, "The chain of waits") \
+    X(flight_records, flight_records, "Dumps and watchdog messages") \
     X(memory, memory, "Memory of each device") \
     X(memory_holders, memory_holders, "Who holds the peak") \
     X(memory_roles, memory_groups, "The peak by estimated role") \

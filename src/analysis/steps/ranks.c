@@ -45,13 +45,13 @@ void ssc_describe_run(ssc_analysis *analysis)
                 .ranks = 0);
 }
 
-static void describe_group(ssc_analysis *analysis, const ssc_group *group)
+void ssc_list_group(ssc_analysis *analysis, const ssc_group *group)
 {
     static const char *const bases[] = {"unknown", "declared", "inferred"};
     ssc_arena *scratch = ssc_arena_child(analysis->arena);
     ssc_numbers ranks = ssc_group_ranks(analysis->job, scratch, group);
     bool are_all = group->info.name && ranks.count == group->info.members.size;
-    const char *members = are_all ? strchr(ssc_say_list(scratch, "rank", &ranks), ' ') + 1 : NULL;
+    const char *members = are_all ? ssc_say_ranges(scratch, &ranks) : NULL;
     SSC_ADD(analysis->tables, groups, .name = group->info.name, .axis = ssc_axis_names[group->axis],
             .basis = bases[group->basis],
             .size = group->info.members.size ? group->info.members.size : SSC_UNKNOWN,
@@ -98,5 +98,5 @@ void ssc_list_ranks(ssc_analysis *analysis)
         *SSC_PUSH(analysis->arena, groups) = group;
     SSC_SORT(groups, compare_groups);
     SSC_EACH(group, groups)
-        describe_group(analysis, *group);
+        ssc_list_group(analysis, *group);
 }

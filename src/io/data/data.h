@@ -1,4 +1,4 @@
-/* Plain data as Python has it, read from a pickle without running anything.
+/* Plain data as Python has it, read from JSON, or from a pickle without running anything.
  *
  * A pickle may refer back to whatever it has held, so nothing can be forgotten. What keeps it small
  * is that equal texts and equal long lists are stored once, and that the caller may fold each
@@ -78,6 +78,10 @@ static inline bool ssc_is_pickle(ssc_str head)
 /* Refuses whatever names or calls code. Tuples become lists, and bytes become text. */
 SSC_CHECKED ssc_status ssc_read_pickle(ssc_data *data, const char *path, ssc_source *source,
                                        ssc_datum *root, ssc_error *error);
+
+/* The same from a JSON object. */
+SSC_CHECKED ssc_status ssc_read_json_data(ssc_data *data, const char *path, ssc_source *source,
+                                          ssc_datum *root, ssc_error *error);
 
 /* ---- Looking. What is of another type gives SSC_UNKNOWN, NAN, NULL or nothing ---- */
 

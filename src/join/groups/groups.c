@@ -2,26 +2,35 @@
 #include "base/stats.h"
 #include "join/stages.h"
 
+#include <xxhash.h>
+
+uint32_t ssc_merge_group(ssc_arena *arena, ssc_groups *groups, ssc_names *keys,
+                         const ssc_group_info *info)
+{
+    /* One name may serve all groups of an axis, which their members then tell apart. */
+    const ssc_members *members = &info->members;
+    uint32_t index =
+        SSC_INTERN_TUPLE(keys, (int64_t)XXH3_64bits(info->name, strlen(info->name)), members->known,
+                         members->first, members->stride, members->size);
+    if (index == groups->count)
+        *SSC_PUSH(arena, *groups) = (ssc_group){.info = *info};
+    if (!groups->at[index].info.description)
+        groups->at[index].info.description = info->description;
+    return index;
+}
+
 static void merge_declared(ssc_job *job)
 {
     ssc_arena *scratch = ssc_arena_child(job->arena);
-    ssc_names names = {.arena = scratch}, keys = {.arena = scratch};
+    ssc_names keys = {.arena = scratch};
     SSC_EACH(rank, job->ranks) {
         rank->group_of_declared = SSC_NEW(job->arena, uint32_t, rank->digest->groups.count);
         for (size_t i = 0; i < rank->digest->groups.count; i++) {
-            /* One name may serve all groups of an axis, which their members then tell apart. */
             const ssc_group_info *info = &rank->digest->groups.at[i];
-            const ssc_members *members = &info->members;
             uint32_t index = rank->group_of_declared[i] =
-                SSC_INTERN_TUPLE(&keys, ssc_intern(&names, ssc_str_of(info->name)), members->known,
-                                 members->first, members->stride, members->size);
-            if (index == job->groups.count)
-                *SSC_PUSH(job->arena, job->groups) = (ssc_group){.info = *info};
-            ssc_group *group = &job->groups.at[index];
-            if (!group->info.description)
-                group->info.description = info->description;
-            if (!members->known || info->own_position != SSC_UNKNOWN)
-                *SSC_PUSH(job->arena, group->present) = ssc_rank_index(job, rank);
+                ssc_merge_group(job->arena, &job->groups, &keys, info);
+            if (!info->members.known || info->own_position != SSC_UNKNOWN)
+                *SSC_PUSH(job->arena, job->groups.at[index].present) = ssc_rank_index(job, rank);
         }
     }
     ssc_arena_free(scratch);

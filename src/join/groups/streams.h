@@ -33,11 +33,6 @@ typedef struct {
     ssc_map misfits;               /* by stream and peer, in thousandths */
 } ssc_stream_class;
 
-/* Regular groups: ranks `stride` apart, `size` at a time. */
-typedef struct {
-    int64_t stride, size;
-} ssc_shape;
-
 typedef struct {
     ssc_job *job;
     ssc_arena *scratch;
@@ -61,12 +56,6 @@ static inline bool ssc_is_assigned(const ssc_stream_survey *survey, const ssc_st
 {
     return survey->job->ranks.at[stream->participant.rank].group_of_endpoint[stream->endpoint] !=
            SSC_NONE;
-}
-
-static inline ssc_members ssc_members_around(ssc_shape shape, int64_t rank)
-{
-    int64_t first = rank - rank / shape.stride % shape.size * shape.stride;
-    return ssc_members_regular(first, shape.stride, shape.size);
 }
 
 /* Whether two ranks' streams could hold the same operations, by their kind, number and order. */

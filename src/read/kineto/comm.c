@@ -2,26 +2,6 @@
 
 #include "base/words.h"
 
-/* From "[0, 4, 8]". Above 30 members PyTorch writes the first 29, "..." and the last, from which a
- * regular group can be rebuilt. */
-static ssc_members parse_members(ssc_capture *capture, ssc_str text, int64_t stated_size)
-{
-    bool is_shortened = ssc_str_find(text, "...") != NULL;
-    ssc_numbers ranks = {0};
-    for (int64_t rank; (rank = ssc_take_digits(&text)) != SSC_UNKNOWN;)
-        *SSC_PUSH(capture->arena, ranks) = rank;
-    if (!is_shortened && ranks.count)
-        return ssc_members_of(capture->arena, ranks.at, ranks.count);
-
-    ssc_members start = ssc_members_of(capture->arena, ranks.at, ranks.count ? ranks.count - 1 : 0);
-    if (start.known && !start.listed.count && start.size > 1) {
-        int64_t reach = SSC_LAST(ranks) - start.first, size = reach / start.stride + 1;
-        if (reach % start.stride == 0 && size == ssc_known_or(stated_size, size))
-            return ssc_members_regular(start.first, start.stride, size);
-    }
-    return ssc_members_regular(SSC_UNKNOWN, SSC_UNKNOWN, stated_size);
-}
-
 static void describe(ssc_capture *capture, ssc_group_info *group, ssc_str description)
 {
     if (group->description || description.size == 0 || ssc_str_is(description, "undefined"))
@@ -47,8 +27,9 @@ static void read_group(ssc_capture *capture, ssc_json *json, const ssc_json_node
     uint32_t index = group_named(capture, ssc_json_text(json, name));
     ssc_group_info *group = &capture->groups.at[index];
     describe(capture, group, ssc_json_text(json, ssc_json_get(config, "pg_desc")));
-    ssc_members members = parse_members(capture, ssc_json_raw(ssc_json_get(config, "ranks")),
-                                        ssc_json_integer(ssc_json_get(config, "pg_size")));
+    ssc_members members =
+        ssc_parse_members(capture->arena, ssc_json_raw(ssc_json_get(config, "ranks")),
+                          ssc_json_integer(ssc_json_get(config, "pg_size")));
     if (members.known || !group->members.known)
         group->members = members;
 }
@@ -122,8 +103,8 @@ static uint32_t group_of(ssc_capture *capture, ssc_json *json, const ssc_json_no
     describe(capture, group, ssc_json_text(json, ssc_json_get(args, "Process Group Description")));
     int64_t size = integer_arg(args, "Group size");
     if (group->members.size == 0)
-        group->members =
-            parse_members(capture, ssc_json_raw(ssc_json_get(args, "Process Group Ranks")), size);
+        group->members = ssc_parse_members(
+            capture->arena, ssc_json_raw(ssc_json_get(args, "Process Group Ranks")), size);
     if (!group->members.known && size != SSC_UNKNOWN)
         group->members = ssc_members_regular(integer_arg(args, "Global rank start"),
                                              integer_arg(args, "Global rank stride"), size);

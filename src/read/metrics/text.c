@@ -1,5 +1,6 @@
-/* XLA's metrics reports as text, wherever they lie in a log. */
+/* XLA's metrics reports as text, wherever they lie in a log. The watchdog hears each line too. */
 #include "base/number.h"
+#include "read/flight/watchdog.h"
 #include "read/metrics/voices.h"
 
 #include <inttypes.h>
@@ -144,10 +145,15 @@ static ssc_status read_log(ssc_reading *reading, ssc_error *error)
                       .unwrapped = {.arena = reading->scratch},
                       .fields = {.reading = reading, .lines = &log.lines}};
     ssc_voices_start(&log.voices, reading);
-    for (ssc_str line; (line = ssc_lines_next(&log.lines)).at;)
+    ssc_watchdog watchdog = {.reading = reading};
+    for (ssc_str line; (line = ssc_lines_next(&log.lines)).at;) {
+        ssc_hear_watchdog(&watchdog, line);
         read_line(&log, line);
+    }
     if (log.fields.has_value)
         finish(&log);
+    else if (reading->facts.recorders.count)
+        return SSC_OK;
     else if (log.fields.first_fault && (log.fields.has_samples_key || reading->is_named))
         return ssc_fail(error, SSC_EINPUT, "%s: %s", reading->path, log.fields.first_fault);
     else

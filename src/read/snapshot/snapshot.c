@@ -26,8 +26,7 @@ typedef struct {
     ssc_snapshot snapshot;
     ssc_arena *arena;
     ssc_data *data;
-    ssc_names frame_keys;
-    SSC_VEC(const ssc_snapshot_frame *) frames;
+    ssc_code_lines frames;
     ssc_snapshot_stack stack;
     ssc_map stack_of_list; /* by the address of its items */
     ssc_names short_stacks;
@@ -60,28 +59,8 @@ static int64_t size_in(ssc_datum datum)
 
 static ssc_datum fold_frame(reader *self, const ssc_datum *values)
 {
-    uint32_t index = SSC_INTERN_TUPLE(&self->frame_keys, values[KEY_filename], values[KEY_line],
-                                      values[KEY_name]);
-    if (index == self->frames.count) {
-        const char *file = ssc_datum_text(self->data, values[KEY_filename]),
-                   *name = ssc_datum_text(self->data, values[KEY_name]);
-        enum { LONGEST_BYTES = 1024 };
-        ssc_str path = ssc_str_of(file ? file : "");
-        char *slashed =
-            ssc_format(self->arena, "%s",
-                       ssc_copy_text(self->arena, ssc_str_skip(path, path.size > LONGEST_BYTES
-                                                                         ? path.size - LONGEST_BYTES
-                                                                         : 0)));
-        for (char *at = slashed; (at = strchr(at, '\\'));)
-            *at = '/';
-        ssc_snapshot_frame frame = {
-            slashed,
-            ssc_copy_text(self->arena,
-                          (ssc_str){name ? name : "", name ? strnlen(name, LONGEST_BYTES) : 0}),
-            ssc_max(0, ssc_datum_integer(values[KEY_line]))};
-        *SSC_PUSH(self->arena, self->frames) = SSC_KEEP(self->arena, frame);
-    }
-    return handle(FRAME, index);
+    return handle(FRAME, ssc_intern_line(&self->frames, self->data, values[KEY_filename],
+                                         values[KEY_line], values[KEY_name]));
 }
 
 static uint32_t stack_of(reader *self, ssc_datum list)
@@ -100,9 +79,9 @@ static uint32_t stack_of(reader *self, ssc_datum list)
         return *known;
     self->stack.count = 0;
     for (size_t i = 0; i < items.count && i < DEEPEST; i++) {
-        uint32_t frame = index_in(items.at[i], FRAME, self->frames.count);
+        uint32_t frame = index_in(items.at[i], FRAME, self->frames.lines.count);
         if (frame != SSC_NONE)
-            *SSC_PUSH(self->arena, self->stack) = self->frames.at[frame];
+            *SSC_PUSH(self->arena, self->stack) = self->frames.lines.at[frame];
     }
     return *known = ssc_add_stack(&self->snapshot, &self->stack);
 }
@@ -257,7 +236,7 @@ static ssc_status read_snapshot(ssc_reading *reading, ssc_error *error)
         return SSC_OK;
     reader self = {{.reading = reading},
                    arena,
-                   .frame_keys.arena = arena,
+                   .frames.keys.arena = arena,
                    .stack_of_list.arena = arena,
                    .short_stacks.arena = arena};
     self.data = ssc_data_new(ssc_arena_child(arena), keys, KEY_COUNT, fold, &self);

@@ -2,13 +2,10 @@
 #ifndef SSC_READ_SNAPSHOT_H
 #define SSC_READ_SNAPSHOT_H
 
+#include "read/frames.h"
 #include "read/reader.h"
 
-typedef struct {
-    const char *file, *name; /* with slashes, whatever the system */
-    int64_t line;
-} ssc_snapshot_frame;
-typedef SSC_VEC(const ssc_snapshot_frame *) ssc_snapshot_stack; /* the innermost first */
+typedef SSC_VEC(const ssc_code_line *) ssc_snapshot_stack; /* the innermost first */
 
 /* The origins that are there from the start. */
 enum { SSC_ORIGIN_OLDER, SSC_ORIGIN_WITHOUT_STACK };

@@ -1,23 +1,9 @@
 /* What a stack says: the line to name, the operator, the pass, and where steps begin. */
 #include "read/snapshot/snapshot.h"
 
-#include <inttypes.h>
-
 enum { FEWEST_STEPS = 3 };
 
-static bool is_python(const ssc_snapshot_frame *frame)
-{
-    /* Notebooks and interpreters name their cells "<...>". */
-    return ssc_str_ends(ssc_str_of(frame->file), ".py") ||
-           ssc_glob("<ipython-input*", frame->file) || ssc_glob("<stdin>", frame->file);
-}
-
-static bool is_pytorchs(const ssc_snapshot_frame *frame)
-{
-    return strstr(frame->file, "-packages/torch/") || strstr(frame->file, "-packages/torch_npu/");
-}
-
-static bool enters_module(const ssc_snapshot_frame *frame)
+static bool enters_module(const ssc_code_line *frame)
 {
     return strcmp(frame->name, "_call_impl") == 0 &&
            ssc_str_ends(ssc_str_of(frame->file), "nn/modules/module.py");
@@ -28,7 +14,7 @@ static const char *find_operator(ssc_arena *arena, const ssc_snapshot_stack *fra
 {
     static const char *const prefixes[] = {"at::_ops::", "torch::autograd::generated::"};
     const char *found = NULL;
-    for (size_t i = 0; i < frames->count && !is_python(frames->at[i]); i++)
+    for (size_t i = 0; i < frames->count && !ssc_is_python(frames->at[i]); i++)
         for (size_t j = 0; j < SSC_COUNT(prefixes); j++)
             if (ssc_str_starts(ssc_str_of(frames->at[i]->name), prefixes[j]))
                 found = frames->at[i]->name + strlen(prefixes[j]);
@@ -39,10 +25,11 @@ static ssc_pass pass_of(const ssc_snapshot_stack *frames)
 {
     bool is_backward = false, is_optimizer = false, is_forward = false, is_again = false;
     SSC_EACH(each, *frames) {
-        const ssc_snapshot_frame *frame = *each;
-        is_backward |= is_python(frame) ? !strcmp(frame->name, "backward") ||
-                                              !strcmp(frame->name, "_engine_run_backward")
-                                        : strstr(frame->name, "torch::autograd::Engine::") != NULL;
+        const ssc_code_line *frame = *each;
+        is_backward |=
+            ssc_is_python(frame)
+                ? !strcmp(frame->name, "backward") || !strcmp(frame->name, "_engine_run_backward")
+                : strstr(frame->name, "torch::autograd::Engine::") != NULL;
         is_again |= strcmp(frame->name, "recompute_fn") == 0;
         is_optimizer |= strstr(frame->file, "/torch/optim/") != NULL;
         is_forward |= enters_module(frame);
@@ -94,21 +81,18 @@ void ssc_begin_stacks(ssc_snapshot *snapshot)
 uint32_t ssc_add_stack(ssc_snapshot *snapshot, const ssc_snapshot_stack *frames)
 {
     ssc_arena *arena = snapshot->reading->scratch;
-    const ssc_snapshot_frame *innermost = NULL, *users = NULL, *previous = NULL, *in_root = NULL;
+    const ssc_code_line *innermost = NULL, *users = NULL, *previous = NULL, *in_root = NULL;
     SSC_EACH(each, *frames) {
-        if (!is_python(*each))
+        if (!ssc_is_python(*each))
             continue;
         innermost = innermost ? innermost : *each;
-        users = users || is_pytorchs(*each) ? users : *each;
+        users = users || ssc_is_pytorchs(*each) ? users : *each;
         /* Wrappers such as DDP's are modules too, but stay on one line. */
         in_root = enters_module(*each) ? previous : in_root;
-        previous = is_pytorchs(*each) && previous ? previous : *each;
+        previous = ssc_is_pytorchs(*each) && previous ? previous : *each;
     }
-    const ssc_snapshot_frame *named = users ? users : innermost;
-    ssc_memory_origin origin = {named ? ssc_format(arena, "%s:%" PRId64 " %s",
-                                                   ssc_base_name(named->file), named->line,
-                                                   named->name)
-                                      : "(no Python frame)",
+    const ssc_code_line *named = users ? users : innermost;
+    ssc_memory_origin origin = {named ? ssc_say_line(arena, named) : "(no Python frame)",
                                 find_operator(arena, frames), .pass = pass_of(frames),
                                 .builds_model = builds_model(frames)};
     bool has_place = in_root && origin.pass == SSC_PASS_FORWARD;

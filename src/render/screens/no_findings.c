@@ -13,8 +13,8 @@ double ssc_sum_over_ranks(const ssc_tables *tables, size_t column)
 
 static bool was_anything_judged(const ssc_tables *tables)
 {
-    return tables->memory.count || tables->input_stages.count || tables->metrics.count ||
-           tables->counters.count ||
+    return tables->memory.count || SSC_AT(tables->flight_records, 0)->calls > 0 ||
+           tables->input_stages.count || tables->metrics.count || tables->counters.count ||
            ssc_sum_over_ranks(tables, SSC_COLUMN(rank_time, duration_ns)) > 0 ||
            SSC_COUNT_ROWS(tables->system_rules, verdict, "passes") > 0;
 }

@@ -15,8 +15,8 @@ ssc_screen_fn ssc_put_code_brief, ssc_put_serving_brief, ssc_put_memory_brief, s
 /* One line in the brief of the code. */
 ssc_screen_fn ssc_put_mfu_brief;
 
-ssc_screen_fn ssc_put_code, ssc_put_roofline, ssc_put_memory, ssc_put_input, ssc_put_system,
-    ssc_put_metrics, ssc_put_what_if;
+ssc_screen_fn ssc_put_code, ssc_put_roofline, ssc_put_memory, ssc_put_hangs, ssc_put_input,
+    ssc_put_system, ssc_put_metrics, ssc_put_what_if;
 ssc_screen_fn ssc_put_diff_text, ssc_put_diff_markdown;
 ssc_screen_fn ssc_put_plan, ssc_put_predictions, ssc_put_calibration, ssc_put_validation;
 

@@ -249,6 +249,10 @@ static void put_ranks(ssc_output *out, const ssc_rank_time_rows *times)
 void ssc_put_summary(ssc_output *out, const ssc_tables *tables)
 {
     const ssc_run_row *run = SSC_AT(tables->run, 0);
+    if (tables->flight_records.count) {
+        ssc_put_hangs(out, tables);
+        ssc_put(out, run->ranks > 0 || tables->memory.count ? "\n" : "");
+    }
     if (run->ranks > 0) {
         put_title(out, run);
         ssc_put(out, "\n");
@@ -259,7 +263,7 @@ void ssc_put_summary(ssc_output *out, const ssc_tables *tables)
         ssc_put_memory_brief(out, tables);
     } else if (tables->memory.count) {
         ssc_put_memory(out, tables);
-    } else {
+    } else if (tables->flight_records.count == 0) {
         const char *format = run->format;
         ssc_put_heading(out, "%s records; steps are not in this profile", format ? format : "No");
     }
