@@ -8,6 +8,7 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import flight_dumps
 import sagemaker_output
 import snapshots
 import test_ascend as ascend
@@ -150,6 +151,7 @@ def _ascend():
 
 
 def _others():
+    hung = flight_dumps.stuck(1, world=4)
     operations = {"timeline-A.json": pretty(optimeline.job()), "meta-A.yaml": optimeline.META}
     samples = sagemaker_output.rounds(count=6, cores=1, gpus=1, gpu=12.5)
     worker = sagemaker_output.Timeline().steps([100, 250, 120])
@@ -170,6 +172,8 @@ def _others():
         "debugger timeline": one_of("system FOLDER", timeline_name, debugger),
         "log": Sample("metrics FOLDER", "worker.txt", log),
         "xplane": Sample("FOLDER", "host.xplane.pb", xplane),
+        "dump": Sample("FOLDER", "rank_0.json", json.dumps(hung[0].contents(newest=4)).encode()),
+        "watchdog": Sample("FOLDER", "job.log", flight_dumps.log_of(hung).encode()),
         "snapshot": Sample(
             "FOLDER", "snapshot.pickle", pickle.dumps(snapshots.training().contents())
         ),

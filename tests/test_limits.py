@@ -4,6 +4,7 @@ the message names the file and that number."""
 import gzip
 import json
 import os
+import pickle
 import re
 import resource
 import sqlite3
@@ -556,3 +557,10 @@ def test_sizes_in_a_pickle(tmp_path, most, other):
     path = written(tmp_path / "snapshot.pickle", b"\x80\x02X" + (most + 1).to_bytes(4, "little"))
     assert_refused([path], path, most)
     assert_refused([written(path, gzip.compress(b"\x80\x02(" + b"N" * (other + 9)))], path, other)
+
+
+@holds("Ranks of a job in Flight Recorder dumps or watchdog messages")
+def test_ranks_of_dumps(tmp_path, most):
+    for rank in (most - 1, most):
+        path = written(tmp_path / f"rank_{rank}", pickle.dumps({"pg_config": {}}))
+        assert ("dump_without_rank" in warnings(tables(path))) == (rank == most)

@@ -437,6 +437,7 @@ COMMANDS = {
     "metrics": ("log", "FOLDER --baseline FOLDER"),
     "code": ("trace", "FOLDER --folded OUT/ODD"),
     "roofline": ("trace", "FOLDER --device H100"),
+    "hangs": ("watchdog", "FOLDER"),
     "memory": ("snapshot", "FOLDER --capacity 1"),
     "what-if": ("trace", "FOLDER --faster-kernels *=10"),
     "diff": ("trace", "FOLDER FOLDER"),

@@ -9,6 +9,7 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
+import flight_dumps
 from harness import PARTS, ROOT, column, shared, stepscope, tables
 from jobgen import Job, Layout, generate
 from jobgen.faults import plant
@@ -44,6 +45,18 @@ def test_the_first_screen_has_the_answer(page_of, tmp_path):
     page = page_of("report", EXAMPLE)
     expect(page.locator(".finding h3")).to_contain_text("Rank 2 computes")
     expect(page.locator(".finding .links")).to_be_in_viewport(ratio=1)
+
+
+@pytest.mark.parametrize("options", [{}, PHONE])
+def test_a_hang_is_drawn_from_its_culprit_outwards(page_of, tmp_path, options):
+    page = page_of(
+        "report", flight_dumps.write(flight_dumps.stuck(5), tmp_path / "dumps"), **options
+    )
+    assert page.inner_text("h1") == "The job hung because of rank 5"
+    page.locator(".finding").get_by_role("link", name="The chain of waits").click()
+    expect(page.locator(".chain li:first-child b")).to_have_text(["Rank 5: missing"])
+    expect(page.locator(".chain li:last-child b")).to_have_text(["Ranks 0, 2, 6 wait for 4"])
+    expect(page.locator(".chain li:last-child")).to_be_in_viewport(ratio=1)
 
 
 def test_a_finding_leads_to_its_evidence(page_of):

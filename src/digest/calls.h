@@ -33,6 +33,7 @@ SSC_TABLE(call_counter);
     X(INTEGER, elements, "null where members may rightly differ") \
     X(INTEGER, peer, "of a send or receive: a position in the group") \
     X(NAME, where, "the innermost line outside PyTorch") \
+    X(NAME, called_from, "the next one") \
     X(INTEGER, stack, "a hash of all its lines")
 SSC_TABLE(call_kind);
 

@@ -79,6 +79,8 @@ static const char *const of_settings[] = {
     NULL,
 };
 
+static const char *const of_hangs[] = {"summary bundle", "hangs FIRST", COMPARE_DIGESTS, NULL};
+
 static const char *const of_snapshots[] = {
     "summary bundle", "memory FIRST --capacity 1",
     "memory bundle",  "diff FIRST bundle --max-memory-growth 1",
@@ -95,7 +97,7 @@ static const target targets[] = {
     {"metrics", of_metrics},     {"minddata", of_pipelines}, {"smdebug", of_systems},
     {"runs", of_runs},           {"settings", of_settings},  {"rules", of_rules},
     {"wrappers", of_any},        {"vendors", of_ranks},      {"digests", of_digests},
-    {"snapshots", of_snapshots},
+    {"snapshots", of_snapshots}, {"hangs", of_hangs},
 };
 
 const target *find_target(const char *name)

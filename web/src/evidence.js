@@ -47,6 +47,7 @@ const CARDS = {
   step_outlier: ["over-steps", "table-system_rules"],
   max_initialization_time: ["job-phases", "table-system_rules"],
   dataloader: ["table-dataloader", "table-system_rules"],
+  hang: ["chain-of-waits", "table-hangs"],
   out_of_memory: ["memory-chart1", "memory-chart", "memory-holders"],
   memory_leak: ["memory-chart1", "memory-chart", "memory-holders"],
   memory_fragmented: ["memory-chart", "table-memory"],

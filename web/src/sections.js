@@ -7,6 +7,7 @@ import { idleCauses, longestWork } from "./views/device.js";
 import { describedCharts } from "./views/described.js";
 import { changedItems, changedParts } from "./views/diff.js";
 import { diagnostics } from "./views/diagnostics.js";
+import { chainOfWaits } from "./views/hangs.js";
 import { layoutGrid, rankByStep } from "./views/heat_maps.js";
 import { inputStages } from "./views/input.js";
 import { changedMemory, memoryHolders } from "./views/memory.js";
@@ -47,6 +48,7 @@ const PLANS = [
     views: [describedCharts, launchFlags],
     tables: /^(predictions|search|launch_flags|constants|calibration|validation|measured)/,
   },
+  { id: "hang", title: "Hang", views: [chainOfWaits], tables: /^(hang|flight_records$)/ },
   {
     id: "steps",
     title: "Steps",

@@ -113,7 +113,7 @@ static void add_link(const ssc_hang *hang, link *own)
     ssc_arena *arena = hang->arena;
     ssc_call_place place = ssc_place_of(own->first->waiter.caller, own->first->waiter.call);
     const char *call = own->has_many_groups
-                           ? ssc_format(arena, "%s of their %ss", ssc_op_of_place(place),
+                           ? ssc_format(arena, "%s in their %ss", ssc_op_of_place(place),
                                         ssc_say_purpose(hang, place.group))
                            : ssc_say_call(hang, place);
     SSC_ADD(hang->analysis->tables, hang_chain, .depth = own->first->depth,

@@ -52,6 +52,7 @@ typedef struct {
     ssc_map culprit_of_rank;
     const ssc_hold *stuck; /* that all have joined; or NULL */
     bool is_vague;         /* too few ranks were heard to blame the rest */
+    ssc_numbers suspects;  /* one of which is to blame, but which is not on record */
 } ssc_hang;
 
 static inline ssc_call_place ssc_place_of(const ssc_caller *caller, size_t call)

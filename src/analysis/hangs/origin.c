@@ -201,6 +201,19 @@ static void blame_loner(ssc_hang *hang)
     }
 }
 
+/* Older gloo records no messages, so stages that seem idle may be waiting for each other. */
+static bool may_wait_unseen(const ssc_hang *hang)
+{
+    const ssc_caller *first = ssc_find_caller(hang->calls, hang->culprits.at->rank);
+    SSC_EACH(each, hang->culprits) {
+        const ssc_caller *caller = ssc_find_caller(hang->calls, each->rank);
+        if (first && caller && caller->stage != first->stage && caller->record->calls.count &&
+            SSC_LAST(caller->record->calls).state == SSC_CALL_RETIRED)
+            return true;
+    }
+    return false;
+}
+
 static bool are_most_blamed(const ssc_hang *hang)
 {
     return hang->culprits.count > 1 && 2 * (int64_t)hang->culprits.count > hang->calls->world_size;
@@ -218,10 +231,18 @@ void ssc_follow_holds(ssc_hang *hang)
         blame_idle(hang);
     if (hang->culprits.count == 0)
         blame_absent(hang, true);
-    if (are_most_blamed(hang)) {
+    ssc_hang other = {hang->analysis,
+                      hang->arena,
+                      hang->calls,
+                      hang->holds,
+                      .culprit_of_rank.arena = hang->arena,
+                      .is_vague = true};
+    if (hang->culprits.count && may_wait_unseen(hang)) {
+        SSC_EACH(each, hang->culprits)
+            *SSC_PUSH(hang->arena, other.suspects) = each->rank;
+        *hang = other;
+    } else if (are_most_blamed(hang)) {
         /* It is likelier that the few made a call of their own, or that records are lacking. */
-        ssc_hang other = {hang->analysis, hang->arena, hang->calls, hang->holds,
-                          .culprit_of_rank.arena = hang->arena};
         ssc_find_departures(&other);
         other.is_vague = other.culprits.count == 0;
         if (other.culprits.count || are_all_logs ||

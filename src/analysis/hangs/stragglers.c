@@ -21,8 +21,15 @@ typedef struct {
         int64_t latest_ns;
         float shortest_ns;
     } * extremes;
-    bool do_clocks_differ;
+    const int64_t *ahead_ns; /* each caller's clock, if arrivals are compared */
 } timer;
+
+static int64_t arrival_ns(const timer *self, const ssc_caller *caller, const ssc_call *call)
+{
+    return call->issued_ns - (self->ahead_ns && call->issued_ns != SSC_UNKNOWN
+                                  ? self->ahead_ns[caller - self->calls->callers.at]
+                                  : 0);
+}
 
 static void find_extremes(timer *self)
 {
@@ -38,9 +45,9 @@ static void find_extremes(timer *self)
                     *index = (uint32_t)all.count;
                     *SSC_PUSH(self->arena, all) = (struct extreme){SSC_UNKNOWN, NAN};
                 }
-                all.at[*index] =
-                    (struct extreme){ssc_max(all.at[*index].latest_ns, call->issued_ns),
-                                     fminf(all.at[*index].shortest_ns, call->device_ns)};
+                all.at[*index] = (struct extreme){
+                    ssc_max(all.at[*index].latest_ns, arrival_ns(self, seat->caller, call)),
+                    fminf(all.at[*index].shortest_ns, call->device_ns)};
             }
         }
     }
@@ -57,7 +64,7 @@ static const struct extreme *extreme_of(const timer *self, const ssc_caller *cal
 }
 
 /* Or NAN. */
-static double delay_ns(timer *self, const ssc_caller *caller, size_t index)
+static double delay_ns(const timer *self, const ssc_caller *caller, size_t index)
 {
     const ssc_call *call = ssc_call_of(caller, index), *before = call - 1;
     const struct extreme *all = self->by != BY_COMPLETION
@@ -69,9 +76,8 @@ static double delay_ns(timer *self, const ssc_caller *caller, size_t index)
         return NAN;
     double gap_ns = self->by == BY_COMPLETION
                         ? (double)(call->issued_ns - before->issued_ns) - before->latency_ns
-                    : all ? (double)(call->issued_ns - all->latest_ns)
+                    : all ? (double)(arrival_ns(self, caller, call) - all->latest_ns)
                           : NAN;
-    self->do_clocks_differ |= self->by == BY_ARRIVAL && gap_ns < -(double)SSC_MS;
     return gap_ns < 0 ? 0 : gap_ns;
 }
 
@@ -89,7 +95,7 @@ typedef struct {
     SSC_VEC(ssc_sample) medians; /* for each site, of its ranks */
 } program;
 
-/* Stages of a pipeline do unlike work. */
+/* Stages of a pipeline do unlike work. Messages show them too. */
 static int64_t stage_of(const ssc_caller *caller)
 {
     int64_t stage = 0;
@@ -98,7 +104,7 @@ static int64_t stage_of(const ssc_caller *caller)
     return stage;
 }
 
-static visits time_visits(timer *self, program *all, const ssc_caller *caller)
+static visits time_visits(const timer *self, program *all, const ssc_caller *caller)
 {
     ssc_arena *scratch = ssc_arena_child(self->arena);
     const ssc_call_kind_list *kinds = &caller->record->kinds;
@@ -106,7 +112,7 @@ static visits time_visits(timer *self, program *all, const ssc_caller *caller)
     int64_t stage = stage_of(caller);
     SSC_EACH(kind, *kinds)
         marks[kind - kinds->at] = SSC_INTERN_TUPLE(
-            &all->marks, stage, kind->op, ssc_known_or(kind->stack, kind->elements),
+            &all->marks, caller->stage, stage, kind->op, ssc_known_or(kind->stack, kind->elements),
             self->calls->groups.at[caller->seats[kind->group]->group].info.members.size);
     ssc_map index_of = {.arena = scratch};
     SSC_VEC(ssc_sample) samples = {0};
@@ -200,6 +206,8 @@ static void tell(ssc_analysis *analysis, method by, const lateness *own)
 static bool judge(ssc_analysis *analysis, const ssc_calls *calls, method by, ssc_map *is_told)
 {
     timer self = {ssc_arena_child(analysis->arena), calls, .by = by};
+    if (by == BY_ARRIVAL && !(self.ahead_ns = ssc_fit_callers_clocks(self.arena, calls)))
+        return false;
     if (by != BY_COMPLETION)
         find_extremes(&self);
     program all = {.marks.arena = self.arena, .sites.arena = self.arena};
@@ -210,7 +218,7 @@ static bool judge(ssc_analysis *analysis, const ssc_calls *calls, method by, ssc
     for (size_t i = 0; i < all.medians.count; i++)
         usual_ns[i] = all.medians.at[i].count > 1 ? ssc_low_median(&all.medians.at[i]) : NAN;
     bool has_compared = false;
-    for (size_t i = 0; i < calls->callers.count && !self.do_clocks_differ; i++) {
+    for (size_t i = 0; i < calls->callers.count; i++) {
         lateness late = compare(&calls->callers.at[i], &own[i], usual_ns);
         has_compared |= late.worst != NULL;
         if (late.worst && late.span_ns > 0 &&

@@ -83,6 +83,17 @@ static const char *say_whole(const ssc_hang *hang, ssc_call_place place)
     return ssc_format(hang->arena, "%s%s", ssc_say_call(hang, place), say_line(hang, place));
 }
 
+/* Calls often go through one helper, and then only its caller tells them apart. */
+static const char *say_own(const ssc_hang *hang, const ssc_hang_culprit *culprit)
+{
+    const ssc_call_kind *own = culprit->own.kind, *due = culprit->place.kind;
+    if (!own->called_from || !due->called_from || own->where != due->where ||
+        own->called_from == due->called_from)
+        return say_whole(hang, culprit->own);
+    return ssc_format(hang->arena, "%s, from %s (the other comes from %s)",
+                      ssc_say_call(hang, culprit->own), own->called_from, due->called_from);
+}
+
 static const char *say_arguments(const ssc_hang *hang, ssc_call_place place)
 {
     const ssc_call_kind *kind = place.kind;
@@ -125,16 +136,14 @@ static const char *say_grounds(const ssc_hang *hang, const ssc_hang_culprit *cul
 {
     ssc_arena *arena = hang->arena;
     const ssc_caller *caller = ssc_find_caller(hang->calls, culprit->rank);
-    const char *own = culprit->own.kind ? say_whole(hang, culprit->own) : NULL;
+    const char *own = culprit->own.kind ? say_own(hang, culprit) : NULL;
     int64_t rank = culprit->rank;
     switch (culprit->failing) {
     case SSC_NEVER_JOINED:
-        return ssc_format(
-            arena, "Rank %" PRId64 " %s, and waits for nobody.%s", rank,
-            ssc_is_log(caller->record) ? "answered the watchdog, did not time out"
-                                       : "was alive to write its dump",
-            own ? ssc_format(arena, " Its last call was %s, so its host stopped after that.", own)
-                : "");
+        return ssc_format(arena, "Rank %" PRId64 " %s, and waits for nobody.%s", rank,
+                          ssc_is_log(caller->record) ? "answered the watchdog, did not time out"
+                                                     : "was alive to write its dump",
+                          own ? ssc_format(arena, " Its host stopped after %s.", own) : "");
     case SSC_DEVICE_STOPPED:
         return ssc_format(arena,
                           "The host of rank %" PRId64
@@ -224,6 +233,15 @@ static void tell_without_culprit(const ssc_hang *hang, ssc_finding *finding)
                                              ssc_say_count(arena, hang->calls->world_size, "rank"));
         finding->advice = "Suspect the network or the library: test the links between those ranks, "
                           "and run with NCCL_DEBUG=INFO.";
+    } else if (hang->suspects.count) {
+        ssc_numbers suspects = hang->suspects;
+        finding->message =
+            ssc_format(arena, "One of %s hung the job, but the dumps do not show which.",
+                       ssc_say_list(arena, "rank", &suspects));
+        finding->evidence = "All others wait for them. They are in different stages of a pipeline, "
+                            "and this version of gloo records no sends and receives.";
+        finding->advice = "Take the stacks of those ranks, as with `py-spy dump`. The one that is "
+                          "in no send or receive is to blame.";
     } else if (hang->is_vague && hold) {
         finding->message =
             ssc_format(arena, "The job hung in %s, but too few ranks were heard to name a culprit.",

@@ -11,6 +11,7 @@ typedef struct {
     int64_t rank;
     const ssc_recorder *record;
     bool has_failed;
+    uint32_t stage;         /* callers with the same one do like work */
     ssc_seat **seats;       /* for each of the record's groups; NULL if nobody called it */
     uint32_t failed_from;   /* its retired calls from this one on did not finish */
     uint32_t first_pending; /* or SSC_NONE */
@@ -60,6 +61,9 @@ static inline bool ssc_is_pending(const ssc_caller *caller, size_t index)
 uint32_t ssc_find_collective(const ssc_seat *seat, int64_t sequence);
 /* NULL if it left no record. */
 ssc_caller *ssc_find_caller(const ssc_calls *calls, int64_t rank);
+
+/* By how much each caller's clock is ahead, where calls block. NULL if they do not show that. */
+int64_t *ssc_fit_callers_clocks(ssc_arena *arena, const ssc_calls *calls);
 
 /* ---- Between the files of this folder ---- */
 

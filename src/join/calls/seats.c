@@ -1,4 +1,5 @@
 /* How far each member of each group has come. */
+#include "base/sets.h"
 #include "join/calls/calls.h"
 
 uint32_t ssc_find_collective(const ssc_seat *seat, int64_t sequence)
@@ -41,6 +42,7 @@ static void make_groups(const ssc_job *job, ssc_arena *arena, ssc_calls *calls)
     SSC_EACH(group, calls->groups) {
         const ssc_rule *rule = ssc_rule_of_group(job, group);
         group->axis = rule ? rule->axis : SSC_AXIS_UNKNOWN;
+        group->is_auxiliary = rule && rule->is_auxiliary;
         group->basis = group->axis ? SSC_BASIS_DECLARED : SSC_BASIS_UNKNOWN;
     }
     calls->seats = SSC_NEW(arena, ssc_seats, calls->groups.count);
@@ -207,6 +209,32 @@ static void find_pending(ssc_arena *arena, ssc_calls *calls)
     }
 }
 
+/* ---- Stages ---- */
+
+/* The group that a rank calls most lies within its stage, as do those of any axis but the
+ * pipeline's. */
+static void find_stages(ssc_arena *arena, ssc_calls *calls)
+{
+    uint32_t *stages = ssc_sets_new(arena, calls->callers.count + calls->groups.count);
+    for (uint32_t i = 0; i < calls->callers.count; i++) {
+        const ssc_caller *caller = &calls->callers.at[i];
+        size_t most = 1;
+        for (size_t j = 0; j < caller->record->groups.count; j++)
+            most = caller->seats[j] && caller->seats[j]->collectives.count > most
+                       ? caller->seats[j]->collectives.count
+                       : most;
+        for (size_t j = 0; j < caller->record->groups.count; j++) {
+            const ssc_seat *seat = caller->seats[j];
+            const ssc_group *group = seat ? &calls->groups.at[seat->group] : NULL;
+            if (seat && group->axis != SSC_AXIS_PP &&
+                (seat->collectives.count == most || (group->axis && !group->is_auxiliary)))
+                ssc_sets_unite(stages, i, (uint32_t)calls->callers.count + seat->group);
+        }
+    }
+    for (uint32_t i = 0; i < calls->callers.count; i++)
+        calls->callers.at[i].stage = ssc_set_of(stages, i);
+}
+
 void ssc_seat_callers(const ssc_job *job, ssc_arena *arena, ssc_calls *calls)
 {
     make_groups(job, arena, calls);
@@ -215,4 +243,5 @@ void ssc_seat_callers(const ssc_job *job, ssc_arena *arena, ssc_calls *calls)
     for (size_t i = 0; i < calls->groups.count; i++)
         count_the_silent(arena, &calls->seats[i]);
     find_pending(arena, calls);
+    find_stages(arena, calls);
 }

@@ -98,8 +98,9 @@ static void locate(reader *self, ssc_datums frames, ssc_call_kind *kind)
         if (!frame || !ssc_is_python(frame))
             continue;
         hash = XXH3_64bits_withSeed(frame->name, strlen(frame->name), hash + (uint64_t)frame->line);
-        if (!kind->where && !ssc_is_pytorchs(frame))
-            kind->where = share(self, ssc_say_line(self->reading->scratch, frame));
+        if (!kind->called_from && !ssc_is_pytorchs(frame))
+            *(kind->where ? &kind->called_from : &kind->where) =
+                share(self, ssc_say_line(self->reading->scratch, frame));
     }
     kind->stack = hash ? (int64_t)(hash >> 1) : SSC_UNKNOWN;
 }
@@ -196,9 +197,8 @@ static ssc_datum fold(void *context, ssc_datums pairs)
 
 /* ---- The dump ---- */
 
-/* The parts of a batch stay scheduled for ever; one more entry after them has their state. In a
- * dump of pending entries only, that one is absent if it has finished. Returns whether there were
- * parts. */
+/* The parts of a batch stay scheduled for ever; one more entry after them has their state. Returns
+ * whether there were parts. */
 static bool settle_batch(ssc_recorder *record, const ssc_call *closing, size_t fewest_parts)
 {
     uint32_t group = record->kinds.at[closing->kind].group;
@@ -212,6 +212,15 @@ static bool settle_batch(ssc_recorder *record, const ssc_call *closing, size_t f
         *part = (ssc_call){part->kind,      whole.state,      part->sequence,
                            part->issued_ns, whole.latency_ns, whole.device_ns};
     return true;
+}
+
+/* In a dump of pending entries only, that entry is absent once it has finished. */
+static void settle_unclosed_batch(ssc_recorder *record)
+{
+    settle_batch(record,
+                 &(ssc_call){SSC_LAST(record->calls).kind, SSC_CALL_DONE, .latency_ns = NAN,
+                             .device_ns = NAN},
+                 2);
 }
 
 static void take_entries(reader *self, ssc_datums listed)
@@ -229,15 +238,14 @@ static void take_entries(reader *self, ssc_datums listed)
         if (!own)
             continue;
         if (is_batch_open && own->record_id > next_id)
-            settle_batch(record,
-                         &(ssc_call){SSC_LAST(record->calls).kind, SSC_CALL_DONE, .latency_ns = NAN,
-                                     .device_ns = NAN},
-                         2);
+            settle_unclosed_batch(record);
         next_id = ssc_known_or(own->record_id, next_id) + 1;
         is_batch_open = strcmp(record->kinds.at[own->call.kind].name, "coalesced") != 0;
         if (is_batch_open || !settle_batch(record, &own->call, 1))
             record->calls.at[record->calls.count++] = own->call;
     }
+    if (is_batch_open && !record->is_whole)
+        settle_unclosed_batch(record);
 }
 
 static void take_groups(reader *self, ssc_datums configs, ssc_datums statuses)

@@ -16,14 +16,15 @@ static void put_chain(ssc_output *out, const ssc_hang_chain_rows *chain)
         ssc_text_printf(&text, row->count == 1 ? "Rank %s waits" : "Ranks %s wait", row->ranks);
         if (row->waits_for)
             ssc_text_printf(&text, " for %s", row->waits_for);
+        ssc_text_printf(&text, ": %s", row->call);
+        if (row->where && (i == 0 || !ssc_same_text(row->where, row[-1].where)))
+            ssc_text_printf(&text, ", at %s", row->where);
         ssc_put_repeated(out, " ", SSC_INDENT);
         ssc_put_fitted(
             out,
             row->depth != SSC_UNKNOWN ? ssc_format(out->arena, "%" PRId64 ".", row->depth) : "-", 4,
             false);
-        ssc_put_wrapped(out, SSC_PLAIN, SSC_INDENT + 4,
-                        ssc_format(out->arena, "%s: %s%s%s", ssc_text_string(&text), row->call,
-                                   row->where ? ", at " : "", row->where ? row->where : ""));
+        ssc_put_wrapped(out, SSC_PLAIN, SSC_INDENT + 4, ssc_text_string(&text));
     }
     if (chain->count > MOST_LINKS)
         ssc_put_paragraph(out, SSC_DIM, "%zu more in --table hang_chain",

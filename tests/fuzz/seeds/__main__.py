@@ -20,6 +20,7 @@ TARGETS = {
     "optimeline": (ranks.optimelines, "read/optimeline/*"),
     "rules": (ranks.rules, f"rules/rules_file.c {RANKS}"),
     "wrappers": (ranks.wrappers, "io/source.c"),
+    "hangs": (pickles.hangs, "read/flight/*"),
     "snapshots": (pickles.snapshots, "read/snapshot/*"),
     "xplane": (xla.xplanes, "read/xla/*"),
     "xrt": (xla.xrt, "read/metrics/xrt.c analysis/metrics/rules.c"),

@@ -15,6 +15,7 @@ from .files import as_bytes, read, take
 HEADER_BYTES = 32
 MAKERS = [ranks.traces, ranks.vendors, ranks.databases, ranks.optimelines, ranks.step_tables]
 MAKERS += [xla.xplanes, xla.xrt, xla.metrics, series.minddata, series.smdebug, pickles.snapshots]
+MAKERS += [pickles.hangs]
 
 
 def write(folder, files):

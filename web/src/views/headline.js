@@ -4,6 +4,7 @@ import { meanStep, steps, usedParts } from "../data/ledger.js";
 import { report, table, tables } from "../data/report.js";
 import { splitBar } from "../ui/split_bar.js";
 import { diffHeadline } from "./diff.js";
+import { hangHeadline } from "./hangs.js";
 import { inputHeadline } from "./input.js";
 import { memoryHeadline } from "./memory.js";
 import { metricsHeadline } from "./metrics.js";
@@ -85,6 +86,7 @@ export function findHeadline() {
   const ofCommand = diffHeadline() ?? planHeadline() ?? validationHeadline();
   if (ofCommand) return ofCommand;
   const found =
+    hangHeadline() ??
     stepHeadline() ??
     systemHeadline() ??
     inputHeadline() ??
