@@ -306,19 +306,18 @@ static ssc_status read_dump(ssc_reading *reading, ssc_error *error)
     return SSC_OK;
 }
 
-/* Traces have a pg_config too, but none of these. */
 static int sniff_dump(const char *path, ssc_str head)
 {
     (void)path;
-    static const char *const signs[] = {"comm_lib_version", "profiling_name", "pg_status"};
-    bool is_pickle = ssc_is_pickle(head);
-    if (is_pickle && ssc_str_find(head, "pg_config"))
-        return 100;
-    if (!is_pickle && !ssc_str_starts(ssc_str_trim(ssc_str_without_bom(head)), "{"))
+    if (ssc_is_pickle(head))
+        return ssc_str_find(head, "pg_config") || ssc_str_find(head, "profiling_name") ? 100 : 0;
+    if (!ssc_str_starts(ssc_str_trim(ssc_str_without_bom(head)), "{") || ssc_str_find(head, "\"ph\""))
         return 0;
+    /* Traces have a pg_config too, but none of these. */
+    static const char *const signs[] = {"\"comm_lib_version\"", "\"profiling_name\"", "\"pg_status\""};
     for (size_t i = 0; i < SSC_COUNT(signs); i++)
         if (ssc_str_find(head, signs[i]))
-            return ssc_str_find(head, "\"traceEvents\"") || ssc_str_find(head, "\"ph\"") ? 0 : 100;
+            return 100;
     return 0;
 }
 
