@@ -164,6 +164,19 @@ def test_a_tie_is_broken_by_like_groups_or_earlier_calls(tmp_path, world, steps,
     assert blamed(tables(write(ranks, tmp_path))) == dict.fromkeys(culprits, "mismatch")
 
 
+def test_a_device_that_never_began_what_the_others_did_is_blamed(tmp_path):
+    ranks = job()
+    for each in ranks:
+        state = "scheduled" if each.rank == 3 else "started"
+        each.call("default_pg", 30, done=False, state=state)
+    assert blamed(tables(write(ranks, tmp_path))) == {3: "missing"}
+
+
+def test_the_dumps_of_one_node_blame_nobody_on_the_other(tmp_path):
+    [finding] = tables(write(stuck(5)[:4], tmp_path))["findings"]
+    assert finding["rank"] is None and "do not show who" in finding["message"]
+
+
 def test_dumps_of_a_running_job_raise_nothing(tmp_path):
     ranks = [each.steps(each.rank % 3).call("tp", 10, done=False) for each in job()]
     result = tables(write(ranks, tmp_path))
@@ -209,7 +222,7 @@ def test_stages_whose_messages_are_not_recorded_are_only_suspects(tmp_path):
         for _ in range(5 + each.rank % 2):
             each.call("tp", 10)
     [finding] = tables(write(as_older_gloo(ranks), tmp_path))["findings"]
-    assert finding["message"].startswith("One of ranks 0, 2 hung")
+    assert finding["message"].endswith("the waits lead to ranks 0, 2.")
 
 
 # ---- Logs ----
@@ -235,6 +248,13 @@ def test_of_two_hangs_in_one_log_the_last_is_judged(tmp_path):
     result = tables(tmp_path)
     assert blamed(result) == {5: "dead"}
     assert "earlier_hang_dropped" in warnings(result)
+
+
+def test_messages_on_one_line_and_a_rank_that_only_left_a_traceback(tmp_path):
+    ranks = [each.call("default_pg", 30, done=False) for each in job(world=4)[:3]]
+    text = "[rank3]: torch.OutOfMemoryError\n" + "".join(next(each.messages()) for each in ranks)
+    (tmp_path / "job.log").write_text(text)
+    assert blamed(tables(tmp_path)) == {3: "dead"}
 
 
 def test_the_log_of_one_rank_blames_nobody(tmp_path):

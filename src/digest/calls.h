@@ -4,9 +4,10 @@
 
 #include "digest/comm.h"
 
-/* Older gloo only says that a call is over, whether it finished or failed. */
-typedef enum { SSC_CALL_PENDING, SSC_CALL_DONE, SSC_CALL_RETIRED } ssc_call_state;
-static const char *const ssc_call_states[] = {"pending", "done", "retired"};
+/* Older gloo only says that a call is over, whether it finished or failed. That a pending one has
+ * started is known only with timing. */
+typedef enum { SSC_CALL_PENDING, SSC_CALL_DONE, SSC_CALL_RETIRED, SSC_CALL_STARTED } ssc_call_state;
+static const char *const ssc_call_states[] = {"pending", "done", "retired", "started"};
 
 enum { SSC_MOST_CALLERS = 1 << 20 };
 
@@ -50,14 +51,22 @@ SSC_TABLE(call);
     X(TEXT, source, "", SSC_NEVER_NULL) \
     X(INTEGER, logged_rank, "null for a dump, which does not state its rank", SSC_RANGE(0, SSC_MOST_CALLERS - 1)) \
     X(FLAG, is_whole, "it has every call since the job began") \
+    X(FLAG, lacks_finished, "it has only the calls that are pending") \
     X(FLAG, runs_ahead, "calls return before the device has done them") \
     X(FLAG, has_failed, "the log has an error of a call") \
+    X(FLAG, may_hide_ranks, "the log folds like lines of several ranks into one") \
+    X(INTEGER, highest_rank, "that says anything in the log", SSC_RANGE(0, SSC_MOST_CALLERS - 1)) \
     X(LIST(called_group), groups, "") \
     X(LIST(call_counter), counters, "") \
     X(LIST(call_kind), kinds, "") \
     X(LIST(call), calls, "the oldest first")
 SSC_TABLE(recorder);
 // clang-format on
+
+static inline bool ssc_is_unfinished(ssc_call_state state)
+{
+    return state == SSC_CALL_PENDING || state == SSC_CALL_STARTED;
+}
 
 static inline bool ssc_is_log(const ssc_recorder *record)
 {

@@ -28,9 +28,7 @@ static int64_t copies_of_state(const ssc_layout *layout)
 
 static int64_t layers_in(const ssc_setup *setup, int64_t chunk)
 {
-    int64_t layers = setup->model->layers, chunk_count = setup->layout.pp * setup->layout.vpp;
-    return ssc_layers_before(layers, chunk_count, chunk + 1) -
-           ssc_layers_before(layers, chunk_count, chunk);
+    return ssc_layers_before(setup, chunk + 1) - ssc_layers_before(setup, chunk);
 }
 
 /* As in "Et*3|(t*4|)*14t*2L": the embedding, each chunk's layers, and the loss. */

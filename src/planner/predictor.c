@@ -129,6 +129,8 @@ ssc_status ssc_set_up_job(ssc_predictor *predictor, const char *model, const cha
         ssc_warn(predictor->notes, "precision_unsupported", 1,
                  "%s has no %s, so its 16-bit rate is used", setup->device->name,
                  ssc_precision_names[work->precision]);
+    ssc_warn(predictor->notes, "schedule_unchecked", setup->tuning.schedule > SSC_1F1B,
+             "no measured run has checked the bubble and the memory of zb1p and dualpipe");
     const ssc_calibration *calibration = &predictor->calibration;
     setup->constants = ssc_constants_for(calibration, work->variant);
     if (work->variant && calibration->variants.count && setup->constants == &calibration->constants)
@@ -150,6 +152,8 @@ static const char *set_up_run(ssc_predictor *predictor, const char *model, const
     const char *problem = ssc_complete_layout(predictor->arena, &setup->workload, layout);
     if (!problem)
         problem = ssc_check_split(predictor->arena, setup->model, &setup->workload, layout);
+    if (!problem)
+        problem = ssc_check_tuning(predictor->arena, setup);
     ssc_note(predictor->notes, "micro_batch_assumed", lacks_micro_batch && !problem,
              "where neither MBS nor MBN is given, a micro-batch is taken to be one sequence");
     return problem;
@@ -162,7 +166,8 @@ ssc_status ssc_set_up_cases(ssc_predictor *predictor, const ssc_runs *runs, cons
     const char *first_problem = NULL;
     size_t problem_count = 0;
     SSC_EACH(run, runs->rows) {
-        ssc_case each = {*run, {.workload = run->workload, .layout = run->layout}, NULL};
+        ssc_case each = {
+            *run, {.workload = run->workload, .layout = run->layout, .tuning = run->tuning}, NULL};
         each.problem =
             set_up_run(predictor, run->model, device ? device : run->device, &each.setup);
         if (each.problem && problem_count++ == 0)

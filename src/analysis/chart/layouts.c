@@ -12,12 +12,12 @@ static const char *const measured_parts[SSC_MEASURED_COUNT] = {"compute", "dp_wa
                                                                "ep_wait", "cp_wait", "pp_wait"};
 /* The part that each dimension has most to do with, for its colour. */
 static const char *const part_of_dimension[SSC_DIMENSION_COUNT] = {
-    [SSC_DIMENSION_DP] = "dp_comm",        [SSC_DIMENSION_OP] = "dp_comm",
-    [SSC_DIMENSION_ZERO] = "dp_comm",      [SSC_DIMENSION_TP] = "tp_comm",
-    [SSC_DIMENSION_SP] = "tp_comm",        [SSC_DIMENSION_EP] = "ep_comm",
-    [SSC_DIMENSION_CP] = "cp_comm",        [SSC_DIMENSION_PP] = "pp_comm",
-    [SSC_DIMENSION_VPP] = "pp_comm",       [SSC_DIMENSION_MBN] = "pp_comm",
-    [SSC_DIMENSION_RECOMPUTE] = "backward"};
+    [SSC_DIMENSION_DP] = "dp_comm",   [SSC_DIMENSION_OP] = "dp_comm",
+    [SSC_DIMENSION_ZERO] = "dp_comm", [SSC_DIMENSION_TP] = "tp_comm",
+    [SSC_DIMENSION_SP] = "tp_comm",   [SSC_DIMENSION_EP] = "ep_comm",
+    [SSC_DIMENSION_CP] = "cp_comm",   [SSC_DIMENSION_PP] = "pp_comm",
+    [SSC_DIMENSION_VPP] = "pp_comm",  [SSC_DIMENSION_MBN] = "pp_comm",
+    [SSC_DIMENSION_ETP] = "tp_comm",  [SSC_DIMENSION_RECOMPUTE] = "backward"};
 
 /* The rows in a chart's slots, and what the table under them needs to know of all. */
 typedef struct {

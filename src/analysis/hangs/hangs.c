@@ -38,6 +38,12 @@ static const char *diagnose(ssc_hang *hang)
         return hang->culprits.count ? "hung" : "different_moments";
     bool has_mismatch = hang->culprits.count > 0;
     ssc_find_holds(hang);
+    /* Devices seldom stop together, but those of a running job are all at different places. */
+    if (!has_mismatch && hang->culprits.count > 1 &&
+        4 * (int64_t)hang->culprits.count > hang->calls->world_size && !hang->calls->has_timeout) {
+        hang->culprits.count = 0;
+        return "different_moments";
+    }
     if (!has_mismatch)
         ssc_follow_holds(hang);
     return hang->culprits.count || hang->holds.count || (has_failure && !has_dump) ? "hung"
@@ -68,6 +74,9 @@ void ssc_analyse_calls(ssc_analysis *analysis)
         ssc_list_hang(&hang);
         ssc_tell_hang(&hang, &absent);
     } else {
+        ssc_warn(
+            &analysis->job->notes, "timeout_unexplained", calls->has_timeout,
+            "a log has timeouts that the dumps do not show; give the log alone to have it judged");
         row.timed = ssc_find_slow_callers(analysis, calls);
     }
     ssc_table_add(&analysis->tables->flight_records.any, &row);

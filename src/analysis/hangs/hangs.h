@@ -51,7 +51,6 @@ typedef struct {
     SSC_VEC(ssc_hang_culprit) culprits;
     ssc_map culprit_of_rank;
     const ssc_hold *stuck; /* that all have joined; or NULL */
-    bool is_vague;         /* too few ranks were heard to blame the rest */
     ssc_numbers suspects;  /* one of which is to blame, but which is not on record */
 } ssc_hang;
 

@@ -153,12 +153,34 @@ static void blame_absent(ssc_hang *hang, bool needs_sole_cause)
     }
 }
 
+static bool is_joined_by_several(const ssc_hang *hang, const ssc_hold *hold)
+{
+    if (ssc_op_is_point_to_point(hold->place.kind->op))
+        return hold->place.kind->peer >= 0 || hang->calls->seats[hold->place.group].count == 2;
+    return hold->waiters.count > 1 || hang->calls->callers.count == 1;
+}
+
+/* Where all hosts made a call and some devices began it, the others never got there. */
+static void blame_unstarted(ssc_hang *hang)
+{
+    SSC_EACH(hold, hang->holds) {
+        size_t started_count = 0;
+        SSC_EACH(waiter, hold->waiters)
+            started_count += ssc_call_of(waiter->caller, waiter->call)->state == SSC_CALL_STARTED;
+        SSC_EACH(waiter, hold->waiters)
+            if (started_count && is_at_front(waiter) &&
+                ssc_call_of(waiter->caller, waiter->call)->state == SSC_CALL_PENDING)
+                ssc_blame(hang, (ssc_hang_culprit){waiter->caller->rank, SSC_DEVICE_STOPPED,
+                                                   hold->place, .own = hold->place});
+    }
+}
+
 static const ssc_hold *find_stuck(const ssc_hang *hang)
 {
     const ssc_hold *first = NULL;
     SSC_EACH(hold, hang->holds)
         if (hold->lacking.count + hold->behind.count + hold->absent.count == 0 &&
-            count_at_front(hold) == hold->waiters.count &&
+            is_joined_by_several(hang, hold) && count_at_front(hold) == hold->waiters.count &&
             (!first || is_nearer(hang->calls, hold, first, SSC_NONE)))
             first = hold;
     return first;
@@ -172,8 +194,9 @@ static void blame_unblocked(ssc_hang *hang)
     SSC_EACH(hold, hang->holds) {
         SSC_EACH(waiter, hold->waiters) {
             const ssc_recorder *record = waiter->caller->record;
-            if (hold->lacking.count &&
-                (record->runs_ahead || ssc_is_pending(waiter->caller, record->calls.count - 1)))
+            if (ssc_is_log(record) ||
+                (hold->lacking.count &&
+                 (record->runs_ahead || ssc_is_pending(waiter->caller, record->calls.count - 1))))
                 ssc_map_at(&is_blocked, waiter->caller->rank);
         }
     }
@@ -196,7 +219,11 @@ static void blame_loner(ssc_hang *hang)
     }
     SSC_EACH(hold, hang->holds) {
         const ssc_numbers *late = hold->lacking.count ? &hold->lacking : &hold->behind;
-        if (late->count == 1 && count_at_front(hold) > 1 && ssc_map_find(&is_alone, late->at[0]))
+        /* Of other groups, a log only lets the members be guessed. */
+        bool has_members = hang->calls->groups.at[hold->place.group].info.is_default ||
+                           !ssc_is_log(hold->waiters.at->caller->record);
+        if (has_members && late->count == 1 && count_at_front(hold) > 1 &&
+            ssc_map_find(&is_alone, late->at[0]))
             blame_rank(hang, late->at[0], SSC_IS_OUTVOTED, hold);
     }
 }
@@ -214,9 +241,42 @@ static bool may_wait_unseen(const ssc_hang *hang)
     return false;
 }
 
-static bool are_most_blamed(const ssc_hang *hang)
+static void acquit(ssc_hang *hang)
 {
-    return hang->culprits.count > 1 && 2 * (int64_t)hang->culprits.count > hang->calls->world_size;
+    SSC_EACH(each, hang->culprits)
+        *SSC_PUSH(hang->arena, hang->suspects) = each->rank;
+    hang->culprits.count = 0;
+    hang->culprit_of_rank = (ssc_map){.arena = hang->arena};
+}
+
+/* Whether the records are too few, or too many ranks are blamed, for that to be believed. */
+static bool is_doubtful(const ssc_hang *hang, bool are_all_logs)
+{
+    const ssc_calls *calls = hang->calls;
+    int64_t absent_count = calls->world_size - (int64_t)calls->callers.count;
+    if (hang->culprits.at->failing == SSC_LEFT_NO_RECORD)
+        return calls->may_hide_ranks || (absent_count > 1 && 2 * absent_count >= calls->world_size);
+    return may_wait_unseen(hang) || (are_all_logs && hang->culprits.count > 1 &&
+                                     2 * (int64_t)hang->culprits.count > calls->world_size);
+}
+
+/* It is likelier that one rank made a call of its own than that most stopped, or that it waits for
+ * one without a record by right. */
+static void prefer_departures(ssc_hang *hang)
+{
+    ssc_hang other = {hang->analysis, hang->arena, hang->calls, hang->holds,
+                      .culprit_of_rank.arena = hang->arena};
+    if (hang->culprits.at->failing == SSC_LEFT_NO_RECORD ||
+        2 * (int64_t)hang->culprits.count > hang->calls->world_size)
+        ssc_find_departures(&other);
+    if (other.culprits.count != 1)
+        return;
+    const ssc_caller *caller = ssc_find_caller(hang->calls, other.culprits.at->rank);
+    ssc_call_place held = ssc_place_of(caller, caller->first_pending),
+                   made = other.culprits.at->own;
+    if (held.kind == made.kind && held.sequence == made.sequence &&
+        !ssc_op_is_point_to_point(made.kind->op))
+        *hang = other;
 }
 
 void ssc_follow_holds(ssc_hang *hang)
@@ -230,29 +290,23 @@ void ssc_follow_holds(ssc_hang *hang)
     if (!are_all_logs || hang->culprits.count == 0)
         blame_idle(hang);
     if (hang->culprits.count == 0)
+        blame_unstarted(hang);
+    if (hang->culprits.count == 0)
         blame_absent(hang, true);
-    ssc_hang other = {hang->analysis,
-                      hang->arena,
-                      hang->calls,
-                      hang->holds,
-                      .culprit_of_rank.arena = hang->arena,
-                      .is_vague = true};
-    if (hang->culprits.count && may_wait_unseen(hang)) {
-        SSC_EACH(each, hang->culprits)
-            *SSC_PUSH(hang->arena, other.suspects) = each->rank;
-        *hang = other;
-    } else if (are_most_blamed(hang)) {
-        /* It is likelier that the few made a call of their own, or that records are lacking. */
-        ssc_find_departures(&other);
-        other.is_vague = other.culprits.count == 0;
-        if (other.culprits.count || are_all_logs ||
-            hang->culprits.at->failing == SSC_LEFT_NO_RECORD)
-            *hang = other;
+    if (hang->culprits.count)
+        prefer_departures(hang);
+    if (hang->culprits.count && is_doubtful(hang, are_all_logs)) {
+        acquit(hang);
+        return;
     }
-    hang->stuck = hang->culprits.count || hang->is_vague ? NULL : find_stuck(hang);
+    hang->stuck = hang->culprits.count ? NULL : find_stuck(hang);
+    bool has_cycle = hang->holds.count && !hang->stuck && hang->culprits.count == 0;
     void (*const for_cycles[])(ssc_hang *) = {ssc_find_departures, blame_unblocked, blame_loner};
     for (size_t i = 0; i < SSC_COUNT(for_cycles); i++)
-        if (hang->holds.count && !hang->stuck && !hang->is_vague && hang->culprits.count == 0)
+        if (has_cycle && hang->culprits.count == 0)
             for_cycles[i](hang);
+    /* Several faults at once are less likely than a pattern that was misread. */
+    if (has_cycle && hang->culprits.count > 1)
+        acquit(hang);
     place_culprits(hang);
 }

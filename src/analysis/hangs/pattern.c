@@ -70,7 +70,7 @@ const ssc_call_kind *ssc_foretell_call(ssc_arena *arena, const ssc_caller *calle
 typedef struct {
     const ssc_caller *caller;
     uint32_t made, due; /* the latter is an earlier call like it */
-    ssc_name sort;
+    ssc_name sorts[3];  /* by both calls and the stage; by the call made; by the call due */
 } departure;
 typedef SSC_VEC(departure) departures;
 
@@ -85,6 +85,8 @@ static void find_own(const ssc_hang *hang, const ssc_caller *caller, ssc_names *
     ssc_arena *scratch = ssc_arena_child(hang->arena);
     size_t first =
         caller->first_pending > EXAMINED_CALLS ? caller->first_pending - EXAMINED_CALLS : 0;
+    /* The first half of a short record only teaches the pattern. */
+    first = first > caller->first_pending / 2 ? first : caller->first_pending / 2;
     reader self = start_reading(scratch, caller, first);
     for (; self.at < caller->record->calls.count &&
            self.at < (size_t)caller->first_pending + MOST_PENDING_CALLS;
@@ -92,12 +94,16 @@ static void find_own(const ssc_hang *hang, const ssc_caller *caller, ssc_names *
         uint32_t due = self.at >= first ? foretell(&self) : SSC_NONE;
         /* Until the whole of a step has come again, there is no pattern. */
         if (due == SSC_NONE || self.tokens[due] == self.tokens[self.at] ||
-            self.lengths[due] < ssc_min((int64_t)(self.at - due), EXAMINED_CALLS) / 2)
+            self.lengths[due] < ssc_min((int64_t)(self.at - due), EXAMINED_CALLS) * 3 / 4)
             continue;
-        *SSC_PUSH(hang->arena, *all) =
-            (departure){caller, (uint32_t)self.at, due,
-                        SSC_INTERN_TUPLE(sorts, mark_of(ssc_kind_of(caller, self.at)),
-                                         mark_of(ssc_kind_of(caller, due)))};
+        int64_t made_mark = mark_of(ssc_kind_of(caller, self.at)),
+                due_mark = mark_of(ssc_kind_of(caller, due));
+        *SSC_PUSH(hang->arena, *all) = (departure){
+            caller,
+            (uint32_t)self.at,
+            due,
+            {SSC_INTERN_TUPLE(sorts, caller->stage, made_mark, due_mark),
+             SSC_INTERN_TUPLE(sorts, 0, made_mark), SSC_INTERN_TUPLE(sorts, 1, due_mark)}};
     }
     ssc_arena_free(scratch);
 }
@@ -121,12 +127,15 @@ void ssc_find_departures(ssc_hang *hang)
     ssc_names sorts = {.arena = hang->arena}, seen = {.arena = hang->arena};
     departures all = {0};
     SSC_EACH(caller, hang->calls->callers)
-        if (caller->first_pending != SSC_NONE)
+        if (caller->first_pending != SSC_NONE && !caller->record->lacks_finished)
             find_own(hang, caller, &sorts, &all);
     int64_t *rank_counts = SSC_NEW(hang->arena, int64_t, sorts.entries.count);
     SSC_EACH(each, all) {
-        size_t count = seen.entries.count;
-        rank_counts[each->sort] += SSC_INTERN_TUPLE(&seen, each->sort, each->caller->rank) == count;
+        for (size_t i = 0; i < SSC_COUNT(each->sorts); i++) {
+            size_t count = seen.entries.count;
+            rank_counts[each->sorts[i]] +=
+                SSC_INTERN_TUPLE(&seen, each->sorts[i], each->caller->rank) == count;
+        }
     }
     ssc_map is_at_odds = {.arena = hang->arena};
     SSC_EACH(hold, hang->holds) {
@@ -143,7 +152,11 @@ void ssc_find_departures(ssc_hang *hang)
                        made = ssc_place_of(each->caller, each->made);
         int64_t rank = each->caller->rank;
         due.sequence = number_due(each);
-        if (2 * rank_counts[each->sort] <= (int64_t)hang->calls->callers.count &&
+        bool is_rare = 2 * rank_counts[each->sorts[0]] <=
+                           ssc_max(2, hang->calls->callers.at[each->caller->stage].stage_size) &&
+                       2 * ssc_max(rank_counts[each->sorts[1]], rank_counts[each->sorts[2]]) <=
+                           (int64_t)hang->calls->callers.count;
+        if (is_rare &&
             (ssc_map_find(&is_at_odds, (int64_t)due.group * SSC_MOST_RANKS + rank) ||
              (ssc_is_pending(each->caller, each->made) &&
               ssc_map_find(&is_at_odds, -1 - ((int64_t)made.group * SSC_MOST_RANKS + rank)))))

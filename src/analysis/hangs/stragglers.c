@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 enum { FEWEST_CALLS = 5 };
+static const double CLEAR_LEAD = 0.8;
 
 typedef enum {
     BY_COMPLETION, /* from the end of one call to the next, which needs no common clock */
@@ -37,6 +38,12 @@ static void find_extremes(timer *self)
     self->index_of = SSC_NEW(self->arena, ssc_map, self->calls->groups.count);
     for (size_t group = 0; group < self->calls->groups.count; group++) {
         self->index_of[group].arena = self->arena;
+        /* The member that came last may be one without a record. */
+        bool lacks_member = false;
+        SSC_EACH(seat, self->calls->seats[group])
+            lacks_member |= !seat->caller;
+        if (lacks_member && self->by == BY_ARRIVAL)
+            continue;
         SSC_EACH(seat, self->calls->seats[group]) {
             SSC_EACH(each, seat->collectives) {
                 const ssc_call *call = ssc_call_of(seat->caller, *each);
@@ -70,6 +77,8 @@ static double delay_ns(const timer *self, const ssc_caller *caller, size_t index
     const struct extreme *all = self->by != BY_COMPLETION
                                     ? extreme_of(self, caller, index - (self->by == BY_ARRIVAL))
                                     : NULL;
+    if (self->by == BY_DEVICE && ssc_op_is_point_to_point(ssc_kind_of(caller, index)->op))
+        return -call->device_ns;
     if (self->by == BY_DEVICE)
         return all ? all->shortest_ns - call->device_ns : NAN;
     if (call->issued_ns == SSC_UNKNOWN || before->issued_ns == SSC_UNKNOWN)
@@ -150,6 +159,7 @@ static visits time_visits(const timer *self, program *all, const ssc_caller *cal
 typedef struct {
     const ssc_caller *caller;
     double excess_ns, usual_ns, span_ns;
+    double lead_ns; /* at the places where it is early; this is taken off the excess already */
     const visit *worst;
     double worst_excess_ns; /* at each visit */
 } lateness;
@@ -165,6 +175,7 @@ static lateness compare(const ssc_caller *caller, const visits *own, const doubl
         if (each->count == 0 || isnan(excess_ns))
             continue;
         result.excess_ns += each->count * excess_ns;
+        result.lead_ns -= each->count * fmin(0, excess_ns);
         result.usual_ns += each->count * fmax(0, usual_ns[each->site]);
         if (!result.worst ||
             each->count * excess_ns > result.worst->count * result.worst_excess_ns) {
@@ -195,11 +206,45 @@ static void tell(ssc_analysis *analysis, method by, const lateness *own)
         kind->where ? " at " : "", kind->where ? kind->where : "",
         ssc_say_time(arena, own->worst_excess_ns),
         by == BY_DEVICE ? "Its collectives are the shortest, so the others wait in theirs."
-        : is_host       ? "Only hosts were judged, since the dumps have no device times."
-                        : ssc_format(arena, "Between calls it takes %s longer than they do.",
-                                     ssc_say_share(arena, own->excess_ns / own->usual_ns)));
+        : is_host ? "That is its host's time after one call has finished and before it makes the "
+                    "next; devices were not judged."
+                  : ssc_format(arena, "Between calls it takes %s longer than they do.",
+                               ssc_say_share(arena, own->excess_ns / own->usual_ns)));
     finding->advice = "Profile that rank and a healthy one for a few steps, and run `stepscope "
                       "stragglers` to learn why.";
+}
+
+static lateness *compare_all(const timer *self)
+{
+    const ssc_calls *calls = self->calls;
+    program all = {.marks.arena = self->arena, .sites.arena = self->arena};
+    visits *own = SSC_NEW(self->arena, visits, calls->callers.count);
+    for (size_t i = 0; i < calls->callers.count; i++)
+        own[i] = time_visits(self, &all, &calls->callers.at[i]);
+    double *usual_ns = SSC_NEW(self->arena, double, all.medians.count);
+    for (size_t i = 0; i < all.medians.count; i++)
+        usual_ns[i] = all.medians.at[i].count > 1 ? ssc_low_median(&all.medians.at[i]) : NAN;
+    /* Ranks wait at different places, so each has some excess; what counts is that over its stage's
+     * usual one. */
+    lateness *lates = SSC_NEW(self->arena, lateness, calls->callers.count);
+    ssc_sample *of_stage = SSC_NEW(self->arena, ssc_sample, calls->callers.count);
+    for (size_t i = 0; i < calls->callers.count; i++) {
+        lates[i] = compare(&calls->callers.at[i], &own[i], usual_ns);
+        ssc_sample_add(self->arena, &of_stage[calls->callers.at[i].stage], lates[i].excess_ns);
+    }
+    double *base_ns = SSC_NEW(self->arena, double, calls->callers.count);
+    for (size_t i = 0; i < calls->callers.count; i++)
+        base_ns[i] = fmax(0, ssc_low_median(&of_stage[i]));
+    for (size_t i = 0; i < calls->callers.count; i++)
+        lates[i].excess_ns -= base_ns[calls->callers.at[i].stage];
+    return lates;
+}
+
+static int compare_excess(const void *a, const void *b)
+{
+    const lateness *x = *(const lateness *const *)a, *y = *(const lateness *const *)b;
+    return x->excess_ns != y->excess_ns ? SSC_COMPARE(y->excess_ns, x->excess_ns)
+                                        : SSC_COMPARE(x, y);
 }
 
 /* Returns whether any ranks could be compared. */
@@ -210,24 +255,26 @@ static bool judge(ssc_analysis *analysis, const ssc_calls *calls, method by, ssc
         return false;
     if (by != BY_COMPLETION)
         find_extremes(&self);
-    program all = {.marks.arena = self.arena, .sites.arena = self.arena};
-    visits *own = SSC_NEW(self.arena, visits, calls->callers.count);
-    for (size_t i = 0; i < calls->callers.count; i++)
-        own[i] = time_visits(&self, &all, &calls->callers.at[i]);
-    double *usual_ns = SSC_NEW(self.arena, double, all.medians.count);
-    for (size_t i = 0; i < all.medians.count; i++)
-        usual_ns[i] = all.medians.at[i].count > 1 ? ssc_low_median(&all.medians.at[i]) : NAN;
+    const lateness *lates = compare_all(&self);
     bool has_compared = false;
-    for (size_t i = 0; i < calls->callers.count; i++) {
-        lateness late = compare(&calls->callers.at[i], &own[i], usual_ns);
-        has_compared |= late.worst != NULL;
-        if (late.worst && late.span_ns > 0 &&
-            late.excess_ns > analysis->thresholds->slow_rank * late.span_ns &&
-            late.excess_ns > analysis->thresholds->slow_caller * late.usual_ns &&
-            !ssc_map_find(is_told, late.caller->rank)) {
-            ssc_map_at(is_told, late.caller->rank);
-            tell(analysis, by, &late);
-        }
+    SSC_VEC(const lateness *) slow = {0};
+    for (const lateness *late = lates; late < lates + calls->callers.count; late++) {
+        has_compared |= late->worst != NULL;
+        /* One that waits long in one group only passes that lateness on to the next. */
+        bool inherits = by == BY_DEVICE && late->lead_ns > late->excess_ns / 8;
+        if (late->worst && !inherits && late->span_ns > 0 &&
+            late->excess_ns > analysis->thresholds->slow_rank * late->span_ns &&
+            late->excess_ns > analysis->thresholds->slow_caller * late->usual_ns)
+            *SSC_PUSH(self.arena, slow) = late;
+    }
+    SSC_SORT(slow, compare_excess);
+    /* Waits on several streams overlap, so only a device that stands out alone is believed. */
+    if (by == BY_DEVICE && slow.count > 1)
+        slow.count = slow.at[1]->excess_ns < CLEAR_LEAD * slow.at[0]->excess_ns;
+    SSC_EACH(late, slow) {
+        if (!ssc_map_find(is_told, (*late)->caller->rank))
+            tell(analysis, by, *late);
+        ssc_map_at(is_told, (*late)->caller->rank);
     }
     ssc_arena_free(self.arena);
     return has_compared;
@@ -248,10 +295,11 @@ const char *ssc_find_slow_callers(ssc_analysis *analysis, const ssc_calls *calls
     SSC_EACH(finding, analysis->findings)
         if (finding->id == SSC_SLOW_RANK)
             ssc_map_at(&is_told, finding->rank);
-    if (has_durations && runs_ahead && judge(analysis, calls, BY_DEVICE, &is_told))
+    size_t told_count = is_told.count;
+    bool has_hosts = judge(analysis, calls,
+                           has_completions || runs_ahead ? BY_COMPLETION : BY_ARRIVAL, &is_told);
+    if (has_durations && runs_ahead &&
+        (is_told.count > told_count || judge(analysis, calls, BY_DEVICE, &is_told)))
         return "devices";
-    if (!judge(analysis, calls, has_completions || runs_ahead ? BY_COMPLETION : BY_ARRIVAL,
-               &is_told))
-        return NULL;
-    return runs_ahead ? "hosts" : "ranks";
+    return !has_hosts ? NULL : runs_ahead ? "hosts" : "ranks";
 }

@@ -122,11 +122,11 @@ static const char *say_deed(const ssc_hang *hang, const ssc_hang_culprit *culpri
     case SSC_LEFT_NO_RECORD:
         return ssc_format(arena, "left no record, and never joined %s", call);
     case SSC_DISAGREES:
-        return ssc_format(arena,
-                          "called %s where the others called %s, as call #%" PRId64 " in %s%s",
-                          say_arguments(hang, culprit->own), say_arguments(hang, culprit->place),
-                          culprit->place.sequence, say_group(hang, culprit->place.group),
-                          say_line(hang, culprit->own));
+        return ssc_format(arena, "called %s where %s called %s, as call #%" PRId64 " in %s%s",
+                          say_arguments(hang, culprit->own),
+                          culprit->is_tied ? "another" : "the others",
+                          say_arguments(hang, culprit->place), culprit->place.sequence,
+                          say_group(hang, culprit->place.group), say_line(hang, culprit->own));
     default:
         return ssc_format(arena, "skipped or put off %s", call);
     }
@@ -147,7 +147,7 @@ static const char *say_grounds(const ssc_hang *hang, const ssc_hang_culprit *cul
     case SSC_DEVICE_STOPPED:
         return ssc_format(arena,
                           "The host of rank %" PRId64
-                          " went on, but its device never finished %s, which its peers did.",
+                          " went on, but its device did not get as far as its peers in %s.",
                           rank, own);
     case SSC_LEFT_NO_RECORD:
         return ssc_format(arena,
@@ -235,19 +235,25 @@ static void tell_without_culprit(const ssc_hang *hang, ssc_finding *finding)
                           "and run with NCCL_DEBUG=INFO.";
     } else if (hang->suspects.count) {
         ssc_numbers suspects = hang->suspects;
-        finding->message =
-            ssc_format(arena, "One of %s hung the job, but the dumps do not show which.",
-                       ssc_say_list(arena, "rank", &suspects));
-        finding->evidence = "All others wait for them. They are in different stages of a pipeline, "
-                            "and this version of gloo records no sends and receives.";
-        finding->advice = "Take the stacks of those ranks, as with `py-spy dump`. The one that is "
-                          "in no send or receive is to blame.";
-    } else if (hang->is_vague && hold) {
-        finding->message =
-            ssc_format(arena, "The job hung in %s, but too few ranks were heard to name a culprit.",
-                       say_whole(hang, hold->place));
+        finding->message = ssc_format(
+            arena,
+            "The job hung, and the records do not show who is to blame; the waits lead to %s.",
+            ssc_say_list(arena, "rank", &suspects));
+        const ssc_caller *first = ssc_find_caller(hang->calls, suspects.at[0]);
+        bool has_dump = first && !ssc_is_log(first->record);
         finding->evidence =
-            "Most ranks are waited for, and their records do not say what they did.";
+            has_dump && first->first_pending != SSC_NONE
+                ? "They wait for each other, and more than one of them made calls out of the usual "
+                  "order."
+            : has_dump ? "The others wait for them. They are in different stages of a pipeline, "
+                         "and this version of gloo records no sends and receives."
+                       : "The others wait for them, but too few ranks are on record to say more. "
+                         "If those left no dumps either, their host may have failed.";
+        if (has_dump && first->first_pending != SSC_NONE)
+            finding->advice = failings[SSC_IS_OUTVOTED].advice;
+        else if (has_dump)
+            finding->advice = "Take the stacks of those ranks, as with `py-spy dump`. The one that "
+                              "is in no send or receive is to blame.";
     } else if (hold) {
         finding->message = ssc_format(
             arena,
@@ -275,7 +281,11 @@ void ssc_tell_hang(const ssc_hang *hang, const ssc_numbers *absent)
     SSC_EACH(rank, *absent)
         if (!ssc_is_blamed(hang, *rank))
             *SSC_PUSH(hang->arena, unjudged) = *rank;
-    if (unjudged.count)
+    if (!hang->calls->has_timeout &&
+        (hang->stuck || (hang->culprits.count && hang->culprits.at->failing == SSC_DEVICE_STOPPED)))
+        finding->evidence = ssc_format(hang->arena, "%s Dumps of a running job can look the same.",
+                                       finding->evidence);
+    if (unjudged.count && !hang->suspects.count)
         finding->evidence =
             ssc_format(hang->arena, "%s Without a record, %s could not be judged.",
                        finding->evidence, ssc_say_list(hang->arena, "rank", &unjudged));

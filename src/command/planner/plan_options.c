@@ -131,6 +131,7 @@ ssc_status ssc_read_plan_options(ssc_task *task, ssc_plan_request *request, ssc_
         return ssc_fail(error, SSC_EUSAGE, "plan takes only options, and not '%s'",
                         task->operands[0]);
     *request = (ssc_plan_request){.top = USUAL_TOP, .chosen_row = 1};
+    request->job.tuning = ssc_unknown_tuning();
     SSC_TRY(read_workload(task, &request->job.workload, error));
     SSC_TRY(read_limits(task, &request->limits, error));
     SSC_TRY(ssc_read_whole(ssc_asked(task, "top"), 1, MOST_TOP, &request->top, error));

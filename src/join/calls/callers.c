@@ -92,6 +92,9 @@ static void choose_callers(ssc_job *job, ssc_arena *scratch, ssc_calls *calls)
     int place = find_place_of_rank(scratch, &job->facts.recorders);
     SSC_EACH(record, job->facts.recorders) {
         int64_t rank = ssc_known_or(record->logged_rank, number_in_path(record->source, place));
+        calls->highest_logged_rank = ssc_max(calls->highest_logged_rank, record->highest_rank);
+        calls->may_hide_ranks |= record->may_hide_ranks;
+        calls->has_timeout |= ssc_is_log(record) && record->calls.count;
         if (ssc_is_log(record) || may_be_of(record, rank))
             *SSC_PUSH(job->arena, calls->callers) =
                 (ssc_caller){rank, record, .has_failed = record->has_failed};
@@ -146,7 +149,7 @@ static bool drop_left_overs(ssc_job *job, ssc_arena *scratch, ssc_calls *calls)
     if (!newest)
         return false;
     int64_t start_ns =
-        ssc_known_or(newest->calls.at->issued_ns, 0) - (newest->is_whole ? 1 : 600) * SSC_SECOND;
+        ssc_known_or(newest->calls.at->issued_ns, 0) - (newest->is_whole ? 1 : 60) * SSC_SECOND;
     reach *of_group = SSC_NEW(scratch, reach, calls->groups.count);
     for (size_t i = 0; i < calls->groups.count; i++) {
         of_group[i].least_completed = INT64_MAX;

@@ -12,6 +12,7 @@ typedef struct {
     const ssc_recorder *record;
     bool has_failed;
     uint32_t stage;         /* callers with the same one do like work */
+    uint32_t stage_size;    /* if this caller is the one that its stage goes by */
     ssc_seat **seats;       /* for each of the record's groups; NULL if nobody called it */
     uint32_t failed_from;   /* its retired calls from this one on did not finish */
     uint32_t first_pending; /* or SSC_NONE */
@@ -33,7 +34,8 @@ typedef struct ssc_calls {
     ssc_groups groups;           /* their members are known; `present` is not used */
     ssc_seats *seats;            /* for each group, by position; none if nobody called it */
     int64_t world_size;
-    bool is_world_stated;
+    int64_t highest_logged_rank;
+    bool is_world_stated, may_hide_ranks, has_timeout; /* the last two by the logs */
 } ssc_calls;
 
 static inline const ssc_call *ssc_call_of(const ssc_caller *caller, size_t index)
@@ -54,7 +56,7 @@ static inline ssc_seat *ssc_seat_of(const ssc_caller *caller, size_t index)
 static inline bool ssc_is_pending(const ssc_caller *caller, size_t index)
 {
     ssc_call_state state = ssc_call_of(caller, index)->state;
-    return state == SSC_CALL_PENDING || (state == SSC_CALL_RETIRED && index >= caller->failed_from);
+    return ssc_is_unfinished(state) || (state == SSC_CALL_RETIRED && index >= caller->failed_from);
 }
 
 /* The member's call of that number; or SSC_NONE. */
@@ -69,8 +71,8 @@ int64_t *ssc_fit_callers_clocks(ssc_arena *arena, const ssc_calls *calls);
 
 /* For each caller, its record's groups with their members, which are inferred where none are
  * stated. Sets the size of the world. */
-ssc_group_info **ssc_find_members_of_calls(ssc_arena *arena, ssc_calls *calls);
+ssc_group_info **ssc_find_members_of_calls(ssc_job *job, ssc_arena *arena, ssc_calls *calls);
 /* Makes the groups and the seats of the callers. */
-void ssc_seat_callers(const ssc_job *job, ssc_arena *arena, ssc_calls *calls);
+void ssc_seat_callers(ssc_job *job, ssc_arena *arena, ssc_calls *calls);
 
 #endif

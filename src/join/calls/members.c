@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     SSC_VEC(sighting) seen; /* by rank */
     bool has_local_name;
+    bool is_irregular; /* as the two ends of a pipeline are */
 } heard_group;
 
 typedef SSC_VEC(heard_group *) family;
@@ -62,6 +63,8 @@ static bool fits(ssc_arena *arena, const ssc_calls *calls, const family *like, s
 static ssc_shape find_shape(ssc_arena *arena, const ssc_calls *calls, const family *like,
                             const ssc_numbers *divisors)
 {
+    if (like->at[0]->is_irregular)
+        return (ssc_shape){0};
     ssc_arena *scratch = ssc_arena_child(arena);
     int64_t heard = 0;
     SSC_EACH(group, *like)
@@ -97,7 +100,8 @@ static int64_t find_world_size(ssc_arena *arena, const ssc_calls *calls, const f
         ssc_numbers divisors = divisors_of(arena, size);
         int64_t misfits = 0;
         SSC_EACH(like, *all)
-            misfits += (like->count > 1 || like->at[0]->seen.count != 2) &&
+            misfits += !like->at[0]->is_irregular &&
+                       (like->count > 1 || like->at[0]->seen.count != 2) &&
                        !find_shape(arena, calls, like, &divisors).size;
         best = misfits < fewest_misfits ? size : best;
         fewest_misfits = ssc_min(misfits, fewest_misfits);
@@ -122,7 +126,9 @@ static ssc_group_info **copy_stated(ssc_arena *arena, ssc_calls *calls)
     ssc_group_info **infos = SSC_NEW(arena, ssc_group_info *, calls->callers.count);
     ssc_names names = {.arena = arena};
     SSC_VEC(const ssc_members *) stated = {0};
-    calls->world_size = calls->callers.count ? SSC_LAST(calls->callers).rank + 1 : 0;
+    calls->world_size = calls->callers.count
+                            ? ssc_max(SSC_LAST(calls->callers).rank, calls->highest_logged_rank) + 1
+                            : 0;
     calls->is_world_stated = false;
     SSC_EACH(caller, calls->callers) {
         SSC_EACH(group, caller->record->groups) {
@@ -152,7 +158,8 @@ static ssc_group_info **copy_stated(ssc_arena *arena, ssc_calls *calls)
     return infos;
 }
 
-static families gather_unstated(ssc_arena *arena, const ssc_calls *calls, ssc_group_info **infos)
+static families gather_unstated(const ssc_job *job, ssc_arena *arena, const ssc_calls *calls,
+                                ssc_group_info **infos)
 {
     ssc_names names = {.arena = arena}, purposes = {.arena = arena};
     SSC_VEC(heard_group *) groups = {0};
@@ -167,6 +174,10 @@ static families gather_unstated(ssc_arena *arena, const ssc_calls *calls, ssc_gr
             if (index == groups.count) {
                 *SSC_PUSH(arena, groups) = SSC_NEW(arena, heard_group, 1);
                 groups.at[index]->has_local_name = caller->record->groups.at[j].has_local_name;
+                const ssc_rule *rule = ssc_rule_of_group(job, &(ssc_group){.info = *info});
+                groups.at[index]->is_irregular =
+                    rule ? rule->is_auxiliary && rule->axis == SSC_AXIS_PP
+                         : info->description && ssc_glob("*embed*", info->description);
                 ssc_name like = ssc_intern(
                     &purposes, ssc_str_of(info->description ? info->description : info->name));
                 if (like == all.count)
@@ -179,12 +190,15 @@ static families gather_unstated(ssc_arena *arena, const ssc_calls *calls, ssc_gr
     return all;
 }
 
-ssc_group_info **ssc_find_members_of_calls(ssc_arena *arena, ssc_calls *calls)
+ssc_group_info **ssc_find_members_of_calls(ssc_job *job, ssc_arena *arena, ssc_calls *calls)
 {
     ssc_group_info **infos = copy_stated(arena, calls);
-    families all = gather_unstated(arena, calls, infos);
+    families all = gather_unstated(job, arena, calls, infos);
     if (!calls->is_world_stated && all.count)
         calls->world_size = find_world_size(arena, calls, &all);
+    ssc_note(&job->notes, "members_inferred", all.count > 0,
+             "the records do not state the members of groups; they were inferred from the ranks "
+             "that are heard in each");
     ssc_numbers divisors = divisors_of(arena, calls->world_size);
     SSC_EACH(like, all) {
         ssc_shape shape = find_shape(arena, calls, like, &divisors);

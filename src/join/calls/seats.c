@@ -27,9 +27,9 @@ static void make_seats(ssc_arena *arena, ssc_calls *calls, uint32_t group)
     }
 }
 
-static void make_groups(const ssc_job *job, ssc_arena *arena, ssc_calls *calls)
+static void make_groups(ssc_job *job, ssc_arena *arena, ssc_calls *calls)
 {
-    ssc_group_info **infos = ssc_find_members_of_calls(arena, calls);
+    ssc_group_info **infos = ssc_find_members_of_calls(job, arena, calls);
     uint32_t **groups = SSC_NEW(arena, uint32_t *, calls->callers.count);
     ssc_names keys = {.arena = arena};
     calls->groups = (ssc_groups){0};
@@ -97,51 +97,45 @@ static const ssc_call_counter *counter_of(const ssc_seat *seat)
     return NULL;
 }
 
-/* Only a group's entries say which counter is its. Ranks that have the same counters number them
- * alike; otherwise it is the one nearest to the peer's. */
-static int64_t count_by_peer(ssc_arena *arena, const ssc_recorder *record, const ssc_seat *peer,
+/* Only a group's entries say which counter is its, but ranks that have the same counters mostly
+ * number them alike. That is not trusted to show a call finished where another counter fits one
+ * that was never made. */
+static int64_t count_by_peer(const ssc_recorder *record, const ssc_seat *peer,
                              const ssc_call_counter *peers)
 {
     const ssc_call_counter_list *all = &peer->caller->record->counters;
-    bool is_alike = record->counters.count == all->count;
-    for (size_t i = 0; is_alike && i < all->count; i++)
-        is_alike = record->counters.at[i].local_id == all->at[i].local_id;
-    ssc_map is_taken = {.arena = arena};
-    SSC_EACH(group, record->groups)
-        ssc_map_at(&is_taken, group->local_id);
-    int64_t lag = peer->issued;
-    SSC_EACH(own, record->counters) {
-        if (ssc_map_find(&is_taken, own->local_id))
-            continue;
-        if (is_alike && own->local_id == peers->local_id)
-            return peer->issued - (peers->enqueued - own->enqueued);
-        lag = ssc_abs(peers->enqueued - own->enqueued) < ssc_abs(lag)
-                  ? peers->enqueued - own->enqueued
-                  : lag;
+    int64_t offset = peer->issued - peers->enqueued, found = SSC_UNKNOWN, finished = peer->issued;
+    for (size_t i = peer->collectives.count;
+         i-- > 0 && ssc_is_unfinished(ssc_call_of(peer->caller, peer->collectives.at[i])->state);)
+        finished = ssc_call_of(peer->caller, peer->collectives.at[i])->sequence - 1;
+    for (size_t i = 0; i < record->counters.count; i++) {
+        const ssc_call_counter *own = &record->counters.at[i];
+        if (record->counters.count != all->count || own->local_id != all->at[i].local_id)
+            return SSC_UNKNOWN;
+        if (own->enqueued + offset == finished)
+            return finished;
+        found = own->local_id == peers->local_id ? own->enqueued + offset : found;
     }
-    /* A guess must not show a rank to be ahead. */
-    return lag < 0 ? SSC_UNKNOWN : peer->issued - lag;
+    return found;
 }
 
-static void count_the_silent(ssc_arena *arena, const ssc_seats *seats)
+static void count_the_silent(const ssc_seats *seats)
 {
     const ssc_seat *peer = NULL;
     SSC_EACH(seat, *seats)
         peer = seat->collectives.count && (!peer || seat->issued > peer->issued) ? seat : peer;
     /* Counters include messages, so they are asked only where somebody waits. */
     bool waits =
-        peer && ssc_call_of(peer->caller, SSC_LAST(peer->collectives))->state == SSC_CALL_PENDING;
+        peer && ssc_is_unfinished(ssc_call_of(peer->caller, SSC_LAST(peer->collectives))->state);
     const ssc_call_counter *peers = waits ? counter_of(peer) : NULL;
-    ssc_arena *scratch = ssc_arena_child(arena);
     SSC_EACH(seat, *seats) {
         if (!seat->caller || seat->collectives.count)
             continue;
         if (seat->caller->record->is_whole)
             seat->issued = 0;
         else if (peers && seat->caller->record->counters.count)
-            seat->issued = count_by_peer(scratch, seat->caller->record, peer, peers);
+            seat->issued = count_by_peer(seat->caller->record, peer, peers);
     }
-    ssc_arena_free(scratch);
 }
 
 /* ---- Calls that are over, but may have failed ---- */
@@ -218,6 +212,7 @@ static void find_stages(ssc_arena *arena, ssc_calls *calls)
     uint32_t *stages = ssc_sets_new(arena, calls->callers.count + calls->groups.count);
     for (uint32_t i = 0; i < calls->callers.count; i++) {
         const ssc_caller *caller = &calls->callers.at[i];
+        calls->callers.at[i].stage_size = 0;
         size_t most = 1;
         for (size_t j = 0; j < caller->record->groups.count; j++)
             most = caller->seats[j] && caller->seats[j]->collectives.count > most
@@ -232,16 +227,16 @@ static void find_stages(ssc_arena *arena, ssc_calls *calls)
         }
     }
     for (uint32_t i = 0; i < calls->callers.count; i++)
-        calls->callers.at[i].stage = ssc_set_of(stages, i);
+        calls->callers.at[calls->callers.at[i].stage = ssc_set_of(stages, i)].stage_size++;
 }
 
-void ssc_seat_callers(const ssc_job *job, ssc_arena *arena, ssc_calls *calls)
+void ssc_seat_callers(ssc_job *job, ssc_arena *arena, ssc_calls *calls)
 {
     make_groups(job, arena, calls);
     SSC_EACH(caller, calls->callers)
         deal_collectives(arena, caller);
     for (size_t i = 0; i < calls->groups.count; i++)
-        count_the_silent(arena, &calls->seats[i]);
+        count_the_silent(&calls->seats[i]);
     find_pending(arena, calls);
     find_stages(arena, calls);
 }

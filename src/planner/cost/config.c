@@ -12,7 +12,8 @@ typedef struct {
     bool is_gated, is_tied;
     bool counts_gate; /* in the MLP's width, which is thus stated twice as large */
     int64_t heads, kv_heads, head_size, vocabulary;
-    int64_t window_period; /* every layer but one in so many has the window */
+    int64_t global_head_size; /* in the layers without a window, if that differs */
+    int64_t window_period;    /* every layer but one in so many has the window */
 } family;
 
 static const family families[] = {
@@ -28,10 +29,12 @@ static const family families[] = {
     {"phi", .is_tied = false},
     {"starcoder2", .is_tied = true},
     {"nemotron", .is_tied = false},
+    {"apertus", .is_tied = false},
     {"qwen", .is_gated = true, .counts_gate = true},
     {"gemma2", .is_gated = true, .is_tied = true, .head_size = 256, .window_period = 2},
     {"gemma3*", .is_gated = true, .is_tied = true, .heads = 8, .kv_heads = 4, .head_size = 256,
      .vocabulary = 262208, .window_period = 6},
+    {"gemma4*", .is_gated = true, .is_tied = true, .head_size = 256, .global_head_size = 512},
     {"gemma*", .is_gated = true, .is_tied = true, .head_size = 256},
     {"cohere*", .is_gated = true, .is_tied = true},
     {"ernie4_5*", .is_gated = true, .is_tied = true},
@@ -126,10 +129,15 @@ static const char *text_or(const config *file, const char *const *names, const c
     return text ? text : usual;
 }
 
+static bool is_type(const config *file, const char *pattern)
+{
+    return ssc_glob(pattern, text_or(file, NAMES("model_type"), ""));
+}
+
 static family family_of(const config *file)
 {
     for (size_t i = 0; i < SSC_COUNT(families); i++)
-        if (ssc_glob(families[i].pattern, text_or(file, NAMES("model_type"), "")))
+        if (is_type(file, families[i].pattern))
             return families[i];
     const char *activation =
         text_or(file, NAMES("hidden_act", "hidden_activation", "activation_function", "activation"),
@@ -241,20 +249,51 @@ static void read_experts(config *file, ssc_transformer *model)
     model->experts = experts;
     model->chosen_experts =
         count(file, NAMES("num_experts_per_tok", "num_experts_per_token", "experts_per_token",
-                          "moe_top_k", "moe_topk", "moe_k"));
+                          "moe_top_k", "moe_topk", "moe_k", "top_k_experts"));
     if (model->chosen_experts > experts)
         refuse(file, "num_experts_per_tok", "is more than the number of experts");
-    model->expert_width =
-        count_or(file, NAMES("moe_intermediate_size", "intermediate_size"), model->mlp_width);
-    bool is_llama4 = ssc_glob("llama4*", text_or(file, NAMES("model_type"), ""));
+    model->expert_width = count_or(
+        file, NAMES("moe_intermediate_size", "expert_ffn_hidden_size", "intermediate_size"),
+        model->mlp_width);
     int64_t shared = count_or(file,
                               NAMES("n_shared_experts", "num_shared_experts", "num_shared_expert",
                                     "moe_num_shared_experts"),
-                              is_llama4);
+                              is_type(file, "llama4*"));
     model->shared_width =
         count_or(file, NAMES("shared_expert_intermediate_size", "shared_intermediate_size"),
                  shared * model->expert_width);
     place_sparse_layers(file, model);
+    if (flag_or(file, "enable_moe_block", false))
+        model->shared_width = model->mlp_width;
+}
+
+/* A layer of LongCat has two attentions and two MLPs, and experts beside the first. Some of its
+ * experts pass a token on unchanged. */
+static void read_longcat(config *file, ssc_transformer *model)
+{
+    int64_t choices = model->experts + count_or(file, NAMES("zero_expert_num"), 0);
+    model->layers = 2 * count_or(file, NAMES("num_layers"), (model->layers + 1) / 2);
+    model->sparse_share /= 2;
+    model->shared_width = model->mlp_width;
+    if (model->experts)
+        model->chosen_experts =
+            ssc_max(1, llround((double)(model->chosen_experts * model->experts) / (double)choices));
+}
+
+/* Gemma's later models give each layer an embedding of its own, and wider heads where there is no
+ * window. */
+static void read_gemma(config *file, ssc_transformer *model)
+{
+    double width =
+        (double)(model->layers * count_or(file, NAMES("hidden_size_per_layer_input"), 0));
+    model->extra_embeddings =
+        width * (double)(count_or(file, NAMES("vocab_size_per_layer_input"), model->vocabulary) +
+                         3 * model->hidden);
+    int64_t global_size = count_or(file, NAMES("global_head_dim"), file->family.global_head_size);
+    if (global_size && model->window && !model->kv_rank)
+        model->key_size = model->value_size =
+            llround(model->windowed_share * (double)model->key_size +
+                    (1 - model->windowed_share) * (double)global_size);
 }
 
 static void note_what_is_left_out(config *file, ssc_notes *notes)
@@ -264,12 +303,13 @@ static void note_what_is_left_out(config *file, ssc_notes *notes)
     ssc_note(notes, "model_part_left_out", file->fields != file->top,
              "only the language model is counted, and no encoder of images or sound");
     ssc_note(notes, "model_part_left_out", count_or(file, NAMES("num_nextn_predict_layers"), 0) > 0,
-             "the layers for multi-token prediction are not counted");
+             "the layers for multi-token prediction are not among the parameters, and cost only as "
+             "mtp_layers");
     bool is_other = share_of_layers(file, "linear*") > 0 || share_of_layers(file, "mamba*") > 0 ||
                     flag_or(file, "is_encoder_decoder", false) ||
                     find(file,
                          NAMES("linear_conv_kernel_dim", "linear_attn_config", "mamba_d_state",
-                               "ssm_state_size"),
+                               "ssm_state_size", "layers_block_type"),
                          NULL);
     ssc_warn(notes, "model_approximated", is_other,
              "the model has other layers than a decoder's, and all are costed as those");
@@ -295,7 +335,9 @@ ssc_status ssc_read_config(ssc_arena *arena, const char *path, ssc_notes *notes,
 
     *model = (ssc_transformer){0};
     model->hidden = count(&file, NAMES("hidden_size", "n_embd", "d_model", "n_embed"));
-    model->layers = count(&file, NAMES("num_hidden_layers", "n_layer", "n_layers", "num_layers"));
+    model->layers =
+        needed_or(&file, NAMES("num_hidden_layers", "n_layer", "n_layers", "num_layers"),
+                  (int64_t)json_array_size(find(&file, NAMES("layers_block_type"), NULL)));
     if (model->layers > MOST_LAYERS)
         refuse(&file, "num_hidden_layers", "must be at most 4096");
     model->vocabulary =
@@ -305,6 +347,10 @@ ssc_status ssc_read_config(ssc_arena *arena, const char *path, ssc_notes *notes,
     read_window(&file, model);
     read_mlp(&file, model);
     read_experts(&file, model);
+    read_gemma(&file, model);
+    if (is_type(&file, "longcat*"))
+        read_longcat(&file, model);
+    model->mtp_layers = count_or(&file, NAMES("num_nextn_predict_layers"), 0);
     note_what_is_left_out(&file, notes);
     return file.status;
 }

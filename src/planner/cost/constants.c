@@ -9,8 +9,10 @@ const ssc_constant_entry ssc_constant_entries[] = {
         "a large multiplication's rate, over the device's best"},
     [SSC_MATMUL_TRAFFIC]       = {"matmul_traffic",        0.6,  0.7, 0.01,   10, 0,
         "how much of the time to move its operands a multiplication adds"},
-    [SSC_LOW_PRECISION_GAIN]   = {"low_precision_gain",    0.7,  0.3,    0,  1.2, 0.1,
+    [SSC_LOW_PRECISION_GAIN]   = {"low_precision_gain",    0.9,  0.3,    0,  1.2, 0.1,
         "the power of the peaks' ratio that fp8 and fp4 gain"},
+    [SSC_CAST_TRAFFIC]         = {"cast_traffic",            1,  0.7,    0,   20, 0.3,
+        "factor on the traffic of casting their inputs and widening their outputs"},
     [SSC_ATTENTION_EFFICIENCY] = {"attention_efficiency", 0.68,  0.4, 0.02,  1.5, 0.4,
         "flash attention's rate on long sequences, over the device's best"},
     [SSC_SCORE_TRAFFIC]        = {"score_traffic",           1,  0.5,  0.1,   20, 0.5,
@@ -29,6 +31,8 @@ const ssc_constant_entry ssc_constant_entries[] = {
         "the busiest rank's routed tokens, over the mean"},
     [SSC_LAUNCH_US]            = {"launch_us",             800,  0.8,    1,  1e5, 0.2,
         "the host's time to launch one layer's forward pass"},
+    [SSC_EXPERT_LAUNCHES]      = {"expert_launches",       2.5,  0.5,    0,   40, 0,
+        "that of dropless experts, which wait for counts from the device, over that"},
     [SSC_MICRO_BATCH_US]       = {"micro_batch_us",        500,    1,    1,  1e6, 0,
         "a stage's fixed time for each micro-batch"},
     [SSC_STEP_US]              = {"step_us",              3000,  1.5,    1,  1e8, 0,
@@ -43,6 +47,8 @@ const ssc_constant_entry ssc_constant_entries[] = {
         "its latency for each doubling of the nodes"},
     [SSC_CONGESTION]           = {"congestion",            0.1,    1,    0,    1, 0,
         "the power of the number of nodes by which bandwidth falls"},
+    [SSC_SHARD_STREAMING]      = {"shard_streaming",       0.9,  0.3,    0,    1, 0,
+        "how far ZeRO 3's steady transfers escape congestion and near the line's rate"},
     [SSC_SP_TRAFFIC]           = {"sp_traffic",            1.2,  0.3,  0.1,    8, 0,
         "factor on TP's traffic with sequence parallelism"},
     [SSC_EP_TRAFFIC]           = {"ep_traffic",              1,  0.7, 0.02,   20, 0,
@@ -53,6 +59,10 @@ const ssc_constant_entry ssc_constant_entries[] = {
         "the share of it that compute can hide, with ZeRO 0 and 1"},
     [SSC_SHARD_OVERLAP]        = {"shard_overlap",         0.8,  0.2,    0,    1, 0,
         "the same with ZeRO 2 and 3"},
+    [SSC_TP_OVERLAP]           = {"tp_overlap",            0.6,  0.4,    0,    1, 0,
+        "the share of TP's traffic that compute can hide, with tp_overlap"},
+    [SSC_EP_OVERLAP]           = {"ep_overlap",           0.65,  0.3,    0,    1, 0,
+        "the same of EP's, with ep_overlap"},
     [SSC_CP_OVERLAP]           = {"cp_overlap",            0.7,  0.4,    0,    1, 0,
         "the share of CP's traffic that attention can hide"},
     [SSC_SEND_EFFICIENCY]      = {"send_efficiency",       0.4,    1, 0.002,   4, 0,
@@ -65,6 +75,8 @@ const ssc_constant_entry ssc_constant_entries[] = {
         "the share of time that stages lose to each other, for each doubling of PP"},
     [SSC_STAGE_BALANCE]        = {"stage_balance",        0.03,    2,    0,    1, 0,
         "how far the last stage is spared layers to make up for the head"},
+    [SSC_TIME_SCALE]           = {"time_scale",              1,    0, 0.001, 1000, 0,
+        "factor on the whole step, where fitting the others would spoil the order"},
 
     [SSC_GRADIENT_MEMORY]      = {"gradient_memory",         1,  0.4,  0.1,    5, 0,
         "factor on the bytes of gradients"},
@@ -78,6 +90,8 @@ const ssc_constant_entry ssc_constant_entries[] = {
         "factor on those of stored attention scores"},
     [SSC_EXPERT_MEMORY]        = {"expert_memory",           1,  0.4,  0.1,    8, 0,
         "factor on those kept for routed tokens"},
+    [SSC_EXPERT_OUTPUT_MEMORY] = {"expert_output_memory", 0.02,    2,    0,    2, 0,
+        "the share of the experts' outputs that is kept for the router's gradient"},
     [SSC_LOGIT_MEMORY]         = {"logit_memory",            2,  0.7,  0.1,   16, 0,
         "the copies of the logits, at 2 bytes each"},
     [SSC_WORKING_MEMORY]       = {"working_memory",        0.5,  0.8, 0.01,   16, 0,
@@ -99,7 +113,8 @@ static ssc_constants usual_constants(void)
 
 ssc_calibration ssc_no_calibration(void)
 {
-    return (ssc_calibration){usual_constants(), .time_error = NAN, .memory_error = NAN};
+    return (ssc_calibration){usual_constants(), .time_error = NAN, .order_error = NAN,
+                             .memory_error = NAN};
 }
 
 const ssc_constants *ssc_constants_for(const ssc_calibration *calibration, const char *variant)

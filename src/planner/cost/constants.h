@@ -4,11 +4,13 @@
 
 #include "base/notes.h"
 #include "io/sink.h"
+#include "planner/cost/tuning.h"
 
 typedef enum {
     SSC_MATMUL_EFFICIENCY,
     SSC_MATMUL_TRAFFIC,
     SSC_LOW_PRECISION_GAIN,
+    SSC_CAST_TRAFFIC,
     SSC_ATTENTION_EFFICIENCY,
     SSC_SCORE_TRAFFIC,
     SSC_NORM_TRAFFIC,
@@ -18,6 +20,7 @@ typedef enum {
     SSC_RECOMPUTE_COST,
     SSC_EXPERT_IMBALANCE,
     SSC_LAUNCH_US,
+    SSC_EXPERT_LAUNCHES,
     SSC_MICRO_BATCH_US,
     SSC_STEP_US,
     SSC_LINK_EFFICIENCY,
@@ -25,17 +28,21 @@ typedef enum {
     SSC_NETWORK_EFFICIENCY,
     SSC_NETWORK_LATENCY_US,
     SSC_CONGESTION,
+    SSC_SHARD_STREAMING,
     SSC_SP_TRAFFIC,
     SSC_EP_TRAFFIC,
     SSC_DP_TRAFFIC,
     SSC_DP_OVERLAP,
     SSC_SHARD_OVERLAP,
+    SSC_TP_OVERLAP,
+    SSC_EP_OVERLAP,
     SSC_CP_OVERLAP,
     SSC_SEND_EFFICIENCY,
     SSC_SEND_LATENCY_US,
     SSC_SEND_OVERLAP,
     SSC_PIPELINE_JITTER,
     SSC_STAGE_BALANCE,
+    SSC_TIME_SCALE,
     SSC_FIRST_MEMORY_CONSTANT,
     SSC_GRADIENT_MEMORY = SSC_FIRST_MEMORY_CONSTANT,
     SSC_OPTIMIZER_MEMORY,
@@ -43,6 +50,7 @@ typedef enum {
     SSC_RESIDUAL_MEMORY,
     SSC_SCORE_MEMORY,
     SSC_EXPERT_MEMORY,
+    SSC_EXPERT_OUTPUT_MEMORY,
     SSC_LOGIT_MEMORY,
     SSC_WORKING_MEMORY,
     SSC_FIXED_MEMORY_GIB,
@@ -77,6 +85,8 @@ typedef struct {
     SSC_VEC(ssc_variant) variants;
     SSC_VEC(const char *) devices;   /* that the runs used */
     double time_error, memory_error; /* mean and relative, on rows held out; or NAN */
+    double order_error;              /* the same of a time over its job's mean */
+    uint32_t stated_settings;        /* a bit for each that the runs stated */
 } ssc_calibration;
 
 ssc_calibration ssc_no_calibration(void);

@@ -1,8 +1,7 @@
 /* The cost model: step time and peak memory of one layout. It allocates nothing.
  *
- * Ranks are placed with TP innermost, then CP, DP and PP. EP is laid over TP, CP and DP together,
- * and where there is any, TP does not split the routed experts. Gigabytes a second are bytes a
- * nanosecond, so times come out in nanoseconds. */
+ * Ranks are placed with TP innermost, then CP, DP and PP. ETP and then EP are laid over TP, CP and
+ * DP together. Gigabytes a second are bytes a nanosecond, so times come out in nanoseconds. */
 #ifndef SSC_PLANNER_COST_H
 #define SSC_PLANNER_COST_H
 
@@ -20,6 +19,7 @@ typedef struct {
     const ssc_constants *constants;
     ssc_workload workload;
     ssc_layout layout;
+    ssc_tuning tuning;
 } ssc_setup;
 
 /* These two fill their own fields of `estimate`, and each uses its own constants. */
@@ -56,12 +56,18 @@ ssc_holdings ssc_holdings_of(const ssc_setup *setup);
 
 typedef struct {
     double dense_layers, sparse_layers;
+    double heads; /* the model's own, and those of multi-token prediction */
     bool is_first, is_last;
 } ssc_stage;
 
-/* Layers are dealt evenly to the PP x VPP chunks. If some must get fewer, those are the last, then
- * the first, then the others from the end. This is how many come before a chunk. */
-int64_t ssc_layers_before(int64_t layers, int64_t chunk_count, int64_t chunk);
+/* How many layers come before one of the PP x VPP chunks. Without a cut they are dealt evenly; if
+ * some must get fewer, those are the last, then the first, then the others from the end. */
+int64_t ssc_layers_before(const ssc_setup *setup, int64_t chunk);
+/* Evens out the stages' operations, those of the head included. PP x VPP must not exceed the
+ * layers. */
+const ssc_cut *ssc_cut_by_cost(ssc_arena *arena, const ssc_setup *setup);
+/* NULL if the settings suit the model and the layout, or else why not, as a clause. */
+const char *ssc_check_tuning(ssc_arena *arena, const ssc_setup *setup);
 ssc_stage ssc_stage_at(const ssc_setup *setup, int64_t index);
 ssc_weights ssc_stage_weights(const ssc_setup *setup, const ssc_holdings *holdings,
                               const ssc_stage *stage);
@@ -69,7 +75,30 @@ ssc_weights ssc_stage_weights(const ssc_setup *setup, const ssc_holdings *holdin
 /* Gradients are accumulated in fp32, except that fp16 training leaves that to the optimizer. */
 static inline double ssc_gradient_bytes(const ssc_setup *setup)
 {
-    return setup->workload.precision == SSC_FP16 ? 2 : 4;
+    return (double)ssc_known_or(setup->tuning.grad_bytes,
+                                setup->workload.precision == SSC_FP16 ? 2 : 4);
+}
+
+/* ZeRO 3 that keeps its weights gathered works as a lower stage. */
+static inline int64_t ssc_zero_stage(const ssc_setup *setup)
+{
+    return setup->layout.zero == 3 && setup->tuning.reshard == 0 ? 2 - (setup->layout.pp > 1)
+                                                                 : setup->layout.zero;
+}
+
+/* The modules that are computed again, short of the whole layer. */
+static inline int64_t ssc_redone_modules(const ssc_setup *setup)
+{
+    if (setup->layout.recompute == SSC_RECOMPUTE_FULL)
+        return 0;
+    return setup->tuning.recompute_modules > 0                  ? setup->tuning.recompute_modules
+           : setup->layout.recompute == SSC_RECOMPUTE_SELECTIVE ? SSC_REDO_CORE
+                                                                : 0;
+}
+
+static inline bool ssc_is_low_precision(const ssc_setup *setup)
+{
+    return ssc_precision_ratio(setup->device, setup->workload.precision) > 1;
 }
 
 /* ---- Communication (network.c) ---- */
@@ -83,8 +112,15 @@ static inline double ssc_transfer_ns(ssc_route route, double size_bytes)
     return route.latency_ns + route.ns_per_byte * size_bytes;
 }
 
+static inline double ssc_exposed_ns(double transfer_ns, double cover_ns, double overlap)
+{
+    return transfer_ns - overlap * fmin(transfer_ns, cover_ns);
+}
+
 /* For groups of `size` ranks that lie `stride` apart. Bytes are those of the whole tensor. */
 ssc_route ssc_gather_route(const ssc_setup *setup, int64_t size, int64_t stride);
+/* The same for ZeRO's shards. */
+ssc_route ssc_shard_route(const ssc_setup *setup, int64_t size, int64_t stride);
 /* A token's way to its experts. Bytes are those of a rank's tokens, before they are copied. */
 ssc_route ssc_dispatch_route(const ssc_setup *setup);
 /* From one stage to the next. */

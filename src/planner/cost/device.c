@@ -8,6 +8,10 @@
 
 enum { FORMAT_VERSION = 1, MOST_FIGURE = 1 << 20 };
 
+#define SWITCH .mesh_ranks = 0
+#define MESH(ranks) .mesh_ranks = (ranks)
+#define TORUS(axes, side) .torus_axes = (axes), .torus_side = (side)
+
 /* A pattern matches a name as words_of() spells it, and the first match holds. The network is that
  * of the vendor's own servers. */
 static const struct {
@@ -15,47 +19,54 @@ static const struct {
     ssc_device device;
 } built_in[] = {
     // clang-format off
-    /*                                          peak   fp8    fp4  tf32  fp32 matmul  GiB  GB/s link   net node */
-    {"* v 100 *",             {"V100",            125,    0,     0,    0, 15.7,     0,  32,  900, 150, 6.25,   8}},
-    {"* t 4 *",               {"T4",               65,    0,     0,    0,  8.1,     0,  16,  320,  16, 6.25,   4}},
-    {"* a 10 *",              {"A10",             125,    0,     0, 62.5, 31.2,     0,  24,  600,  32, 12.5,   4}},
-    {"* a 40 *",             {"A40",             150,    0,     0,   75, 37.4,     0,  48,  696,  32, 12.5,   8}},
-    {"* rtx a 6000 *",       {"RTX-A6000",       155,    0,     0,   77, 38.7,     0,  48,  768,  32, 12.5,   8}},
-    {"* l 4 *",               {"L4",              121,  242,     0,   60, 30.3,     0,  24,  300,  32, 12.5,   8}},
-    {"* l 40 s *",            {"L40S",            362,  733,     0,  183, 91.6,     0,  48,  864,  32,   25,   8}},
-    {"* rtx 3090 *",          {"RTX-3090",         71,    0,     0, 35.6, 35.6,     0,  24,  936,  32, 1.25,   4}},
-    {"* rtx 4090 *",          {"RTX-4090",        165,  330,     0, 82.6, 82.6,     0,  24, 1008,  32, 1.25,   4}},
-    {"* a 100 *pci*",         {"A100-PCIe",       312,    0,     0,  156, 19.5,     0,  80, 1935,  32, 12.5,   8}},
-    {"* a 100 *40 g*",        {"A100-40GB",       312,    0,     0,  156, 19.5,   271,  40, 1555, 300,   25,   8}},
-    {"* a 100 *",             {"A100-80GB",       312,    0,     0,  156, 19.5,   271,  80, 2000, 300,   25,   8}},
-    {"* a 800 *",             {"A800",            312,    0,     0,  156, 19.5,   271,  80, 2000, 200,   25,   8}},
-    {"* h 20 *",              {"H20",             148,  296,     0,   74,   44,     0,  96, 4000, 450,   50,   8}},
-    {"* h 100 *pci*",         {"H100-PCIe",       756, 1513,     0,  378,   51,     0,  80, 2000,  63,   25,   8}},
-    {"* h 100 nvl *",         {"H100-NVL",        835, 1671,     0,  418,   60,     0,  94, 3900, 300,   25,   2}},
-    {"* h 100 *hbm 2 *",      {"H100-HBM2e",      989, 1979,     0,  495,   67,     0,  96, 2400, 450,   50,   8}},
-    {"* h 100 *",             {"H100-80GB",       989, 1979,     0,  495,   67,   720,  80, 3350, 450,   50,   8}},
-    {"* h 800 *",             {"H800",            989, 1979,     0,  495,   67,   720,  80, 3350, 200,   50,   8}},
-    {"* h 200 nvl *",         {"H200-NVL",        836, 1671,     0,  418,   60,     0, 141, 4800, 450,   50,   4}},
-    {"* h 200 *",             {"H200",            989, 1979,     0,  495,   67,   720, 141, 4800, 450,   50,   8}},
-    {"* gh 200 *",            {"GH200",           989, 1979,     0,  495,   67,   720,  96, 4000, 450,   25,   4}},
-    {"* b 200 *",             {"B200",           2250, 4500,  9000, 1125,   75,  1400, 180, 8000, 900,   50,   8}},
-    {"* b 300 *",             {"B300",           2250, 4500, 13500, 1125,   75,  1450, 268, 8000, 900,  100,   8}},
-    {"* gb 200 *",            {"GB200",          2500, 5000, 10000, 1250,   80,  1650, 186, 8000, 900,   50,  72}},
-    {"* gb 300 *",            {"GB300",          2500, 5000, 15000, 1250,   80,     0, 278, 8000, 900,  100,  72}},
-    {"* mi 210 *",            {"MI210",           181,    0,     0,    0, 45.3,     0,  64, 1638, 150,   25,   4}},
-    {"* instinct mi 250 *",   {"MI250X-die",    191.5,    0,     0,    0, 47.9,     0,  64, 1640, 175, 12.5,   8}},
-    {"* mi 250 *die *",       {"MI250X-die",    191.5,    0,     0,    0, 47.9,     0,  64, 1640, 175, 12.5,   8}},
-    {"* mi 250 *",            {"MI250X",          383,    0,     0,    0, 95.7,     0, 128, 3280, 350,   25,   4}},
-    {"* mi 300 x *",          {"MI300X",         1300, 2610,     0,  654,  163,   668, 192, 5300, 448,   50,   8}},
-    {"* mi 325 *",            {"MI325X",         1300, 2610,     0,  654,  163,   785, 256, 6000, 448,   50,   8}},
-    {"* mi 355 *",            {"MI355X",         2500, 5000, 10000,    0,  157,  1400, 288, 8000, 535,   50,   8}},
-    {"* gaudi 2 *",           {"Gaudi2",          432,  865,     0,    0,    0,   419,  96, 2460, 300, 37.5,   8}},
-    {"* gaudi 3 *",           {"Gaudi3",         1677, 1677,     0,    0,    0,  1243, 128, 3700, 600,   75,   8}},
-    {"* trainium 2 *",        {"Trainium2",       667, 1299,     0,    0,  181,     0,  96, 2900, 640,   25,  16}},
-    {"* tpu v 4 *",           {"TPU-v4",          275,    0,     0,    0,    0,     0,  32, 1200,  90,  6.3, 4096}},
-    {"* tpu v 5 *e *",        {"TPU-v5e",         197,    0,     0,    0,    0,     0,  16,  820,  90,  3.1, 256}},
-    {"* tpu v 5 *",           {"TPU-v5p",         459,    0,     0,    0,    0,     0,  95, 2760, 180,  6.3, 8960}},
-    {"* tpu v 6 *",           {"TPU-v6e",         918,  918,     0,    0,    0,     0,  32, 1600, 180,  3.1, 256}},
+    /*                                            peak   fp8    fp4  tf32  fp32 matmul  GiB  GB/s link   net  node */
+    {"* v 100 *pci*",        {"V100-PCIe",         112,    0,     0,    0,   14,     0,  32,  900,  16, 6.25,    8, SWITCH}},
+    {"* v 100 *",            {"V100",              125,    0,     0,    0, 15.7,     0,  32,  900, 150, 6.25,    8, SWITCH}},
+    {"* t 4 *",              {"T4",                 65,    0,     0,    0,  8.1,     0,  16,  320,  16, 6.25,    4, SWITCH}},
+    {"* a 10 *",             {"A10",               125,    0,     0, 62.5, 31.2,     0,  24,  600,  32, 12.5,    4, SWITCH}},
+    {"* a 40 *",             {"A40",               150,    0,     0,   75, 37.4,     0,  48,  696,  32, 12.5,    8, SWITCH}},
+    {"* rtx a 6000 *",       {"RTX-A6000",         155,    0,     0,   77, 38.7,     0,  48,  768,  32, 12.5,    8, SWITCH}},
+    {"* l 4 *",              {"L4",                121,  242,     0,   60, 30.3,     0,  24,  300,  32, 12.5,    8, SWITCH}},
+    {"* l 40 s *",           {"L40S",              362,  733,     0,  183, 91.6,     0,  48,  864,  32,   25,    8, SWITCH}},
+    {"* rtx 3090 *",         {"RTX-3090",           71,    0,     0, 35.6, 35.6,     0,  24,  936,  32, 1.25,    4, SWITCH}},
+    {"* rtx 4090 *",         {"RTX-4090",          165,  330,     0, 82.6, 82.6,     0,  24, 1008,  32, 1.25,    4, SWITCH}},
+    {"* a 100 *pci*40 g*",   {"A100-PCIe-40GB",    312,    0,     0,  156, 19.5,     0,  40, 1555,  32, 12.5,    8, SWITCH}},
+    {"* a 100 *pci*",        {"A100-PCIe",         312,    0,     0,  156, 19.5,     0,  80, 1935,  32, 12.5,    8, SWITCH}},
+    {"* a 100 *40 g*",       {"A100-40GB",         312,    0,     0,  156, 19.5,   271,  40, 1555, 300,   25,    8, SWITCH}},
+    {"* a 100 *",            {"A100-80GB",         312,    0,     0,  156, 19.5,   271,  80, 2000, 300,   25,    8, SWITCH}},
+    {"* a 800 *pci*",        {"A800-PCIe",         312,    0,     0,  156, 19.5,     0,  80, 1935,  32, 12.5,    8, SWITCH}},
+    {"* a 800 *",            {"A800",              312,    0,     0,  156, 19.5,   271,  80, 2000, 200,   25,    8, SWITCH}},
+    {"* h 20 *",             {"H20",               148,  296,     0,   74,   44,     0,  96, 4000, 450,   50,    8, SWITCH}},
+    {"* h 100 *pci*",        {"H100-PCIe",         756, 1513,     0,  378,   51,     0,  80, 2000,  63,   25,    8, SWITCH}},
+    {"* h 100 nvl *",        {"H100-NVL",          835, 1671,     0,  418,   60,     0,  94, 3900, 300,   25,    2, SWITCH}},
+    {"* h 100 *hbm 2 *",     {"H100-HBM2e",        989, 1979,     0,  495,   67,     0,  96, 2400, 450,   50,    8, SWITCH}},
+    {"* h 100 *",            {"H100-80GB",         989, 1979,     0,  495,   67,   720,  80, 3350, 450,   50,    8, SWITCH}},
+    {"* h 800 *pci*",        {"H800-PCIe",         756, 1513,     0,  378,   51,     0,  80, 2000,  63,   25,    8, SWITCH}},
+    {"* h 800 *",            {"H800",              989, 1979,     0,  495,   67,   720,  80, 3350, 200,   50,    8, SWITCH}},
+    {"* h 200 nvl *",        {"H200-NVL",          836, 1671,     0,  418,   60,     0, 141, 4800, 450,   50,    4, SWITCH}},
+    {"* h 200 *",            {"H200",              989, 1979,     0,  495,   67,   720, 141, 4800, 450,   50,    8, SWITCH}},
+    {"* gh 200 *",           {"GH200",             989, 1979,     0,  495,   67,   720,  96, 4000, 450,   25,    4, SWITCH}},
+    {"* b 200 *",            {"B200",             2250, 4500,  9000, 1125,   75,  1400, 180, 8000, 900,   50,    8, SWITCH}},
+    {"* b 300 *",            {"B300",             2250, 4500, 13500, 1125,   75,  1450, 268, 8000, 900,  100,    8, SWITCH}},
+    {"* gb 200 *",           {"GB200",            2500, 5000, 10000, 1250,   80,  1650, 186, 8000, 900,   50,   72, SWITCH}},
+    {"* gb 300 *",           {"GB300",            2500, 5000, 15000, 1250,   80,     0, 278, 8000, 900,  100,   72, SWITCH}},
+    {"* mi 210 *",           {"MI210",             181,    0,     0,    0, 45.3,     0,  64, 1638, 150,   25,    4, MESH(4)}},
+    {"* mi 250 *",           {"MI250X-die",      191.5,    0,     0,    0, 47.9,     0,  64, 1640, 350, 12.5,    8, MESH(8)}},
+    {"* mi 300 x *",         {"MI300X",           1300, 2610,     0,  654,  163,   668, 192, 5300, 448,   50,    8, MESH(8)}},
+    {"* mi 325 *",           {"MI325X",           1300, 2610,     0,  654,  163,   785, 256, 6000, 448,   50,    8, MESH(8)}},
+    {"* mi 355 *",           {"MI355X",           2500, 5000, 10000,    0,  157,  1400, 288, 8000, 535,   50,    8, MESH(8)}},
+    {"* gaudi 2 *",          {"Gaudi2",            432,  865,     0,    0,    0,   419,  96, 2460, 300, 37.5,    8, SWITCH}},
+    {"* gaudi 3 *",          {"Gaudi3",           1677, 1677,     0,    0,    0,  1243, 128, 3700, 600,   75,    8, SWITCH}},
+    {"* 910 b 3 *",          {"Ascend-910B3",      295,    0,     0,    0,    0,     0,  64, 1600, 196,   25,    8, MESH(8)}},
+    {"* 910 b 4 *",          {"Ascend-910B4",      246,    0,     0,    0,    0,     0,  64, 1600, 196,   25,    8, MESH(8)}},
+    {"* 910 b *",            {"Ascend-910B",       354,    0,     0,    0,    0,     0,  64, 1600, 196,   25,    8, MESH(8)}},
+    {"* 910 c 560 *",        {"Ascend-910C-560T",   246,    0,     0,    0,    0,     0,  64, 1600, 196, 24.5,  768, SWITCH}},
+    {"* 910 c *",            {"Ascend-910C",       354,    0,     0,    0,    0,     0,  64, 1600, 196, 24.5,  768, SWITCH}},
+    {"* trainium 2 *",       {"Trainium2",         667, 1299,     0,    0,  181,     0,  96, 2900, 640,   25,   16, SWITCH}},
+    {"* tpu v 4 *",          {"TPU-v4",            275,    0,     0,    0,    0,     0,  32, 1200,  90,  6.3, 4096, TORUS(3, 4)}},
+    {"* tpu v 5 *e *",       {"TPU-v5e",           197,    0,     0,    0,    0,     0,  16,  820,  90,  3.1,  256, TORUS(2, 16)}},
+    {"* tpu v 5 *",          {"TPU-v5p",           459,    0,     0,    0,    0,     0,  95, 2760, 180,  6.3, 8960, TORUS(3, 4)}},
+    {"* tpu v 6 *",          {"TPU-v6e",           918,  918,     0,    0,    0,     0,  32, 1600, 180,  3.1,  256, TORUS(2, 16)}},
     // clang-format on
 };
 
@@ -86,8 +97,9 @@ static void take_memory_from_name(ssc_arena *arena, const char *words, ssc_devic
                        (ssc_glob(" gb *", rest.at) && !ssc_glob(" gb ?00 *", rest.at));
         if (is_size && number > 0 && number < MOST_FIGURE && (double)number != device->memory_gib) {
             device->memory_gib = (double)number;
-            device->name = ssc_format(arena, "%.*s-%" PRId64 "GB", (int)strcspn(device->name, "-"),
-                                      device->name, number);
+            size_t kept = ssc_glob("*-??GB", device->name) ? strlen(device->name) - strlen("-80GB")
+                                                           : strlen(device->name);
+            device->name = ssc_format(arena, "%.*s-%" PRId64 "GB", (int)kept, device->name, number);
         }
     }
 }
@@ -97,6 +109,11 @@ const ssc_device *ssc_recognise_device(ssc_arena *arena, const char *name)
     const char *words = words_of(arena, name);
     for (size_t i = 0; i < SSC_COUNT(built_in); i++) {
         if (ssc_glob(built_in[i].pattern, words)) {
+            /* A card must not get the figures of the module of that name. */
+            bool is_card = strstr(words, " pci") || ssc_glob("* ?00 nvl *", words);
+            if (is_card && built_in[i].device.link_gb_per_s >= 200 &&
+                built_in[i].device.gpus_per_node == 8)
+                return NULL;
             ssc_device *device = SSC_KEEP(arena, built_in[i].device);
             take_memory_from_name(arena, words, device);
             return device;
@@ -115,8 +132,7 @@ static ssc_status find_built_in(ssc_arena *arena, const char *name, ssc_device *
     }
     ssc_text known = {.arena = arena};
     for (size_t i = 0; i < SSC_COUNT(built_in); i++)
-        if (i == 0 || strcmp(built_in[i].device.name, built_in[i - 1].device.name) != 0)
-            ssc_text_printf(&known, "%s, ", built_in[i].device.name);
+        ssc_text_printf(&known, "%s, ", built_in[i].device.name);
     return ssc_fail(error, SSC_EINPUT, "there is no device '%s'; there are %sor your own FILE.json",
                     name, ssc_text_string(&known));
 }
@@ -140,6 +156,7 @@ static ssc_status read_figures(const char *path, json_t *fields, ssc_device *dev
         {"link_gb_per_s", &device->link_gb_per_s, true},
         {"network_gb_per_s", &device->network_gb_per_s, true},
         {"gpus_per_node", &device->gpus_per_node, true},
+        {"mesh_ranks", &device->mesh_ranks, false},
     };
     for (size_t i = 0; i < SSC_COUNT(figures); i++) {
         const json_t *value = json_object_get(fields, figures[i].key);
@@ -170,6 +187,9 @@ static ssc_status read_device(ssc_arena *arena, const char *path, ssc_device *de
         return ssc_fail(error, SSC_EINPUT, "%s: %s", path, cause.message);
     if (json_object_get(fields, "peak_tflops"))
         device->matmul_tflops = 0;
+    /* A stated rate is what a group gets. */
+    if (json_object_get(fields, "link_gb_per_s"))
+        device->mesh_ranks = device->torus_axes = 0;
     device->name = ssc_keep(arena, name ? name : ssc_base_name(path));
 
     json_object_del(fields, "version");

@@ -13,6 +13,9 @@ typedef struct {
     /* One way and for each device: inside a node, and between nodes. */
     double link_gb_per_s, network_gb_per_s;
     double gpus_per_node;
+    /* Without either, a node has a switch. In a mesh each pair has its share of the links; in a
+     * torus the rate is that of one axis, which wraps round if it is `torus_side` long. */
+    double mesh_ranks, torus_axes, torus_side;
 } ssc_device;
 
 /* `name` is a built-in device, spelled as people or drivers do, or a file that ends in .json. */

@@ -7,6 +7,9 @@ static const double STREAMING_SHARE = 0.8;    /* of the memory's bandwidth, for 
 static const double HALF_RATE_TOKENS = 512;
 /* Backward over forward. Flash attention works out its scores again. */
 static const double MATMUL_BACKWARD = 2, FLASH_BACKWARD = 2.5, TRAFFIC_BACKWARD = 1.5;
+/* Of the traffic of sorting tokens and of their activation, when those are fused into the experts.
+ */
+static const double FUSED_TRAFFIC = 0.25;
 
 typedef struct {
     double forward_ns, backward_ns;
@@ -51,12 +54,25 @@ static double matmul_ns(const ssc_setup *setup, double tokens, ssc_matrix matrix
            setup->constants->of[SSC_MATMUL_TRAFFIC] * ssc_traffic_ns(setup, size_bytes);
 }
 
+/* In low precision an input is also cast, and the output is as wide as ever. */
+static double matrix_ns(const ssc_setup *setup, double tokens, ssc_matrix matrix)
+{
+    const double *k = setup->constants->of;
+    if (!ssc_is_low_precision(setup))
+        return matmul_ns(setup, tokens, matrix);
+    double gain = pow(ssc_precision_ratio(setup->device, setup->workload.precision),
+                      k[SSC_LOW_PRECISION_GAIN]);
+    double size_bytes = tokens * (3 * matrix.inputs + k[SSC_MATMUL_TRAFFIC] * matrix.outputs);
+    return matmul_ns(setup, tokens, matrix) / gain +
+           k[SSC_CAST_TRAFFIC] * ssc_traffic_ns(setup, size_bytes);
+}
+
 static double matrices_ns(const ssc_setup *setup, double tokens, ssc_matrices matrices)
 {
-    double sum_ns = 0, ratio = ssc_precision_ratio(setup->device, setup->workload.precision);
+    double sum_ns = 0;
     for (size_t i = 0; i < matrices.count; i++)
-        sum_ns += matmul_ns(setup, tokens, matrices.at[i]);
-    return ratio > 1 ? sum_ns / pow(ratio, setup->constants->of[SSC_LOW_PRECISION_GAIN]) : sum_ns;
+        sum_ns += matrix_ns(setup, tokens, matrices.at[i]);
+    return sum_ns;
 }
 
 static passes attention_core(const ssc_setup *setup)
@@ -69,6 +85,9 @@ static passes attention_core(const ssc_setup *setup)
     if (setup->workload.flash) {
         double rate = best_flops_per_ns(setup->device) * k[SSC_ATTENTION_EFFICIENCY] /
                       (1 + HALF_RATE_TOKENS * (double)setup->layout.cp / length);
+        if (setup->tuning.fp8_attention == 1)
+            rate *= pow(fmax(1, ssc_precision_ratio(setup->device, SSC_FP8)),
+                        k[SSC_LOW_PRECISION_GAIN] / 2);
         add(&core, tokens * ssc_attention_flops(model, setup->workload.seq_len) / rate,
             FLASH_BACKWARD);
         return core;
@@ -81,45 +100,85 @@ static passes attention_core(const ssc_setup *setup)
     return core;
 }
 
-/* `copies` MLPs of one width share the tokens. */
-static void add_mlps(const ssc_setup *setup, passes *sum, double copies, double tokens,
-                     double width)
+/* The forward pass of each part of a layer but the attention core. */
+typedef struct {
+    double projections_ns, norms_ns, rotary_ns;
+    double mlp_ns, mlp_activation_ns; /* in a sparse layer, of the shared experts */
+    double experts_ns, expert_activation_ns, sorting_ns;
+} modules;
+
+static double activation_ns(const ssc_setup *setup, double elements)
 {
-    double size_bytes = tokens * width * (setup->model->is_gated ? 8 : 6);
-    add(sum, copies * matrices_ns(setup, tokens / copies, ssc_mlp_matrices(setup->model, width)),
-        MATMUL_BACKWARD);
-    add(sum, setup->constants->of[SSC_ELEMENTWISE_TRAFFIC] * ssc_traffic_ns(setup, size_bytes),
-        TRAFFIC_BACKWARD);
+    return setup->constants->of[SSC_ELEMENTWISE_TRAFFIC] *
+           ssc_traffic_ns(setup, elements * (setup->model->is_gated ? 8 : 6));
 }
 
-static void add_routed_experts(const ssc_setup *setup, passes *sum)
+/* The busiest rank's routed tokens, over the mean. */
+static double imbalance(const ssc_setup *setup)
 {
-    const double *k = setup->constants->of;
-    double tokens = ssc_routed_tokens(setup) * k[SSC_EXPERT_IMBALANCE];
-    add_mlps(setup, sum, (double)setup->model->experts / (double)setup->layout.ep, tokens,
-             ssc_expert_width(setup));
-    /* Tokens are sorted by expert, and back. */
-    double size_bytes = 8 * tokens * (double)setup->model->hidden;
-    add(sum, k[SSC_ELEMENTWISE_TRAFFIC] * ssc_traffic_ns(setup, size_bytes), 1);
+    return setup->tuning.routing > SSC_ROUTING_REAL ? 1
+                                                    : setup->constants->of[SSC_EXPERT_IMBALANCE];
 }
 
-static passes outside_the_core(const ssc_setup *setup, bool is_sparse)
+static modules modules_of(const ssc_setup *setup, bool is_sparse)
 {
     const ssc_transformer *model = setup->model;
     const double *k = setup->constants->of;
     int64_t tp = setup->layout.tp;
-    double tokens = ssc_tokens(setup);
-    double size_bytes =
-        k[SSC_NORM_TRAFFIC] * 20 * ssc_residual_tokens(setup) * (double)model->hidden +
-        k[SSC_ELEMENTWISE_TRAFFIC] * 2 * tokens * ssc_attention_width(model, tp);
+    double tokens = ssc_tokens(setup), hidden = (double)model->hidden;
+    double width = (double)(is_sparse ? model->shared_width : model->mlp_width) / (double)tp;
+    modules all = {matrices_ns(setup, tokens, ssc_attention_matrices(model, tp)),
+                   k[SSC_NORM_TRAFFIC] *
+                       ssc_traffic_ns(setup, 20 * ssc_residual_tokens(setup) * hidden),
+                   k[SSC_ELEMENTWISE_TRAFFIC] *
+                       ssc_traffic_ns(setup, 2 * tokens * ssc_attention_width(model, tp)),
+                   matrices_ns(setup, tokens, ssc_mlp_matrices(model, width)),
+                   .mlp_activation_ns = activation_ns(setup, tokens * width)};
+    if (!is_sparse)
+        return all;
+    double routed = ssc_routed_tokens(setup) * imbalance(setup),
+           experts = (double)model->experts / (double)setup->layout.ep;
+    double unfused = setup->tuning.fused_experts == 1 ? FUSED_TRAFFIC : 1;
+    all.experts_ns = experts * matrices_ns(setup, routed / experts,
+                                           ssc_mlp_matrices(model, ssc_expert_width(setup)));
+    all.expert_activation_ns = unfused * activation_ns(setup, routed * ssc_expert_width(setup));
+    all.sorting_ns =
+        unfused * k[SSC_ELEMENTWISE_TRAFFIC] * ssc_traffic_ns(setup, 8 * routed * hidden);
+    return all;
+}
+
+static passes passes_of(const modules *all)
+{
     passes sum = {0};
-    add(&sum, matrices_ns(setup, tokens, ssc_attention_matrices(model, tp)), MATMUL_BACKWARD);
-    add(&sum, ssc_traffic_ns(setup, size_bytes), TRAFFIC_BACKWARD);
-    add_mlps(setup, &sum, 1, tokens,
-             (double)(is_sparse ? model->shared_width : model->mlp_width) / (double)tp);
-    if (is_sparse)
-        add_routed_experts(setup, &sum);
+    add(&sum, all->projections_ns + all->mlp_ns + all->experts_ns, MATMUL_BACKWARD);
+    add(&sum, all->norms_ns + all->rotary_ns + all->mlp_activation_ns + all->expert_activation_ns,
+        TRAFFIC_BACKWARD);
+    add(&sum, all->sorting_ns, 1);
     return sum;
+}
+
+/* The forward passes that are done again, but for the attention core's. */
+static double redone_ns(const ssc_setup *setup, const modules *all, bool is_sparse)
+{
+    int64_t redone = ssc_redone_modules(setup);
+    double mlp_ns = all->mlp_ns + all->mlp_activation_ns, sum_ns = 0;
+    /* Of keys, the output and the MLP's up-projection, which are about half and a third. */
+    if (redone & SSC_REDO_ALTERNATE)
+        return all->projections_ns / 2 + (all->mlp_ns + all->experts_ns) / 3 + all->norms_ns +
+               all->rotary_ns + all->mlp_activation_ns + all->expert_activation_ns +
+               all->sorting_ns;
+    if (redone & SSC_REDO_LATENT_UP && setup->model->kv_rank) {
+        ssc_matrices latent = ssc_attention_matrices(setup->model, setup->layout.tp);
+        sum_ns +=
+            matrices_ns(setup, ssc_tokens(setup), (ssc_matrices){{latent.at[1], latent.at[3]}, 2}) +
+            all->rotary_ns;
+    }
+    sum_ns +=
+        redone & SSC_REDO_NORMS ? all->norms_ns * 8 / 20 : 0; /* the rest adds the residuals */
+    sum_ns += redone & (is_sparse ? SSC_REDO_SHARED | SSC_REDO_EXPERTS : SSC_REDO_MLP) ? mlp_ns : 0;
+    sum_ns +=
+        redone & (SSC_REDO_EXPERT_ACTIVATION | SSC_REDO_EXPERTS) ? all->expert_activation_ns : 0;
+    return sum_ns + (redone & SSC_REDO_EXPERTS ? all->experts_ns + all->sorting_ns : 0);
 }
 
 /* A reduce-scatter and an all-gather of the residual stream, be they one all-reduce or apart. */
@@ -137,7 +196,19 @@ static double ep_exchange_ns(const ssc_setup *setup)
     double size_bytes =
         2 * ssc_tokens(setup) / (double)setup->layout.tp * (double)setup->model->hidden;
     return 2 * k[SSC_EP_TRAFFIC] *
-           ssc_transfer_ns(ssc_dispatch_route(setup), size_bytes * k[SSC_EXPERT_IMBALANCE]);
+           ssc_transfer_ns(ssc_dispatch_route(setup), size_bytes * imbalance(setup));
+}
+
+/* The ranks that split an expert gather its tokens, and scatter the sums. Without EP, and over the
+ * ranks of TP, that is the MLP's usual exchange. */
+static double etp_exchange_ns(const ssc_setup *setup)
+{
+    int64_t etp = ssc_etp(&setup->layout);
+    if (ssc_splits_experts_by_tp(&setup->layout))
+        return 0;
+    double size_bytes =
+        2 * ssc_routed_tokens(setup) * imbalance(setup) * (double)setup->model->hidden;
+    return 2 * ssc_transfer_ns(ssc_gather_route(setup, etp, 1), size_bytes);
 }
 
 /* Keys and values go round a ring under attention; going backward, so do their gradients. */
@@ -147,7 +218,8 @@ static passes exposed_cp(const ssc_setup *setup, passes core)
     double size_bytes =
         2 * ssc_tokens(setup) * (double)layout->cp * ssc_kv_width(setup->model, layout->tp);
     double ring_ns = ssc_transfer_ns(ssc_gather_route(setup, layout->cp, layout->tp), size_bytes);
-    double overlap = setup->constants->of[SSC_CP_OVERLAP];
+    double overlap =
+        setup->tuning.cp_method == SSC_CP_GATHERS ? 0 : setup->constants->of[SSC_CP_OVERLAP];
     return (passes){ring_ns - overlap * fmin(ring_ns, core.forward_ns),
                     2 * ring_ns - overlap * fmin(2 * ring_ns, core.backward_ns)};
 }
@@ -160,45 +232,76 @@ static double launch_wait_ns(double device_ns, double host_ns)
     return fmax(0, sqrt(sqrt(device * device + host * host)) - device_ns);
 }
 
+/* In plain layers' worth. A step of CP's ring launches a fifth as much as one. */
+static double count_launches(const ssc_setup *setup, bool is_sparse)
+{
+    const ssc_tuning *tuning = &setup->tuning;
+    if (ssc_has_any(tuning->cuda_graph, SSC_GRAPH_STEP | SSC_GRAPH_LAYER))
+        return 0;
+    if (ssc_has_any(tuning->cuda_graph, SSC_GRAPH_ATTENTION))
+        return 1;
+    double experts =
+        tuning->routing == SSC_ROUTING_DROPS ? 1 : setup->constants->of[SSC_EXPERT_LAUNCHES];
+    return 1 + is_sparse * experts + (double)(setup->layout.cp - 1) / 5;
+}
+
 /* Of one pass through a layer. */
 typedef struct {
-    double compute_ns, tp_ns, ep_ns, cp_ns, host_ns;
+    double compute_ns, tp_ns, etp_ns, ep_ns, cp_ns, host_ns;
 } pass;
 
-static void add_pass(ssc_work *work, ssc_cost part, pass one)
+static void add_pass(const ssc_setup *setup, ssc_work *work, ssc_cost part, pass one)
 {
-    double idle_ns =
-        launch_wait_ns(one.compute_ns + one.tp_ns + one.ep_ns + one.cp_ns, one.host_ns);
+    const double *k = setup->constants->of;
+    bool hides_tp = setup->tuning.tp_overlap == 1 && setup->layout.sp;
+    double tp_ns =
+        ssc_exposed_ns(one.tp_ns, one.compute_ns, hides_tp * k[SSC_TP_OVERLAP]) + one.etp_ns;
+    double ep_ns = ssc_exposed_ns(one.ep_ns, one.compute_ns,
+                                  (setup->tuning.ep_overlap == 1) * k[SSC_EP_OVERLAP]);
+    double idle_ns = launch_wait_ns(one.compute_ns + tp_ns + ep_ns + one.cp_ns, one.host_ns);
     work->idle_ns += idle_ns;
     work->parts_ns[part] += one.compute_ns + idle_ns;
-    work->parts_ns[SSC_COST_TP] += one.tp_ns;
-    work->parts_ns[SSC_COST_EP] += one.ep_ns;
+    work->parts_ns[SSC_COST_TP] += tp_ns;
+    work->parts_ns[SSC_COST_EP] += ep_ns;
     work->parts_ns[SSC_COST_CP] += one.cp_ns;
 }
 
 ssc_work ssc_layer_work(const ssc_setup *setup, bool is_sparse)
 {
-    passes core = attention_core(setup), rest = outside_the_core(setup, is_sparse);
-    passes cp = exposed_cp(setup, core);
-    /* Routing launches about as much as a layer does, and a step of the ring a fifth of that. */
-    double launches = 1 + is_sparse + (double)(setup->layout.cp - 1) / 5;
+    modules all = modules_of(setup, is_sparse);
+    passes core = attention_core(setup), rest = passes_of(&all), cp = exposed_cp(setup, core);
+    double exchange_ns = tp_exchange_ns(setup);
+    /* Experts that TP does not split take their tokens from where SP left them. */
+    bool splits_mlp = !is_sparse || setup->model->shared_width || !setup->layout.sp ||
+                      ssc_splits_experts_by_tp(&setup->layout);
     pass forward = {.compute_ns = core.forward_ns + rest.forward_ns,
-                    .tp_ns = 2 * tp_exchange_ns(setup),
+                    .tp_ns = (1 + splits_mlp) * exchange_ns,
+                    .etp_ns = is_sparse ? etp_exchange_ns(setup) : 0,
                     .ep_ns = is_sparse ? ep_exchange_ns(setup) : 0,
                     .cp_ns = cp.forward_ns,
-                    .host_ns = launches * SSC_US * setup->constants->of[SSC_LAUNCH_US]};
-    pass backward = {core.backward_ns + rest.backward_ns, forward.tp_ns, forward.ep_ns,
-                     cp.backward_ns, MATMUL_BACKWARD * forward.host_ns};
+                    .host_ns = count_launches(setup, is_sparse) * SSC_US *
+                               setup->constants->of[SSC_LAUNCH_US]};
+    pass backward = {core.backward_ns + rest.backward_ns,
+                     forward.tp_ns,
+                     forward.etp_ns,
+                     forward.ep_ns,
+                     cp.backward_ns,
+                     MATMUL_BACKWARD * forward.host_ns};
     ssc_work work = {0};
-    add_pass(&work, SSC_COST_FORWARD, forward);
-    add_pass(&work, SSC_COST_BACKWARD, backward);
-    if (setup->layout.recompute == SSC_RECOMPUTE_NONE)
-        return work;
-    pass again = setup->layout.recompute == SSC_RECOMPUTE_FULL
-                     ? forward
-                     : (pass){.compute_ns = core.forward_ns, .cp_ns = cp.forward_ns};
+    add_pass(setup, &work, SSC_COST_FORWARD, forward);
+    add_pass(setup, &work, SSC_COST_BACKWARD, backward);
+
+    int64_t redone = ssc_redone_modules(setup);
+    pass again = forward;
+    if (setup->layout.recompute != SSC_RECOMPUTE_FULL) {
+        bool has_core = redone & SSC_REDO_CORE, has_experts = redone & SSC_REDO_EXPERTS;
+        again = (pass){redone_ns(setup, &all, is_sparse) + has_core * core.forward_ns,
+                       redone & SSC_REDO_MLP && !is_sparse ? exchange_ns : 0,
+                       has_experts * forward.etp_ns, has_experts * forward.ep_ns,
+                       .cp_ns = has_core * cp.forward_ns};
+    }
     again.compute_ns *= setup->constants->of[SSC_RECOMPUTE_COST];
-    add_pass(&work, SSC_COST_RECOMPUTE, again);
+    add_pass(setup, &work, SSC_COST_RECOMPUTE, again);
     return work;
 }
 

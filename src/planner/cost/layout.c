@@ -28,7 +28,8 @@ ssc_workload ssc_unknown_workload(void)
 ssc_layout ssc_unknown_layout(void)
 {
     const int64_t none = SSC_UNKNOWN;
-    return (ssc_layout){none, none, none, none, none, none, none, none, none, none, none, none};
+    return (ssc_layout){none, none, none, none, none, none, none,
+                        none, none, none, none, none, none};
 }
 
 static const char *check_ranges(ssc_arena *arena, const ssc_workload *work,
@@ -50,6 +51,7 @@ static const char *check_ranges(ssc_arena *arena, const ssc_workload *work,
         {"VPP", layout->vpp, 1, SSC_MOST_DEGREE},
         {"CP", layout->cp, 1, SSC_MOST_DEGREE},
         {"EP", layout->ep, 1, SSC_MOST_DEGREE},
+        {"ETP", layout->etp, 1, SSC_MOST_DEGREE},
         {"OP", layout->op, 1, SSC_MOST_DEGREE},
         {"MBS", layout->mbs, 1, SSC_MOST_TOKENS},
         {"MBN", layout->mbn, 1, SSC_MOST_TOKENS},
@@ -129,6 +131,10 @@ static const char *check_groups(ssc_arena *arena, ssc_layout *layout)
     if (replicas * layout->tp % layout->ep)
         return ssc_format(arena, "EP %" PRId64 " does not divide DP x CP x TP, which is %" PRId64,
                           layout->ep, replicas * layout->tp);
+    if (replicas * layout->tp % (layout->ep * ssc_etp(layout)))
+        return ssc_format(
+            arena, "EP x ETP is %" PRId64 ", which does not divide DP x CP x TP, which is %" PRId64,
+            layout->ep * ssc_etp(layout), replicas * layout->tp);
     if (layout->vpp > 1 && layout->pp == 1)
         return ssc_format(arena, "VPP %" PRId64 " needs PP above 1", layout->vpp);
     return NULL;
@@ -151,8 +157,9 @@ const char *ssc_complete_layout(ssc_arena *arena, ssc_workload *workload, ssc_la
 
 const char *ssc_say_layout(ssc_arena *arena, const ssc_layout *layout)
 {
-    static const char *const names[] = {"TP", "PP", "VPP", "CP", "EP"};
-    const int64_t degrees[] = {layout->tp, layout->pp, layout->vpp, layout->cp, layout->ep};
+    static const char *const names[] = {"TP", "PP", "VPP", "CP", "EP", "ETP"};
+    const int64_t degrees[] = {layout->tp, layout->pp, layout->vpp,
+                               layout->cp, layout->ep, layout->etp};
     ssc_text text = {.arena = arena};
     ssc_text_printf(&text, "DP %" PRId64, layout->dp);
     for (size_t i = 0; i < SSC_COUNT(names); i++)

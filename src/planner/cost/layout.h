@@ -34,12 +34,25 @@ typedef struct {
 
 typedef struct {
     int64_t dp, tp, pp, vpp, cp, ep;
+    int64_t etp;       /* the ranks that split each routed expert; it may stay unknown */
     int64_t mbs, mbn;  /* a micro-batch's sequences, and the micro-batches of a step */
     int64_t zero;      /* 0 to 3 */
     int64_t op;        /* the ranks that ZeRO shards over */
     int64_t sp;        /* 0 or 1 */
     int64_t recompute; /* an ssc_recompute */
 } ssc_layout;
+
+/* Unless it is stated, TP splits the experts only where EP does not. */
+static inline int64_t ssc_etp(const ssc_layout *layout)
+{
+    return ssc_known_or(layout->etp, layout->ep > 1 ? 1 : layout->tp);
+}
+
+/* And by nothing else, as it does a dense MLP. */
+static inline bool ssc_splits_experts_by_tp(const ssc_layout *layout)
+{
+    return layout->ep == 1 && ssc_etp(layout) == layout->tp;
+}
 
 ssc_workload ssc_unknown_workload(void);
 ssc_layout ssc_unknown_layout(void);

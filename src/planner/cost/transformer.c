@@ -85,7 +85,7 @@ static double layer_weights(const ssc_transformer *model, int64_t experts)
 static double other_weights(const ssc_transformer *model)
 {
     int64_t norms = 2 * model->layers + 1, tables = model->is_tied ? 1 : 2;
-    return (double)(model->hidden * (norms + tables * model->vocabulary));
+    return (double)(model->hidden * (norms + tables * model->vocabulary)) + model->extra_embeddings;
 }
 
 double ssc_parameter_count(const ssc_transformer *model)
@@ -132,7 +132,8 @@ static split uneven_split(const ssc_transformer *model, const ssc_workload *work
          layout->tp % model->kv_heads != 0},
         {"TP", layout->tp, "the MLP's width", model->mlp_width,
          sparse_layers(model) < (double)model->layers},
-        {"TP", layout->tp, "an expert's width", model->expert_width, layout->ep == 1},
+        {layout->etp > 0 ? "ETP" : "TP", ssc_etp(layout), "an expert's width", model->expert_width,
+         true},
         {"CP", layout->cp, "seq_len", workload->seq_len, true},
         {"with SP, TP", layout->tp, "seq_len / CP", workload->seq_len / layout->cp, layout->sp},
         {"EP", layout->ep, "the number of experts", model->experts, true},

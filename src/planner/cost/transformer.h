@@ -7,7 +7,9 @@
 
 typedef struct {
     int64_t layers, hidden, vocabulary;
-    bool is_tied; /* the head is the embedding */
+    bool is_tied;            /* the head is the embedding */
+    double extra_embeddings; /* weights that only give each layer an input of its own */
+    int64_t mtp_layers;      /* for multi-token prediction; they are not among `layers` */
 
     int64_t heads, kv_heads;
     int64_t key_size, value_size; /* of one head */

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { FORMAT_VERSION = 1, MOST_VARIANTS = 1024, MOST_ERROR = 1000000, DIGITS = 6 };
+enum { FORMAT_VERSION = 2, MOST_VARIANTS = 1024, MOST_ERROR = 1000000, DIGITS = 6 };
 #define FORMAT_NAME "stepscope-calibration"
 
 typedef struct {
@@ -68,10 +68,29 @@ static double error_in(const json_t *document, const char *key)
     return share >= 0 && share <= MOST_ERROR ? share : NAN;
 }
 
-static bool has_usual_times(const ssc_constants *constants)
+/* With these values the terms that version 1 lacked vanish. */
+static void start_as_version_1(ssc_constants *constants)
+{
+    constants->of[SSC_LOW_PRECISION_GAIN] = 0.7;
+    constants->of[SSC_CAST_TRAFFIC] = constants->of[SSC_SHARD_STREAMING] = 0;
+    constants->of[SSC_EXPERT_LAUNCHES] = constants->of[SSC_EXPERT_OUTPUT_MEMORY] = 1;
+}
+
+static uint32_t settings_in(const json_t *names)
+{
+    uint32_t bits = 0;
+    for (size_t i = 0; i < json_array_size(names); i++)
+        for (size_t j = 0; j < SSC_SETTING_COUNT; j++)
+            bits |= (uint32_t)ssc_same_text(json_string_value(json_array_get(names, i)),
+                                            ssc_setting_entries[j].name)
+                    << j;
+    return bits;
+}
+
+static bool has_same_times(const ssc_constants *constants, const ssc_constants *usual)
 {
     for (size_t i = 0; i < SSC_FIRST_MEMORY_CONSTANT; i++)
-        if (constants->of[i] != ssc_constant_entries[i].usual)
+        if (constants->of[i] != usual->of[i])
             return false;
     return true;
 }
@@ -87,6 +106,11 @@ ssc_status ssc_read_calibration(ssc_arena *arena, const char *path, ssc_notes *n
     SSC_TRY(ssc_check_version(path, document, FORMAT_VERSION, error));
 
     *calibration = ssc_no_calibration();
+    if (json_integer_value(json_object_get(document, "version")) < 2)
+        start_as_version_1(&calibration->constants);
+    ssc_constants usual = calibration->constants;
+    calibration->stated_settings = settings_in(json_object_get(document, "settings"));
+    calibration->order_error = error_in(document, "order");
     calibration->time_error = error_in(document, "time");
     calibration->memory_error = error_in(document, "memory");
     const json_t *devices = json_object_get(document, "devices");
@@ -95,7 +119,7 @@ ssc_status ssc_read_calibration(ssc_arena *arena, const char *path, ssc_notes *n
             *SSC_PUSH(arena, calibration->devices) = json_string_value(json_array_get(devices, i));
     reader file = {arena, path, notes, error};
     SSC_TRY(read_constants(&file, document, "constants", &calibration->constants));
-    ssc_note(notes, "not_calibrated", has_usual_times(&calibration->constants),
+    ssc_note(notes, "not_calibrated", has_same_times(&calibration->constants, &usual),
              "%s is fitted to no times, so they can be a quarter off or more", path);
     return read_variants(&file, json_object_get(document, "variants"), calibration);
 }
@@ -132,8 +156,14 @@ static json_t *document_of(ssc_arena *arena, const ssc_calibration *calibration)
     SSC_EACH(device, calibration->devices)
         if (json_array_append_new(devices, json_string(*device)) != 0)
             ssc_out_of_memory(arena);
+    json_t *settings = put(arena, document, "settings", json_array());
+    for (size_t i = 0; i < SSC_SETTING_COUNT; i++)
+        if (calibration->stated_settings >> i & 1 &&
+            json_array_append_new(settings, json_string(ssc_setting_entries[i].name)) != 0)
+            ssc_out_of_memory(arena);
     json_t *errors = put(arena, document, "held_out_error", json_object());
     put(arena, errors, "time", real_or_null(calibration->time_error));
+    put(arena, errors, "order", real_or_null(calibration->order_error));
     put(arena, errors, "memory", real_or_null(calibration->memory_error));
     put_constants(arena, document, "constants", &calibration->constants, NULL);
     json_t *variants = put(arena, document, "variants", json_object());

@@ -2,11 +2,14 @@
 
 #define AT(member) offsetof(ssc_measured_run, member)
 
+#define SETTING(name, ...) {#name " ", SSC_CELL_SETTING, AT(tuning.name)},
+
 enum { LONGEST_HEADER = 64 };
 
 static const ssc_run_field fields[] = {
     /* The rest of what measure, plan and predict write. */
-    {"source idle idle_ns state_bytes activation_bytes limit_bytes fit mfu tokens_per_s problem ",
+    {"source idle idle_ns state_bytes activation_bytes limit_bytes fit mfu tokens_per_s problem "
+     "time_low_ns time_high_ns tier measure_next remedy ",
      SSC_CELL_UNUSED, 0},
     {"row ", SSC_CELL_COUNT, AT(stated_row)},
     {"model model_name ", SSC_CELL_NAME, AT(model)},
@@ -25,6 +28,7 @@ static const ssc_run_field fields[] = {
     {"vpp ", SSC_CELL_COUNT, AT(layout.vpp)},
     {"cp ", SSC_CELL_COUNT, AT(layout.cp)},
     {"ep ", SSC_CELL_COUNT, AT(layout.ep)},
+    {"etp ", SSC_CELL_COUNT, AT(layout.etp)},
     {"op ", SSC_CELL_COUNT, AT(layout.op)},
     {"mbs micro_batch_size ", SSC_CELL_COUNT, AT(layout.mbs)},
     {"mbn mb micro_batches ", SSC_CELL_COUNT, AT(layout.mbn)},
@@ -53,7 +57,8 @@ static const ssc_run_field fields[] = {
     {"cp_comm ", SSC_CELL_ESTIMATED_PART, AT(estimated_ns[SSC_COST_CP])},
     {"pp_comm ", SSC_CELL_ESTIMATED_PART, AT(estimated_ns[SSC_COST_PP])},
     {"bubble ", SSC_CELL_ESTIMATED_PART, AT(estimated_ns[SSC_COST_BUBBLE])},
-};
+    {"stage_layers ", SSC_CELL_CUT, AT(tuning.cut)},
+    SSC_SETTINGS(SETTING)};
 
 const ssc_run_field ssc_recompute_time_field = {"recompute ", SSC_CELL_ESTIMATED_PART,
                                                 AT(estimated_ns[SSC_COST_RECOMPUTE])};

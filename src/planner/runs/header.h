@@ -12,6 +12,8 @@ typedef enum {
     SSC_CELL_SWITCH,
     SSC_CELL_RECOMPUTE,
     SSC_CELL_PRECISION,
+    SSC_CELL_SETTING,
+    SSC_CELL_CUT,
     SSC_CELL_OUTCOME,
     SSC_CELL_MEMORY,
     SSC_CELL_TIME, /* this and the rest are times */

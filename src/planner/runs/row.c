@@ -17,6 +17,7 @@ ssc_measured_run ssc_unknown_run(void)
                             .stated_row = SSC_UNKNOWN,
                             .workload = ssc_unknown_workload(),
                             .layout = ssc_unknown_layout(),
+                            .tuning = ssc_unknown_tuning(),
                             .time_ns = NAN,
                             .total_ns = NAN,
                             .memory_bytes = NAN};
@@ -67,6 +68,7 @@ static const struct {
     {"VPP", offsetof(ssc_measured_run, layout.vpp)},
     {"CP", offsetof(ssc_measured_run, layout.cp)},
     {"EP", offsetof(ssc_measured_run, layout.ep)},
+    {"ETP", offsetof(ssc_measured_run, layout.etp)},
     {"MBS", offsetof(ssc_measured_run, layout.mbs)},
     {"MBN", offsetof(ssc_measured_run, layout.mbn)},
     {"zero", offsetof(ssc_measured_run, layout.zero)},

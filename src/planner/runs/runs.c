@@ -249,6 +249,16 @@ static ssc_status add_part(const cell *at, double *part_ns)
     return SSC_OK;
 }
 
+static ssc_status read_setting(const cell *at, ssc_tuning *tuning, int64_t *value)
+{
+    ssc_tuning_setting setting = (ssc_tuning_setting)(value - tuning->all);
+    *value = ssc_parse_setting(setting, at->text);
+    return *value != SSC_UNKNOWN
+               ? SSC_OK
+               : reject(at, ssc_format(at->in->arena, "is not %s",
+                                       ssc_say_setting_values(at->in->arena, setting)));
+}
+
 static ssc_status read_cell(const cell *at, const ssc_run_field *field, ssc_measured_run *run)
 {
     void *target = (char *)run + field->offset;
@@ -268,6 +278,12 @@ static ssc_status read_cell(const cell *at, const ssc_run_field *field, ssc_meas
         return read_recompute(at, target);
     case SSC_CELL_PRECISION:
         return read_precision(at, target);
+    case SSC_CELL_SETTING:
+        return read_setting(at, &run->tuning, target);
+    case SSC_CELL_CUT:
+        run->tuning.cut = ssc_parse_cut(at->in->arena, at->text);
+        return run->tuning.cut ? SSC_OK
+                               : reject(at, "is not each chunk's layers joined by +, as in 4+4+3");
     case SSC_CELL_OUTCOME:
         return read_outcome(at, run);
     case SSC_CELL_MEASURED_PART:

@@ -9,6 +9,7 @@
 #include "io/sink.h"
 #include "planner/cost/estimate.h"
 #include "planner/cost/layout.h"
+#include "planner/cost/tuning.h"
 
 /* The parts that a profile can tell apart. What they leave of the time is idle. */
 typedef enum {
@@ -32,6 +33,7 @@ typedef struct {
     const char *group; /* rows with equal text are alternatives for one job */
     ssc_workload workload;
     ssc_layout layout;
+    ssc_tuning tuning;
     ssc_outcome outcome;
     bool states_outcome;      /* if not, it is taken to be ok */
     double time_ns, total_ns; /* `time` and `TOTAL`; above 0 where known */
@@ -82,6 +84,7 @@ typedef enum {
     SSC_DIMENSION_VPP,
     SSC_DIMENSION_CP,
     SSC_DIMENSION_EP,
+    SSC_DIMENSION_ETP,
     SSC_DIMENSION_MBS,
     SSC_DIMENSION_MBN,
     SSC_DIMENSION_ZERO,

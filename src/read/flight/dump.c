@@ -8,9 +8,10 @@
 // clang-format off
 #define KEYS(X) \
     X(record_id) X(process_group) X(pg_id) X(collective_seq_id) X(p2p_seq_id) X(is_p2p) X(profiling_name) \
-    X(input_sizes) X(output_sizes) X(input_dtypes) X(output_dtypes) X(state) X(completed) X(retired) \
+    X(input_sizes) X(output_sizes) X(input_dtypes) X(output_dtypes) X(state) X(completed) X(started) X(retired) \
     X(time_created_ns) X(time_discovered_completed_ns) X(duration_ms) X(frames) X(filename) X(line) X(name) \
-    X(entries) X(pg_config) X(desc) X(ranks) X(pg_status) X(last_enqueued_collective)
+    X(entries) X(pg_config) X(desc) X(ranks) X(pg_status) X(last_enqueued_collective) \
+    X(last_completed_collective)
 #define KEY_NUMBER(key) KEY_##key,
 #define KEY_TEXT(key) #key,
 enum { KEYS(KEY_NUMBER) KEY_COUNT };
@@ -25,12 +26,17 @@ typedef struct {
 } entry;
 
 typedef struct {
+    int64_t enqueued, completed;
+} progress;
+
+typedef struct {
     ssc_reading *reading;
     ssc_data *data;
     ssc_recorder record;
     ssc_code_lines frames;
     ssc_names kind_keys, stack_keys;
-    ssc_map group_of_name, op_of_name;
+    ssc_map group_of_name, op_of_name, progress_of_id;
+    SSC_VEC(progress) progresses;
     SSC_VEC(entry) entries;
     int64_t unusable_count;
 } reader;
@@ -169,6 +175,7 @@ static ssc_datum fold_entry(reader *self, const ssc_datum *values)
     bool is_message = ssc_op_is_point_to_point(self->record.kinds.at[call.kind].op);
     call.sequence = number_in(self, values[is_message ? KEY_p2p_seq_id : KEY_collective_seq_id]);
     call.state = values[KEY_state] == ssc_key(KEY_completed) ? SSC_CALL_DONE
+                 : values[KEY_state] == ssc_key(KEY_started) ? SSC_CALL_STARTED
                  : values[KEY_retired] == SSC_DATUM_TRUE && !self->record.runs_ahead
                      ? SSC_CALL_RETIRED
                      : SSC_CALL_PENDING;
@@ -199,28 +206,47 @@ static ssc_datum fold(void *context, ssc_datums pairs)
 
 /* The parts of a batch stay scheduled for ever; one more entry after them has their state. Returns
  * whether there were parts. */
-static bool settle_batch(ssc_recorder *record, const ssc_call *closing, size_t fewest_parts)
+static bool settle_batch(ssc_recorder *record, const ssc_call *whole)
 {
-    uint32_t group = record->kinds.at[closing->kind].group;
+    uint32_t group = record->kinds.at[whole->kind].group;
     ssc_call *end = record->calls.at + record->calls.count, *part = end;
     while (part > record->calls.at && part[-1].state == SSC_CALL_PENDING &&
            record->kinds.at[part[-1].kind].group == group && part[-1].sequence == end[-1].sequence)
         part--;
-    if ((size_t)(end - part) < fewest_parts)
-        return false;
-    for (ssc_call whole = *closing; part < end; part++)
-        *part = (ssc_call){part->kind,      whole.state,      part->sequence,
-                           part->issued_ns, whole.latency_ns, whole.device_ns};
-    return true;
+    for (ssc_call *each = part; each < end; each++)
+        *each = (ssc_call){each->kind,      whole->state,      each->sequence,
+                           each->issued_ns, whole->latency_ns, whole->device_ns};
+    return part < end;
 }
 
-/* In a dump of pending entries only, that entry is absent once it has finished. */
-static void settle_unclosed_batch(ssc_recorder *record)
+/* A dump of pending entries only lacks that entry once it has finished, but keeps the parts. So in
+ * a group that sends in batches, messages without one are over. Streams finish out of turn, but not
+ * by much. */
+static void settle_unclosed_batches(reader *self, const bool *is_closed)
 {
-    settle_batch(record,
-                 &(ssc_call){SSC_LAST(record->calls).kind, SSC_CALL_DONE, .latency_ns = NAN,
-                             .device_ns = NAN},
-                 2);
+    enum { MOST_OUT_OF_TURN = 8 };
+    ssc_recorder *record = &self->record;
+    bool *is_batched = SSC_NEW(self->reading->scratch, bool, record->groups.count);
+    for (int settles = 0; settles < 2; settles++) {
+        SSC_EACH(call, record->calls) {
+            const ssc_call_kind *kind = &record->kinds.at[call->kind];
+            if (call->state != SSC_CALL_PENDING || !ssc_op_is_one_way(kind->op))
+                continue;
+            uint32_t index =
+                ssc_map_get(&self->progress_of_id, record->groups.at[kind->group].local_id);
+            const progress *counted = index != SSC_NONE ? &self->progresses.at[index] : NULL;
+            bool is_part = is_closed[call - record->calls.at] ||
+                           (call > record->calls.at && call[-1].sequence == call->sequence &&
+                            record->kinds.at[call[-1].kind].group == kind->group);
+            is_batched[kind->group] |=
+                is_part ||
+                (counted && call->sequence >= 0 && counted->completed >= call->sequence &&
+                 (counted->completed == counted->enqueued ||
+                  counted->completed - call->sequence > MOST_OUT_OF_TURN));
+            if (settles && is_batched[kind->group] && !is_closed[call - record->calls.at])
+                call->state = SSC_CALL_DONE;
+        }
+    }
 }
 
 static void take_entries(reader *self, ssc_datums listed)
@@ -228,24 +254,28 @@ static void take_entries(reader *self, ssc_datums listed)
     ssc_recorder *record = &self->record;
     record->calls.at = SSC_NEW(self->reading->arena, ssc_call, listed.count);
     record->is_whole = listed.count > 0;
-    int64_t next_id = 0;
-    bool is_batch_open = false;
+    bool *is_closed = SSC_NEW(self->reading->scratch, bool, listed.count), has_finished = false;
     SSC_EACH(each, listed) {
         uint64_t index = ~(uint64_t)ssc_datum_integer(*each);
         const entry *own = index < self->entries.count ? &self->entries.at[index] : NULL;
         self->unusable_count += !own;
-        record->is_whole &= own && own->record_id == next_id;
+        record->is_whole &= own && own->record_id == each - listed.at;
         if (!own)
             continue;
-        if (is_batch_open && own->record_id > next_id)
-            settle_unclosed_batch(record);
-        next_id = ssc_known_or(own->record_id, next_id) + 1;
-        is_batch_open = strcmp(record->kinds.at[own->call.kind].name, "coalesced") != 0;
-        if (is_batch_open || !settle_batch(record, &own->call, 1))
+        has_finished |= !ssc_is_unfinished(own->call.state);
+        if (strcmp(record->kinds.at[own->call.kind].name, "coalesced") != 0 ||
+            !settle_batch(record, &own->call)) {
             record->calls.at[record->calls.count++] = own->call;
+            continue;
+        }
+        for (size_t i = record->calls.count;
+             i-- > 0 && !is_closed[i] &&
+             record->calls.at[i].sequence == SSC_LAST(record->calls).sequence;)
+            is_closed[i] = true;
     }
-    if (is_batch_open && !record->is_whole)
-        settle_unclosed_batch(record);
+    record->lacks_finished = !has_finished;
+    if (!has_finished && record->runs_ahead)
+        settle_unclosed_batches(self, is_closed);
 }
 
 static void take_groups(reader *self, ssc_datums configs, ssc_datums statuses)
@@ -271,30 +301,36 @@ static void take_groups(reader *self, ssc_datums configs, ssc_datums statuses)
         ssc_spread_pairs(ssc_datum_pairs(self->data, statuses.at[i + 1]), values, KEY_COUNT);
         ssc_call_counter counter = {number_in(self, statuses.at[i]),
                                     number_in(self, values[KEY_last_enqueued_collective])};
-        if (counter.local_id != SSC_UNKNOWN && counter.enqueued != SSC_UNKNOWN)
-            *SSC_PUSH(arena, self->record.counters) = counter;
+        if (counter.local_id == SSC_UNKNOWN || counter.enqueued == SSC_UNKNOWN)
+            continue;
+        *SSC_PUSH(arena, self->record.counters) = counter;
+        *ssc_map_at(&self->progress_of_id, counter.local_id) = (uint32_t)self->progresses.count;
+        *SSC_PUSH(self->reading->scratch, self->progresses) = (progress){
+            counter.enqueued, ssc_max(-1, number_in(self, values[KEY_last_completed_collective]))};
     }
 }
 
 static ssc_status read_dump(ssc_reading *reading, ssc_error *error)
 {
     ssc_arena *scratch = reading->scratch;
-    reader self = {reading,
-                   .record = {reading->notes->source, .logged_rank = SSC_UNKNOWN},
-                   .frames.keys.arena = scratch,
-                   .kind_keys.arena = scratch,
-                   .stack_keys.arena = scratch,
-                   .group_of_name.arena = scratch,
-                   .op_of_name.arena = scratch};
+    reader self = {
+        reading,
+        .record = {reading->notes->source, .logged_rank = SSC_UNKNOWN, .highest_rank = SSC_UNKNOWN},
+        .frames.keys.arena = scratch,
+        .kind_keys.arena = scratch,
+        .stack_keys.arena = scratch,
+        .group_of_name.arena = scratch,
+        .op_of_name.arena = scratch,
+        .progress_of_id.arena = scratch};
     self.data = ssc_data_new(scratch, keys, KEY_COUNT, fold, &self);
     ssc_datum root, values[KEY_COUNT];
     SSC_TRY((ssc_is_pickle(ssc_source_head(reading->source))
                  ? ssc_read_pickle
                  : ssc_read_json_data)(self.data, reading->path, reading->source, &root, error));
     ssc_spread_pairs(ssc_datum_pairs(self.data, root), values, KEY_COUNT);
-    take_entries(&self, ssc_datum_items(self.data, values[KEY_entries]));
     take_groups(&self, ssc_datum_pairs(self.data, values[KEY_pg_config]),
                 ssc_datum_pairs(self.data, values[KEY_pg_status]));
+    take_entries(&self, ssc_datum_items(self.data, values[KEY_entries]));
     if (self.record.calls.count == 0 && (self.unusable_count || !values[KEY_pg_config]))
         return ssc_fail(error, SSC_EINPUT,
                         "%s: byte 0: no entry has a process_group and a collective_seq_id, as "
@@ -311,10 +347,12 @@ static int sniff_dump(const char *path, ssc_str head)
     (void)path;
     if (ssc_is_pickle(head))
         return ssc_str_find(head, "pg_config") || ssc_str_find(head, "profiling_name") ? 100 : 0;
-    if (!ssc_str_starts(ssc_str_trim(ssc_str_without_bom(head)), "{") || ssc_str_find(head, "\"ph\""))
+    if (!ssc_str_starts(ssc_str_trim(ssc_str_without_bom(head)), "{") ||
+        ssc_str_find(head, "\"ph\""))
         return 0;
     /* Traces have a pg_config too, but none of these. */
-    static const char *const signs[] = {"\"comm_lib_version\"", "\"profiling_name\"", "\"pg_status\""};
+    static const char *const signs[] = {"\"comm_lib_version\"", "\"profiling_name\"",
+                                        "\"pg_status\""};
     for (size_t i = 0; i < SSC_COUNT(signs); i++)
         if (ssc_str_find(head, signs[i]))
             return 100;

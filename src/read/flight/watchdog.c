@@ -73,9 +73,11 @@ static ssc_recorder *speaker_of(ssc_watchdog *self, ssc_str line, int64_t positi
     uint32_t *index = ssc_map_at(&self->record_of_rank, rank);
     if (*index == SSC_NONE) {
         *index = (uint32_t)reading->facts.recorders.count;
-        *SSC_PUSH(reading->arena, reading->facts.recorders) =
-            (ssc_recorder){reading->notes->source, rank, .runs_ahead = true};
+        *SSC_PUSH(reading->arena, reading->facts.recorders) = (ssc_recorder){
+            reading->notes->source, rank, .runs_ahead = true, .highest_rank = SSC_UNKNOWN};
     }
+    reading->facts.recorders.at[*index].may_hide_ranks |=
+        ssc_str_find(line, "x across cluster]") != NULL;
     return &reading->facts.recorders.at[*index];
 }
 
@@ -186,12 +188,10 @@ static void hear_nccl(ssc_watchdog *self, ssc_str line)
     speaker->has_failed |= !answers;
 }
 
-void ssc_hear_watchdog(ssc_watchdog *watchdog, ssc_str line)
+static void hear_message(ssc_watchdog *watchdog, ssc_str line)
 {
-    if (watchdog->tracing && memchr(line.at, '#', line.size))
-        hear_frame(watchdog, line);
-    if (!memchr(line.at, '[', line.size))
-        return;
+    int64_t rank = number_after(line, "[rank");
+    watchdog->highest_rank = ssc_max(watchdog->highest_rank, rank < SSC_MOST_CALLERS ? rank : 0);
     if (ssc_str_find(line, "Rank ") || ssc_str_find(line, "Stack trace of")) {
         hear_nccl(watchdog, line);
     } else if (ssc_str_find(line, "Timed out waiting") || ssc_str_find(line, " by peer") ||
@@ -203,4 +203,21 @@ void ssc_hear_watchdog(ssc_watchdog *watchdog, ssc_str line)
         if (speaker)
             speaker->has_failed = true;
     }
+}
+
+/* Ranks write to one pipe, so their messages may share a line. */
+void ssc_hear_watchdog(ssc_watchdog *watchdog, ssc_str line)
+{
+    if (watchdog->tracing && memchr(line.at, '#', line.size))
+        hear_frame(watchdog, line);
+    if (!memchr(line.at, '[', line.size))
+        return;
+    const char *start =
+        ssc_str_find(line, "[rank") && !ssc_str_find(line, "[rank=") ? "[rank" : "[E";
+    for (const char *next; line.size; line = next ? ssc_str_from(line, next) : ssc_str_of("")) {
+        next = ssc_str_find(ssc_str_skip(line, 1), start);
+        hear_message(watchdog, next ? ssc_str_before(line, next) : line);
+    }
+    if (watchdog->reading->facts.recorders.count)
+        watchdog->reading->facts.recorders.at->highest_rank = watchdog->highest_rank;
 }

@@ -9,7 +9,8 @@ typedef struct {
     ssc_reading *reading;
     ssc_map record_of_rank;
     int64_t latest_ns, timeout_ns; /* the former within the year */
-    uint32_t tracing;              /* the record whose stack is being printed, plus one */
+    int64_t highest_rank;
+    uint32_t tracing; /* the record whose stack is being printed, plus one */
 } ssc_watchdog;
 
 void ssc_hear_watchdog(ssc_watchdog *watchdog, ssc_str line);
