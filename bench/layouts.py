@@ -111,7 +111,7 @@ def report(name: str, constants: str, pairs: Sequence[Pair]) -> None:
         constants,
         str(len(pairs)),
         mean([abs(pair.estimated_ns / pair.measured_ns - 1) for pair in timed], ".1%"),
-        mean([spearman(group) for group in large], ".2f"),
+        mean([spearman(group) for group in large], ".3f"),
         mean([regret(group) for group in large], ".1%"),
         mean(memory_errors, ".1%"),
         mean(outcomes, ".0%"),

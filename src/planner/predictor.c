@@ -166,8 +166,9 @@ ssc_status ssc_set_up_cases(ssc_predictor *predictor, const ssc_runs *runs, cons
     const char *first_problem = NULL;
     size_t problem_count = 0;
     SSC_EACH(run, runs->rows) {
-        ssc_case each = {
-            *run, {.workload = run->workload, .layout = run->layout, .tuning = run->tuning}, NULL};
+        ssc_case each = {*run,
+                         {.workload = run->workload, .layout = run->layout, .tuning = run->tuning},
+                         .calibration = &predictor->calibration};
         each.problem =
             set_up_run(predictor, run->model, device ? device : run->device, &each.setup);
         if (each.problem && problem_count++ == 0)
@@ -186,4 +187,14 @@ ssc_status ssc_set_up_cases(ssc_predictor *predictor, const ssc_runs *runs, cons
 const ssc_calibration *ssc_predictor_calibration(const ssc_predictor *predictor)
 {
     return &predictor->calibration;
+}
+
+ssc_name ssc_job_of(ssc_names *jobs, const ssc_measured_run *run, const ssc_setup *setup)
+{
+    const ssc_workload *work = &setup->workload;
+    const char *key = ssc_format(
+        jobs->arena, "%p %p %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %s",
+        (const void *)setup->model, (const void *)setup->device, work->gpus, work->global_batch,
+        work->seq_len, work->precision, work->variant ? work->variant : "");
+    return ssc_intern(jobs, ssc_str_of(run->group ? run->group : key));
 }

@@ -2,6 +2,7 @@
 #ifndef SSC_PLANNER_PREDICTOR_H
 #define SSC_PLANNER_PREDICTOR_H
 
+#include "base/names.h"
 #include "base/notes.h"
 #include "planner/cost/cost.h"
 #include "planner/runs/runs.h"
@@ -23,6 +24,7 @@ SSC_CHECKED ssc_status ssc_set_up_job(ssc_predictor *predictor, const char *mode
 typedef struct {
     ssc_measured_run run;
     ssc_setup setup;
+    const ssc_calibration *calibration;
     const char *problem; /* a clause, such as "EP is 2, but the model has no experts" */
 } ssc_case;
 
@@ -32,6 +34,9 @@ typedef SSC_VEC(ssc_case) ssc_cases;
  * each run's. Warns if some have a problem, and fails if all do. */
 SSC_CHECKED ssc_status ssc_set_up_cases(ssc_predictor *predictor, const ssc_runs *runs,
                                         const char *device, ssc_cases *cases, ssc_error *error);
+
+/* Equal for the runs that are alternatives for one job. */
+ssc_name ssc_job_of(ssc_names *jobs, const ssc_measured_run *run, const ssc_setup *setup);
 
 const ssc_calibration *ssc_predictor_calibration(const ssc_predictor *predictor);
 

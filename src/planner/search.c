@@ -2,6 +2,7 @@
  * gain nothing, such as ZeRO on one rank, are tried only where the user asks for them. */
 #include "planner/search.h"
 
+#include "base/names.h"
 #include "base/stats.h"
 
 /* Past these, unless the user asks: more chunks only add sends, and shorter slices only latency. */
@@ -15,6 +16,8 @@ typedef struct {
     const ssc_limits *limits;
     ssc_setup setup;
     ssc_numbers gpu_divisors, batch_divisors;
+    ssc_map cut_of_chunks; /* by PP and VPP, in `cuts` */
+    SSC_VEC(const ssc_cut *) cuts;
     size_t most;
     double cutoff_ns; /* slower layouts cannot be among the best */
     ssc_shortlist shortlist;
@@ -63,19 +66,39 @@ static void keep_the_best(search *state)
     }
 }
 
+static const ssc_cut *cut_of(search *state)
+{
+    const ssc_layout *layout = &state->setup.layout;
+    if (!state->limits->cuts_by_cost || layout->pp == 1)
+        return NULL;
+    uint32_t *index = ssc_map_at(&state->cut_of_chunks, layout->pp * SSC_MOST_DEGREE + layout->vpp);
+    if (*index == SSC_NONE) {
+        *index = (uint32_t)state->cuts.count;
+        *SSC_PUSH(state->arena, state->cuts) = ssc_cut_by_cost(state->arena, &state->setup);
+    }
+    return state->cuts.at[*index];
+}
+
 static void evaluate(search *state)
 {
     ssc_shortlist *shortlist = &state->shortlist;
+    ssc_setup setup = state->setup;
+    setup.tuning.cut = cut_of(state);
+    ssc_suit_tuning(&setup);
     ssc_estimate estimate;
-    ssc_estimate_memory(&state->setup, &estimate);
-    ssc_candidate candidate = {state->setup.layout, NAN, estimate.memory_bytes,
+    ssc_estimate_memory(&setup, &estimate);
+    if (estimate.fit == SSC_DOES_NOT_FIT && estimate.state_bytes < estimate.limit_bytes &&
+        setup.tuning.recompute_modules == 0 && setup.layout.recompute == SSC_RECOMPUTE_NONE &&
+        state->limits->recompute.count == 0)
+        ssc_fit_by_modules(&setup, state->limits->framework, &estimate);
+    ssc_candidate candidate = {setup.layout, setup.tuning, NAN, estimate.memory_bytes,
                                shortlist->valid_count++};
     if (candidate.memory_bytes < shortlist->smallest.memory_bytes)
         shortlist->smallest = candidate;
     if (estimate.fit == SSC_DOES_NOT_FIT)
         return;
     shortlist->fitting_count++;
-    ssc_estimate_time(&state->setup, &estimate);
+    ssc_estimate_time(&setup, &estimate);
     candidate.time_ns = round(estimate.time_ns);
     if (candidate.time_ns < state->cutoff_ns)
         *SSC_PUSH(state->arena, shortlist->best) = candidate;
@@ -96,9 +119,12 @@ static void try_layout(search *state)
 static void try_recompute(search *state)
 {
     ssc_layout *layout = &state->setup.layout;
+    bool names_modules = state->setup.tuning.recompute_modules > 0;
+    const bool is_usual[SSC_RECOMPUTE_COUNT] = {
+        !names_modules, names_modules || !state->setup.workload.flash, !names_modules};
     for (layout->recompute = 0; layout->recompute < SSC_RECOMPUTE_COUNT; layout->recompute++)
         if (allows(state, &state->limits->recompute, layout->recompute,
-                   layout->recompute != SSC_RECOMPUTE_SELECTIVE || !state->setup.workload.flash))
+                   is_usual[layout->recompute]))
             try_layout(state);
 }
 
@@ -132,8 +158,10 @@ static void try_zero(search *state)
 {
     ssc_layout *layout = &state->setup.layout;
     int64_t usual_most = layout->dp * layout->cp == 1 ? 0 : layout->pp > 1 ? 1 : 3;
+    int64_t usual_least = state->limits->framework == SSC_TORCHTITAN ? ssc_min(usual_most, 2) : 0;
     for (layout->zero = 0; layout->zero <= 3; layout->zero++)
-        if (allows(state, &state->limits->zero, layout->zero, layout->zero <= usual_most))
+        if (allows(state, &state->limits->zero, layout->zero,
+                   layout->zero >= usual_least && layout->zero <= usual_most))
             try_op(state);
 }
 
@@ -171,6 +199,26 @@ static void try_micro_batches(search *state)
     }
 }
 
+/* Experts are split by TP's ranks where EP is not used, or has run out of experts. */
+static void try_etp(search *state)
+{
+    ssc_layout *layout = &state->setup.layout;
+    int64_t experts = state->setup.model->experts,
+            ranks = state->setup.workload.gpus / layout->pp / layout->ep;
+    if (experts == 0) {
+        try_micro_batches(state);
+        return;
+    }
+    SSC_EACH(etp, state->gpu_divisors) {
+        layout->etp = *etp;
+        bool is_usual = layout->ep == 1
+                            ? *etp == layout->tp
+                            : *etp == 1 || (layout->ep == experts && *etp == layout->tp);
+        if (ranks % *etp == 0 && allows(state, &state->limits->etp, *etp, is_usual))
+            try_micro_batches(state);
+    }
+}
+
 static void try_ep(search *state)
 {
     ssc_layout *layout = &state->setup.layout;
@@ -179,7 +227,7 @@ static void try_ep(search *state)
         layout->ep = *ep;
         if (ranks % *ep == 0 && ssc_max(1, state->setup.model->experts) % *ep == 0 &&
             allows(state, &state->limits->ep, *ep, true))
-            try_micro_batches(state);
+            try_etp(state);
     }
 }
 
@@ -207,7 +255,9 @@ static void try_pp(search *state)
     SSC_EACH(pp, state->gpu_divisors) {
         layout->pp = *pp;
         if (state->setup.workload.gpus / layout->tp % *pp == 0 &&
-            *pp <= state->setup.model->layers && allows(state, &state->limits->pp, *pp, true))
+            *pp <= state->setup.model->layers &&
+            (state->setup.tuning.schedule != SSC_DUAL_PIPE || *pp % 2 == 0) &&
+            allows(state, &state->limits->pp, *pp, true))
             try_cp(state);
     }
 }
@@ -229,11 +279,13 @@ ssc_shortlist ssc_search(ssc_arena *arena, const ssc_setup *job, const ssc_limit
                     .setup = *job,
                     .gpu_divisors = divisors_of(arena, job->workload.gpus),
                     .batch_divisors = divisors_of(arena, job->workload.global_batch),
+                    .cut_of_chunks.arena = arena,
                     .most = most,
                     .cutoff_ns = INFINITY,
                     .shortlist.smallest.memory_bytes = INFINITY,
                     .budget = budget,
                     .only_counts = true};
+    state.setup.layout = ssc_unknown_layout();
     /* Counting first is quick, so a search that is too large is refused before the work. */
     int64_t steps_before = budget->steps_left;
     try_tp(&state);

@@ -3,7 +3,7 @@
 #define SSC_PLANNER_SEARCH_H
 
 #include "base/words.h"
-#include "planner/cost/cost.h"
+#include "planner/recipe.h"
 
 #include <stdatomic.h>
 
@@ -14,11 +14,14 @@ typedef struct {
 typedef SSC_VEC(ssc_range) ssc_allowed;
 
 typedef struct {
-    ssc_allowed dp, tp, pp, vpp, cp, ep, mbs, mbn, zero, op, sp, recompute;
+    ssc_allowed dp, tp, pp, vpp, cp, ep, etp, mbs, mbn, zero, op, sp, recompute;
+    ssc_framework framework; /* what it cannot run is tried only if it is asked for */
+    bool cuts_by_cost;
 } ssc_limits;
 
 typedef struct {
     ssc_layout layout;
+    ssc_tuning tuning;
     double time_ns, memory_bytes;
     int64_t sequence; /* simpler layouts come sooner, and win ties */
 } ssc_candidate;
@@ -41,14 +44,5 @@ typedef struct {
  * leaves the budget below 0, it was too large or was interrupted, and its result is void. */
 ssc_shortlist ssc_search(ssc_arena *arena, const ssc_setup *job, const ssc_limits *limits,
                          size_t most, ssc_search_budget *budget);
-
-/* A layout in the words of the frameworks that run it. */
-typedef struct {
-    const char *flags;
-    const char *caveat; /* where the framework cannot do just what was estimated; or NULL */
-} ssc_flags;
-
-ssc_flags ssc_megatron_flags(ssc_arena *arena, const ssc_setup *setup);
-ssc_flags ssc_torchtitan_flags(ssc_arena *arena, const ssc_setup *setup);
 
 #endif

@@ -44,7 +44,31 @@
     X(TEXT, fit, "fits; tight, within a tenth of the limit; or no") \
     X(SHARE, mfu, "the model's operations, over the devices' 16-bit peak") \
     X(REAL, tokens_per_s, "of all devices together") \
-    X(TEXT, problem, "why the row has no estimate")
+    X(TEXT, problem, "why the row has no estimate") \
+    X(INTEGER, etp, "the ranks that split each routed expert") \
+    X(TEXT, recompute_modules, "the modules that are computed again: layernorm, moe_act, mla_up_proj, mlp, ...") \
+    X(INTEGER, offload_layers, "layers whose activations go to the host; no time is charged") \
+    X(INTEGER, grad_bytes, "size of a gradient: 2 or 4") \
+    X(INTEGER, moment_bytes, "size of each of Adam's moments") \
+    X(INTEGER, fp8_params, "1 if weights are gathered in low precision") \
+    X(INTEGER, fp8_attention, "1 if the attention core is in fp8") \
+    X(INTEGER, fp32_logits, "1 if the loss copies the logits to fp32") \
+    X(INTEGER, reshard, "0 if ZeRO 3 keeps its weights gathered") \
+    X(INTEGER, tp_overlap, "1 if TP's traffic runs beside compute") \
+    X(INTEGER, ep_overlap, "1 if EP's traffic does") \
+    X(TEXT, dispatcher, "alltoall, deepep or hybridep") \
+    X(TEXT, routing, "real, balanced by force, or drop") \
+    X(INTEGER, fused_experts, "1 if sorting and activation are fused into the experts") \
+    X(TEXT, cuda_graph, "none, step, layer, or modules such as attn+moe_router") \
+    X(TEXT, cp_method, "ring or allgather") \
+    X(TEXT, schedule, "1f1b, zb1p or dualpipe") \
+    X(INTEGER, mtp_layers, "layers for multi-token prediction") \
+    X(TEXT, stage_layers, "the layers of each chunk, joined by +; null if they are dealt evenly") \
+    X(TIME, time_low_ns, "the step should take this long at least, 9 times in 10") \
+    X(TIME, time_high_ns, "and this long at most") \
+    X(INTEGER, tier, "from 1; of one job's layouts that fit, those of a tier cannot be told apart") \
+    X(INTEGER, measure_next, "from 1: the few rows of a job that are most worth measuring") \
+    X(TEXT, remedy, "where it does not fit: the cheapest change that would make it")
 SSC_RESULT(predictions);
 
 #define ssc_search_columns(X) \
@@ -62,8 +86,9 @@ SSC_RESULT(search);
 #define ssc_launch_flags_columns(X) \
     X(INTEGER, row, "of predictions") \
     X(TEXT, framework, "megatron or torchtitan") \
-    X(TEXT, flags, "for its command line, beside those of the model and the data") \
-    X(TEXT, caveat, "where the framework cannot do just what was estimated")
+    X(TEXT, flags, "for Megatron's command line, or lines for torchtitan's recipe; beside those of the model and the data") \
+    X(TEXT, caveat, "where the framework cannot do just what was estimated") \
+    X(TEXT, environment, "a line for the shell, without which the framework refuses the flags")
 SSC_RESULT(launch_flags);
 
 #define ssc_constants_columns(X) \
@@ -79,7 +104,7 @@ SSC_RESULT(constants);
 
 #define ssc_calibration_columns(X) \
     X(TEXT, quantity, "time or memory: mean relative error; parts: share of the step misplaced; " \
-      "oom: share of outcomes told wrongly") \
+      "oom: share of outcomes told wrongly; order: share of pairs of one job's layouts in the wrong order") \
     X(INTEGER, rows, "that have this measurement") \
     X(SHARE, before, "the error with the usual constants") \
     X(SHARE, fitted, "with the fitted ones") \

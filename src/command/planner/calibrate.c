@@ -18,13 +18,15 @@ static bool has_measurement(const ssc_measured_run *run)
 static ssc_observations observations_in(ssc_task *task, const ssc_cases *cases)
 {
     ssc_observations observations = {0};
+    ssc_names jobs = {.arena = task->arena};
     int64_t unmeasured_count = 0;
     SSC_EACH(each, *cases) {
         const ssc_measured_run *run = &each->run;
         if (!has_measurement(run) && !(run->states_outcome && run->outcome == SSC_OUTCOME_OK))
             unmeasured_count++;
         else if (!each->problem)
-            *SSC_PUSH(task->arena, observations) = (ssc_observation){run, each->setup};
+            *SSC_PUSH(task->arena, observations) =
+                (ssc_observation){run, each->setup, ssc_job_of(&jobs, run, &each->setup)};
     }
     ssc_note(&task->result->job->notes, "row_not_measured", unmeasured_count,
              "%s %s not used: nothing was measured, or the run failed for an unknown cause",
@@ -41,11 +43,14 @@ static bool has_any_measurement(const ssc_observations *observations)
     return false;
 }
 
-static void list_devices(ssc_arena *arena, const ssc_observations *observations,
-                         ssc_calibration *calibration)
+static void describe_runs(ssc_arena *arena, const ssc_observations *observations,
+                          ssc_calibration *calibration)
 {
     SSC_EACH(each, *observations) {
         const char *name = each->setup.device->name;
+        for (size_t i = 0; i < SSC_SETTING_COUNT; i++)
+            calibration->stated_settings |= (uint32_t)(each->setup.tuning.all[i] != SSC_UNKNOWN)
+                                            << i;
         if (ssc_word_index(name, calibration->devices.at, calibration->devices.count) < 0)
             *SSC_PUSH(arena, calibration->devices) = name;
     }
@@ -82,15 +87,15 @@ static void warn_of_errors(ssc_task *task, const ssc_errors *fitted, const ssc_e
                      : "`stepscope validate` shows where");
 }
 
-static void judge(ssc_task *task, const ssc_observations *observations,
+static void judge(ssc_task *task, const ssc_observations *observations, const ssc_trial *trial,
                   ssc_calibration *calibration)
 {
-    static const char *const quantities[SSC_ERROR_COUNT] = {"time", "parts", "memory", "oom"};
+    static const char *const quantities[SSC_ERROR_COUNT] = {"time", "parts", "memory", "oom",
+                                                            "order"};
     ssc_calibration usual = ssc_no_calibration();
-    bool by_model;
-    ssc_errors before = ssc_errors_of(observations, &usual),
-               after = ssc_errors_of(observations, calibration),
-               held_out = ssc_held_out_errors(task->arena, observations, &by_model);
+    ssc_errors before = ssc_errors_of(task->arena, observations, &usual),
+               after = ssc_errors_of(task->arena, observations, calibration),
+               held_out = trial->errors;
     bool has_held_out = held_out.count[SSC_ERROR_OF_OUTCOME] > 0;
     for (ssc_error_kind kind = 0; kind < SSC_ERROR_COUNT; kind++)
         if (before.count[kind])
@@ -98,10 +103,11 @@ static void judge(ssc_task *task, const ssc_observations *observations,
                     .rows = before.count[kind], .before = ssc_mean_error(&before, kind),
                     .fitted = ssc_mean_error(&after, kind),
                     .held_out = ssc_mean_error(&held_out, kind),
-                    .held_out_by = !has_held_out ? NULL
-                                   : by_model    ? "model"
-                                                 : "layout");
+                    .held_out_by = !has_held_out        ? NULL
+                                   : trial->is_by_model ? "model"
+                                                        : "layout");
     calibration->time_error = ssc_mean_error(&held_out, SSC_ERROR_OF_TIME);
+    calibration->order_error = held_out.within_jobs;
     calibration->memory_error = ssc_mean_error(&held_out, SSC_ERROR_OF_MEMORY);
     warn_of_errors(task, &after, &held_out);
 }
@@ -119,9 +125,21 @@ static ssc_status calibrate(ssc_task *task, ssc_error *error)
     SSC_TRY(ssc_task_create(task, ssc_given(task, "output"), &ssc_calibration_file, &sink, error));
 
     ssc_fitted fitted = ssc_fit_constants(task->arena, &observations);
-    list_devices(task->arena, &observations, &fitted.calibration);
+    ssc_trial trial = ssc_hold_out(task->arena, &observations);
+    fitted.calibration = ssc_temper(task->arena, &observations, &fitted.calibration, trial.trust);
+    for (size_t i = 0; i < SSC_FIRST_MEMORY_CONSTANT && trial.trust < 1; i++) {
+        fitted.low.of[i] = fitted.high.of[i] = NAN;
+        fitted.doubt.of[i] = i == SSC_TIME_SCALE ? 0 : trial.trust > 0 ? fitted.doubt.of[i] : 1;
+    }
+    ssc_note(
+        &task->result->job->notes, "fit_tempered",
+        trial.trust<1, "the whole fit ranks runs held out worse than the usual constants do, so %s",
+                    trial.trust> 0
+            ? "its constants of time were drawn half way back"
+            : "only the level of times was fitted");
+    describe_runs(task->arena, &observations, &fitted.calibration);
     list_constants(task->result->tables, &fitted);
-    judge(task, &observations, &fitted.calibration);
+    judge(task, &observations, &trial, &fitted.calibration);
     ssc_str text = ssc_calibration_json(task->arena, &fitted.calibration);
     ssc_sink_write(sink, text.at, text.size);
     return ssc_sink_close(sink, error);

@@ -5,7 +5,8 @@
 #include "planner/search.h"
 #include "render/screens/screens.h"
 
-static ssc_status set_up_job(ssc_task *task, ssc_setup *job, double *time_error, ssc_error *error)
+static ssc_status set_up_job(ssc_task *task, ssc_plan_request *request,
+                             const ssc_calibration **fitted, ssc_error *error)
 {
     ssc_notes *notes = &task->result->job->notes;
     const char *calibration = ssc_given(task, "calibration"), *device = ssc_given(task, "device");
@@ -17,8 +18,17 @@ static ssc_status set_up_job(ssc_task *task, ssc_setup *job, double *time_error,
     ssc_predictor *predictor;
     SSC_TRY(ssc_predictor_open(task->arena, ssc_given(task, "model"), calibration, notes,
                                &predictor, error));
-    SSC_TRY(ssc_set_up_job(predictor, NULL, device, job, error));
-    *time_error = ssc_predictor_calibration(predictor)->time_error;
+    SSC_TRY(ssc_set_up_job(predictor, NULL, device, &request->job, error));
+    *fitted = ssc_predictor_calibration(predictor);
+    /* A calibration's constants have absorbed the settings that its runs did not state. */
+    uint32_t assumed =
+        calibration ? (*fitted)->stated_settings | 1U << SSC_SETTING_recompute_modules : UINT32_MAX;
+    request->limits.cuts_by_cost = request->recipe == 0;
+    ssc_assume_recipe(&request->job, request->limits.framework, request->recipe == 0 ? assumed : 0);
+    ssc_note(notes, "recipe_assumed", request->recipe == 0,
+             "settings that were not given are those of a current recipe for %s%s; see --recipe",
+             ssc_framework_names[request->limits.framework],
+             calibration ? ", as far as the calibration's runs stated them" : "");
     return SSC_OK;
 }
 
@@ -44,27 +54,29 @@ static void describe_search(ssc_task *task, const ssc_setup *job, const ssc_shor
             .fitting = found->fitting_count, .time_error = time_error);
 }
 
-static ssc_cases cases_of(ssc_task *task, const ssc_setup *job, const ssc_shortlist *found)
+static ssc_cases cases_of(ssc_task *task, const ssc_setup *job, const ssc_calibration *calibration,
+                          const ssc_shortlist *found)
 {
     ssc_cases cases = {0};
-    ssc_case each = {.run = ssc_unknown_run(), .setup = *job};
+    ssc_case each = {.run = ssc_unknown_run(), .setup = *job, .calibration = calibration};
     each.run.model = model_name(task);
     SSC_EACH(candidate, found->best) {
         each.run.number = (int64_t)cases.count + 1;
         each.setup.layout = candidate->layout;
+        each.setup.tuning = candidate->tuning;
         *SSC_PUSH(task->arena, cases) = each;
     }
     return cases;
 }
 
-static void list_flags(ssc_task *task, const ssc_case *chosen, int framework)
+static void list_flags(ssc_task *task, const ssc_case *chosen, ssc_framework framework)
 {
     ssc_flags flags = framework == SSC_TORCHTITAN
                           ? ssc_torchtitan_flags(task->arena, &chosen->setup)
                           : ssc_megatron_flags(task->arena, &chosen->setup);
     SSC_ADD(task->result->tables, launch_flags, .row = chosen->run.number,
             .framework = ssc_framework_names[framework], .flags = flags.flags,
-            .caveat = flags.caveat);
+            .caveat = flags.caveat, .environment = flags.environment);
 }
 
 static ssc_status search(ssc_task *task, const ssc_plan_request *request, ssc_shortlist *found,
@@ -90,14 +102,14 @@ static ssc_status search(ssc_task *task, const ssc_plan_request *request, ssc_sh
 static ssc_status plan(ssc_task *task, ssc_error *error)
 {
     ssc_plan_request request;
-    double time_error;
+    const ssc_calibration *calibration;
     SSC_TRY(ssc_read_plan_options(task, &request, error));
-    SSC_TRY(set_up_job(task, &request.job, &time_error, error));
+    SSC_TRY(set_up_job(task, &request, &calibration, error));
     ssc_shortlist found;
     SSC_TRY(search(task, &request, &found, error));
-    describe_search(task, &request.job, &found, time_error);
+    describe_search(task, &request.job, &found, calibration->time_error);
 
-    ssc_cases cases = cases_of(task, &request.job, &found);
+    ssc_cases cases = cases_of(task, &request.job, calibration, &found);
     if (cases.count == 0)
         ssc_find_nothing_fits(task, &request, &found);
     else if ((size_t)request.chosen_row > cases.count)
@@ -105,7 +117,7 @@ static ssc_status plan(ssc_task *task, ssc_error *error)
                           ssc_format(task->arena, "one of the %zu rows that fit", cases.count),
                           error);
     else
-        list_flags(task, &cases.at[request.chosen_row - 1], request.framework);
+        list_flags(task, &cases.at[request.chosen_row - 1], request.limits.framework);
     SSC_TRY(ssc_list_predictions(task, &cases, error));
     const char *page = ssc_given(task, "output");
     return page ? ssc_write_page(task, page, error) : SSC_OK;

@@ -11,11 +11,8 @@ typedef struct {
     ssc_setup job; /* without a layout */
     ssc_limits limits;
     int64_t top, chosen_row;
-    int framework; /* an ssc_framework */
+    int recipe; /* 0 for the framework's current one, 1 for a plain run */
 } ssc_plan_request;
-
-typedef enum { SSC_MEGATRON, SSC_TORCHTITAN, SSC_FRAMEWORK_COUNT } ssc_framework;
-extern const char *const ssc_framework_names[SSC_FRAMEWORK_COUNT];
 
 extern const ssc_option ssc_plan_options[];
 /* Fills all but the job's model, device and constants. */
@@ -51,6 +48,8 @@ SSC_CHECKED ssc_status ssc_read_cases(ssc_task *task, ssc_cases *cases, ssc_erro
 /* Fills `predictions` and its chart, and writes --debug-csv. */
 SSC_CHECKED ssc_status ssc_list_predictions(ssc_task *task, const ssc_cases *cases,
                                             ssc_error *error);
+/* Gives the rows of those cases their ranges and tiers, and marks those to measure next. */
+void ssc_list_doubts(ssc_arena *arena, const ssc_cases *cases, ssc_predictions_rows *rows);
 
 /* The CSV in which `measure` collects runs. */
 extern const ssc_file_kind ssc_measured_file;

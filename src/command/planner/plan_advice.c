@@ -30,7 +30,10 @@ SSC_PRINTF(2) static void add_remedy(adviser *self, const char *format, ...)
 
 static void try_without_limits(adviser *self)
 {
-    ssc_shortlist found = try_search(self, &self->request->job, &(ssc_limits){0});
+    const ssc_limits *limits = &self->request->limits;
+    ssc_shortlist found = try_search(
+        self, &self->request->job,
+        &(ssc_limits){.framework = limits->framework, .cuts_by_cost = limits->cuts_by_cost});
     if (found.best.count)
         add_remedy(self, "lift the limits, for %s",
                    ssc_say_layout(self->advice.arena, &found.best.at->layout));
@@ -57,6 +60,24 @@ static void try_shorter_sequences(adviser *self)
         }
 }
 
+static void try_settings(adviser *self)
+{
+    const ssc_setup *given = &self->request->job;
+    const struct {
+        ssc_tuning_setting setting;
+        int64_t value;
+    } savings[] = {{SSC_SETTING_grad_bytes, 2},
+                   {SSC_SETTING_moment_bytes, 2},
+                   {SSC_SETTING_offload_layers, given->model->layers - 1}};
+    for (size_t i = 0; i < SSC_COUNT(savings); i++) {
+        ssc_setup job = *given;
+        job.tuning.all[savings[i].setting] = savings[i].value;
+        if (given->tuning.all[savings[i].setting] != savings[i].value && would_fit(self, &job))
+            add_remedy(self, "--%s %" PRId64, ssc_setting_entries[savings[i].setting].option,
+                       savings[i].value);
+    }
+}
+
 static void try_flash(adviser *self)
 {
     ssc_setup job = self->request->job;
@@ -71,11 +92,13 @@ void ssc_find_nothing_fits(ssc_task *task, const ssc_plan_request *request,
     ssc_arena *arena = task->arena;
     ssc_setup closest = request->job;
     closest.layout = found->smallest.layout;
+    closest.tuning = found->smallest.tuning;
     ssc_estimate estimate = ssc_estimate_of(&closest);
 
     adviser self = {request, ssc_whole_budget(task), {.arena = arena}};
     try_without_limits(&self);
     try_flash(&self);
+    try_settings(&self);
     try_more_devices(&self);
     try_shorter_sequences(&self);
     double needed_gib = closest.device->memory_gib * estimate.memory_bytes / estimate.limit_bytes;

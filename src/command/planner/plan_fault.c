@@ -79,6 +79,7 @@ static const char *fault_of_layout(ssc_arena *arena, const ssc_plan_request *req
     layout.pp = pinned(&limits->pp);
     layout.cp = pinned(&limits->cp);
     layout.ep = pinned(&limits->ep);
+    layout.etp = pinned(&limits->etp);
     layout.sp = ssc_known_or(pinned(&limits->sp), 0);
     if (layout.tp != SSC_UNKNOWN && layout.pp != SSC_UNKNOWN && layout.cp != SSC_UNKNOWN) {
         layout.dp = pinned(&limits->dp);

@@ -3,7 +3,7 @@
 
 enum { USUAL_TOP = 10000, MOST_TOP = 10000000 };
 
-const char *const ssc_framework_names[] = {"megatron", "torchtitan"};
+#define SETTING_OPTION(name, option, kind, meaning, ...) {option, "VALUE", meaning, SSC_OPTIONAL},
 
 const ssc_option ssc_plan_options[] = {
     {"model", "CONFIG", "a Hugging Face config.json, or its folder", SSC_REQUIRED},
@@ -23,6 +23,7 @@ const ssc_option ssc_plan_options[] = {
     {"vpp", "VALUES", "chunks of layers in a stage", SSC_OPTIONAL},
     {"cp", "VALUES", "context-parallel degrees", SSC_OPTIONAL},
     {"ep", "VALUES", "expert-parallel degrees", SSC_OPTIONAL},
+    {"etp", "VALUES", "ranks that split each routed expert", SSC_OPTIONAL},
     {"mbs", "VALUES", "sequences in a micro-batch", SSC_OPTIONAL},
     {"mbn", "VALUES", "micro-batches in a step", SSC_OPTIONAL},
     {"zero", "VALUES", "ZeRO stages, from 0 to 3", SSC_OPTIONAL},
@@ -31,8 +32,10 @@ const ssc_option ssc_plan_options[] = {
     {"recompute", "VALUES", "none, selective or full", SSC_OPTIONAL},
     {"top", "N", "keep this many layouts; 10000 by default", SSC_OPTIONAL},
     {"row", "N", "give the parts and flags of this row, not the first", SSC_OPTIONAL},
-    {"framework", "NAME", "flags for megatron (default) or torchtitan", SSC_OPTIONAL},
-    SSC_DEBUG_CSV_OPTION,
+    {"framework", "NAME", "megatron (default) or torchtitan: whose recipe and flags", SSC_OPTIONAL},
+    {"recipe", "NAME", "current (default), or plain to assume none of the settings below",
+     SSC_OPTIONAL},
+    SSC_SETTINGS(SETTING_OPTION) SSC_DEBUG_CSV_OPTION,
     SSC_PAGE_OPTION,
     {0},
 };
@@ -95,6 +98,7 @@ static ssc_status read_limits(ssc_task *task, ssc_limits *limits, ssc_error *err
         {"vpp", &limits->vpp, 1, SSC_MOST_DEGREE, NULL},
         {"cp", &limits->cp, 1, SSC_MOST_DEGREE, NULL},
         {"ep", &limits->ep, 1, SSC_MOST_DEGREE, NULL},
+        {"etp", &limits->etp, 1, SSC_MOST_DEGREE, NULL},
         {"mbs", &limits->mbs, 1, SSC_MOST_TOKENS, NULL},
         {"mbn", &limits->mbn, 1, SSC_MOST_TOKENS, NULL},
         {"zero", &limits->zero, 0, 3, NULL},
@@ -125,17 +129,34 @@ static ssc_status read_workload(ssc_task *task, ssc_workload *work, ssc_error *e
                                           : SSC_OK;
 }
 
+static ssc_status read_tuning(ssc_task *task, ssc_tuning *tuning, ssc_error *error)
+{
+    *tuning = ssc_unknown_tuning();
+    for (ssc_tuning_setting each = 0; each < SSC_SETTING_COUNT; each++) {
+        ssc_setting asked = ssc_asked(task, ssc_setting_entries[each].option);
+        if (asked.value &&
+            (tuning->all[each] = ssc_parse_setting(each, asked.value)) == SSC_UNKNOWN)
+            return ssc_reject(asked, ssc_say_setting_values(task->arena, each), error);
+    }
+    return SSC_OK;
+}
+
 ssc_status ssc_read_plan_options(ssc_task *task, ssc_plan_request *request, ssc_error *error)
 {
     if (task->operand_count)
         return ssc_fail(error, SSC_EUSAGE, "plan takes only options, and not '%s'",
                         task->operands[0]);
     *request = (ssc_plan_request){.top = USUAL_TOP, .chosen_row = 1};
-    request->job.tuning = ssc_unknown_tuning();
+    SSC_TRY(read_tuning(task, &request->job.tuning, error));
     SSC_TRY(read_workload(task, &request->job.workload, error));
     SSC_TRY(read_limits(task, &request->limits, error));
     SSC_TRY(ssc_read_whole(ssc_asked(task, "top"), 1, MOST_TOP, &request->top, error));
     SSC_TRY(ssc_read_whole(ssc_asked(task, "row"), 1, request->top, &request->chosen_row, error));
-    return ssc_read_choice(ssc_asked(task, "framework"), ssc_framework_names, SSC_FRAMEWORK_COUNT,
-                           &request->framework, error);
+    static const char *const recipes[] = {"current", "plain"};
+    int framework = SSC_MEGATRON;
+    SSC_TRY(ssc_read_choice(ssc_asked(task, "framework"), ssc_framework_names, SSC_FRAMEWORK_COUNT,
+                            &framework, error));
+    request->limits.framework = (ssc_framework)framework;
+    return ssc_read_choice(ssc_asked(task, "recipe"), recipes, SSC_COUNT(recipes), &request->recipe,
+                           error);
 }

@@ -46,16 +46,24 @@ static void round_parts(ssc_estimate *estimate)
     estimate->time_ns = round(sum_ns);
 }
 
-static void add_row(ssc_tables *tables, const ssc_measured_run *run, const ssc_estimate *estimate,
-                    const char *problem)
+#define CELL(name, option, kind, ...) .name = CELL_OF_##kind(name),
+#define CELL_OF_NUMBER(name) run->tuning.name
+#define CELL_OF_SWITCH CELL_OF_NUMBER
+#define CELL_OF_WORD(name) ssc_say_setting(arena, SSC_SETTING_##name, run->tuning.name)
+#define CELL_OF_SET CELL_OF_WORD
+
+static void add_row(ssc_task *task, const ssc_case *each, const ssc_measured_run *run,
+                    const ssc_estimate *estimate)
 {
+    ssc_arena *arena = task->arena;
+    const char *problem = each->problem;
     static const char *const fits[] = {"fits", "tight", "no"};
     const ssc_workload *work = &run->workload;
     const ssc_layout *layout = &run->layout;
     const double *parts = estimate->parts_ns;
     double tokens = (double)work->global_batch * (double)work->seq_len;
-    SSC_ADD(tables, predictions, .row = run->number, .model = run->model, .device = run->device,
-            .gpus = work->gpus, .gpus_per_node = work->gpus_per_node,
+    SSC_ADD(task->result->tables, predictions, .row = run->number, .model = run->model,
+            .device = run->device, .gpus = work->gpus, .gpus_per_node = work->gpus_per_node,
             .global_batch = work->global_batch, .seq_len = work->seq_len,
             .precision = name_among(ssc_precision_names, work->precision), .flash = work->flash,
             .dp = layout->dp, .tp = layout->tp, .pp = layout->pp, .vpp = layout->vpp,
@@ -77,7 +85,12 @@ static void add_row(ssc_tables *tables, const ssc_measured_run *run, const ssc_e
             .activation_bytes = ssc_rounded(estimate->activation_bytes),
             .limit_bytes = ssc_rounded(estimate->limit_bytes),
             .fit = problem ? NULL : fits[estimate->fit], .mfu = estimate->mfu,
-            .tokens_per_s = tokens / estimate->time_ns * SSC_SECOND, .problem = problem);
+            .tokens_per_s = tokens / estimate->time_ns * SSC_SECOND, .problem = problem,
+            .etp = layout->etp,
+            .remedy = !problem && estimate->fit == SSC_DOES_NOT_FIT
+                          ? ssc_cheapest_remedy(arena, &each->setup)
+                          : NULL,
+            .stage_layers = ssc_say_cut(arena, run->tuning.cut), SSC_SETTINGS(CELL));
 }
 
 static ssc_estimate no_estimate(void)
@@ -97,6 +110,7 @@ static ssc_measured_run estimated_run(const ssc_case *each, const ssc_estimate *
     run.device = each->setup.device->name;
     run.workload = each->setup.workload;
     run.layout = each->setup.layout;
+    run.tuning = each->setup.tuning;
     run.total_ns = estimate->time_ns;
     run.memory_bytes = estimate->memory_bytes;
     memcpy(run.estimated_ns, estimate->parts_ns, sizeof run.estimated_ns);
@@ -118,9 +132,9 @@ ssc_status ssc_list_predictions(ssc_task *task, const ssc_cases *cases, ssc_erro
         round_parts(&estimate);
         if (!each->problem)
             *SSC_PUSH(task->arena, runs) = estimated_run(each, &estimate);
-        add_row(task->result->tables, each->problem ? &each->run : &SSC_LAST(runs), &estimate,
-                each->problem);
+        add_row(task, each, each->problem ? &each->run : &SSC_LAST(runs), &estimate);
     }
+    ssc_list_doubts(task->arena, cases, &task->result->tables->predictions);
     ssc_note(&task->result->job->notes, "not_calibrated", !ssc_given(task, "calibration"),
              "these are the usual constants, and times can be a quarter off or more; measure a few "
              "layouts and `stepscope calibrate`");

@@ -40,6 +40,16 @@ static const family families[] = {
     {"ernie4_5*", .is_gated = true, .is_tied = true},
 };
 
+/* Their counts agree with what transformers builds, or with their makers' figures. */
+static const char checked_types[] =
+    " afmoe apertus arcee bloom codegen cohere cohere2 cohere2_moe dbrx deepseek_v2 "
+    "deepseek_v3 deepseek_v32 ernie4_5 ernie4_5_moe exaone exaone4 exaone_moe falcon gemma "
+    "gemma2 gemma3_text gemma3n_text gemma4_text glm glm4 glm4_moe gpt2 gpt_bigcode gpt_neo "
+    "gpt_neox gpt_oss gptj granite granitemoe granitemoeshared helium internlm3 llama "
+    "llama4_text longcat_flash minicpm3 minimax_m2 ministral3 mistral mixtral mpt nanochat "
+    "olmo olmo2 olmo3 olmoe opt persimmon phi phi3 phimoe qwen qwen2 qwen2_moe qwen3 "
+    "qwen3_moe seed_oss smollm3 stablelm starcoder2 ";
+
 typedef struct {
     const char *path;
     const json_t *top, *fields; /* the second is the language model's */
@@ -313,6 +323,12 @@ static void note_what_is_left_out(config *file, ssc_notes *notes)
                          NULL);
     ssc_warn(notes, "model_approximated", is_other,
              "the model has other layers than a decoder's, and all are costed as those");
+    const char *type = text_or(file, NAMES("model_type"), "");
+    ssc_warn(
+        notes, "model_unchecked",
+        !is_other && !strstr(checked_types, ssc_format(notes->arena, " %s ", type)),
+        "the model_type \"%s\" was never checked; compare the count of parameters with your own",
+        type);
     notes->source = source;
 }
 

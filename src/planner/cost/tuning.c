@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#define ENTRY(name, option, kind, ...) {#name, option, SSC_##kind##_SETTING, __VA_ARGS__},
+#define ENTRY(name, option, kind, meaning, ...) {#name, option, SSC_##kind##_SETTING, __VA_ARGS__},
 const ssc_setting_entry ssc_setting_entries[] = {SSC_SETTINGS(ENTRY)};
 
 ssc_tuning ssc_unknown_tuning(void)

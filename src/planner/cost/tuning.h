@@ -16,23 +16,29 @@ enum { SSC_GRAPH_STEP = 1, SSC_GRAPH_LAYER = 2, SSC_GRAPH_ATTENTION = 4 };
 
 /* A SWITCH is 0 or 1, a WORD the place of one of the words, and a SET has a bit for each. */
 #define SSC_SETTINGS(X) \
-    X(recompute_modules, "recompute-modules", SET, .words = "layernorm moe_act mla_up_proj mlp moe shared_experts core_attn alternate_matmuls") \
-    X(offload_layers, "offload-layers", NUMBER, .least = 0, .most = 4096) \
-    X(grad_bytes, "grad-bytes", NUMBER, .least = 2, .most = 4) \
-    X(moment_bytes, "moment-bytes", NUMBER, .least = 1, .most = 4) \
-    X(fp8_params, "fp8-params", SWITCH, .most = 1) \
-    X(fp8_attention, "fp8-attention", SWITCH, .most = 1) \
-    X(fp32_logits, "fp32-logits", SWITCH, .most = 1) \
-    X(reshard, "reshard", SWITCH, .most = 1) \
-    X(tp_overlap, "tp-overlap", SWITCH, .most = 1) \
-    X(ep_overlap, "ep-overlap", SWITCH, .most = 1) \
-    X(dispatcher, "dispatcher", WORD, .words = "alltoall deepep hybridep") \
-    X(routing, "routing", WORD, .words = "real balanced drop") \
-    X(fused_experts, "fused-experts", SWITCH, .most = 1) \
-    X(cuda_graph, "cuda-graph", SET, .words = "step layer attn mlp moe moe_router moe_preprocess") \
-    X(cp_method, "cp-method", WORD, .words = "ring allgather") \
-    X(schedule, "schedule", WORD, .words = "1f1b zb1p dualpipe") \
-    X(mtp_layers, "mtp-layers", NUMBER, .least = 0, .most = 16)
+    X(recompute_modules, "recompute-modules", SET, "the modules that are computed again: layernorm, moe_act, mla_up_proj, mlp, ...", \
+      .words = "layernorm moe_act mla_up_proj mlp moe shared_experts core_attn alternate_matmuls") \
+    X(offload_layers, "offload-layers", NUMBER, "layers whose activations go to the host; no time is charged", .least = 0, .most = 4096) \
+    X(grad_bytes, "grad-bytes", NUMBER, "size of a gradient: 2 or 4", .least = 2, .most = 4) \
+    X(moment_bytes, "moment-bytes", NUMBER, "size of each of Adam's moments", .least = 1, .most = 4) \
+    X(fp8_params, "fp8-params", SWITCH, "1 if weights are gathered in low precision", .most = 1) \
+    X(fp8_attention, "fp8-attention", SWITCH, "1 if the attention core is in fp8", .most = 1) \
+    X(fp32_logits, "fp32-logits", SWITCH, "1 if the loss copies the logits to fp32", .most = 1) \
+    X(reshard, "reshard", SWITCH, "0 if ZeRO 3 keeps its weights gathered", .most = 1) \
+    X(tp_overlap, "tp-overlap", SWITCH, "1 if TP's traffic runs beside compute", .most = 1) \
+    X(ep_overlap, "ep-overlap", SWITCH, "1 if EP's traffic does", .most = 1) \
+    X(dispatcher, "dispatcher", WORD, "alltoall, deepep or hybridep", \
+      .words = "alltoall deepep hybridep") \
+    X(routing, "routing", WORD, "real, balanced by force, or drop", \
+      .words = "real balanced drop") \
+    X(fused_experts, "fused-experts", SWITCH, "1 if sorting and activation are fused into the experts", .most = 1) \
+    X(cuda_graph, "cuda-graph", SET, "none, step, layer, or modules such as attn+moe_router", \
+      .words = "step layer attn mlp moe moe_router moe_preprocess") \
+    X(cp_method, "cp-method", WORD, "ring or allgather", \
+      .words = "ring allgather") \
+    X(schedule, "schedule", WORD, "1f1b, zb1p or dualpipe", \
+      .words = "1f1b zb1p dualpipe") \
+    X(mtp_layers, "mtp-layers", NUMBER, "layers for multi-token prediction", .least = 0, .most = 16)
 
 #define SSC_SETTING_FIELD(name, ...) int64_t name;
 #define SSC_SETTING_NUMBER(name, ...) SSC_SETTING_##name,

@@ -16,6 +16,8 @@ enum { FEWEST_ROWS_FOR_NOISE = 12 };
 static const double MOST_EVIDENCE_ROWS = 60;
 /* How far from the limit a run's outcome is still in doubt, in each round. */
 static const double LIMIT_BLUR[ROUND_COUNT] = {0.2, 0.06, 0.03};
+/* No run moves its job's mean by more than one that is this far off. */
+static const double WILD_ERROR = 1;
 /* The share of outcomes that memory does not explain. */
 static const double STRAY_OUTCOMES = 0.02;
 
@@ -44,6 +46,14 @@ struct fitter {
     size_t round;
     double noise, weight;
     bool drops_wild_rows;
+    /* Runs of one job share much of their error. That share of their mean is left out of each, so
+     * that the differences between them count as much as they are known better than their level. */
+    struct job {
+        double count, sum, shared;
+    } * jobs;
+    size_t job_count;
+    double *errors; /* room for MOST_RESIDUALS for each row */
+    size_t *error_counts;
 };
 
 /* Moves a value along a logistic curve between its bounds; by about the factor e^`by`, if small. */
@@ -131,17 +141,34 @@ static ssc_setup setup_at(const fitter *fit, size_t row)
     return setup;
 }
 
+static void find_errors(const fitter *fit)
+{
+    for (size_t job = 0; job < fit->job_count; job++)
+        fit->jobs[job].count = fit->jobs[job].sum = 0;
+    for (size_t row = 0; row < fit->observations->count; row++) {
+        const ssc_observation *each = &fit->observations->at[row];
+        ssc_setup setup = setup_at(fit, row);
+        double *errors = fit->errors + row * MOST_RESIDUALS;
+        fit->error_counts[row] = fit->subject->errors_of(each->run, &setup, errors);
+        fit->jobs[each->job].count += fit->error_counts[row] > 0;
+        fit->jobs[each->job].sum +=
+            fit->error_counts[row] ? WILD_ERROR * tanh(errors[0] / WILD_ERROR) : 0;
+    }
+}
+
 static size_t write_residuals(const fitter *fit, double *residuals)
 {
     size_t count = 0;
+    find_errors(fit);
     for (size_t row = 0; row < fit->observations->count; row++) {
+        const ssc_observation *each = &fit->observations->at[row];
+        const struct job *job = &fit->jobs[each->job];
+        for (size_t i = 0; i < fit->error_counts[row]; i++)
+            residuals[count++] = softened(fit, fit->errors[row * MOST_RESIDUALS + i] -
+                                                   (i ? 0 : job->shared * job->sum / job->count));
         ssc_setup setup = setup_at(fit, row);
-        const ssc_measured_run *run = fit->observations->at[row].run;
-        size_t end = count + fit->subject->errors_of(run, &setup, residuals + count);
-        for (; count < end; count++)
-            residuals[count] = softened(fit, residuals[count]);
         if (fit->subject->explains_outcomes)
-            residuals[count++] = outcome_residual(fit, run, &setup);
+            residuals[count++] = outcome_residual(fit, each->run, &setup);
     }
     return count;
 }
@@ -156,15 +183,19 @@ static void evaluate(void *context, const double *values, double *residuals)
 static void gauge_noise(fitter *fit)
 {
     ssc_sample sizes = {0};
+    find_errors(fit);
     for (size_t row = 0; row < fit->observations->count; row++) {
-        ssc_setup setup = setup_at(fit, row);
-        double errors[MOST_RESIDUALS], squares = 0;
-        size_t count = fit->subject->errors_of(fit->observations->at[row].run, &setup, errors);
-        for (size_t i = 0; i < count; i++)
+        const double *errors = fit->errors + row * MOST_RESIDUALS;
+        double squares = 0;
+        for (size_t i = 0; i < fit->error_counts[row]; i++)
             squares += errors[i] * errors[i];
-        if (count)
-            ssc_sample_add(fit->arena, &sizes, sqrt(squares / (double)count));
+        if (fit->error_counts[row])
+            ssc_sample_add(fit->arena, &sizes, sqrt(squares / (double)fit->error_counts[row]));
     }
+    /* As if a job's level were as uncertain as one run within it. */
+    for (size_t job = 0; job < fit->job_count && fit->round > 0 && !fit->subject->explains_outcomes;
+         job++)
+        fit->jobs[job].shared = 1 - sqrt(2 / (1 + fmax(1, fit->jobs[job].count)));
     fit->drops_wild_rows = fit->round > 0 && sizes.count >= FEWEST_ROWS_FOR_NOISE;
     /* Half of a normal error's sizes are below 0.674 standard deviations. */
     fit->noise = fmax(LEAST_NOISE, fit->drops_wild_rows ? ssc_median(&sizes) / 0.674 : 0);
@@ -185,6 +216,7 @@ static void list_unknowns(fitter *fit)
 static void fit_subject(fitter *fit, const subject *what, ssc_fitted *fitted)
 {
     fit->subject = what;
+    fit->jobs = SSC_NEW(fit->arena, struct job, fit->job_count);
     list_unknowns(fit);
     size_t count = fit->unknowns.count;
     double *values = SSC_NEW(fit->arena, double, count),
@@ -249,7 +281,11 @@ ssc_fitted ssc_fit_constants(ssc_arena *arena, const ssc_observations *observati
     fitter fit = {.arena = scratch,
                   .observations = observations,
                   .calibration = &fitted.calibration,
-                  .constants_of_row = SSC_NEW(scratch, const ssc_constants *, observations->count)};
+                  .constants_of_row = SSC_NEW(scratch, const ssc_constants *, observations->count),
+                  .errors = SSC_NEW(scratch, double, MOST_RESIDUALS * observations->count),
+                  .error_counts = SSC_NEW(scratch, size_t, observations->count)};
+    SSC_EACH(each, *observations)
+        fit.job_count = each->job < fit.job_count ? fit.job_count : each->job + 1U;
     for (size_t row = 0; row < observations->count; row++)
         fit.constants_of_row[row] =
             ssc_constants_for(fit.calibration, observations->at[row].setup.workload.variant);
@@ -257,4 +293,55 @@ ssc_fitted ssc_fit_constants(ssc_arena *arena, const ssc_observations *observati
         fit_subject(&fit, &subjects[i], &fitted);
     ssc_arena_free(scratch);
     return fitted;
+}
+
+/* ---- Trusting a fit less ---- */
+
+static void draw_back(ssc_constants *constants, double trust)
+{
+    for (size_t i = 0; i < SSC_FIRST_MEMORY_CONSTANT; i++) {
+        double usual = ssc_constant_entries[i].usual;
+        constants->of[i] = trust > 0 ? usual * pow(constants->of[i] / usual, trust) : usual;
+    }
+}
+
+/* By the runs that use those constants; by all, for the common ones. */
+static void make_up_level(ssc_arena *arena, const ssc_observations *observations,
+                          const ssc_calibration *calibration, ssc_constants *constants)
+{
+    ssc_sample ratios = {0};
+    SSC_EACH(each, *observations) {
+        ssc_setup setup = each->setup;
+        setup.constants = constants;
+        if ((constants == &calibration->constants ||
+             constants == ssc_constants_for(calibration, setup.workload.variant)) &&
+            ssc_is_measured(each->run, each->run->time_ns)) {
+            ssc_estimate estimate;
+            ssc_estimate_time(&setup, &estimate);
+            ssc_sample_add(arena, &ratios, each->run->time_ns / estimate.time_ns);
+        }
+    }
+    const ssc_constant_entry *entry = &ssc_constant_entries[SSC_TIME_SCALE];
+    constants->of[SSC_TIME_SCALE] = ratios.count
+                                        ? fmin(entry->most, fmax(entry->least, ssc_median(&ratios)))
+                                        : calibration->constants.of[SSC_TIME_SCALE];
+}
+
+ssc_calibration ssc_temper(ssc_arena *arena, const ssc_observations *observations,
+                           const ssc_calibration *fitted, double trust)
+{
+    ssc_calibration tempered = *fitted;
+    if (trust == 1)
+        return tempered;
+    tempered.variants.at = SSC_NEW(arena, ssc_variant, fitted->variants.count);
+    tempered.variants.capacity = fitted->variants.count;
+    draw_back(&tempered.constants, trust);
+    for (size_t i = 0; i < fitted->variants.count; i++) {
+        tempered.variants.at[i] = fitted->variants.at[i];
+        draw_back(&tempered.variants.at[i].constants, trust);
+    }
+    make_up_level(arena, observations, &tempered, &tempered.constants);
+    SSC_EACH(variant, tempered.variants)
+        make_up_level(arena, observations, &tempered, &variant->constants);
+    return tempered;
 }

@@ -30,10 +30,12 @@ static const grid_column grid_columns[] = {
     {{"VPP", .type = SSC_INTEGER}, FROM(vpp), 1, 1},
     {{"CP", .type = SSC_INTEGER}, FROM(cp), 1, 1},
     {{"EP", .type = SSC_INTEGER}, FROM(ep), 1, 1},
+    {{"ETP", .type = SSC_INTEGER}, FROM(etp), NAN, 1},
     {{"MBS", .type = SSC_INTEGER}, FROM(mbs), 0, 1},
     {{"ZeRO", .type = SSC_INTEGER}, FROM(zero), 0, 1},
     {{"recompute", .type = SSC_TEXT}, FROM(recompute), NAN, 0},
     {{"step_ns", SSC_INTEGER, .unit = SSC_UNIT_NS}, FROM(time_ns), 0, 1},
+    {{"tier", .type = SSC_INTEGER}, FROM(tier), NAN, 1},
     {{"GiB", .type = SSC_INTEGER}, FROM(memory_bytes), 0, 1 / SSC_GIB},
     {{"fit", .type = SSC_TEXT}, FROM(fit), 0, 0},
     {{"MFU", SSC_REAL, .unit = SSC_UNIT_SHARE}, FROM(mfu), 0, 1},
@@ -62,9 +64,10 @@ static bool is_dull(const ssc_table *table, const row_list *rows, const grid_col
                 isnan(column->dull) && ssc_same_text(ssc_table_text(table, *row, source),
                                                      ssc_table_text(table, rows->at[0], source));
         else
-            is_dull &=
-                ssc_table_number(table, *row, source) ==
-                (isnan(column->dull) ? ssc_table_number(table, rows->at[0], source) : column->dull);
+            is_dull &= isnan(ssc_table_number(table, *row, source)) ||
+                       ssc_table_number(table, *row, source) ==
+                           (isnan(column->dull) ? ssc_table_number(table, rows->at[0], source)
+                                                : column->dull);
     }
     return is_dull;
 }
@@ -107,7 +110,9 @@ static const char *say_parts(ssc_arena *arena, const ssc_predictions_rows *table
             ssc_text_add_item(&text, ", ", "%s %s", parts[i].label,
                               ssc_say_share(arena, part_ns / time_ns));
     }
-    return ssc_format(arena, "%s a step: %s.", ssc_say_time(arena, time_ns),
+    return ssc_format(arena, "%s a step (%s to %s): %s.", ssc_say_time(arena, time_ns),
+                      ssc_say_time(arena, ssc_number(table->at[row].time_low_ns)),
+                      ssc_say_time(arena, ssc_number(table->at[row].time_high_ns)),
                       ssc_text_string(&text));
 }
 
@@ -120,6 +125,7 @@ static ssc_layout layout_at(const ssc_predictions_row *row)
         .vpp = row->vpp,
         .cp = row->cp,
         .ep = row->ep,
+        .etp = row->etp,
         .mbs = row->mbs,
         .mbn = row->mbn,
         .zero = row->zero,
@@ -141,6 +147,42 @@ static void put_in_full(ssc_output *out, const ssc_predictions_rows *table, size
                       ssc_number(table->at[row].state_bytes) / SSC_GIB,
                       ssc_number(table->at[row].activation_bytes) / SSC_GIB,
                       ssc_number(table->at[row].limit_bytes) / SSC_GIB);
+    if (table->at[row].remedy)
+        ssc_put_paragraph(out, SSC_PLAIN, "It would fit with %s.", table->at[row].remedy);
+    ssc_text settings = {.arena = arena};
+    for (size_t column = FROM(recompute_modules); column <= FROM(mtp_layers); column++) {
+        const char *value = ssc_readable_cell(arena, &table->any, row, column);
+        if (ssc_word_index(value, (const char *[]){"-", "0", "none"}, 3) < 0)
+            ssc_text_add_item(&settings, ", ", "%s %s", table->any.schema->columns[column].name,
+                              value);
+    }
+    if (settings.count)
+        ssc_put_paragraph(out, SSC_PLAIN, "With %s.", ssc_text_string(&settings));
+}
+
+static void put_doubts(ssc_output *out, const ssc_predictions_rows *table)
+{
+    ssc_numbers next = {0};
+    int64_t tied_count = 0;
+    SSC_EACH(row, *table) {
+        tied_count += row->tier == 1;
+        if (row->measure_next != SSC_UNKNOWN)
+            *SSC_PUSH(out->arena, next) = row->row;
+    }
+    if (tied_count > 1)
+        ssc_put_paragraph(out, SSC_PLAIN, "The %.0f layouts of tier 1 cannot be told apart.",
+                          (double)tied_count);
+    if (next.count > 1)
+        ssc_put_paragraph(out, SSC_PLAIN, "Measuring %s would settle most.",
+                          ssc_say_list(out->arena, "row", &next));
+}
+
+static void put_lines(ssc_output *out, const char *text)
+{
+    for (size_t size; text && *text; text += size + (text[size] != '\0')) {
+        size = strcspn(text, "\n");
+        ssc_putf(out, "%*s%.*s\n", SSC_INDENT, "", (int)size, text);
+    }
 }
 
 /* Broken before a flag, with backslashes, so that the lines can be pasted into a shell. */
@@ -220,6 +262,7 @@ void ssc_put_plan(ssc_output *out, const ssc_tables *tables)
     ssc_put_paragraph(
         out, SSC_DIM,
         "The best row of each split of the devices; --table predictions has the others.");
+    put_doubts(out, table);
     double time_error = search->time_error;
     if (!isnan(time_error))
         ssc_put_paragraph(out, SSC_DIM, "The calibration was %s off on runs that it had not seen.",
@@ -228,8 +271,11 @@ void ssc_put_plan(ssc_output *out, const ssc_tables *tables)
     size_t chosen = (size_t)flags->row - 1;
     put_in_full(out, table, chosen);
     put_fallback(out, table, chosen);
-    ssc_put_section(out, "Flags for %s", flags->framework);
-    put_flags(out, flags->flags);
+    bool is_recipe = ssc_same_text(flags->framework, "torchtitan");
+    ssc_put_section(out, is_recipe ? "For a recipe of torchtitan 0.4, before it returns its config"
+                                   : "Flags for megatron 0.21");
+    put_lines(out, flags->environment);
+    (is_recipe ? put_lines : put_flags)(out, flags->flags);
     if (flags->caveat)
         ssc_put_paragraph(out, SSC_YELLOW, "%s", flags->caveat);
 }
