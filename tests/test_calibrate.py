@@ -106,6 +106,20 @@ def test_wild_rows_do_not_capture_the_fit(folder):
     assert errors(result)["time"]["held_out_by"] == "layout"
 
 
+def test_a_fit_that_would_spoil_the_order_only_sets_the_level(folder):
+    """Each model has a quirk of its own, so what one teaches misleads about the other."""
+    runs = []
+    for model, quirk in (("small", 0.15), ("large", -0.15)):
+        own = [run for run in sweep(model) if run["status"] == "ok"]
+        for run, row in zip(own, predict(folder, own, models=folder), strict=True):
+            runs.append(run | {"time": 2 * row["time_ns"] / 1e6 * row["tp"] ** quirk})
+    result = calibrate(folder, runs)
+    order = errors(result)["order"]
+    assert "fit_tempered" in [row["id"] for row in result["diagnostics"]]
+    assert order["held_out"] <= order["before"]
+    assert constants(result)["time_scale"]["value"] > 1.2
+
+
 def test_measured_memory_is_fitted(folder):
     runs = [run for run in sweep("small", "large") if run["status"] == "ok"]
     for run in runs:
@@ -145,6 +159,7 @@ def test_one_row_moves_little_and_says_what_it_cannot_tell(folder):
     result = calibrate(folder, [run | {"time": 1.15 * usual}])
     fitted = constants(result)
     assert foresee(folder, [run])[0][1]["time_ns"] / 1e6 == pytest.approx(1.15 * usual, rel=0.02)
+    assert fitted.pop("time_scale")["value"] == 1
     assert all(row["low"] < row["usual"] < row["high"] for row in fitted.values())
     for unused in ("ep_traffic", "send_latency_us", "score_traffic"):
         assert fitted[unused]["value"] == pytest.approx(fitted[unused]["usual"])
@@ -198,13 +213,13 @@ def test_the_file_names_every_constant(tmp_path):
         {name: row["value"] for name, row in constants(result).items()}, rel=1e-5
     )
     assert written["constants"].keys() >= json.loads(VERSION_1.read_text())["constants"].keys()
-    assert (written["version"], written["devices"]) == (1, ["H100-80GB"])
+    assert (written["version"], written["devices"]) == (2, ["H100-80GB"])
 
 
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        ('{"format": "stepscope-calibration", "version": 2}', "needs a later Stepscope"),
+        ('{"format": "stepscope-calibration", "version": 3}', "needs a later Stepscope"),
         ('{"format": "stepscope-calibration", "version": 1}', '"constants" needs an object'),
         ('{"hidden_size": 4096}', "is no calibration"),
         ('{"format": ', "line 1"),

@@ -316,3 +316,20 @@ def test_a_device_file_may_change_a_built_in_one(tmp_path):
 )
 def test_a_bad_device_file_is_refused(tmp_path, fields, said):
     assert said in refusal(MODELS / "dense-3b.json", save_json(tmp_path / "d.json", fields))
+
+
+@pytest.mark.parametrize(
+    ("name", "billions"),
+    [("apertus", 6.98), ("gemma4", 5.08), ("gemma4-moe", 21.7), ("longcat", 560.7)],
+)
+def test_counts_are_those_of_transformers(name, billions):
+    job = ["--gpus", 1, "--device", "H100", "--global-batch", 1, "--seq-len", 512]
+    result = tables("plan", "--model", shared(f"data/planner-cases/config-{name}"), *job)
+    assert result["search"][0]["parameters"] / 1e9 == pytest.approx(billions, rel=0.003)
+    assert not warnings(result)
+
+
+def test_a_type_that_was_never_checked_is_warned_of(tmp_path):
+    config = save_json(tmp_path / "new.json", llama(2, 64, 2, 64) | {"model_type": "llama9"})
+    job = ["--gpus", 1, "--device", "H100", "--global-batch", 1, "--seq-len", 512]
+    assert warnings(tables("plan", "--model", config, *job)) == {"model_unchecked"}

@@ -6,10 +6,13 @@ import shlex
 
 import pytest
 
-from cost_formulas import MODELS, llama, predict, save_json
+from cost_formulas import MODELS, llama, predict, save_calibration, save_json
 from harness import changed, column, stepscope, tables
 
 DIMENSIONS = ["dp", "tp", "pp", "vpp", "cp", "ep", "mbs", "mbn", "zero", "op", "sp", "recompute"]
+
+
+PLAIN = ["--recipe", "plain"]
 
 
 def job(model=MODELS / "dense-8b.json", gpus=16, batch=16, seq_len=2048):
@@ -55,9 +58,9 @@ def test_those_that_fit_come_best_first_and_agree_with_predict(tmp_path):
     assert set(column(rows, "fit")) == {"fits", "tight"}
     assert column(rows, "time_ns") == sorted(column(rows, "time_ns"))
     assert result["findings"] == []
-    given = [
-        {name: row[name] for name in ["model", "device", "seq_len", *DIMENSIONS]} for row in rows
-    ]
+    settings = ["recompute_modules", "grad_bytes", "tp_overlap", "stage_layers"]
+    names = ["model", "device", "seq_len", *DIMENSIONS, *settings]
+    given = [{name: row[name] for name in names} for row in rows]
     assert predict(tmp_path, given) == rows
 
 
@@ -130,7 +133,7 @@ def test_when_nothing_fits_the_advice_works():
     (finding,) = result["findings"]
     assert (finding["id"], result["predictions"]) == ("nothing_fits", [])
     assert "full recompute" in finding["subject"]
-    assert f"{8_030_261_248 * 18 / 2**30:.0f} GiB of weights" in finding["evidence"]
+    assert f"{8_030_261_248 * 16 / 2**30:.0f} GiB of weights" in finding["evidence"]
     gpus = int(re.search(r"--gpus (\d+)", finding["advice"])[1])
     assert tables(*job(gpus=gpus), "--top", 1)["predictions"]
     assert not tables(*job(gpus=gpus // 2), "--top", 1)["predictions"]
@@ -151,7 +154,7 @@ PINS = ["--tp", 2, "--pp", 2, "--vpp", 4, "--cp", 2, "--mbs", 2, "--zero", 1, "-
 
 
 def test_megatron_flags():
-    assert flags_of(*job(), *PINS, "--recompute", "full") == (
+    assert flags_of(*job(), *PINS, *PLAIN, "--recompute", "full") == (
         {
             "tensor-model-parallel-size": "2",
             "pipeline-model-parallel-size": "2",
@@ -175,7 +178,7 @@ def test_megatron_flags():
 
 @pytest.mark.parametrize(("pp", "vpp"), [(3, 1), (6, 1), (3, 3), (12, 2), (2, 15)])
 def test_uneven_stages_hold_every_layer(pp, vpp):
-    flags, _ = flags_of(*job(gpus=24, batch=48), "--pp", pp, "--vpp", vpp, "--top", 1)
+    flags, _ = flags_of(*job(gpus=24, batch=48), "--pp", pp, "--vpp", vpp, "--top", 1, *PLAIN)
     text = flags["pipeline-model-parallel-layout"]
     for repeat in (r"\((.*?)\)\*(\d+)", r"(t)\*(\d+)"):
         text = re.sub(repeat, lambda found: found[1] * int(found[2]), text)
@@ -184,24 +187,39 @@ def test_uneven_stages_hold_every_layer(pp, vpp):
     assert max(sizes) - 1 == min(sizes) == sizes[-1]
 
 
-def test_torchtitan_flags():
-    flags, caveat = flags_of(*job(), *PINS, "--framework", "torchtitan")
-    assert caveat is not None, "34 parts in chunks of 5 make 7 chunks, and in chunks of 4 make 9"
-    flags, caveat = flags_of(*job(), *changed(PINS, "--vpp", 2), "--framework", "torchtitan")
-    assert caveat is None
-    assert flags == {
-        "parallelism.data_parallel_shard_degree": "2",
-        "parallelism.fsdp_reshard_after_forward": "never",
-        "parallelism.tensor_parallel_degree": "2",
-        "parallelism.context_parallel_degree": "2",
-        "parallelism.pipeline_parallel_degree": "2",
-        "parallelism.pipeline_parallel_microbatch_size": "2",
-        "parallelism.pipeline_parallel_schedule": "Interleaved1F1B",
-        "training.local_batch_size": "8",
-        "training.global_batch_size": "16",
-        "training.seq_len": "2048",
-        "activation_checkpoint.mode": "none",
-    }
+def test_stages_are_cut_by_cost():
+    """The head of dense-8b has the weights of 2.4 layers."""
+    [row] = tables(*job(), "--pp", 2, "--vpp", 1, "--top", 1)["predictions"]
+    assert row["stage_layers"] == "17+15"
+
+
+def test_a_recipe_is_assumed_unless_a_calibration_has_absorbed_it(tmp_path):
+    arguments = [*job(), "--tp", 2, "--sp", 1, "--top", 1]
+    old = save_calibration(tmp_path / "old.json", step_us=1)
+    rows = [
+        tables(*arguments, *more)["predictions"][0]
+        for more in ([], ["--grad-bytes", 4], ["--recipe", "plain"], ["--calibration", old])
+    ]
+    expected = [(2, 1), (4, 1), (None, None), (None, None)]
+    assert [(row["grad_bytes"], row["tp_overlap"]) for row in rows] == expected
+
+
+def test_modules_are_recomputed_only_where_that_makes_a_layout_fit(tmp_path):
+    rows = tables(*job(MODELS / "sparse-30b.json", batch=64, seq_len=8192))["predictions"]
+    mended = [row for row in rows if row["recompute"] == "selective"][:50]
+    plain = [row | {"recompute": "none", "recompute_modules": "none"} for row in mended]
+    again = predict(tmp_path, [{k: v for k, v in row.items() if "_ns" not in k} for row in plain])
+    assert mended and set(column(again, "fit")) == {"no"}
+    assert all(row["remedy"].startswith("recompute_modules layernorm+moe_act") for row in again)
+
+
+def test_ranges_tiers_and_the_runs_to_measure():
+    rows = tables(*job(), "--top", 2000)["predictions"]
+    assert all(row["time_low_ns"] < row["time_ns"] < row["time_high_ns"] for row in rows)
+    tied = [row for row in rows if row["tier"] == 1]
+    assert tied[-1]["time_ns"] < 1.08 * rows[0]["time_ns"] and column(rows, "tier")[-1] > 2
+    chosen = [row for row in rows if row["measure_next"]]
+    assert chosen[0] is rows[0] and sorted(column(chosen, "measure_next")) == [1, 2, 3]
 
 
 def test_flags_are_the_chosen_rows():
@@ -216,10 +234,11 @@ def test_flags_are_the_chosen_rows():
 def test_the_screen_fits_and_its_flags_can_be_pasted():
     arguments = [*job(), "--top", 200]
     text = stepscope(*arguments, env={"COLUMNS": "80"}).stdout
-    assert len(text.splitlines()) <= 32
+    assert len(text.splitlines()) <= 36
     assert max(map(len, text.splitlines())) <= 80
-    shown = text.split("Flags for megatron\n")[1].split("\n\n")[0].replace("\\\n", "")
-    assert shlex.split(shown) == shlex.split(tables(*arguments)["launch_flags"][0]["flags"])
+    shown = text.split("Flags for megatron 0.21\n")[1].split("\n\n")[0].replace("\\\n", "")
+    [row] = tables(*arguments)["launch_flags"]
+    assert shlex.split(shown) == shlex.split(f"{row['environment'] or ''} {row['flags']}")
 
 
 def test_the_ranking_is_charted_and_written(tmp_path):

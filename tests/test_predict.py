@@ -252,3 +252,99 @@ def test_published_runs_without_calibration(source, variant, most):
         if run["variant"] == variant
     ]
     assert sum(errors) / len(errors) <= most
+
+
+# ---- Settings ----
+
+
+def test_overlap_hides_a_share_of_the_traffic(ideal):
+    layout, constants = {"TP": 2, "SP": 1, "EP": 2}, {"tp_overlap": 0.5, "ep_overlap": 0.75}
+    plain = ideal(SPARSE, constants, **layout)
+    hidden = ideal(SPARSE, constants, **layout, tp_overlap=1, ep_overlap=1)
+    assert hidden["ep_comm_ns"] == near(plain["ep_comm_ns"] / 4)
+    ends_ns = 2 * STREAM_BYTES / LINK
+    assert hidden["tp_comm_ns"] - ends_ns == near((plain["tp_comm_ns"] - ends_ns) / 2)
+
+
+def test_tp_inside_experts_gathers_their_tokens_and_spreads_ep(ideal):
+    one, two = (ideal(SPARSE, DP=16, EP=8, ETP=etp, zero=0) for etp in (1, 2))
+    tokens = 2 * S * 2  # two copies of each, from two ranks
+    assert two["tp_comm_ns"] == near(LAYERS * 2 * 2 * (2 * H * tokens) / 2 / LINK)
+    assert two["forward_ns"] == near(one["forward_ns"])
+    experts = LAYERS * 16 * 3 * H * 4096
+    assert one["state_bytes"] - two["state_bytes"] == near(18 * experts * (1 / 8 - 1 / 16))
+    assert two["ep_comm_ns"] > 3 * one["ep_comm_ns"], "its group now leaves the node"
+
+
+def test_plain_all_to_all_sends_every_copy_between_nodes(ideal):
+    plain, deep = (ideal(SPARSE, DP=16, EP=16, dispatcher=name) for name in ("alltoall", "DeepEP"))
+    assert plain["ep_comm_ns"] / deep["ep_comm_ns"] == near((2 * 1 / 2) / (1 - 1 / 4))
+
+
+@pytest.mark.parametrize(
+    ("settings", "bytes_each"),
+    [({"grad_bytes": 2}, 16), ({"moment_bytes": 2}, 14), ({"zero": 3, "reshard": 0}, 6 + 12 / 4)],
+)
+def test_the_sizes_of_state(ideal, settings, bytes_each):
+    assert ideal(DP=4, PP=2, **settings)["state_bytes"] == near(bytes_each * WEIGHTS / 2)
+
+
+def test_stages_have_the_layers_that_the_row_gives(ideal):
+    even, uneven = (ideal(PP=2, MBN=64, stage_layers=cut) for cut in ("8+8", "12+4"))
+    assert uneven["forward_ns"] == near(even["forward_ns"] * 12 / 8)
+    assert ideal(PP=2, stage_layers="8+8", mtp_layers=1)["forward_ns"] == near(
+        even["forward_ns"] / 64 * 9 / 8
+    )
+
+
+@pytest.mark.parametrize(("schedule", "share"), [("zb1p", 1 / 3), ("dualpipe", 2 / 3 / 3)])
+def test_schedules_with_smaller_bubbles(ideal, schedule, share):
+    usual, other = (ideal(PP=4, MBN=8, schedule=name) for name in ("1f1b", schedule))
+    assert other["bubble_ns"] == approx(share * usual["bubble_ns"], rel=0.03)
+
+
+def test_recomputed_modules_and_offloaded_layers_keep_less(ideal):
+    plain = ideal()["activation_bytes"]
+    mlp_bytes = S * 6 * WIDTH
+    assert plain - ideal(recompute_modules="mlp")["activation_bytes"] == near(
+        (LAYERS - 1) * mlp_bytes
+    )
+    assert ideal(offload_layers=9)["activation_bytes"] == near(plain / 2)
+
+
+@pytest.mark.parametrize(
+    ("source", "time_error", "fitting"),
+    [("megatron-bridge", 0.12, 0.88), ("moe-model-zoo", 0.2, 1), ("torchtitan", 0.3, 1)],
+)
+def test_published_recipes(source, time_error, fitting):
+    folder = shared("data/layouts") / source
+    rows = tables("predict", folder / "runs.csv", "--models", folder / "models")["predictions"]
+    runs = csv.DictReader((folder / "runs.csv").read_text().splitlines())
+    ratios = [
+        row["time_ns"] / 1e6 / float(run["time"]) for run, row in zip(runs, rows, strict=True)
+    ]
+    assert sum(abs(ratio - 1) for ratio in ratios) <= time_error * len(rows)
+    assert sum(row["fit"] != "no" for row in rows) >= fitting * len(rows)
+
+
+@pytest.mark.parametrize(
+    ("name", "kept"),
+    [
+        ("A100-PCIE-40GB", "A100-PCIe-40GB"),
+        ("H800 PCIe", "H800-PCIe"),
+        ("Ascend910B3", "Ascend-910B3"),
+        ("Ascend-910B", "Ascend-910B"),
+        ("MI250X", "MI250X-die"),
+        ("H100 PCIe 96GB", "H100-PCIe-96GB"),
+    ],
+)
+def test_a_device_keeps_its_figures_under_the_name_that_it_is_given(tmp_path, name, kept):
+    run = {"model": "dense-8b", "seq_len": 4096, "MBS": 1, "TP": 2}
+    first, second = predict(tmp_path, [run | {"device": name}, run | {"device": kept}])
+    assert (first["device"], first["time_ns"]) == (kept, second["time_ns"])
+
+
+def test_two_ranks_of_a_mesh_have_a_seventh_of_its_links(tmp_path):
+    run = {"model": "dense-8b", "seq_len": 32768, "MBS": 1, "device": "Ascend-910B"}
+    two, eight = predict(tmp_path, [run | {"TP": 2}, run | {"TP": 8}])
+    assert two["tp_comm_ns"] / eight["tp_comm_ns"] == approx((1 / 2 * 7) / (7 / 8), rel=0.05)

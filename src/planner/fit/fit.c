@@ -16,8 +16,6 @@ enum { FEWEST_ROWS_FOR_NOISE = 12 };
 static const double MOST_EVIDENCE_ROWS = 60;
 /* How far from the limit a run's outcome is still in doubt, in each round. */
 static const double LIMIT_BLUR[ROUND_COUNT] = {0.2, 0.06, 0.03};
-/* No run moves its job's mean by more than one that is this far off. */
-static const double WILD_ERROR = 1;
 /* The share of outcomes that memory does not explain. */
 static const double STRAY_OUTCOMES = 0.02;
 
@@ -49,11 +47,12 @@ struct fitter {
     /* Runs of one job share much of their error. That share of their mean is left out of each, so
      * that the differences between them count as much as they are known better than their level. */
     struct job {
-        double count, sum, shared;
+        double weight, sum, shared;
     } * jobs;
     size_t job_count;
     double *errors; /* room for MOST_RESIDUALS for each row */
     size_t *error_counts;
+    double *says; /* each row's in its job's mean; a wild one has none */
 };
 
 /* Moves a value along a logistic curve between its bounds; by about the factor e^`by`, if small. */
@@ -144,15 +143,14 @@ static ssc_setup setup_at(const fitter *fit, size_t row)
 static void find_errors(const fitter *fit)
 {
     for (size_t job = 0; job < fit->job_count; job++)
-        fit->jobs[job].count = fit->jobs[job].sum = 0;
+        fit->jobs[job].weight = fit->jobs[job].sum = 0;
     for (size_t row = 0; row < fit->observations->count; row++) {
         const ssc_observation *each = &fit->observations->at[row];
         ssc_setup setup = setup_at(fit, row);
         double *errors = fit->errors + row * MOST_RESIDUALS;
         fit->error_counts[row] = fit->subject->errors_of(each->run, &setup, errors);
-        fit->jobs[each->job].count += fit->error_counts[row] > 0;
-        fit->jobs[each->job].sum +=
-            fit->error_counts[row] ? WILD_ERROR * tanh(errors[0] / WILD_ERROR) : 0;
+        fit->jobs[each->job].weight += fit->says[row];
+        fit->jobs[each->job].sum += fit->error_counts[row] ? fit->says[row] * errors[0] : 0;
     }
 }
 
@@ -164,8 +162,9 @@ static size_t write_residuals(const fitter *fit, double *residuals)
         const ssc_observation *each = &fit->observations->at[row];
         const struct job *job = &fit->jobs[each->job];
         for (size_t i = 0; i < fit->error_counts[row]; i++)
-            residuals[count++] = softened(fit, fit->errors[row * MOST_RESIDUALS + i] -
-                                                   (i ? 0 : job->shared * job->sum / job->count));
+            residuals[count++] = softened(
+                fit, fit->errors[row * MOST_RESIDUALS + i] -
+                         (i || job->shared == 0 ? 0 : job->shared * job->sum / job->weight));
         ssc_setup setup = setup_at(fit, row);
         if (fit->subject->explains_outcomes)
             residuals[count++] = outcome_residual(fit, each->run, &setup);
@@ -192,14 +191,31 @@ static void gauge_noise(fitter *fit)
         if (fit->error_counts[row])
             ssc_sample_add(fit->arena, &sizes, sqrt(squares / (double)fit->error_counts[row]));
     }
-    /* As if a job's level were as uncertain as one run within it. */
-    for (size_t job = 0; job < fit->job_count && fit->round > 0 && !fit->subject->explains_outcomes;
-         job++)
-        fit->jobs[job].shared = 1 - sqrt(2 / (1 + fmax(1, fit->jobs[job].count)));
     fit->drops_wild_rows = fit->round > 0 && sizes.count >= FEWEST_ROWS_FOR_NOISE;
     /* Half of a normal error's sizes are below 0.674 standard deviations. */
     fit->noise = fmax(LEAST_NOISE, fit->drops_wild_rows ? ssc_median(&sizes) / 0.674 : 0);
     fit->weight = sqrt(MOST_EVIDENCE_ROWS / fmax(MOST_EVIDENCE_ROWS, (double)sizes.count));
+}
+
+/* As if a job's level were as uncertain as one run within it. */
+static void gauge_jobs(fitter *fit)
+{
+    ssc_sample *errors = SSC_NEW(fit->arena, ssc_sample, fit->job_count);
+    double *medians = SSC_NEW(fit->arena, double, fit->job_count);
+    for (size_t row = 0; row < fit->observations->count; row++)
+        if (fit->error_counts[row])
+            ssc_sample_add(fit->arena, &errors[fit->observations->at[row].job],
+                           fit->errors[row * MOST_RESIDUALS]);
+    for (size_t job = 0; job < fit->job_count; job++) {
+        medians[job] = ssc_low_median(&errors[job]);
+        fit->jobs[job].shared = 1 - sqrt(2 / (1 + fmax(1, (double)errors[job].count)));
+    }
+    for (size_t row = 0; row < fit->observations->count; row++) {
+        double apart =
+            (fit->errors[row * MOST_RESIDUALS] - medians[fit->observations->at[row].job]) /
+            (3 * fit->noise);
+        fit->says[row] = fit->error_counts[row] ? 1 / (1 + pow(apart, 4)) : 0;
+    }
 }
 
 static void list_unknowns(fitter *fit)
@@ -224,6 +240,8 @@ static void fit_subject(fitter *fit, const subject *what, ssc_fitted *fitted)
     double *room = SSC_NEW(fit->arena, double, fit->observations->count *MOST_RESIDUALS);
     for (fit->round = 0; fit->round < ROUND_COUNT; fit->round++) {
         gauge_noise(fit);
+        if (fit->round > 0 && !what->explains_outcomes)
+            gauge_jobs(fit);
         ssc_solve(fit->arena, &(ssc_problem){count, write_residuals(fit, room), evaluate, fit},
                   values, doubts);
         apply(fit, values);
@@ -283,6 +301,7 @@ ssc_fitted ssc_fit_constants(ssc_arena *arena, const ssc_observations *observati
                   .calibration = &fitted.calibration,
                   .constants_of_row = SSC_NEW(scratch, const ssc_constants *, observations->count),
                   .errors = SSC_NEW(scratch, double, MOST_RESIDUALS * observations->count),
+                  .says = SSC_NEW(scratch, double, observations->count),
                   .error_counts = SSC_NEW(scratch, size_t, observations->count)};
     SSC_EACH(each, *observations)
         fit.job_count = each->job < fit.job_count ? fit.job_count : each->job + 1U;
