@@ -4,7 +4,6 @@ the message names the file and that number."""
 import gzip
 import json
 import os
-import pickle
 import re
 import resource
 import sqlite3
@@ -560,7 +559,7 @@ def test_sizes_in_a_pickle(tmp_path, most, other):
 
 
 @holds("Ranks of a job in Flight Recorder dumps or watchdog messages")
-def test_ranks_of_dumps(tmp_path, most):
-    for rank in (most - 1, most):
-        path = written(tmp_path / f"rank_{rank}", pickle.dumps({"pg_config": {}}))
-        assert ("dump_without_rank" in warnings(tables(path))) == (rank == most)
+def test_ranks_of_logs(tmp_path, most):
+    lines = [f"[rank{rank}]: gloo: Connection closed by peer\n" for rank in (most - 1, most)]
+    [heard] = tables(written(tmp_path / "job.log", "".join(lines).encode()))["flight_records"]
+    assert heard["logged"] == 1

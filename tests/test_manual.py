@@ -15,7 +15,9 @@ import sys
 
 import pytest
 
+import flight_dumps
 import sagemaker_output
+import snapshots
 import test_nsight as nsight
 import test_rocprof as rocprof
 from harness import BINARY, ROOT, SANITIZERS, stepscope
@@ -85,6 +87,10 @@ def write_other_profiles(folder):
     nsight.training("step {}").write(folder / "run.sqlite")
     (folder / "results").mkdir()
     rocprof.write(folder / "results", rocprof.training())
+    flight_dumps.write(flight_dumps.job(), folder / "dumps")
+    (folder / "slurm-4711.out").write_text(flight_dumps.log_of(flight_dumps.stuck(5)))
+    for name in ("snapshot.pickle", "before.pickle", "after.pickle"):
+        snapshots.training().write(folder, name)
 
 
 def write_settings(folder):

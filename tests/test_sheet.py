@@ -99,7 +99,7 @@ def test_a_fault_is_placed_and_named(text, expected, tmp_path):
 
 
 def test_what_is_passed_over_is_said(tmp_path):
-    result = validate(tmp_path, "DP,MP,time,ETP,memory\n1,8,5,1,70\n2,4,6\n", ESTIMATES)
-    assert "4 (ETP)" in message(result, "unknown_columns")
+    result = validate(tmp_path, "DP,MP,time,ZZP,memory\n1,8,5,1,70\n2,4,6\n", ESTIMATES)
+    assert "4 (ZZP)" in message(result, "unknown_columns")
     assert "Column 5 (memory)" in message(result, "memory_without_unit")
-    assert "line 3 before column 4 (ETP)" in message(result, "short_rows")
+    assert "line 3 before column 4 (ZZP)" in message(result, "short_rows")

@@ -27,7 +27,8 @@ static picture choose_charts(const ssc_run *run, const char *command)
     size_t count = ssc_table_row_count(charts), first = 0;
     while (first < count && strcmp(cli_text(charts, first, "kind"), command) != 0)
         first++;
-    picture chosen = {run, first % count, first % count + 1};
+    first = first < count ? first : 0;
+    picture chosen = {run, first, first + 1};
     while (chosen.end < count && (!cli_text(charts, chosen.end, "scale") ||
                                   strcmp(cli_text(charts, chosen.end, "kind"),
                                          cli_text(charts, chosen.first, "kind")) == 0))

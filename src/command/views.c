@@ -80,9 +80,9 @@ const ssc_command ssc_hangs_command = {
     .name = "hangs",
     .operands = "PATH...",
     .purpose = "which rank stopped or diverged, at which call, and who only waited",
-    .examples = "stepscope hangs traces/\n"
-                "stepscope hangs traces/ --fail-on hang\n"
-                "stepscope hangs traces/ --format csv\n",
+    .examples = "stepscope hangs dumps/\n"
+                "stepscope hangs dumps/ --fail-on hang\n"
+                "stepscope hangs dumps/ --format csv\n",
     .reads_profiles = true,
     .contents = {.shown = {"hangs", "hang_chain", "flight_records"},
                  .also_in_json = {"groups"},

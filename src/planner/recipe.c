@@ -9,7 +9,7 @@ static ssc_tuning megatron_recipe(const ssc_setup *job)
 {
     const ssc_device *device = job->device;
     bool has_deep_ep = device->fp8_tflops > 0 && device->tf32_tflops > 0 &&
-                       device->link_gb_per_s >= 200 && !device->mesh_ranks;
+                       device->link_gb_per_s >= 200 && device->mesh_ranks == 0;
     ssc_tuning recipe = ssc_unknown_tuning();
     recipe.grad_bytes = 2;
     recipe.tp_overlap = 1;

@@ -24,7 +24,7 @@ void ssc_chart_memory(const ssc_analysis *analysis, const ssc_device_memories *a
     const ssc_memory_sample_list *samples = &from->samples;
     if (samples->count < 2)
         return;
-    double unit_bytes = from->peak_bytes >= 1e9 ? 1e9 : 1e6;
+    double unit_bytes = (double)from->peak_bytes >= 1e9 ? 1e9 : 1e6;
     ssc_chart chart = ssc_chart_begin(
         analysis->tables,
         (ssc_chart_labels){

@@ -27,7 +27,7 @@ static void gather(converter *self, ssc_data_type type, size_t first)
 
 static ssc_datum convert_number(converter *self, const ssc_json_node *node)
 {
-    if (!memchr(node->text.at, '.', node->text.size))
+    if (!memchr(node->text.at, '.', node->text.size) || ssc_str_ends(node->text, ".0"))
         return ssc_integer_datum(ssc_json_integer(node));
     int64_t millionths = ssc_parse_scaled(node->text, 6);
     double real = millionths != SSC_UNKNOWN ? (double)millionths / 1e6 : NAN;

@@ -276,7 +276,7 @@ ssc_status ssc_read_pickle(ssc_data *data, const char *path, ssc_source *source,
         if (!have(&self, 1))
             self.fault = cut_short;
         else if (self.stack.count > SSC_PICKLE_MOST_PENDING)
-            self.fault = "more values wait for their container than the limit of 16,777,216";
+            self.fault = "more values wait for their container than the limit of 16777216";
         else if (self.window.at[self.at] == STOP)
             break;
         else

@@ -124,7 +124,7 @@ static void convolution_backward(const formula *self, const ssc_argument *argume
     const ssc_argument *gradient = &arguments[self->at], *input = gradient + 1, *weight = input + 1;
     ssc_str wanted = arguments[WANTED].value;
     double count = wanted.size == 0 ? NAN
-                                    : ssc_str_starts(wanted, "[True") +
+                                    : (double)ssc_str_starts(wanted, "[True") +
                                           (ssc_str_find(wanted, ", True,") != NULL);
     double positions = count_positions(truth_of(&arguments[TRANSPOSED]) > 0 ? input : gradient);
     set_matrix(cost, gradient, 2 * count * input->dims[0] * positions * weight->elements,
