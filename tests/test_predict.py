@@ -335,6 +335,9 @@ def test_published_recipes(source, time_error, fitting):
         ("Ascend910B3", "Ascend-910B3"),
         ("Ascend-910B", "Ascend-910B"),
         ("MI250X", "MI250X-die"),
+        ("NVIDIA GH200 480GB", "GH200"),
+        ("NVIDIA A10G", "A10"),
+        ("tpu-v5litepod-256", "TPU-v5e"),
         ("H100 PCIe 96GB", "H100-PCIe-96GB"),
     ],
 )

@@ -72,8 +72,9 @@ static void add_experts(ssc_text *text, const ssc_setup *setup)
     const ssc_tuning *tuning = &setup->tuning;
     add_degree(text, "--expert-model-parallel-size", layout->ep);
     add_number(text, "--expert-tensor-parallel-size", ssc_etp(layout));
-    bool is_flex = tuning->dispatcher != SSC_UNKNOWN ? tuning->dispatcher != SSC_ALL_TO_ALL
-                                                     : layout->ep > setup->workload.gpus_per_node;
+    bool is_flex = tuning->dispatcher != SSC_UNKNOWN
+                       ? tuning->dispatcher != SSC_ALL_TO_ALL
+                       : layout->ep > 1 && ssc_expert_split(setup) > setup->workload.gpus_per_node;
     if (!ssc_splits_experts_by_tp(layout))
         add(text, is_flex ? "--moe-token-dispatcher-type flex --moe-router-dtype fp32"
                           : "--moe-token-dispatcher-type alltoall");

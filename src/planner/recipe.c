@@ -57,6 +57,7 @@ void ssc_suit_tuning(ssc_setup *setup)
     const ssc_layout *layout = &setup->layout;
     ssc_tuning *tuning = &setup->tuning;
     allow_if(&tuning->tp_overlap, layout->sp);
+    allow_if(&tuning->fp8_attention, ssc_is_low_precision(setup));
     allow_if(&tuning->fp8_params, layout->zero > 0);
     allow_if(&tuning->ep_overlap, layout->ep > 1 && (layout->pp == 1 || layout->vpp > 1) &&
                                       layout->zero < 2 && layout->recompute != SSC_RECOMPUTE_FULL &&
@@ -108,33 +109,50 @@ bool ssc_fit_by_modules(ssc_setup *setup, ssc_framework framework, ssc_estimate 
     return has_found;
 }
 
+/* Tries the modules, and then the experts too. */
+static const char *redo_some(ssc_arena *arena, ssc_setup tried)
+{
+    ssc_estimate estimate;
+    if (tried.layout.recompute == SSC_RECOMPUTE_FULL)
+        return NULL;
+    if (!ssc_fit_by_modules(&tried, SSC_MEGATRON, &estimate)) {
+        tried.tuning.recompute_modules =
+            SSC_REDO_NORMS | SSC_REDO_EXPERTS | (tried.workload.flash ? 0 : SSC_REDO_CORE);
+        if (!tried.model->experts || !fits(&tried, &estimate))
+            return NULL;
+    }
+    return ssc_format(
+        arena, "recompute_modules %s",
+        ssc_say_setting(arena, SSC_SETTING_recompute_modules, tried.tuning.recompute_modules));
+}
+
+/* In the order of their cost in time. Narrower numbers change the results, and offloading is not
+ * priced. */
 const char *ssc_cheapest_remedy(ssc_arena *arena, const ssc_setup *setup)
 {
     ssc_estimate estimate;
-    /* Narrower gradients and moments cost no time, but change the numbers; offloading is not
-     * priced. */
-    ssc_setup tried = *setup;
-    tried.tuning.grad_bytes = 2;
-    if (fits(&tried, &estimate))
+    ssc_setup sharded = *setup, narrow = *setup, moments = *setup, full = *setup,
+              offloaded = *setup;
+    sharded.layout.zero = ssc_max(1, setup->layout.zero);
+    sharded.layout.op = setup->layout.dp * setup->layout.cp;
+    narrow.tuning.grad_bytes = moments.tuning.moment_bytes = 2;
+    full.layout.recompute = SSC_RECOMPUTE_FULL;
+    const char *modules;
+    if (setup->layout.zero == 0 && fits(&sharded, &estimate))
+        return "zero 1";
+    if (fits(&narrow, &estimate))
         return "grad_bytes 2";
-    tried = *setup;
-    if (setup->layout.recompute != SSC_RECOMPUTE_FULL &&
-        ssc_fit_by_modules(&tried, SSC_MEGATRON, &estimate))
-        return ssc_format(
-            arena, "recompute_modules %s",
-            ssc_say_setting(arena, SSC_SETTING_recompute_modules, tried.tuning.recompute_modules));
-    tried.tuning.moment_bytes = 2;
-    if (fits(&tried, &estimate))
+    if ((modules = redo_some(arena, *setup)))
+        return modules;
+    if ((modules = redo_some(arena, narrow)))
+        return ssc_format(arena, "%s and grad_bytes 2", modules);
+    if (fits(&moments, &estimate))
         return "moment_bytes 2";
-    tried = *setup;
-    tried.layout.recompute = SSC_RECOMPUTE_FULL;
-    if (fits(&tried, &estimate))
+    if (fits(&full, &estimate))
         return "recompute full";
-    tried = *setup;
-    for (tried.tuning.offload_layers = 1;
-         setup->layout.pp == 1 && tried.tuning.offload_layers < setup->model->layers;
-         tried.tuning.offload_layers++)
-        if (fits(&tried, &estimate))
-            return ssc_format(arena, "offload_layers %" PRId64, tried.tuning.offload_layers);
-    return NULL;
+    for (int64_t *count = &offloaded.tuning.offload_layers;
+         setup->layout.pp == 1 && (*count = ssc_max(0, *count) + 1) < setup->model->layers;)
+        if (fits(&offloaded, &estimate))
+            return ssc_format(arena, "offload_layers %" PRId64, *count);
+    return "none: spread the model over more devices, with TP, PP or ZeRO";
 }

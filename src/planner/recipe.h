@@ -15,7 +15,7 @@ void ssc_suit_tuning(ssc_setup *setup);
 /* Recomputes as few modules as make the layout fit, and fills the memory of `estimate`. If none do,
  * it returns false and changes nothing. */
 bool ssc_fit_by_modules(ssc_setup *setup, ssc_framework framework, ssc_estimate *estimate);
-/* The one change that makes it fit and costs least, as "recompute full"; or NULL. */
+/* The one change that makes it fit and costs least, as "recompute full". */
 const char *ssc_cheapest_remedy(ssc_arena *arena, const ssc_setup *setup);
 
 typedef struct {
@@ -27,5 +27,11 @@ typedef struct {
 ssc_flags ssc_megatron_flags(ssc_arena *arena, const ssc_setup *setup);
 /* Lines of Python. */
 ssc_flags ssc_torchtitan_flags(ssc_arena *arena, const ssc_setup *setup);
+
+static inline ssc_flags ssc_flags_for(ssc_arena *arena, const ssc_setup *setup,
+                                      ssc_framework framework)
+{
+    return (framework == SSC_TORCHTITAN ? ssc_torchtitan_flags : ssc_megatron_flags)(arena, setup);
+}
 
 #endif

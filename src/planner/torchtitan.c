@@ -48,6 +48,10 @@ static const char *caveat_of(const ssc_setup *setup)
         return "torchtitan's default policy recomputes other modules than were estimated.";
     if (tuning->schedule > SSC_1F1B && layout->pp > 1 && layout->vpp == 1)
         return "torchtitan's schedules with a smaller bubble need chunks; plan with --vpp 2.";
+    if (ssc_known_or(tuning->moment_bytes, 4) < 4 || tuning->offload_layers > 0 ||
+        tuning->mtp_layers > 0)
+        return "These lines do not narrow the moments, offload layers or predict several tokens; "
+               "the estimate does.";
     if (setup->workload.precision != SSC_BF16 || tuning->tp_overlap == 1 ||
         tuning->dispatcher > SSC_ALL_TO_ALL)
         return "These lines leave the precision at bf16, and kernels and dispatcher as the recipe "

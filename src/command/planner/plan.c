@@ -20,6 +20,9 @@ static ssc_status set_up_job(ssc_task *task, ssc_plan_request *request,
                                &predictor, error));
     SSC_TRY(ssc_set_up_job(predictor, NULL, device, &request->job, error));
     *fitted = ssc_predictor_calibration(predictor);
+    if (request->job.tuning.offload_layers >= request->job.model->layers)
+        return ssc_reject(ssc_asked(task, "offload-layers"), "fewer layers than the model has",
+                          error);
     /* A calibration's constants have absorbed the settings that its runs did not state. */
     uint32_t assumed =
         calibration ? (*fitted)->stated_settings | 1U << SSC_SETTING_recompute_modules : UINT32_MAX;
@@ -71,9 +74,15 @@ static ssc_cases cases_of(ssc_task *task, const ssc_setup *job, const ssc_calibr
 
 static void list_flags(ssc_task *task, const ssc_case *chosen, ssc_framework framework)
 {
-    ssc_flags flags = framework == SSC_TORCHTITAN
-                          ? ssc_torchtitan_flags(task->arena, &chosen->setup)
-                          : ssc_megatron_flags(task->arena, &chosen->setup);
+    ssc_flags flags = ssc_flags_for(task->arena, &chosen->setup, framework);
+    for (size_t i = 0; i < SSC_SETTING_COUNT; i++) {
+        const char *option = ssc_setting_entries[i].option, *given = ssc_given(task, option);
+        ssc_warn(&task->result->job->notes, "setting_dropped",
+                 given &&
+                     ssc_parse_setting((ssc_tuning_setting)i, given) != chosen->setup.tuning.all[i],
+                 "the row that is shown cannot have --%s %s, and was estimated without it", option,
+                 given ? given : "");
+    }
     SSC_ADD(task->result->tables, launch_flags, .row = chosen->run.number,
             .framework = ssc_framework_names[framework], .flags = flags.flags,
             .caveat = flags.caveat, .environment = flags.environment);
@@ -102,7 +111,7 @@ static ssc_status search(ssc_task *task, const ssc_plan_request *request, ssc_sh
 static ssc_status plan(ssc_task *task, ssc_error *error)
 {
     ssc_plan_request request;
-    const ssc_calibration *calibration;
+    const ssc_calibration *calibration = NULL;
     SSC_TRY(ssc_read_plan_options(task, &request, error));
     SSC_TRY(set_up_job(task, &request, &calibration, error));
     ssc_shortlist found;

@@ -72,7 +72,13 @@ static void try_settings(adviser *self)
     for (size_t i = 0; i < SSC_COUNT(savings); i++) {
         ssc_setup job = *given;
         job.tuning.all[savings[i].setting] = savings[i].value;
-        if (given->tuning.all[savings[i].setting] != savings[i].value && would_fit(self, &job))
+        if (given->tuning.all[savings[i].setting] == savings[i].value)
+            continue;
+        const ssc_limits *limits = &self->request->limits;
+        ssc_shortlist found = try_search(self, &job, limits);
+        job.layout = found.best.count ? found.best.at->layout : job.layout;
+        /* It is no remedy if the framework cannot do it. */
+        if (found.best.count && !ssc_flags_for(self->advice.arena, &job, limits->framework).caveat)
             add_remedy(self, "--%s %" PRId64, ssc_setting_entries[savings[i].setting].option,
                        savings[i].value);
     }

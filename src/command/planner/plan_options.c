@@ -152,6 +152,10 @@ ssc_status ssc_read_plan_options(ssc_task *task, ssc_plan_request *request, ssc_
     SSC_TRY(read_limits(task, &request->limits, error));
     SSC_TRY(ssc_read_whole(ssc_asked(task, "top"), 1, MOST_TOP, &request->top, error));
     SSC_TRY(ssc_read_whole(ssc_asked(task, "row"), 1, request->top, &request->chosen_row, error));
+    if (request->job.tuning.recompute_modules > 0 &&
+        ssc_same_text(ssc_given(task, "recompute"), "none"))
+        return ssc_fail(error, SSC_EUSAGE,
+                        "--recompute none and --recompute-modules contradict each other");
     static const char *const recipes[] = {"current", "plain"};
     int framework = SSC_MEGATRON;
     SSC_TRY(ssc_read_choice(ssc_asked(task, "framework"), ssc_framework_names, SSC_FRAMEWORK_COUNT,

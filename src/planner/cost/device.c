@@ -36,6 +36,7 @@ static const struct {
     {"* a 100 *",            {"A100-80GB",         312,    0,     0,  156, 19.5,   271,  80, 2000, 300,   25,    8, SWITCH}},
     {"* a 800 *pci*",        {"A800-PCIe",         312,    0,     0,  156, 19.5,     0,  80, 1935,  32, 12.5,    8, SWITCH}},
     {"* a 800 *",            {"A800",              312,    0,     0,  156, 19.5,   271,  80, 2000, 200,   25,    8, SWITCH}},
+    {"* h 20 3 e *",         {"H20-3e",            148,  296,     0,   74,   44,     0, 141, 4800, 450,   50,    8, SWITCH}},
     {"* h 20 *",             {"H20",               148,  296,     0,   74,   44,     0,  96, 4000, 450,   50,    8, SWITCH}},
     {"* h 100 *pci*",        {"H100-PCIe",         756, 1513,     0,  378,   51,     0,  80, 2000,  63,   25,    8, SWITCH}},
     {"* h 100 nvl *",        {"H100-NVL",          835, 1671,     0,  418,   60,     0,  94, 3900, 300,   25,    2, SWITCH}},
@@ -64,6 +65,7 @@ static const struct {
     {"* 910 c *",            {"Ascend-910C",       354,    0,     0,    0,    0,     0,  64, 1600, 196, 24.5,  768, SWITCH}},
     {"* trainium 2 *",       {"Trainium2",         667, 1299,     0,    0,  181,     0,  96, 2900, 640,   25,   16, SWITCH}},
     {"* tpu v 4 *",          {"TPU-v4",            275,    0,     0,    0,    0,     0,  32, 1200,  90,  6.3, 4096, TORUS(3, 4)}},
+    {"* tpu v 5 lite*",      {"TPU-v5e",           197,    0,     0,    0,    0,     0,  16,  820,  90,  3.1,  256, TORUS(2, 16)}},
     {"* tpu v 5 *e *",       {"TPU-v5e",           197,    0,     0,    0,    0,     0,  16,  820,  90,  3.1,  256, TORUS(2, 16)}},
     {"* tpu v 5 *",          {"TPU-v5p",           459,    0,     0,    0,    0,     0,  95, 2760, 180,  6.3, 8960, TORUS(3, 4)}},
     {"* tpu v 6 *",          {"TPU-v6e",           918,  918,     0,    0,    0,     0,  32, 1600, 180,  3.1,  256, TORUS(2, 16)}},
@@ -88,14 +90,18 @@ static const char *words_of(ssc_arena *arena, const char *name)
     return ssc_text_string(&words);
 }
 
-/* Many devices come with several sizes of memory, which their names then state. */
+/* Many devices come with several sizes of memory, which their names then state. The first number is
+ * the model's; a GH200 names its host's memory, and a die its module's. */
 static void take_memory_from_name(ssc_arena *arena, const char *words, ssc_device *device)
 {
     ssc_str rest = ssc_str_of(words);
+    if (ssc_take_digits(&rest) == SSC_UNKNOWN || strstr(device->name, "-die"))
+        return;
     for (int64_t number; (number = ssc_take_digits(&rest)) != SSC_UNKNOWN;) {
         bool is_size = ssc_glob(" g *", rest.at) || ssc_glob(" gib *", rest.at) ||
                        (ssc_glob(" gb *", rest.at) && !ssc_glob(" gb ?00 *", rest.at));
-        if (is_size && number > 0 && number < MOST_FIGURE && (double)number != device->memory_gib) {
+        if (is_size && number > 0 && (double)number < 3 * device->memory_gib &&
+            (double)number != device->memory_gib) {
             device->memory_gib = (double)number;
             size_t kept = ssc_glob("*-??GB", device->name) ? strlen(device->name) - strlen("-80GB")
                                                            : strlen(device->name);
@@ -132,7 +138,8 @@ static ssc_status find_built_in(ssc_arena *arena, const char *name, ssc_device *
     }
     ssc_text known = {.arena = arena};
     for (size_t i = 0; i < SSC_COUNT(built_in); i++)
-        ssc_text_printf(&known, "%s, ", built_in[i].device.name);
+        if (i == 0 || strcmp(built_in[i].device.name, built_in[i - 1].device.name) != 0)
+            ssc_text_printf(&known, "%s, ", built_in[i].device.name);
     return ssc_fail(error, SSC_EINPUT, "there is no device '%s'; there are %sor your own FILE.json",
                     name, ssc_text_string(&known));
 }

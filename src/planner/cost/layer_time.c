@@ -85,7 +85,7 @@ static passes attention_core(const ssc_setup *setup)
     if (setup->workload.flash) {
         double rate = best_flops_per_ns(setup->device) * k[SSC_ATTENTION_EFFICIENCY] /
                       (1 + HALF_RATE_TOKENS * (double)setup->layout.cp / length);
-        if (setup->tuning.fp8_attention == 1)
+        if (setup->tuning.fp8_attention == 1 && ssc_is_low_precision(setup))
             rate *= pow(fmax(1, ssc_precision_ratio(setup->device, SSC_FP8)),
                         k[SSC_LOW_PRECISION_GAIN] / 2);
         add(&core, tokens * ssc_attention_flops(model, setup->workload.seq_len) / rate,

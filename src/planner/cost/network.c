@@ -17,7 +17,7 @@ static spread spread_of(const ssc_setup *setup, int64_t size, int64_t stride)
 static const double STREAMING_GAIN = 1.5;
 
 /* Of a device's rate, for a group with so many ranks in the node. */
-static double share_of_links(const ssc_setup *setup, double ranks)
+static double links_used(const ssc_setup *setup, double ranks)
 {
     const ssc_device *device = setup->device;
     if (device->mesh_ranks > 1 && ranks > 1)
@@ -28,6 +28,12 @@ static double share_of_links(const ssc_setup *setup, double ranks)
     double side = fmax(2, round(pow(slice, 1 / device->torus_axes)));
     double axes = fmax(1, fmin(device->torus_axes, round(log(ranks) / log(side))));
     return side >= device->torus_side && ranks >= side ? axes : axes / 2;
+}
+
+static double share_of_links(const ssc_setup *setup, double ranks)
+{
+    double share = links_used(setup, ranks);
+    return share == 1 ? 1 : pow(share, setup->constants->of[SSC_LINK_SHARING]);
 }
 
 static double link_rate(const ssc_setup *setup, spread group)

@@ -68,7 +68,10 @@ int64_t ssc_parse_setting(ssc_tuning_setting setting, const char *text)
     int64_t place = place_among("false true no yes n y off on", ssc_str_of(text));
     int64_t number =
         entry->kind == SSC_SWITCH_SETTING && place >= 0 ? place % 2 : parse_whole(ssc_str_of(text));
-    return number >= entry->least && number <= entry->most ? number : SSC_UNKNOWN;
+    bool is_size = setting == SSC_SETTING_grad_bytes || setting == SSC_SETTING_moment_bytes;
+    return !(is_size && number == 3) && number >= entry->least && number <= entry->most
+               ? number
+               : SSC_UNKNOWN;
 }
 
 static const char *join_words(ssc_arena *arena, const char *words, int64_t set,
@@ -95,6 +98,8 @@ const char *ssc_say_setting(ssc_arena *arena, ssc_tuning_setting setting, int64_
 const char *ssc_say_setting_values(ssc_arena *arena, ssc_tuning_setting setting)
 {
     const ssc_setting_entry *entry = &ssc_setting_entries[setting];
+    if (setting == SSC_SETTING_grad_bytes || setting == SSC_SETTING_moment_bytes)
+        return entry->least == 1 ? "1, 2 or 4" : "2 or 4";
     if (entry->words)
         return ssc_format(arena,
                           entry->kind == SSC_SET_SETTING ? "none, or some of %s, joined by +"

@@ -72,7 +72,8 @@ static double error_in(const json_t *document, const char *key)
 static void start_as_version_1(ssc_constants *constants)
 {
     constants->of[SSC_LOW_PRECISION_GAIN] = 0.7;
-    constants->of[SSC_CAST_TRAFFIC] = constants->of[SSC_SHARD_STREAMING] = 0;
+    constants->of[SSC_LINK_SHARING] = constants->of[SSC_CAST_TRAFFIC] =
+        constants->of[SSC_SHARD_STREAMING] = 0;
     constants->of[SSC_EXPERT_LAUNCHES] = constants->of[SSC_EXPERT_OUTPUT_MEMORY] = 1;
 }
 

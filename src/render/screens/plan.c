@@ -148,7 +148,8 @@ static void put_in_full(ssc_output *out, const ssc_predictions_rows *table, size
                       ssc_number(table->at[row].activation_bytes) / SSC_GIB,
                       ssc_number(table->at[row].limit_bytes) / SSC_GIB);
     if (table->at[row].remedy)
-        ssc_put_paragraph(out, SSC_PLAIN, "It would fit with %s.", table->at[row].remedy);
+        ssc_put_paragraph(out, SSC_PLAIN, "The cheapest way to make it fit is %s.",
+                          table->at[row].remedy);
     ssc_text settings = {.arena = arena};
     for (size_t column = FROM(recompute_modules); column <= FROM(mtp_layers); column++) {
         const char *value = ssc_readable_cell(arena, &table->any, row, column);
@@ -170,8 +171,9 @@ static void put_doubts(ssc_output *out, const ssc_predictions_rows *table)
             *SSC_PUSH(out->arena, next) = row->row;
     }
     if (tied_count > 1)
-        ssc_put_paragraph(out, SSC_PLAIN, "The %.0f layouts of tier 1 cannot be told apart.",
-                          (double)tied_count);
+        ssc_put_paragraph(out, SSC_PLAIN, "The %.0f layouts%s of tier 1 cannot be told apart.",
+                          (double)tied_count,
+                          (size_t)tied_count == table->count ? " that were kept" : "");
     if (next.count > 1)
         ssc_put_paragraph(out, SSC_PLAIN, "Measuring %s would settle most.",
                           ssc_say_list(out->arena, "row", &next));
