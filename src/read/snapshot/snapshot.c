@@ -241,6 +241,7 @@ static ssc_status read_snapshot(ssc_reading *reading, ssc_error *error)
                    .short_stacks.arena = arena};
     self.data = ssc_data_new(ssc_arena_child(arena), keys, KEY_COUNT, fold, &self);
     ssc_begin_stacks(&self.snapshot);
+    SSC_RESERVE(arena, self.snapshot.blocks, 1); /* empty segments point into them too */
     ssc_datum root, values[KEY_COUNT];
     SSC_TRY(ssc_read_pickle(self.data, reading->path, reading->source, &root, error));
     ssc_spread_pairs(ssc_datum_pairs(self.data, root), values, KEY_COUNT);
