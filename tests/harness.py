@@ -19,7 +19,7 @@ PARTS = ["compute_ns", *WAITS, "copy_ns", "input_wait_ns", "compile_ns", "idle_n
 BLAME = {"slow_rank", "stage_imbalance", "uneven_data", "random_pauses", "slow_link", "input_bound"}
 
 # Sanitizers exit with 1 by default, which would pass for a refusal.
-SANITIZERS = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}
+SANITIZERS = {"ASAN_OPTIONS": "exitcode=99:malloc_context_size=3", "UBSAN_OPTIONS": "exitcode=99"}
 
 # Under nohup or `&` these are ignored, and the commands that tests send them to would inherit that.
 for ending in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
