@@ -2,6 +2,8 @@
 
 import argparse
 import os
+import re
+import subprocess
 from pathlib import Path
 
 from measure import CACHE, ROOT
@@ -25,3 +27,13 @@ def verdict(target: str, is_met: bool) -> int:
     """Prints it, and gives the exit status."""
     print(f"Target of {target}: {'met' if is_met else 'MISSED'}")
     return 0 if is_met else 1
+
+
+def build_tool(stepscope: Path, name: str, cache: Path) -> Path:
+    """Links a C file of this folder with the objects beside the command, and its libraries."""
+    cache.mkdir(parents=True, exist_ok=True)
+    objects = (stepscope.parent / "CMakeFiles/stepscope_objects.dir").rglob("*.o")
+    libraries = re.findall(r"=> (/\S+)", subprocess.check_output(["ldd", stepscope], text=True))
+    flags = ["-O2", f"-I{ROOT}/include", f"-I{ROOT}/src", "-o", str(cache / name)]
+    subprocess.run(["cc", *flags, ROOT / f"bench/{name}.c", *objects, *libraries], check=True)
+    return cache / name

@@ -7,7 +7,6 @@ import argparse
 import gzip
 import json
 import random
-import re
 import statistics
 import subprocess
 import sys
@@ -17,7 +16,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 
-from driver import parser_of
+from driver import build_tool, parser_of
 from measure import ROOT, measure
 
 sys.path.insert(0, str(ROOT / "tests"))
@@ -148,18 +147,8 @@ def make_timed_job(folder: Path, operation_count: int) -> None:
     (folder / "done").touch()
 
 
-def build_timer(stepscope: Path, timer: Path) -> None:
-    """From the objects beside the command, and the libraries that the command loads."""
-    objects = (stepscope.parent / "CMakeFiles/stepscope_objects.dir").rglob("*.o")
-    libraries = re.findall(r"=> (/\S+)", subprocess.check_output(["ldd", stepscope], text=True))
-    flags = ["-O2", f"-I{ROOT}/include", f"-I{ROOT}/src", "-o", str(timer)]
-    subprocess.run(["cc", *flags, ROOT / "bench/scenarios.c", *objects, *libraries], check=True)
-
-
 def speed(args: argparse.Namespace) -> bool:
-    timer = args.cache / "replay-timer"
-    args.cache.mkdir(parents=True, exist_ok=True)
-    build_timer(args.stepscope, timer)
+    timer = build_tool(args.stepscope, "scenarios", args.cache)
     print("matched operations  fixing a rank  balancing  whole command  peak memory")
     for count in OPERATION_COUNTS:
         folder = args.cache / f"replay-{count}"

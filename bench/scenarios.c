@@ -18,7 +18,7 @@ static double seconds_for(const ssc_replay *replay, void (*change)(ssc_scenario 
     clock_t start = clock();
     ssc_scenario scenario = ssc_scenario_new(replay);
     change(&scenario);
-    ssc_add_scenario(&scenario, "timed", "", NULL);
+    ssc_add_scenario(&scenario, "timed", "");
     return (double)(clock() - start) / CLOCKS_PER_SEC;
 }
 

@@ -81,9 +81,17 @@ static inline bool ssc_lacks_ranks(const ssc_job *job)
     return job->world_size > (int64_t)job->ranks.count;
 }
 
-/* The job's waits that take more than `least_ns` of a step. */
+/* Exposed time that one rank spent in one group before the last member came, in its usual steps. */
+typedef struct {
+    uint32_t rank, late_rank, group;
+    int64_t wait_ns;
+} ssc_wait;
 typedef SSC_VEC(ssc_wait) ssc_waits;
-ssc_waits ssc_waits_over(const ssc_analysis *analysis, ssc_arena *arena, double least_ns);
+
+/* Those that take more than `least_ns` of a step; with `is_late`, only for the ranks that it marks.
+ */
+ssc_waits ssc_waits_over(const ssc_analysis *analysis, ssc_arena *arena, double least_ns,
+                         const bool *is_late);
 
 static inline int64_t ssc_stage_of(const ssc_rank *rank)
 {

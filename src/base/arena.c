@@ -140,6 +140,27 @@ void ssc_arena_free(ssc_arena *arena)
     free(arena);
 }
 
+static void free_fork(void *fork)
+{
+    ssc_arena_free(fork);
+}
+
+ssc_arena *ssc_arena_fork(ssc_arena *parent)
+{
+    ssc_arena *fork = ssc_arena_new();
+    if (!fork)
+        ssc_out_of_memory(parent);
+    fork->account.budget = parent->root->account.budget;
+    ssc_arena_defer(parent, free_fork, fork);
+    return fork;
+}
+
+void ssc_fail_as_fork(ssc_arena *parent, const ssc_arena *fork)
+{
+    parent->root->account.was_refused |= fork->account.was_refused;
+    ssc_out_of_memory(parent);
+}
+
 static ssc_status catch_exhaustion(ssc_arena *root, ssc_work_fn *work, void *context,
                                    ssc_error *error)
 {
@@ -257,6 +278,17 @@ void *ssc_grow(ssc_arena *arena, void *items, size_t *capacity, size_t needed, s
         return adopt(arena, piece);
     piece->previous->next = piece->next->previous = piece;
     return piece + 1;
+}
+
+void ssc_release(ssc_arena *arena, void *items, size_t size_bytes)
+{
+    if (!size_bytes)
+        return;
+    block *piece = (block *)items - 1;
+    piece->previous->next = piece->next;
+    piece->next->previous = piece->previous;
+    free(piece);
+    refund(arena, sizeof(block) + size_bytes);
 }
 
 void ssc_arena_defer(ssc_arena *arena, void (*release)(void *), void *resource)

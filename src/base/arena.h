@@ -56,6 +56,11 @@ typedef struct {
 void ssc_arena_join_budget(ssc_arena *arena, ssc_budget *budget);
 ssc_account ssc_arena_account(const ssc_arena *arena);
 
+/* A root for another thread, which has the parent's budget and is freed with the parent. */
+ssc_arena *ssc_arena_fork(ssc_arena *parent);
+/* Unwinds the parent for the reason for which the fork did. */
+_Noreturn void ssc_fail_as_fork(ssc_arena *parent, const ssc_arena *fork);
+
 /* Zeroed memory for `count` items. */
 __attribute__((returns_nonnull)) void *ssc_alloc(ssc_arena *arena, size_t count, size_t size_bytes);
 #define SSC_NEW(arena, type, count) ((type *)ssc_alloc(arena, count, sizeof(type)))
@@ -82,6 +87,11 @@ __attribute__((returns_nonnull)) void *ssc_grow(ssc_arena *arena, void *items, s
 
 /* Appends an item for the caller to set: *SSC_PUSH(arena, vec) = item. */
 #define SSC_PUSH(arena, vec) (SSC_RESERVE(arena, vec, (vec).count + 1), &(vec).at[(vec).count++])
+
+/* Empties the array and gives its memory back. */
+void ssc_release(ssc_arena *arena, void *items, size_t size_bytes);
+#define SSC_RELEASE(arena, vec) \
+    (ssc_release(arena, (vec).at, (vec).capacity * sizeof *(vec).at), (vec) = (__typeof__(vec)){0})
 
 #define SSC_LAST(vec) ((vec).at[(vec).count - 1])
 

@@ -17,11 +17,4 @@ ssc_allowance ssc_find_allowance(void);
  * `membership` and mounted under `mount`. */
 void ssc_apply_control_groups(const char *membership, const char *mount, ssc_allowance *allowance);
 
-/* Runs independent jobs on a few threads. */
-typedef void ssc_job_fn(void *context, size_t index);
-
-/* Calls job(context, i) for each i below `job_count`, and returns when all have. The caller is one
- * of the threads; if no other can be started it does everything. */
-void ssc_parallel_for(size_t job_count, size_t thread_count, ssc_job_fn *job, void *context);
-
 #endif

@@ -126,8 +126,8 @@ static bool has_match(const ssc_job *job, const char *pattern)
 
 static bool has_transfers(const ssc_replay *replay, const double *speeds)
 {
-    SSC_EACH(transfer, replay->transfers)
-        if (speeds[transfer->axis] > 0)
+    SSC_EACH(kind, replay->kinds)
+        if (speeds[kind->axis] > 0)
             return true;
     return false;
 }
@@ -167,7 +167,7 @@ static ssc_status answer(request *asked, ssc_error *error)
     SSC_TRY(find_ranks(asked, &slowdowns, error));
     warn_of_idle_changes(asked);
     ssc_scenario scenario = ssc_scenario_new(asked->task->result->replay);
-    ssc_apply_speedups(&scenario);
+    scenario.has_speedups = true;
     for (ssc_own own = 0; own < SSC_OWN_CAUSE_COUNT && slowdowns.count; own++)
         ssc_match_peers(&scenario, &slowdowns, own);
     if (asked->lacks_input_wait)
@@ -175,7 +175,7 @@ static ssc_status answer(request *asked, ssc_error *error)
     for (ssc_axis axis = 0; axis < SSC_AXIS_COUNT; axis++)
         if (asked->network_speeds[axis] > 0)
             ssc_scale_axis(&scenario, axis, 1 / asked->network_speeds[axis]);
-    ssc_add_scenario(&scenario, "requested", ssc_text_string(&asked->change), NULL);
+    ssc_add_scenario(&scenario, "requested", ssc_text_string(&asked->change));
     return SSC_OK;
 }
 

@@ -2,6 +2,7 @@
 #ifndef SSC_DIGEST_COMM_H
 #define SSC_DIGEST_COMM_H
 
+#include "base/packed.h"
 #include "base/schema.h"
 #include "rules/vocabulary.h"
 
@@ -81,11 +82,33 @@ SSC_TABLE_WITH(comm_info,
     X(REF(segments), follows, "at whose end it is issued; null outside the steps") \
     X(REF(segments), holds, "which cannot begin before it ends; likewise")
 SSC_TABLE_WITH(comm,
-    /* The join sets these, once it has taken the list over. */
+    /* These are set when it is unpacked. */
+    uint32_t place;      /* among its rank's operations */
+    uint32_t lane, row;  /* among the lanes that were unpacked, and in that one */
     uint32_t meeting;    /* in the job's; SSC_NONE unless it was found on all members read */
     int64_t transfer_ns; /* the part of it that was not waiting; or SSC_UNKNOWN */
 );
 // clang-format on
+
+/* A rank's operations of one kind, packed. Whoever asks about only some of a rank's operations asks
+ * about whole lanes, and what the join learns of an operation's kind holds for its lane. */
+typedef struct {
+    ssc_packed rows;
+    uint32_t endpoint;
+    ssc_op op;
+    int64_t peer;
+    bool peer_in_group, size_is_shard, is_in_steps;
+
+    /* The join sets these in its own copy. */
+    bool knows_transfers;
+    uint32_t shard_count; /* by which a shard's size is multiplied; 0 if unknown */
+    ssc_packed meetings;  /* for each row, unless none was looked for: see ssc_meeting */
+} ssc_lane;
+
+typedef struct {
+    ssc_lane *at;
+    size_t count;
+} ssc_lanes;
 
 #define SSC_BLANK_COMM                          \
     ((ssc_comm_info){.group = SSC_NONE,         \

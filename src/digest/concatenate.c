@@ -1,5 +1,5 @@
 /* Joins the digests of several recordings of one rank. */
-#include "digest/digest.h"
+#include "digest/packing.h"
 #include "table/merge.h"
 
 bool ssc_shows_training(const ssc_digest *digest)
@@ -21,21 +21,19 @@ static ssc_total_list outside_steps(ssc_arena *arena, ssc_total_list totals)
 }
 
 /* A recording of evaluation, beside one of training, has none of the rank's usual steps. */
-static const ssc_digest *set_aside(ssc_arena *arena, const ssc_digest *digest)
+static void set_aside(ssc_arena *arena, ssc_digest *copy)
 {
-    ssc_digest *copy = SSC_NEW(arena, ssc_digest, 1);
-    *copy = *digest;
+    ssc_path_work_list recorded = copy->code.work;
     copy->summed_step_count = 0;
-    copy->kernels = outside_steps(arena, digest->kernels);
-    copy->operators = outside_steps(arena, digest->operators);
+    copy->kernels = outside_steps(arena, copy->kernels);
+    copy->operators = outside_steps(arena, copy->operators);
     copy->code.idle.count = copy->code.waste.count = 0;
     copy->code.work = (ssc_path_work_list){0};
-    SSC_EACH(work, digest->code.work) {
+    SSC_EACH(work, recorded) {
         ssc_path_work *own = SSC_PUSH(arena, copy->code.work);
         *own = *work;
         own->usual_calls = own->usual_operation_calls = own->usual_ns = 0;
     }
-    return copy;
 }
 
 ssc_digest *ssc_digest_concatenate(ssc_arena *arena, ssc_digest *const *windows, size_t count)
@@ -49,9 +47,12 @@ ssc_digest *ssc_digest_concatenate(ssc_arena *arena, ssc_digest *const *windows,
     }
     ssc_arena *scratch = ssc_arena_child(arena);
     ssc_row_pointers parts = {0};
-    for (size_t i = 0; i < count; i++)
-        *SSC_PUSH(scratch, parts) =
-            trains && !ssc_shows_training(windows[i]) ? set_aside(scratch, windows[i]) : windows[i];
+    for (size_t i = 0; i < count; i++) {
+        ssc_digest *part = ssc_unpack_digest(scratch, windows[i]);
+        if (trains && !ssc_shows_training(part))
+            set_aside(scratch, part);
+        *SSC_PUSH(scratch, parts) = part;
+    }
     ssc_digest *whole = SSC_NEW(arena, ssc_digest, 1);
     ssc_merge_rows(arena, ssc_digest_schema(), &parts, whole);
     ssc_arena_free(scratch);
@@ -65,5 +66,6 @@ ssc_digest *ssc_digest_concatenate(ssc_arena *arena, ssc_digest *const *windows,
     whole->code = knows_code ? whole->code : (ssc_code){0};
     ssc_add_up_pipelines(arena, &whole->input);
     SSC_SORT_BY_TIME(arena, whole->comms);
+    ssc_pack_digest(arena, whole);
     return whole;
 }

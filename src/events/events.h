@@ -20,7 +20,7 @@ typedef struct {
     ssc_name name, launcher; /* the second may be SSC_NONE */
     uint32_t track;
     uint32_t step; /* in the rank's steps; or SSC_NONE */
-    uint32_t comm; /* in the rank's communication; or SSC_NONE */
+    uint32_t comm; /* in the recording's; or SSC_NONE */
     uint8_t role;  /* ssc_role */
     uint8_t level; /* ssc_event_level */
 } ssc_event;
@@ -50,6 +50,7 @@ typedef struct {
     uint32_t first_step, step_count; /* in the rank's steps */
     int64_t zero_ns;                 /* the job's time from which these count */
     SSC_VEC(ssc_event) events;       /* by start, the longer first */
+    ssc_comm_list comms;
     SSC_VEC(const char *) names;
     SSC_VEC(ssc_event_track) tracks;
     SSC_VEC(ssc_memory_level) memory;

@@ -75,32 +75,35 @@ static void add_events(gathering *from)
     SSC_SORT_BY_TIME(timeline->scratch, from->recording->events);
 }
 
-static int64_t start_of_comm_ns(const ssc_recording *recording, size_t index)
+static int64_t start_ns_of(const ssc_recording *recording, const ssc_comm *comm)
 {
-    return ssc_recording_time(recording, recording->rank->comms.at[index].time).start_ns;
+    return ssc_recording_time(recording, comm->time).start_ns;
 }
 
 /* The rank's list was sorted as the events were, but may hold other recordings' operations too. */
-static void find_comms(ssc_recording *recording)
+static void find_comms(ssc_arena *arena, ssc_recording *recording, const ssc_comm_list *comms)
 {
-    size_t count = recording->rank->comms.count;
-    uint32_t next = 0;
+    size_t next = 0;
     SSC_EACH(event, recording->events) {
         if (event->role != SSC_ROLE_COMM || event->level == SSC_LEVEL_RUNTIME)
             continue;
-        while (next < count && start_of_comm_ns(recording, next) < event->time.start_ns)
+        while (next < comms->count &&
+               start_ns_of(recording, &comms->at[next]) < event->time.start_ns)
             next++;
-        if (next < count && start_of_comm_ns(recording, next) == event->time.start_ns)
-            event->comm = next++;
+        if (next < comms->count &&
+            start_ns_of(recording, &comms->at[next]) == event->time.start_ns) {
+            event->comm = (uint32_t)recording->comms.count;
+            *SSC_PUSH(arena, recording->comms) = comms->at[next++];
+        }
     }
 }
 
 /* Where operations overlap, the time goes to the one that started first. */
-static void add_waits(gathering *from, const ssc_job *job)
+static void add_waits(gathering *from, const ssc_job *job, const ssc_comm_list *comms)
 {
     ssc_recording *recording = from->recording;
     ssc_interval rest = time_of(from, from->timeline->extent);
-    SSC_EACH(comm, recording->rank->comms) {
+    SSC_EACH(comm, *comms) {
         ssc_interval own = ssc_clip(ssc_recording_time(recording, comm->time), rest);
         if (ssc_length_ns(own) == 0)
             continue;
@@ -137,8 +140,9 @@ void ssc_gather_events(ssc_arena *arena, const ssc_job *job, const ssc_timeline 
     SSC_EACH(name, capture->names.entries)
         *SSC_PUSH(arena, recording->names) = ssc_keep(arena, name->text);
     add_events(&from);
-    find_comms(recording);
-    add_waits(&from, job);
+    ssc_comm_list comms = ssc_read_comms(timeline->scratch, job, recording->rank);
+    find_comms(arena, recording, &comms);
+    add_waits(&from, job, &comms);
     add_memory(&from);
     add_part(&from, SSC_PART_COMPUTE, &timeline->compute);
     add_part(&from, SSC_PART_COPY, &timeline->copy);

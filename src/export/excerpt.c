@@ -73,18 +73,22 @@ static void take_peers(picker *pick, const ssc_rank *culprit)
     const ssc_job *job = pick->excerpt->job;
     uint32_t index = ssc_rank_index(job, culprit);
     const char *reason = ssc_format(pick->analysis->arena, "peer of rank %" PRId64, culprit->rank);
+    ssc_arena *scratch = ssc_arena_child(pick->analysis->arena);
+    bool *is_late = SSC_NEW(scratch, bool, job->ranks.count);
+    is_late[index] = true;
+    ssc_waits waits = ssc_waits_over(pick->analysis, scratch, 0, is_late);
     for (size_t endpoint = 0; endpoint < culprit->digest->endpoints.count; endpoint++) {
         ssc_wait longest = {.rank = SSC_NONE, .group = culprit->group_of_endpoint[endpoint]};
         const ssc_indices *members = &job->groups.at[longest.group].present;
         if (members->count > 1)
             longest.rank = members->at[members->at[0] == index];
-        SSC_EACH(wait, job->waits)
-            if (wait->late_rank == index && wait->group == longest.group &&
-                wait->wait_ns > longest.wait_ns)
+        SSC_EACH(wait, waits)
+            if (wait->group == longest.group && wait->wait_ns > longest.wait_ns)
                 longest = *wait;
         if (longest.rank != SSC_NONE)
             take(pick, longest.rank, reason);
     }
+    ssc_arena_free(scratch);
 }
 
 static int compare_costs(const void *a, const void *b)

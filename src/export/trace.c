@@ -183,7 +183,7 @@ static void add_comm(arguments *list, const writer *trace, const ssc_comm *comm)
 {
     const ssc_job *job = trace->excerpt->job;
     add_text(list, "op", ssc_op_names[comm->info.op]);
-    add_text(list, "group", ssc_group_of_comm(job, trace->rank, comm)->info.name);
+    add_text(list, "group", ssc_group_of_endpoint(job, trace->rank, comm->endpoint)->info.name);
     add_text(list, "axis", ssc_axis_names[ssc_axis_of_endpoint(job, trace->rank, comm->endpoint)]);
     add_number(list, "bytes", comm->info.size_bytes);
     add_number(list, "transfer_ns", comm->transfer_ns);
@@ -192,12 +192,13 @@ static void add_comm(arguments *list, const writer *trace, const ssc_comm *comm)
 typedef struct {
     const char **names;  /* as JSON */
     uint32_t *first_row; /* for each track */
+    const ssc_comm *comms;
 } vocabulary;
 
 static vocabulary translate(writer *trace, ssc_arena *arena, const ssc_recording *recording)
 {
     vocabulary words = {SSC_NEW(arena, const char *, recording->names.count),
-                        SSC_NEW(arena, uint32_t, recording->tracks.count)};
+                        SSC_NEW(arena, uint32_t, recording->tracks.count), recording->comms.at};
     for (size_t i = 0; i < recording->names.count; i++) {
         ssc_text json = {.arena = arena};
         ssc_text_add_json(&json, recording->names.at[i]);
@@ -224,7 +225,7 @@ static void put_event(writer *trace, const vocabulary *words, const ssc_event *e
         ssc_put(out, words->names[event->launcher]);
     }
     if (event->comm != SSC_NONE)
-        add_comm(&list, trace, &trace->rank->comms.at[event->comm]);
+        add_comm(&list, trace, &words->comms[event->comm]);
     end_event(&list);
 }
 

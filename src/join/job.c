@@ -25,6 +25,44 @@ ssc_numbers ssc_group_ranks(const ssc_job *job, ssc_arena *arena, const ssc_grou
     return ranks;
 }
 
+ssc_comm_list ssc_read_lanes(ssc_arena *arena, const ssc_job *job, const ssc_lane_set *lanes)
+{
+    ssc_comm_list comms = ssc_unpack_lanes(arena, lanes);
+    SSC_EACH(comm, comms) {
+        if (comm->meeting == SSC_NONE)
+            continue;
+        const ssc_meeting *meeting = &job->meetings.at[comm->meeting];
+        comm->meeting = meeting->counts_as;
+        if (comm->meeting != SSC_NONE && lanes->at[comm->lane]->knows_transfers)
+            comm->transfer_ns = meeting->transfer_ns;
+    }
+    return comms;
+}
+
+ssc_comm_list ssc_read_comms(ssc_arena *arena, const ssc_job *job, const ssc_rank *rank)
+{
+    ssc_lane_set all = ssc_all_lanes(arena, rank->lanes);
+    return ssc_read_lanes(arena, job, &all);
+}
+
+ssc_party ssc_party_of(ssc_arena *arena, const ssc_job *job, const ssc_participant *participant)
+{
+    ssc_comm_list all = ssc_read_lanes(arena, job, &participant->lanes), picked = {0};
+    ssc_column_reader picks = ssc_open_column(participant->picks, 0);
+    while (picked.count < participant->picks.count)
+        *SSC_PUSH(arena, picked) = all.at[ssc_next_value(&picks)];
+    return (ssc_party){job->ranks.at[participant->rank].digest, picked.count ? picked : all,
+                       participant->is_between};
+}
+
+uint32_t ssc_channel_of_meeting(const ssc_job *job, uint32_t meeting)
+{
+    size_t low = 0;
+    for (size_t count = job->channels.count; count > 1; count -= count / 2)
+        low += job->channels.at[low + count / 2].first_meeting <= meeting ? count / 2 : 0;
+    return (uint32_t)low;
+}
+
 int64_t ssc_usual_step_ns(ssc_arena *arena, const ssc_rank *rank)
 {
     ssc_sample durations = {0};
@@ -58,10 +96,9 @@ static void begin_rank(ssc_arena *arena, ssc_rank *rank)
             step->phase = trains && step->status == SSC_STEP_OK ? SSC_PHASE_EVAL : SSC_PHASE_TRAIN;
         rank->real_step_count += step->status != SSC_STEP_STUB;
     }
-    SSC_EACH(comm, rank->comms) {
-        comm->meeting = SSC_NONE;
-        comm->transfer_ns = SSC_UNKNOWN;
-    }
+    rank->lanes.at = SSC_NEW(arena, ssc_lane, digest->lanes.count);
+    SSC_EACH(lane, digest->lanes)
+        rank->lanes.at[rank->lanes.count++] = *lane;
 }
 
 static void describe_job(ssc_job *job)
@@ -92,6 +129,5 @@ ssc_status ssc_join_ranks(ssc_job *job, ssc_error *error)
     SSC_TRY(ssc_find_axes(job, error));
     give_waits_their_axes(job);
     ssc_find_usual_steps(job);
-    ssc_sum_waits(job);
     return SSC_OK;
 }

@@ -46,10 +46,9 @@ typedef SSC_VEC(uint32_t) ssc_indices;
 typedef struct {
     int64_t rank;
     const ssc_digest *digest;
-    /* The join completes these two. The steps are a copy. The operations are most of a large job's
-     * memory, so they were taken out of the digest instead. */
+    /* The join completes its own copy of these. */
     ssc_step_list steps;
-    ssc_comm_list comms;
+    ssc_lanes lanes;
     int64_t real_step_count; /* all but the stubs */
     int64_t usual_step_count;
     uint32_t *group_of_declared; /* in the job's groups, for each of the digest's */
@@ -77,22 +76,19 @@ typedef struct {
 } ssc_group;
 typedef SSC_VEC(ssc_group) ssc_groups;
 
-/* Exposed time that one rank spent in one group before the last member came, in its usual steps. */
+/* An operation of a channel's first participant, and what was found of it on the others. */
 typedef struct {
-    uint32_t rank, late_rank, group;
-    int64_t wait_ns;
-} ssc_wait;
-
-/* One operation, found on all participants of its channel. */
-typedef struct {
-    uint32_t channel;
-    uint32_t late_rank;  /* the member that came last */
     int64_t transfer_ns; /* includes any wait for members that were not read */
+    uint32_t late_rank;  /* the member that came last */
+    /* The meeting that its operations count as: SSC_NONE if some participant lacks it, and an
+     * earlier one for a batch that a stage shares with both its neighbours. Else itself. */
+    uint32_t counts_as;
 } ssc_meeting;
 
 typedef struct {
     ssc_arena *arena;
     const ssc_settings *settings;
+    size_t thread_count;
     ssc_notes notes;
     ssc_files files;
     ssc_facts facts;
@@ -106,9 +102,8 @@ typedef struct {
     ssc_groups groups;
     int64_t axis_size[SSC_AXIS_COUNT]; /* 0 where unknown */
     SSC_VEC(ssc_channel) channels;
-    ssc_arena *pairings; /* holds the partners of the channels' fits, until they are matched */
+    ssc_arena *pairings; /* holds the participants' fits */
     SSC_VEC(ssc_meeting) meetings;
-    SSC_VEC(ssc_wait) waits;
 
     ssc_align_method align_method; /* overlap or number */
     ssc_alignment alignment;
@@ -118,6 +113,24 @@ typedef struct {
 uint32_t ssc_job_find_rank(const ssc_job *job, int64_t rank);
 /* The global ranks of a group: all if they are known, else those present. */
 ssc_numbers ssc_group_ranks(const ssc_job *job, ssc_arena *arena, const ssc_group *group);
+
+/* The operations of some lanes, in order of start, with their meetings and transfers. */
+ssc_comm_list ssc_read_lanes(ssc_arena *arena, const ssc_job *job, const ssc_lane_set *lanes);
+ssc_comm_list ssc_read_comms(ssc_arena *arena, const ssc_job *job, const ssc_rank *rank);
+ssc_party ssc_party_of(ssc_arena *arena, const ssc_job *job, const ssc_participant *participant);
+uint32_t ssc_channel_of_meeting(const ssc_job *job, uint32_t meeting);
+
+/* These visit the operations of a rank, or of one lane, which are unpacked only meanwhile. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `comm` is a declarator
+#define SSC_EACH_UNPACKED(comm, arena, unpack)                                              \
+    for (ssc_arena *own_ = ssc_arena_child(arena); own_; ssc_arena_free(own_), own_ = NULL) \
+        for (ssc_comm_list all_ = unpack; all_.at; all_.at = NULL)                          \
+            for (const ssc_comm *comm = all_.at; comm < all_.at + all_.count; comm++)
+#define SSC_EACH_COMM(comm, arena, job, rank) \
+    SSC_EACH_UNPACKED(comm, arena, ssc_read_comms(own_, job, rank))
+#define SSC_EACH_IN_LANE(comm, arena, job, lane) \
+    SSC_EACH_UNPACKED(comm, arena, ssc_read_lanes(own_, job, &(ssc_lane_set){&(lane), 1, 1}))
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* The median over all steps of the rank. */
 int64_t ssc_usual_step_ns(ssc_arena *arena, const ssc_rank *rank);
@@ -144,17 +157,17 @@ static inline ssc_step *ssc_aligned_step(const ssc_rank *rank, size_t aligned)
     return &rank->steps.at[rank->aligned_steps[aligned]];
 }
 
-static inline const ssc_group *ssc_group_of_comm(const ssc_job *job, const ssc_rank *rank,
-                                                 const ssc_comm *comm)
+static inline const ssc_group *ssc_group_of_endpoint(const ssc_job *job, const ssc_rank *rank,
+                                                     uint32_t endpoint)
 {
-    return &job->groups.at[rank->group_of_endpoint[comm->endpoint]];
+    return &job->groups.at[rank->group_of_endpoint[endpoint]];
 }
 
 /* That of the group, or else what the names of the operations say. */
 static inline ssc_axis ssc_axis_of_endpoint(const ssc_job *job, const ssc_rank *rank,
                                             uint32_t endpoint)
 {
-    ssc_axis axis = job->groups.at[rank->group_of_endpoint[endpoint]].axis;
+    ssc_axis axis = ssc_group_of_endpoint(job, rank, endpoint)->axis;
     return axis != SSC_AXIS_UNKNOWN ? axis : rank->digest->endpoints.at[endpoint].axis;
 }
 

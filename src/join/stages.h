@@ -19,6 +19,9 @@ uint32_t ssc_merge_group(ssc_arena *arena, ssc_groups *groups, ssc_names *keys,
 void ssc_recover_host_groups(ssc_job *job);
 void ssc_recover_device_groups(ssc_job *job);
 void ssc_find_present(ssc_job *job, ssc_group *group);
+/* ssc_misfit() of two that are packed. */
+double ssc_misfit_of(ssc_arena *arena, const ssc_job *job, const ssc_participant *a,
+                     const ssc_participant *b, int64_t step_ns, bool is_quick);
 void ssc_build_channels(ssc_job *job);
 void ssc_estimate_clocks(ssc_job *job);
 /* Pairs the operations of each channel, and tells their waiting from their transfer. */
@@ -33,7 +36,6 @@ const ssc_rule *ssc_rule_of_group(const ssc_job *job, const ssc_group *group);
 void ssc_infer_axes(ssc_job *job);
 void ssc_find_coordinates(ssc_job *job, ssc_axis axis);
 void ssc_find_usual_steps(ssc_job *job);
-void ssc_sum_waits(ssc_job *job);
 
 /* The system facts within a job. */
 

@@ -1,6 +1,7 @@
 /* Reads the job's files, each a profile or a digest of one, and gathers what they give. */
 #include "load/load.h"
 
+#include "digest/packing.h"
 #include "join/stages.h"
 #include "load/workers.h"
 #include "table/merge.h"
@@ -79,6 +80,8 @@ static ssc_status load_file(ssc_file_task *task, void *context, ssc_error *error
         SSC_TRY(load_profile(task, settings, source, loaded, error));
     }
     ssc_arena_free(scratch);
+    for (size_t i = 0; loaded->contents.record && i < loaded->contents.record->digests.count; i++)
+        ssc_pack_digest(task->arena, loaded->contents.record->digests.at[i]);
     if (loaded->contents.record || loaded->contents.manifest)
         task->result = loaded;
     return SSC_OK;
@@ -155,6 +158,7 @@ static ssc_status read_files(ssc_job *job, ssc_digests *digests, ssc_error *erro
 ssc_status ssc_load_job(ssc_job *job, const char *const *paths, size_t path_count, ssc_error *error)
 {
     ssc_digests digests = {0};
+    job->thread_count = ssc_count_threads(job->settings, 1);
     SSC_TRY(ssc_discover(job, paths, path_count, &job->files, error));
     SSC_TRY(read_files(job, &digests, error));
     SSC_TRY(ssc_join_system(job, &digests, error));

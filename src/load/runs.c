@@ -38,18 +38,21 @@ static ssc_str session_of(const ssc_digest *digest)
 }
 
 /* The highest number that its collectives had; 0 if those do not count up, as in a CUDA graph. */
-static int64_t last_sequence(const ssc_digest *digest)
+static int64_t last_sequence(ssc_arena *arena, const ssc_digest *digest)
 {
+    ssc_arena *scratch = ssc_arena_child(arena);
+    ssc_comm_list comms = ssc_unpack_comms(scratch, digest);
     int64_t first = 0, last = 0;
-    SSC_EACH(comm, digest->comms) {
+    SSC_EACH(comm, comms) {
         last = ssc_max(last, comm->info.sequence);
         first = comm->step == 0 ? last : first;
     }
+    ssc_arena_free(scratch);
     return last > first ? last : 0;
 }
 
 /* The two have one rank, or one place on one host. */
-static bool conflict(const ssc_digest *earlier, const ssc_digest *later)
+static bool conflict(ssc_arena *scratch, const ssc_digest *earlier, const ssc_digest *later)
 {
     int64_t silence_ns = ssc_recorded_time(later).start_ns - ssc_recorded_time(earlier).end_ns;
     if (silence_ns < -SSC_US || earlier->source == later->source || !later->has_timeline)
@@ -57,9 +60,9 @@ static bool conflict(const ssc_digest *earlier, const ssc_digest *later)
     bool counts_on =
         later->has_steps && SSC_LAST(earlier->steps).local_step < later->steps.at[0].local_step;
     /* A container gives each restart the same host name and process id. */
-    bool repeats_collectives =
-        last_sequence(later) && last_sequence(later) <= last_sequence(earlier);
-    return !ssc_is_same_process(earlier, later) || (repeats_collectives && !counts_on) ||
+    int64_t sequence = counts_on ? 0 : last_sequence(scratch, later);
+    bool repeats_collectives = sequence && sequence <= last_sequence(scratch, earlier);
+    return !ssc_is_same_process(earlier, later) || repeats_collectives ||
            (silence_ns > LONG_SILENCE_NS && !counts_on) ||
            !ssc_str_equal(session_of(earlier), session_of(later));
 }
@@ -74,25 +77,21 @@ static size_t cut_between(const history *all, size_t earlier, size_t later)
     return cut;
 }
 
-static ssc_participant participant_of(ssc_arena *scratch, const ssc_digest *digest)
-{
-    ssc_participant participant = {.digest = digest};
-    SSC_EACH(comm, digest->comms)
-        *SSC_PUSH(scratch, participant.comms) = comm;
-    return participant;
-}
-
 /* Each has one group, which is so the job's, and yet their devices never end together in it. */
-static bool never_meet(ssc_arena *scratch, const ssc_digest *a, const ssc_digest *b)
+static bool never_meet(ssc_arena *arena, const ssc_digest *a, const ssc_digest *b)
 {
     enum { FEWEST_CALLS = 3 };
-    if (!a->has_device_work || a->endpoints.count != 1 || b->endpoints.count != 1 ||
-        a->comms.count < FEWEST_CALLS || !ssc_op_synchronises(a->comms.at[0].info.op))
+    if (!a->has_device_work || a->endpoints.count != 1 || b->endpoints.count != 1)
         return false;
-    ssc_participant ours = participant_of(scratch, a), theirs = participant_of(scratch, b);
-    ssc_participant_pair pair = {&ours, &theirs, .step_ns = ssc_step_duration_ns(a->steps.at)};
-    return ssc_misfit(scratch, &pair, false) >
-           log(SSC_LEAST_TOLERANCE_NS) + SSC_FEW_PAIRS_MISFIT / 2;
+    ssc_arena *scratch = ssc_arena_child(arena);
+    ssc_party ours = {a, .comms = ssc_unpack_comms(scratch, a)};
+    ssc_party theirs = {b, .comms = ssc_unpack_comms(scratch, b)};
+    ssc_party_pair pair = {&ours, &theirs, .step_ns = ssc_step_duration_ns(a->steps.at)};
+    bool are_apart =
+        ours.comms.count >= FEWEST_CALLS && ssc_op_synchronises(ours.comms.at[0].info.op) &&
+        ssc_misfit(scratch, &pair, false) > log(SSC_LEAST_TOLERANCE_NS) + SSC_FEW_PAIRS_MISFIT / 2;
+    ssc_arena_free(scratch);
+    return are_apart;
 }
 
 /* Of a long silence between two different ranks. */
@@ -124,7 +123,7 @@ static void find_cuts(ssc_arena *scratch, const history *all)
         uint32_t place = rank != SSC_UNKNOWN ? SSC_INTERN_TUPLE(&places, rank)
                                              : SSC_INTERN_TUPLE(&places, host, who->device_index);
         bool is_resumed = place < known_count && latest[place] >= run_start;
-        if (is_resumed && conflict(all->by_start->at[latest[place]], digest))
+        if (is_resumed && conflict(scratch, all->by_start->at[latest[place]], digest))
             run_start = cut_between(all, latest[place], i);
         else if (all->silence_ns[i] > LONG_SILENCE_NS && !is_resumed &&
                  (rank == SSC_UNKNOWN ||

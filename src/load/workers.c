@@ -1,6 +1,7 @@
 #include "load/workers.h"
 
 #include "base/machine.h"
+#include "base/parallel.h"
 #include "io/folder.h"
 
 #include <pthread.h>
@@ -288,7 +289,7 @@ static void free_pool(void *resource)
     ssc_arena_free(pool->names.arena);
 }
 
-static size_t count_threads(const ssc_settings *settings, int64_t process_count)
+size_t ssc_count_threads(const ssc_settings *settings, int64_t process_count)
 {
     if (settings->thread_count)
         return settings->thread_count;
@@ -307,7 +308,7 @@ static ssc_pool *new_pool(ssc_job *job, const ssc_files *files, ssc_file_work wo
                        .work = work,
                        .tasks = SSC_NEW(job->arena, ssc_file_task, files->count),
                        .task_count = files->count,
-                       .thread_count = count_threads(job->settings, work.sharer_count + 1),
+                       .thread_count = ssc_count_threads(job->settings, work.sharer_count + 1),
                        .budget = budget,
                        .lock = PTHREAD_MUTEX_INITIALIZER,
                        .room_freed = PTHREAD_COND_INITIALIZER,

@@ -11,6 +11,9 @@ void ssc_set_budget(ssc_arena *arena, const ssc_settings *settings);
 /* If it was the budget that the arena ran out of, says so in place of "out of memory". */
 void ssc_explain_refusal(const ssc_arena *arena, ssc_error *error);
 
+/* For each of so many processes that share the machine. */
+size_t ssc_count_threads(const ssc_settings *settings, int64_t process_count);
+
 typedef struct ssc_pool ssc_pool;
 
 typedef struct {

@@ -197,7 +197,7 @@ static ssc_cell cell_of_comm(const ssc_job *job, const ssc_rank *rank, const ssc
     case COLUMN(op):
         return ssc_string(ssc_op_names[comm->info.op]);
     case COLUMN(group):
-        return ssc_string(ssc_group_of_comm(job, rank, comm)->info.name);
+        return ssc_string(ssc_group_of_endpoint(job, rank, comm->endpoint)->info.name);
     case COLUMN(axis):
         return ssc_string(ssc_axis_names[ssc_axis_of_endpoint(job, rank, comm->endpoint)]);
     case COLUMN(bytes):
@@ -240,7 +240,7 @@ static ssc_cell cell_of(const ssc_job *job, const ssc_recording *recording, cons
         return ssc_int(event->link);
     default:
         return event->comm != SSC_NONE
-                   ? cell_of_comm(job, rank, &rank->comms.at[event->comm], column)
+                   ? cell_of_comm(job, rank, &recording->comms.at[event->comm], column)
                    : ssc_string(NULL);
     }
 }

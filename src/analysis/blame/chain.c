@@ -20,7 +20,7 @@ static const ssc_indices *find_waiters(const ssc_analysis *analysis, ssc_arena *
                                        double cost_ns)
 {
     /* When a culprit's whole TP group comes late, its members take turns at being last. */
-    ssc_waits waits = ssc_waits_over(analysis, scratch, LEAST_SHARE * cost_ns / 4);
+    ssc_waits waits = ssc_waits_over(analysis, scratch, LEAST_SHARE * cost_ns / 4, NULL);
     ssc_indices *waiters = SSC_NEW(scratch, ssc_indices, analysis->job->ranks.count);
     SSC_EACH(wait, waits)
         *SSC_PUSH(scratch, waiters[wait->late_rank]) = wait->rank;

@@ -37,7 +37,8 @@ typedef struct {
     double compute_ns, matrix_elements, operations, token_bytes;
 } workload;
 
-static workload weigh(const ssc_rank *rank, const ssc_rank *other, const ssc_numbers *steps)
+static workload weigh(const ssc_job *job, const ssc_rank *rank, const ssc_rank *other,
+                      const ssc_numbers *steps)
 {
     workload sum = {0};
     SSC_EACH(aligned, *steps) {
@@ -48,7 +49,7 @@ static workload weigh(const ssc_rank *rank, const ssc_rank *other, const ssc_num
         sum.matrix_elements += step->matrix_elements;
         sum.operations += step->work_count;
     }
-    SSC_EACH(comm, rank->comms)
+    SSC_EACH_COMM(comm, job->arena, job, rank)
         if (comm->info.op == SSC_OP_ALL_TO_ALL && ssc_is_in_usual_step(rank, comm))
             sum.token_bytes += ssc_number(comm->info.size_bytes) / (double)rank->usual_step_count;
     return sum;
@@ -137,8 +138,8 @@ ssc_contrast ssc_contrast_with_peers(const ssc_analysis *analysis, const ssc_cul
              peer->digest->code.frames.count)
         compare_paths(&contrast, scratch, own->digest, peer->digest, culprit);
     if (peer && culprit->cause == SSC_OWN_COMPUTE)
-        compare_work(&contrast, weigh(own, peer, &culprit->steps),
-                     weigh(peer, own, &culprit->steps));
+        compare_work(&contrast, weigh(analysis->job, own, peer, &culprit->steps),
+                     weigh(analysis->job, peer, own, &culprit->steps));
     ssc_arena_free(scratch);
     return contrast;
 }

@@ -35,21 +35,32 @@ static operations gather(const ssc_analysis *analysis, ssc_arena *scratch)
 {
     const ssc_job *job = analysis->job;
     operations all = {0};
+    ssc_map places = {.arena = scratch};
     SSC_EACH(rank, job->ranks) {
-        SSC_EACH(comm, rank->comms) {
-            const ssc_group *group = ssc_group_of_comm(job, rank, comm);
-            bool is_matched = comm->meeting != SSC_NONE;
-            if (!lacks_members(group) || !ssc_op_synchronises(comm->info.op) ||
-                comm->info.size_bytes == SSC_UNKNOWN || ssc_op_is_point_to_point(comm->info.op) ||
-                (!is_matched && group->present.count > 1))
+        SSC_EACH(lane, rank->lanes) {
+            const ssc_group *group = ssc_group_of_endpoint(job, rank, lane->endpoint);
+            if (!lacks_members(group) || !ssc_op_synchronises(lane->op) ||
+                ssc_op_is_point_to_point(lane->op))
                 continue;
-            int64_t length_ns = is_matched ? job->meetings.at[comm->meeting].transfer_ns
-                                           : ssc_length_ns(comm->time);
-            double exposed_ns = ssc_is_in_usual_step(rank, comm)
-                                    ? (double)comm->exposed_ns / (double)analysis->mean.step_count
-                                    : 0;
-            *SSC_PUSH(scratch, all) = (operation){(uint32_t)(group - job->groups.at), comm->info.op,
-                                                  comm->info.size_bytes, length_ns, exposed_ns};
+            SSC_EACH_IN_LANE(comm, scratch, job, lane) {
+                bool is_matched = comm->meeting != SSC_NONE;
+                if (comm->info.size_bytes == SSC_UNKNOWN ||
+                    (!is_matched && group->present.count > 1))
+                    continue;
+                /* The members of a meeting share its entry. */
+                uint32_t *place =
+                    is_matched ? ssc_map_at(&places, comm->meeting) : &(uint32_t){SSC_NONE};
+                if (*place == SSC_NONE || all.at[*place].size_bytes != comm->info.size_bytes) {
+                    *place = (uint32_t)all.count;
+                    *SSC_PUSH(scratch, all) = (operation){
+                        (uint32_t)(group - job->groups.at), lane->op, comm->info.size_bytes,
+                        .length_ns = is_matched ? job->meetings.at[comm->meeting].transfer_ns
+                                                : ssc_length_ns(comm->time)};
+                }
+                if (ssc_is_in_usual_step(rank, comm))
+                    all.at[*place].exposed_ns +=
+                        (double)comm->exposed_ns / (double)analysis->mean.step_count;
+            }
         }
     }
     return all;

@@ -42,9 +42,9 @@ static ssc_numbers choose_steps(const ssc_analysis *analysis)
 static bool hides_stages(const ssc_job *job)
 {
     SSC_EACH(rank, job->ranks)
-        SSC_EACH(comm, rank->comms)
-            if (ssc_op_is_one_way(comm->info.op) && ssc_stage_of(rank) == SSC_UNKNOWN &&
-                !ssc_group_of_comm(job, rank, comm)->axis)
+        SSC_EACH(lane, rank->lanes)
+            if (ssc_op_is_one_way(lane->op) && ssc_stage_of(rank) == SSC_UNKNOWN &&
+                !ssc_group_of_endpoint(job, rank, lane->endpoint)->axis)
                 return true;
     return false;
 }

@@ -62,10 +62,10 @@ static void add_channel(const ssc_job *job, ssc_arena *scratch, uint32_t index, 
     if (!group->info.name || channel->chain_stride ||
         (!ssc_is_between_two(channel) && channel->participants.count != group->info.members.size))
         return;
-    int64_t hosts = count_hosts(job, scratch, channel);
-    ssc_map places = {.arena = scratch};
-    SSC_EACH(each, channel->participants.at[0].comms) {
-        const ssc_comm *comm = *each;
+    ssc_map places = {.arena = ssc_arena_child(scratch)};
+    int64_t hosts = count_hosts(job, places.arena, channel);
+    ssc_party first = ssc_party_of(places.arena, job, channel->participants.at);
+    SSC_EACH(comm, first.comms) {
         int64_t size_bytes = comm->info.size_bytes, nominal = nominal_bytes(size_bytes);
         if (comm->transfer_ns == SSC_UNKNOWN ||
             !ssc_is_in_usual_step(&job->ranks.at[channel->participants.at[0].rank], comm))
@@ -83,6 +83,7 @@ static void add_channel(const ssc_job *job, ssc_arena *scratch, uint32_t index, 
         double scale = size_bytes >= LARGE_BYTES ? (double)nominal / (double)size_bytes : 1;
         ssc_sample_add(scratch, &all->at[*place].times_ns, (double)comm->transfer_ns * scale);
     }
+    ssc_arena_free(places.arena);
 }
 
 static int compare_series(const void *a, const void *b)
@@ -135,10 +136,12 @@ static double exposed_ns(const ssc_job *job, const ssc_channel *channel)
     SSC_EACH(participant, channel->participants) {
         const ssc_rank *rank = &job->ranks.at[participant->rank];
         double sum_ns = 0;
-        SSC_EACH(comm, participant->comms)
-            if (ssc_is_in_usual_step(rank, *comm))
-                sum_ns +=
-                    (double)ssc_min((*comm)->exposed_ns, ssc_known_or((*comm)->transfer_ns, 0));
+        ssc_arena *scratch = ssc_arena_child(job->arena);
+        ssc_party party = ssc_party_of(scratch, job, participant);
+        SSC_EACH(comm, party.comms)
+            if (ssc_is_in_usual_step(rank, comm))
+                sum_ns += (double)ssc_min(comm->exposed_ns, ssc_known_or(comm->transfer_ns, 0));
+        ssc_arena_free(scratch);
         most_ns = fmax(most_ns, sum_ns / (double)rank->usual_step_count);
     }
     return most_ns;
@@ -212,11 +215,7 @@ typedef struct {
 
 static const char *undo(ssc_scenario *scenario, const ssc_finding *finding)
 {
-    const ssc_replay *replay = scenario->replay;
-    const slow_links *seen = finding->figures;
-    for (size_t i = 0; i < replay->transfers.count; i++)
-        if (replay->transfers.at[i].channel != SSC_NONE)
-            scenario->transfers_ns[i] *= seen->mended_factors[replay->transfers.at[i].channel];
+    scenario->channel_factors = ((const slow_links *)finding->figures)->mended_factors;
     return "the slow transfers as fast as their likes";
 }
 

@@ -71,10 +71,7 @@ static void choose_culprits_and_waiters(ssc_arena *arena, const ssc_analysis *an
     SSC_EACH(finding, analysis->findings)
         if (finding->rank != SSC_UNKNOWN)
             choose(choice, ssc_job_find_rank(job, finding->rank), MOST_CULPRITS);
-    ssc_waits waits = {0};
-    SSC_EACH(wait, job->waits)
-        if (choice->is_chosen[wait->late_rank])
-            *SSC_PUSH(arena, waits) = *wait;
+    ssc_waits waits = ssc_waits_over(analysis, arena, 0, choice->is_chosen);
     SSC_SORT(waits, compare_longest_waits);
     size_t most = choice->count + MOST_WAITERS;
     SSC_EACH(wait, waits)
@@ -169,7 +166,7 @@ typedef struct {
 static void add_operation(const listing *list, const ssc_rank *rank, placement placed,
                           const ssc_comm *comm)
 {
-    const ssc_group *group = ssc_group_of_comm(list->job, rank, comm);
+    const ssc_group *group = ssc_group_of_endpoint(list->job, rank, comm->endpoint);
     int64_t length_ns = ssc_length_ns(comm->time);
     SSC_ADD(list->tables, step_overview, .choice = list->choice, .step = list->aligned,
             .rank = rank->rank, .clock = placed.clock, .kind = ssc_op_names[comm->info.op],
@@ -183,7 +180,8 @@ static void add_operation(const listing *list, const ssc_rank *rank, placement p
 static void add_rank(const listing *list, const ssc_rank *rank, placement placed)
 {
     comm_list comms = {0};
-    SSC_EACH(comm, rank->comms)
+    ssc_comm_list all = ssc_read_comms(list->scratch, list->job, rank);
+    SSC_EACH(comm, all)
         if (comm->step == rank->aligned_steps[list->aligned])
             *SSC_PUSH(list->scratch, comms) = comm;
     size_t left_out = keep_longest(&comms, MOST_OPERATIONS / list->ranks.count);
@@ -195,6 +193,7 @@ static void add_rank(const listing *list, const ssc_rank *rank, placement placed
             .duration_ns = ssc_step_duration_ns(step), .left_out = (int64_t)left_out);
     SSC_EACH(comm, comms)
         add_operation(list, rank, placed, *comm);
+    SSC_RELEASE(list->scratch, all);
 }
 
 static void add_step(listing list, const char *choice, uint32_t aligned)

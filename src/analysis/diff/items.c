@@ -134,7 +134,7 @@ static void add_collectives(catalogue *known, ssc_side side, const ssc_job *job,
 {
     ssc_arena *scratch = ssc_arena_child(known->arena);
     traffic seen[SSC_AXIS_COUNT][SSC_OP_COUNT] = {0};
-    SSC_EACH(comm, rank->comms) {
+    SSC_EACH_COMM(comm, scratch, job, rank) {
         if (!ssc_is_in_usual_step(rank, comm))
             continue;
         traffic *kind = &seen[ssc_axis_of_endpoint(job, rank, comm->endpoint)][comm->info.op];

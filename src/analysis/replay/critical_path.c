@@ -1,5 +1,7 @@
-/* The critical path: from the end of the replay back through whatever each task waited for last. */
+/* The critical path: from the end of the replay back through whatever each transfer waited for
+ * last. */
 #include "analysis/replay/replay.h"
+#include "digest/packing.h"
 
 /* The parts of a rank's time: its kinds of work, and then transfers by axis. */
 enum { PART_COUNT = SSC_WORK_COUNT + SSC_AXIS_COUNT };
@@ -18,22 +20,9 @@ typedef struct {
     const ssc_replay *replay;
     ssc_arena *scratch;
     SSC_VEC(part_time) parts; /* for each rank, for each part */
-    double **mixes_ns;        /* for each rank, for each of its mixes */
+    double **mixes_ns;        /* for each rank that is on it, for each of its mixes */
     double total_ns;
 } path;
-
-static const ssc_rank_step *rank_step_of(const ssc_replay *replay, uint32_t task)
-{
-    size_t low = 0, high = replay->rank_steps.count;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        if (replay->rank_steps.at[middle].first_task <= task)
-            low = middle;
-        else
-            high = middle;
-    }
-    return &replay->rank_steps.at[low];
-}
 
 static void add_time(path *self, uint32_t rank, uint32_t part, double time_ns)
 {
@@ -41,44 +30,64 @@ static void add_time(path *self, uint32_t rank, uint32_t part, double time_ns)
     self->total_ns += time_ns;
 }
 
-static void add_segment(path *self, uint32_t task)
-{
-    const ssc_rank_step *rank_step = rank_step_of(self->replay, task);
-    const ssc_segment *segment = &rank_step->segments[task - rank_step->first_task];
-    for (ssc_work_kind work = 0; work < SSC_WORK_COUNT; work++)
-        add_time(self, rank_step->rank, work, (double)segment->work_ns[work]);
-    self->mixes_ns[rank_step->rank][segment->mix] += (double)segment->work_ns[SSC_WORK_COMPUTE];
-}
+/* Reads a rank's segments in one series. */
+typedef struct {
+    const ssc_rank_step *next_step;
+    uint32_t done, left_in_step;
+    ssc_column_reader columns[SSC_SEGMENT_MIX + 1];
+} cursor;
 
-static void add_transfer(path *self, uint32_t task, uint32_t earlier)
+static void add_stretch(path *self, cursor *at, ssc_stretch stretch)
 {
-    const ssc_replay *replay = self->replay;
-    const ssc_transfer *transfer = &replay->transfers.at[task - replay->first_transfer];
-    const ssc_rank_step *late =
-        earlier < replay->segment_count ? rank_step_of(replay, earlier) : transfer->rank_step;
-    add_time(self, late->rank, SSC_WORK_COUNT + transfer->axis, transfer->time_ns);
-}
-
-static uint32_t latest_end(const ssc_replay *replay, const double *ends_ns, size_t series)
-{
-    uint32_t latest = ssc_end_task(replay, series, 0);
-    for (size_t rank = 1; rank < replay->analysis->job->ranks.count; rank++)
-        if (ends_ns[ssc_end_task(replay, series, rank)] > ends_ns[latest])
-            latest = ssc_end_task(replay, series, rank);
-    return latest;
-}
-
-static void walk_back(path *self, const double *ends_ns, uint32_t task)
-{
-    const ssc_replay *replay = self->replay;
-    while (task != SSC_NONE) {
-        uint32_t earlier = ssc_graph_last_before(&replay->graph, ends_ns, task);
-        if (task < replay->segment_count)
-            add_segment(self, task);
-        else if (task >= replay->first_transfer)
-            add_transfer(self, task, earlier);
-        task = earlier;
+    const ssc_digest *digest = self->replay->analysis->job->ranks.at[stretch.rank].digest;
+    double **mixes_ns = &self->mixes_ns[stretch.rank];
+    *mixes_ns = *mixes_ns ? *mixes_ns : SSC_NEW(self->scratch, double, digest->mixes.count);
+    for (; at->done < stretch.end; at->done++, at->left_in_step--) {
+        for (; at->left_in_step == 0; at->next_step++) {
+            at->left_in_step = at->next_step->segments.count;
+            ssc_open_columns(at->next_step->segments, at->columns, SSC_COUNT(at->columns));
+        }
+        int64_t row[SSC_COUNT(at->columns)];
+        for (size_t i = 0; i < SSC_COUNT(row); i++)
+            row[i] = ssc_next_value(&at->columns[i]);
+        if (at->done < stretch.first)
+            continue;
+        for (ssc_work_kind work = 0; work < SSC_WORK_COUNT; work++)
+            add_time(self, stretch.rank, work, (double)row[work]);
+        (*mixes_ns)[row[SSC_SEGMENT_MIX]] += (double)row[SSC_WORK_COMPUTE];
     }
+}
+
+static int compare_stretches(const void *a, const void *b)
+{
+    const ssc_stretch *x = a, *y = b;
+    int order = SSC_COMPARE(x->rank, y->rank);
+    return order ? order : SSC_COMPARE(x->first, y->first);
+}
+
+static void walk_back(path *self, ssc_trail trail, size_t series)
+{
+    const ssc_replay *replay = self->replay;
+    SSC_VEC(ssc_stretch) stretches = {0};
+    for (ssc_stretch at = trail.of_series[series];;) {
+        if (at.first < at.end)
+            *SSC_PUSH(self->scratch, stretches) = at;
+        if (at.earlier == SSC_NONE)
+            break;
+        const ssc_transfer *transfer = &replay->transfers.at[at.earlier];
+        at = trail.of_transfer[at.earlier];
+        add_time(self,
+                 at.first < at.end ? at.rank : replay->rank_steps.at[transfer->rank_step].rank,
+                 SSC_WORK_COUNT + replay->kinds.at[transfer->kind].axis, transfer->time_ns);
+    }
+    SSC_SORT(stretches, compare_stretches);
+    cursor at = {0};
+    SSC_EACH(each, stretches) {
+        if (each == stretches.at || each->rank != each[-1].rank)
+            at = (cursor){.next_step = ssc_first_rank_step(replay, series, each->rank)};
+        add_stretch(self, &at, *each);
+    }
+    SSC_RELEASE(self->scratch, stretches);
 }
 
 static int compare_parts(const void *a, const void *b)
@@ -137,7 +146,7 @@ static void list_kernels(const path *self)
     kernel_sums sums = {.place_of_name = {.arena = self->scratch}};
     for (size_t rank = 0; rank < analysis->job->ranks.count; rank++) {
         const ssc_digest *digest = analysis->job->ranks.at[rank].digest;
-        for (size_t mix = 0; mix < digest->mixes.count; mix++)
+        for (size_t mix = 0; self->mixes_ns[rank] && mix < digest->mixes.count; mix++)
             if (self->mixes_ns[rank][mix] > 0)
                 add_mix(&sums, &digest->mixes.at[mix], self->mixes_ns[rank][mix]);
     }
@@ -148,19 +157,16 @@ static void list_kernels(const path *self)
                 .share = kernel->time_ns / self->total_ns);
 }
 
-void ssc_list_critical_path(const ssc_replay *replay, const double *ends_ns)
+void ssc_list_critical_path(const ssc_replay *replay, ssc_trail trail)
 {
     const ssc_job *job = replay->analysis->job;
     path self = {.replay = replay, .scratch = ssc_arena_child(replay->analysis->arena)};
     self.mixes_ns = SSC_NEW(self.scratch, double *, job->ranks.count);
-    for (uint32_t rank = 0; rank < job->ranks.count; rank++) {
-        self.mixes_ns[rank] =
-            SSC_NEW(self.scratch, double, job->ranks.at[rank].digest->mixes.count);
+    for (uint32_t rank = 0; rank < job->ranks.count; rank++)
         for (uint32_t part = 0; part < PART_COUNT; part++)
             *SSC_PUSH(self.scratch, self.parts) = (part_time){rank, part, 0};
-    }
     for (size_t series = 0; series < replay->series.count; series++)
-        walk_back(&self, ends_ns, latest_end(replay, ends_ns, series));
+        walk_back(&self, trail, series);
     list_parts(&self);
     list_kernels(&self);
     ssc_arena_free(self.scratch);

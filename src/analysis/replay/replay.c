@@ -1,12 +1,16 @@
 /* Replays the job as it was measured, judges whether that can be trusted, and fills `what_if`. */
 #include "analysis/replay/scenario.h"
+#include "base/parallel.h"
 
 /* A fix that gains less of the step is not worth telling. */
 #define SLIGHT_SHARE 0.01
 
+/* Scenarios that are played at the same time. Each has its own state of every transfer. */
+enum { MOST_AT_ONCE = 4 };
+
 typedef struct {
     const char *name, *change;
-    const ssc_finding *finding; /* or NULL */
+    ssc_finding *finding; /* or NULL */
     double step_ns, gain_ns;
 } outcome;
 
@@ -22,19 +26,37 @@ static void add_row(const ssc_replay *replay, outcome row)
             .replay_error = replay->error, .withheld = replay->withheld);
 }
 
-double ssc_add_scenario(ssc_scenario *scenario, const char *name, const char *change,
-                        const ssc_finding *finding)
+typedef struct {
+    ssc_scenario scenario;
+    outcome row;
+} trial;
+
+static void play(void *context, ssc_turn turn)
 {
-    const ssc_replay *replay = scenario->replay;
-    outcome row = {name, change, finding, NAN, NAN};
-    if (!replay->withheld) {
-        double period_ns = replay->measured_ns + ssc_delay_ns(replay, ssc_play(scenario));
-        row.gain_ns = round(replay->replayed_ns - period_ns);
-        row.step_ns = fmax(0, period_ns);
+    trial *self = (trial *)context + turn.index;
+    const ssc_replay *replay = self->scenario.replay;
+    self->row.gain_ns = self->row.step_ns = NAN;
+    if (replay->withheld)
+        return;
+    double period_ns = replay->measured_ns + ssc_play(turn.scratch, &self->scenario, NULL);
+    self->row.gain_ns = round(replay->replayed_ns - period_ns);
+    self->row.step_ns = fmax(0, period_ns);
+}
+
+/* Plays them, adds their rows, and frees them. */
+static void add_trials(const ssc_replay *replay, trial *trials, size_t count)
+{
+    ssc_in_parallel(replay->analysis->arena, count, replay->analysis->job->thread_count, play,
+                    trials);
+    for (size_t i = 0; i < count; i++) {
+        add_row(replay, trials[i].row);
+        ssc_arena_free(trials[i].scenario.arena);
     }
-    add_row(replay, row);
-    ssc_arena_free(scenario->arena);
-    return row.gain_ns;
+}
+
+void ssc_add_scenario(const ssc_scenario *scenario, const char *name, const char *change)
+{
+    add_trials(scenario->replay, &(trial){*scenario, {name, .change = change}}, 1);
 }
 
 /* A wait that left no record passes for the host's work, and the replay's error does not show it.
@@ -69,9 +91,9 @@ static const char *say_doubt(const ssc_replay *replay, bool is_wait_unseen)
 {
     const ssc_analysis *analysis = replay->analysis;
     ssc_arena *arena = analysis->arena;
-    const char *missing = ssc_say_missing_member(replay);
-    if (missing)
-        return missing;
+    if (replay->missing)
+        return ssc_format(arena, "the profile lacks %s, which the others communicate with",
+                          replay->missing);
     if (replay->measured_ns == 0)
         return "the steps take no time";
     if (replay->unmatched_share > analysis->thresholds->replay_unmatched)
@@ -95,40 +117,60 @@ static void replay_as_measured(ssc_replay *replay)
     ssc_build_graph(replay);
     ssc_scenario measured = ssc_scenario_new(replay);
     bool is_wait_unseen = has_unseen_wait(&measured);
-    const double *ends_ns = ssc_play(&measured);
-    replay->replayed_ns = replay->measured_ns + ssc_delay_ns(replay, ends_ns);
+    ssc_trail trail;
+    replay->replayed_ns = replay->measured_ns + ssc_play(measured.arena, &measured, &trail);
     replay->error = fabs(replay->replayed_ns / replay->measured_ns - 1);
     replay->withheld = say_doubt(replay, is_wait_unseen);
     if (!replay->withheld)
-        ssc_list_critical_path(replay, ends_ns);
+        ssc_list_critical_path(replay, trail);
     ssc_arena_free(measured.arena);
 }
 
-/* Undoes the finding alone, and makes the gain its cost. */
-static void price(const ssc_replay *replay, ssc_finding *finding)
+/* Without a finding, all work is balanced. */
+static trial trial_of(const ssc_replay *replay, ssc_finding *finding)
 {
-    ssc_scenario scenario = ssc_scenario_new(replay);
-    const char *change = finding->undo(&scenario, finding);
-    const char *name = ssc_format(replay->analysis->arena, "fix %s", finding->subject);
-    double gain_ns = ssc_add_scenario(&scenario, name, change, finding);
+    trial made = {ssc_scenario_new(replay),
+                  {"balanced", "equal work on all ranks, stages and steps", .finding = finding}};
+    if (finding) {
+        made.row.change = finding->undo(&made.scenario, finding);
+        made.row.name = ssc_format(replay->analysis->arena, "fix %s", finding->subject);
+    } else if (!replay->withheld) {
+        ssc_balance(&made.scenario);
+    }
+    return made;
+}
+
+/* A finding's cost becomes the gain of undoing it alone. */
+static void price(const ssc_replay *replay, trial *trials, size_t count)
+{
+    add_trials(replay, trials, count);
     /* Ranks that are not seen to communicate may hold each other up all the same. */
-    if (!isnan(gain_ns) && replay->is_one_team) {
-        finding->cost_ns = fmax(0, gain_ns);
-        finding->replayed_with = change;
+    for (const trial *each = trials; each < trials + count && replay->is_one_team; each++) {
+        if (each->row.finding && !isnan(each->row.gain_ns)) {
+            each->row.finding->cost_ns = fmax(0, each->row.gain_ns);
+            each->row.finding->replayed_with = each->row.change;
+        }
     }
 }
 
 static void price_findings(const ssc_replay *replay)
 {
     ssc_analysis *analysis = replay->analysis;
-    size_t kept = 0;
+    trial trials[MOST_AT_ONCE] = {trial_of(replay, NULL)};
+    size_t count = 1, kept = 0;
     SSC_EACH(finding, analysis->findings) {
+        if (count == MOST_AT_ONCE) {
+            price(replay, trials, count);
+            count = 0;
+        }
         if (finding->undo)
-            price(replay, finding);
+            trials[count++] = trial_of(replay, finding);
+    }
+    price(replay, trials, count);
+    SSC_EACH(finding, analysis->findings)
         if (!finding->undo || finding->may_be_masked ||
             !(finding->cost_ns < SLIGHT_SHARE * analysis->mean.duration_ns))
             analysis->findings.at[kept++] = *finding;
-    }
     analysis->findings.count = kept;
 }
 
@@ -141,9 +183,5 @@ void ssc_replay_steps(ssc_analysis *analysis)
         replay_as_measured(replay);
     add_row(replay, (outcome){"measured", "as recorded", NULL, replay->measured_ns, NAN});
     add_row(replay, (outcome){"replayed", "nothing changed", NULL, replay->replayed_ns, NAN});
-
-    ssc_scenario balanced = ssc_scenario_new(replay);
-    ssc_balance(&balanced);
-    ssc_add_scenario(&balanced, "balanced", "equal work on all ranks, stages and steps", NULL);
     price_findings(replay);
 }

@@ -11,14 +11,13 @@ static int64_t size_of(const ssc_job *job, const ssc_group *group)
 
 bool ssc_needs_no_partner(const ssc_job *job, const ssc_rank *rank, const ssc_comm *comm)
 {
-    const ssc_group *group = ssc_group_of_comm(job, rank, comm);
+    const ssc_group *group = ssc_group_of_endpoint(job, rank, comm->endpoint);
     return size_of(job, group) == 1 || (group->axis == SSC_AXIS_TP && group->present.count == 1);
 }
 
 /* ---- Missing members ---- */
 
-/* The ranks of a TP group work in lockstep, so one can stand for all. Returns for how many. */
-static int64_t ranks_each_stands_for(const ssc_job *job)
+int64_t ssc_ranks_each_stands_for(const ssc_job *job)
 {
     int64_t size = 1;
     SSC_EACH(group, job->groups) {
@@ -44,13 +43,11 @@ static const char *say_absent(const ssc_analysis *analysis, const ssc_group *gro
                                      size_of(job, group));
 }
 
-static const char *say_missing(const ssc_analysis *analysis, const ssc_transfer *transfer,
-                               int64_t stands_for)
+const char *ssc_say_missing_member(const ssc_analysis *analysis, const ssc_rank *rank,
+                                   const ssc_comm *comm, int64_t stands_for)
 {
     const ssc_job *job = analysis->job;
-    const ssc_comm *comm = transfer->comm;
-    const ssc_group *group =
-        ssc_group_of_comm(job, &job->ranks.at[transfer->rank_step->rank], comm);
+    const ssc_group *group = ssc_group_of_endpoint(job, rank, comm->endpoint);
     if (ssc_op_is_one_way(comm->info.op) && comm->info.peer != SSC_UNKNOWN)
         return ssc_job_find_rank(job, comm->info.peer) == SSC_NONE
                    ? ssc_format(analysis->arena, "rank %" PRId64, comm->info.peer)
@@ -59,18 +56,6 @@ static const char *say_missing(const ssc_analysis *analysis, const ssc_transfer 
     return (int64_t)group->present.count * (spans_tp ? stands_for : 1) < size_of(job, group)
                ? say_absent(analysis, group)
                : NULL;
-}
-
-const char *ssc_say_missing_member(const ssc_replay *replay)
-{
-    int64_t stands_for = ranks_each_stands_for(replay->analysis->job);
-    SSC_EACH(transfer, replay->transfers) {
-        const char *missing = say_missing(replay->analysis, transfer, stands_for);
-        if (missing)
-            return ssc_format(replay->analysis->arena,
-                              "the profile lacks %s, which the others communicate with", missing);
-    }
-    return NULL;
 }
 
 /* ---- Steps ---- */
@@ -98,7 +83,7 @@ static const bool *find_unmatched(const ssc_analysis *analysis)
     const ssc_job *job = analysis->job;
     bool *has_unmatched = SSC_NEW(analysis->arena, bool, (size_t)job->alignment.step_count);
     SSC_EACH(rank, job->ranks) {
-        SSC_EACH(comm, rank->comms) {
+        SSC_EACH_COMM(comm, analysis->arena, job, rank) {
             int64_t aligned =
                 comm->step != SSC_NONE ? rank->steps.at[comm->step].aligned : SSC_UNKNOWN;
             if (aligned != SSC_UNKNOWN && comm->meeting == SSC_NONE &&

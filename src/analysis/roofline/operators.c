@@ -93,7 +93,7 @@ static void price(const ssc_analysis *analysis)
     ssc_scenario scenario = ssc_scenario_new(replay);
     ssc_shorten_compute(&scenario, excess_ns);
     double gain_ns =
-        replay->replayed_ns - replay->measured_ns - ssc_delay_ns(replay, ssc_play(&scenario));
+        replay->replayed_ns - replay->measured_ns - ssc_play(scenario.arena, &scenario, NULL);
     ssc_arena_free(scenario.arena);
     SSC_EACH(row, analysis->tables->roofline)
         row->gain_ns = ssc_rounded(ssc_number(row->excess_ns) * fmax(0, gain_ns) / excess_ns);

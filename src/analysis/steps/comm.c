@@ -77,14 +77,15 @@ void ssc_list_collectives(ssc_analysis *analysis)
     ssc_map places = {.arena = scratch};
     SSC_VEC(tally) sums = {0};
     SSC_EACH(rank, analysis->job->ranks) {
-        SSC_EACH(comm, rank->comms) {
-            uint32_t group = rank->group_of_endpoint[comm->endpoint];
-            uint32_t *place = ssc_map_at(&places, (int64_t)group * SSC_OP_COUNT + comm->info.op);
+        SSC_EACH(lane, rank->lanes) {
+            uint32_t group = rank->group_of_endpoint[lane->endpoint];
+            uint32_t *place = ssc_map_at(&places, (int64_t)group * SSC_OP_COUNT + lane->op);
             if (*place == SSC_NONE) {
                 *place = (uint32_t)sums.count;
-                *SSC_PUSH(scratch, sums) = (tally){.group = group, .op = comm->info.op};
+                *SSC_PUSH(scratch, sums) = (tally){.group = group, .op = lane->op};
             }
-            count_call(&sums.at[*place], comm);
+            SSC_EACH_IN_LANE(comm, scratch, analysis->job, lane)
+                count_call(&sums.at[*place], comm);
         }
     }
     SSC_SORT(sums, compare_tallies);
@@ -107,12 +108,43 @@ static int compare_waits(const void *a, const void *b)
     return order ? order : SSC_COMPARE(x->group, y->group);
 }
 
-ssc_waits ssc_waits_over(const ssc_analysis *analysis, ssc_arena *arena, double least_ns)
+/* In a large healthy group nearly every operation has another rank that comes last, so there are as
+ * many sums as waits. They are formed for one rank at a time, and not kept. */
+static ssc_waits waits_of(ssc_arena *arena, const ssc_job *job, const ssc_rank *rank)
+{
+    ssc_map places = {.arena = arena};
+    ssc_waits waits = {0};
+    SSC_EACH_COMM(comm, arena, job, rank) {
+        if (comm->transfer_ns == SSC_UNKNOWN || comm->exposed_ns <= comm->transfer_ns ||
+            !ssc_is_in_usual_step(rank, comm))
+            continue;
+        ssc_wait wait = {ssc_rank_index(job, rank), job->meetings.at[comm->meeting].late_rank,
+                         .group = rank->group_of_endpoint[comm->endpoint]};
+        if (wait.late_rank == wait.rank)
+            continue;
+        uint32_t *place = ssc_map_at(&places, (int64_t)wait.late_rank << 32 | wait.group);
+        if (*place == SSC_NONE) {
+            *place = (uint32_t)waits.count;
+            *SSC_PUSH(arena, waits) = wait;
+        }
+        waits.at[*place].wait_ns += comm->exposed_ns - comm->transfer_ns;
+    }
+    return waits;
+}
+
+ssc_waits ssc_waits_over(const ssc_analysis *analysis, ssc_arena *arena, double least_ns,
+                         const bool *is_late)
 {
     ssc_waits found = {0};
-    SSC_EACH(wait, analysis->job->waits)
-        if (wait_each_step_ns(analysis, wait) > least_ns)
-            *SSC_PUSH(arena, found) = *wait;
+    SSC_EACH(rank, analysis->job->ranks) {
+        ssc_arena *scratch = ssc_arena_child(arena);
+        ssc_waits own = waits_of(scratch, analysis->job, rank);
+        SSC_EACH(wait, own)
+            if (wait_each_step_ns(analysis, wait) > least_ns &&
+                (!is_late || is_late[wait->late_rank]))
+                *SSC_PUSH(arena, found) = *wait;
+        ssc_arena_free(scratch);
+    }
     return found;
 }
 
@@ -121,7 +153,7 @@ void ssc_list_waits(ssc_analysis *analysis)
     const ssc_job *job = analysis->job;
     ssc_arena *scratch = ssc_arena_child(analysis->arena);
     ssc_waits waits =
-        ssc_waits_over(analysis, scratch, LEAST_WAIT_SHARE * analysis->mean.duration_ns);
+        ssc_waits_over(analysis, scratch, LEAST_WAIT_SHARE * analysis->mean.duration_ns, NULL);
     SSC_SORT(waits, compare_waits);
     SSC_EACH(wait, waits) {
         const ssc_group *group = &job->groups.at[wait->group];

@@ -12,10 +12,12 @@ static double count_small_reductions(const ssc_analysis *analysis)
 {
     double count = 0;
     SSC_EACH(rank, analysis->job->ranks)
-        SSC_EACH(comm, rank->comms)
-            count += comm->info.op == SSC_OP_ALL_REDUCE && comm->info.size_bytes < SMALL_BYTES &&
-                     ssc_is_in_usual_step(rank, comm) &&
-                     ssc_axis_of_endpoint(analysis->job, rank, comm->endpoint) != SSC_AXIS_TP;
+        SSC_EACH(lane, rank->lanes)
+            if (lane->op == SSC_OP_ALL_REDUCE &&
+                ssc_axis_of_endpoint(analysis->job, rank, lane->endpoint) != SSC_AXIS_TP)
+                SSC_EACH_IN_LANE(comm, analysis->arena, analysis->job, lane)
+                    count +=
+                        comm->info.size_bytes < SMALL_BYTES && ssc_is_in_usual_step(rank, comm);
     return count / (double)analysis->mean.step_count;
 }
 

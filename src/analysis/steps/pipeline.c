@@ -10,14 +10,15 @@ static int64_t count_microbatches(const ssc_job *job)
     int64_t most = 0;
     SSC_EACH(rank, job->ranks) {
         int64_t sends = 0, batches = 0;
-        SSC_EACH(comm, rank->comms) {
-            if (!ssc_is_in_usual_step(rank, comm) ||
-                ssc_group_of_comm(job, rank, comm)->axis != SSC_AXIS_PP)
-                continue;
-            bool goes_forward = comm->info.peer == SSC_UNKNOWN ? ssc_stage_of(rank) == 0
-                                                               : comm->info.peer > rank->rank;
-            sends += comm->info.op == SSC_OP_SEND && goes_forward;
-            batches += comm->info.op == SSC_OP_SEND_RECV;
+        SSC_EACH(lane, rank->lanes) {
+            bool goes_forward =
+                lane->peer == SSC_UNKNOWN ? ssc_stage_of(rank) == 0 : lane->peer > rank->rank;
+            int64_t *count = lane->op == SSC_OP_SEND && goes_forward ? &sends
+                             : lane->op == SSC_OP_SEND_RECV          ? &batches
+                                                                     : NULL;
+            if (count && ssc_group_of_endpoint(job, rank, lane->endpoint)->axis == SSC_AXIS_PP)
+                SSC_EACH_IN_LANE(comm, job->arena, job, lane)
+                    *count += ssc_is_in_usual_step(rank, comm);
         }
         /* A batch that does not say what it holds may hide any number of sends. */
         if (sends && !batches)
@@ -39,14 +40,10 @@ static void add_rank(stage_sums *sums, const ssc_rank *rank, const ssc_mean_step
     sums->duration_ns += mean->duration_ns;
 }
 
-/* A transfer of minus infinite time is always over, so no stage waits for it. */
 static const char *undo(ssc_scenario *scenario, const ssc_finding *finding)
 {
     (void)finding;
-    const ssc_replay *replay = scenario->replay;
-    for (size_t i = 0; i < replay->transfers.count; i++)
-        if (replay->transfers.at[i].axis == SSC_AXIS_PP)
-            scenario->transfers_ns[i] = -INFINITY;
+    scenario->is_unawaited[SSC_AXIS_PP] = true;
     return "no stage waiting for another";
 }
 

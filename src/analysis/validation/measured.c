@@ -59,8 +59,8 @@ static int64_t gathers_mostly(const ssc_job *job, ssc_axis axis)
 {
     double gathering_ns = 0, reducing_ns = 0;
     SSC_EACH(rank, job->ranks) {
-        SSC_EACH(comm, rank->comms) {
-            if (ssc_group_of_comm(job, rank, comm)->axis != axis)
+        SSC_EACH_COMM(comm, job->arena, job, rank) {
+            if (ssc_group_of_endpoint(job, rank, comm->endpoint)->axis != axis)
                 continue;
             if (comm->info.op == SSC_OP_ALL_GATHER || comm->info.op == SSC_OP_REDUCE_SCATTER)
                 gathering_ns += (double)ssc_length_ns(comm->time);

@@ -1,6 +1,7 @@
 /* Sets each rank's clock against the lowest rank's. Every pair of ranks in a channel gives an
  * offset with an error. Those that better-founded ones contradict are dropped. Errors add along a
  * chain of the rest, so each rank takes the chain whose sum is least. */
+#include "base/parallel.h"
 #include "base/stats.h"
 #include "join/stages.h"
 
@@ -35,28 +36,55 @@ typedef struct {
     uint32_t from, to;
     ssc_fit fit;
 } bridge;
-typedef SSC_VEC(bridge) bridges;
 
-static bridges fit_channels(ssc_job *job, ssc_arena *scratch)
+/* Some participants of one channel, which share the unpacking of their reference. */
+typedef struct {
+    const ssc_job *job;
+    const ssc_channel *channel;
+    size_t first, end;
+    SSC_VEC(bridge) bridges;
+} batch;
+typedef SSC_VEC(batch) batches;
+
+static void fit_batch(void *context, ssc_turn turn)
 {
-    bridges found = {0};
-    SSC_EACH(channel, job->channels) {
-        for (size_t i = 1; i < channel->participants.count; i++) {
-            ssc_participant *participant = &channel->participants.at[i];
-            ssc_participant_pair pair = {&channel->participants.at[reference_of(channel, i)],
-                                         participant, job->step_ns, channel->is_mixed};
-            if (pair.a != participant)
-                participant->fit = ssc_fit_clocks(job->pairings, &pair);
-            /* Neighbours are the likeliest to share something, and may bridge ragged recordings. */
-            if (i == 1 || channel->chain_stride ||
-                (participant->fit.partners && !channel->is_mixed))
-                continue;
-            pair.a = participant - 1;
-            *SSC_PUSH(scratch, found) =
-                (bridge){pair.a->rank, participant->rank, ssc_fit_clocks(scratch, &pair)};
+    batch *self = (batch *)context + turn.index;
+    const ssc_job *job = self->job;
+    const ssc_channel *channel = self->channel;
+    const ssc_participant *all = channel->participants.at;
+    ssc_party reference = {0};
+    for (size_t i = self->first; i < self->end; i++) {
+        if (i == self->first || channel->chain_stride)
+            reference = ssc_party_of(turn.scratch, job, &all[reference_of(channel, i)]);
+        ssc_arena *scratch = ssc_arena_child(turn.scratch);
+        ssc_party own = ssc_party_of(scratch, job, &all[i]);
+        ssc_party_pair pair = {&reference, &own, job->step_ns, channel->is_mixed};
+        *all[i].fit = ssc_fit_clocks(turn.kept, &pair);
+        /* Neighbours are the likeliest to share something, and may bridge ragged recordings. */
+        if (i > 1 && !channel->chain_stride && (!all[i].fit->partners.count || channel->is_mixed)) {
+            ssc_party neighbour = ssc_party_of(scratch, job, &all[i - 1]);
+            pair.a = &neighbour;
+            *SSC_PUSH(turn.kept, self->bridges) =
+                (bridge){all[i - 1].rank, all[i].rank, ssc_fit_clocks(turn.kept, &pair)};
         }
+        ssc_arena_free(scratch);
     }
-    return found;
+}
+
+static batches fit_channels(ssc_job *job, ssc_arena *scratch)
+{
+    batches all = {0};
+    SSC_EACH(channel, job->channels) {
+        size_t count = channel->participants.count, size = (size_t)sqrt((double)count) + 1;
+        ssc_fit *fits = SSC_NEW(job->pairings, ssc_fit, count);
+        SSC_EACH(participant, channel->participants)
+            participant->fit = fits++;
+        for (size_t i = channel->chain_stride ? channel->chain_stride : 1; i < count; i += size)
+            *SSC_PUSH(scratch, all) =
+                (batch){job, channel, i, .end = i + size < count ? i + size : count};
+    }
+    ssc_in_parallel(job->pairings, all.count, job->thread_count, fit_batch, all.at);
+    return all;
 }
 
 /* How far the ends of this job's collectives usually scatter; NAN if too few pairs show it. Weaker
@@ -68,7 +96,7 @@ static double usual_scatter_ns(const ssc_job *job, ssc_arena *scratch, bool take
     double freedom = 0;
     SSC_EACH(channel, job->channels) {
         SSC_EACH(participant, channel->participants) {
-            ssc_fit fit = participant->fit;
+            ssc_fit fit = *participant->fit;
             if (takes_weaker && fit.pair_count == 2) {
                 fit.scatter_ns = fit.range_ns;
                 fit.freedom = 1;
@@ -92,25 +120,31 @@ typedef struct {
     int64_t most_ns; /* at the clock's instant, whatever its true rate */
 } flight;
 
-static flight quickest_flight(ssc_arena *scratch, const ssc_channel *channel, ssc_clock clock)
+static flight quickest_flight(const ssc_job *job, ssc_arena *arena, const ssc_channel *channel,
+                              ssc_clock clock)
 {
-    const ssc_participant *sender = &channel->participants.at[0],
-                          *receiver = &channel->participants.at[1];
+    ssc_arena *scratch = ssc_arena_child(arena);
+    ssc_party sender = ssc_party_of(scratch, job, &channel->participants.at[0]);
+    ssc_party receiver = ssc_party_of(scratch, job, &channel->participants.at[1]);
+    const uint32_t *partners =
+        ssc_unpack_indices(scratch, channel->participants.at[1].fit->partners);
     ssc_sample seen = {0}, most = {0};
-    for (size_t i = 0; i < sender->comms.count; i++) {
-        if (receiver->fit.partners[i] == SSC_NONE)
+    for (size_t i = 0; i < sender.comms.count; i++) {
+        if (partners[i] == SSC_NONE)
             continue;
-        int64_t end_ns = receiver->comms.at[receiver->fit.partners[i]]->time.end_ns;
+        int64_t end_ns = receiver.comms.at[partners[i]].time.end_ns;
         double flight_ns = (double)ssc_add_capped(ssc_other_time_ns(&clock, end_ns),
-                                                  -sender->comms.at[i]->time.start_ns);
+                                                  -sender.comms.at[i].time.start_ns);
         ssc_sample_add(scratch, &seen, flight_ns);
         ssc_sample_add(scratch, &most,
                        flight_ns + (double)(ssc_error_at_ns(&clock, end_ns) - clock.error_ns));
     }
     /* A host's thread is now and then stamped late, so its very quickest are not believed. */
-    double share = sender->digest->has_device_work ? 0 : 0.125;
-    return (flight){ssc_round_capped(ssc_quantile(&seen, share)),
-                    ssc_round_capped(ssc_quantile(&most, share))};
+    double share = sender.digest->has_device_work ? 0 : 0.125;
+    flight quickest = {ssc_round_capped(ssc_quantile(&seen, share)),
+                       ssc_round_capped(ssc_quantile(&most, share))};
+    ssc_arena_free(scratch);
+    return quickest;
 }
 
 /* A send and its receive need not end together, so causality gives the error. With traffic both
@@ -121,14 +155,14 @@ static bool bound_by_messages(const ssc_job *job, ssc_arena *scratch, const ssc_
 {
     enum { FAR_TIGHTER = 8 };
     const ssc_channel *reverse = &job->channels.at[channel->reverse];
-    const ssc_fit *back = &reverse->participants.at[1].fit;
+    const ssc_fit *back = reverse->participants.at[1].fit;
     *clock = ssc_clock_steady(*clock);
-    flight out = quickest_flight(scratch, channel, *clock);
-    if (!back->partners) {
+    flight out = quickest_flight(job, scratch, channel, *clock);
+    if (!back->partners.count) {
         clock->error_ns = ssc_add_capped(clock->error_ns, ssc_abs(out.most_ns));
         return true;
     }
-    flight home = quickest_flight(scratch, reverse, ssc_clock_reversed(*clock));
+    flight home = quickest_flight(job, scratch, reverse, ssc_clock_reversed(*clock));
     ssc_clock theirs = ssc_clock_reversed(back->clock);
     int64_t least_error_ns = ssc_min(clock->error_ns, theirs.error_ns);
     if (ssc_add_capped(out.most_ns, home.most_ns) < -SSC_LEAST_TOLERANCE_NS - least_error_ns)
@@ -180,7 +214,7 @@ static void add_fit(graph *ranks, uint32_t from, uint32_t to, const ssc_fit *fit
                     const ssc_channel *messages)
 {
     edge each = {from, to, fit->clock, fit->doubt_ns > 0, 1 / pow((double)fit->pair_count, 2)};
-    if (!fit->partners ||
+    if (!fit->partners.count ||
         (messages && !bound_by_messages(ranks->job, ranks->scratch, messages, &each.clock)))
         return;
     int64_t loose_ns = fit->ends_coincide || messages ? 0 : fit->longest_ns;
@@ -207,23 +241,25 @@ static void tie_ranks_of_one_file(graph *ranks)
 static void find_edges(graph *ranks)
 {
     ssc_job *job = ranks->job;
-    bridges others = fit_channels(job, ranks->scratch);
+    batches fitted = fit_channels(job, ranks->scratch);
     double usual_ns = usual_scatter_ns(job, ranks->scratch, false);
     usual_ns = isnan(usual_ns) ? usual_scatter_ns(job, ranks->scratch, true) : usual_ns;
     SSC_EACH(channel, job->channels)
         SSC_EACH(participant, channel->participants)
-            if (participant->fit.partners)
-                ssc_bound_fit(&participant->fit, usual_ns);
+            if (participant->fit->partners.count)
+                ssc_bound_fit(participant->fit, usual_ns);
     tie_ranks_of_one_file(ranks);
     SSC_EACH(channel, job->channels)
         for (size_t i = 1; i < channel->participants.count; i++)
             add_fit(ranks, channel->participants.at[reference_of(channel, i)].rank,
-                    channel->participants.at[i].rank, &channel->participants.at[i].fit,
+                    channel->participants.at[i].rank, channel->participants.at[i].fit,
                     channel->is_one_way ? channel : NULL);
-    SSC_EACH(each, others) {
-        if (each->fit.partners)
-            ssc_bound_fit(&each->fit, usual_ns);
-        add_fit(ranks, each->from, each->to, &each->fit, NULL);
+    SSC_EACH(some, fitted) {
+        SSC_EACH(each, some->bridges) {
+            if (each->fit.partners.count)
+                ssc_bound_fit(&each->fit, usual_ns);
+            add_fit(ranks, each->from, each->to, &each->fit, NULL);
+        }
     }
 }
 

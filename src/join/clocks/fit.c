@@ -30,18 +30,17 @@ static const ssc_digest *recording_at(const ssc_digest *digest, int64_t time_ns)
     return high ? digest->recordings.at[low] : NULL;
 }
 
-size_t ssc_start_of_recording(const ssc_participant *participant, size_t end)
+size_t ssc_start_of_recording(const ssc_party *party, size_t end)
 {
     const ssc_digest *recording =
-        end ? recording_at(participant->digest, participant->comms.at[end - 1]->time.start_ns)
-            : NULL;
+        end ? recording_at(party->digest, party->comms.at[end - 1].time.start_ns) : NULL;
     size_t first = recording ? end - 1 : 0;
-    while (first && participant->comms.at[first - 1]->time.start_ns >= recording->extent.start_ns)
+    while (first && party->comms.at[first - 1].time.start_ns >= recording->extent.start_ns)
         first--;
     return first;
 }
 
-static void pair_recording(const ssc_participant_pair *pair, size_t first, size_t end,
+static void pair_recording(const ssc_party_pair *pair, size_t first, size_t end,
                            const ssc_overlay *overlay, uint32_t *partners)
 {
     ssc_pairing pairing = {*pair, overlay->clock, first, end, partners};
@@ -52,7 +51,7 @@ static void pair_recording(const ssc_participant_pair *pair, size_t first, size_
 
 /* The first participant may lack any of the second's recordings, so the one that fits best leads.
  */
-static ssc_overlay find_lead(ssc_arena *scratch, const ssc_participant_pair *pair, size_t *lead_end)
+static ssc_overlay find_lead(ssc_arena *scratch, const ssc_party_pair *pair, size_t *lead_end)
 {
     ssc_overlay lead = {0};
     size_t end = pair->b->comms.count;
@@ -68,12 +67,13 @@ static ssc_overlay find_lead(ssc_arena *scratch, const ssc_participant_pair *pai
     return lead;
 }
 
-static ssc_fit pair_by_pattern(ssc_arena *arena, const ssc_participant_pair *pair)
+/* Returns the partners, or NULL, and starts the fit with a rough clock. */
+static uint32_t *pair_by_pattern(ssc_arena *arena, const ssc_party_pair *pair, ssc_fit *fit)
 {
     size_t lead_end = 0;
     ssc_overlay lead = find_lead(arena, pair, &lead_end);
     if (!lead.is_found)
-        return (ssc_fit){0};
+        return NULL;
     ssc_clock known = lead.clock;
     known.rate_error = MOST_SLEW;
     uint32_t *partners = ssc_no_partners(arena, pair->a->comms.count);
@@ -84,7 +84,8 @@ static ssc_fit pair_by_pattern(ssc_arena *arena, const ssc_participant_pair *pai
         if (each.is_found)
             pair_recording(pair, first, end, &each, partners);
     }
-    return (ssc_fit){partners, lead.clock, .doubt_ns = lead.doubt_ns};
+    *fit = (ssc_fit){.clock = lead.clock, .doubt_ns = lead.doubt_ns};
+    return partners;
 }
 
 /* ---- The line ---- */
@@ -106,15 +107,15 @@ static bool may_end_apart(ssc_op op)
     return ssc_op_has_root(op) || ssc_op_is_one_way(op);
 }
 
-static anchors list_anchors(ssc_arena *scratch, const ssc_participant_pair *pair,
-                            const ssc_fit *fit)
+static anchors list_anchors(ssc_arena *scratch, const ssc_party_pair *pair,
+                            const uint32_t *partners, const ssc_fit *fit)
 {
     anchors list = {0};
     for (size_t i = 0; i < pair->a->comms.count; i++) {
-        const ssc_comm *a = pair->a->comms.at[i];
-        if (fit->partners[i] == SSC_NONE || (fit->ends_coincide && may_end_apart(a->info.op)))
+        const ssc_comm *a = &pair->a->comms.at[i];
+        if (partners[i] == SSC_NONE || (fit->ends_coincide && may_end_apart(a->info.op)))
             continue;
-        const ssc_comm *b = pair->b->comms.at[fit->partners[i]];
+        const ssc_comm *b = &pair->b->comms.at[partners[i]];
         anchor each = {ssc_min(ssc_length_ns(a->time), ssc_length_ns(b->time)), b->time.end_ns,
                        b->time.end_ns - a->time.end_ns};
         double miss_ns =
@@ -200,23 +201,21 @@ static void draw_line(ssc_arena *scratch, ssc_fit *fit, anchors *list)
                       sqrt((double)count / fmax(0.5, fit->freedom));
 }
 
-ssc_fit ssc_fit_clocks(ssc_arena *arena, const ssc_participant_pair *pair)
+ssc_fit ssc_fit_clocks(ssc_arena *arena, const ssc_party_pair *pair)
 {
-    ssc_fit fit = {.partners =
-                       pair->is_mixed ? NULL : ssc_pair_by_sequence(arena, pair->a, pair->b)};
-    if (!fit.partners)
-        fit = pair_by_pattern(arena, pair);
-    if (!fit.partners)
-        return fit;
     ssc_arena *scratch = ssc_arena_child(arena);
-    fit.ends_coincide = true;
-    anchors list = list_anchors(scratch, pair, &fit);
-    if (list.count == 0) {
-        fit.ends_coincide = false;
-        list = list_anchors(scratch, pair, &fit);
+    ssc_fit fit = {0};
+    uint32_t *partners = pair->is_mixed ? NULL : ssc_pair_by_sequence(scratch, pair->a, pair->b);
+    partners = partners ? partners : pair_by_pattern(scratch, pair, &fit);
+    anchors list = {0};
+    for (int strict = 1; partners && strict >= 0 && list.count == 0; strict--) {
+        fit.ends_coincide = strict;
+        list = list_anchors(scratch, pair, partners, &fit);
     }
-    if (list.count)
+    if (list.count) {
         draw_line(scratch, &fit, &list);
+        fit.partners = ssc_pack_indices(arena, partners, pair->a->comms.count);
+    }
     ssc_arena_free(scratch);
     fit.ends_coincide &= !pair->is_mixed;
     return list.count ? fit : (ssc_fit){0};

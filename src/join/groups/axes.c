@@ -78,10 +78,10 @@ static int64_t stage_width(const ssc_job *job, const ssc_group *carrier)
 {
     int64_t size = carrier->info.members.size, nearest = size, widest = 1;
     SSC_EACH(rank, job->ranks)
-        SSC_EACH(comm, rank->comms)
-            if (comm->info.peer >= 0 && comm->info.peer != rank->rank &&
-                ssc_group_of_comm(job, rank, comm) == carrier)
-                nearest = ssc_min(nearest, ssc_abs(comm->info.peer - rank->rank));
+        SSC_EACH(lane, rank->lanes)
+            if (lane->peer >= 0 && lane->peer != rank->rank &&
+                ssc_group_of_endpoint(job, rank, lane->endpoint) == carrier)
+                nearest = ssc_min(nearest, ssc_abs(lane->peer - rank->rank));
     SSC_EACH(group, job->groups) {
         int64_t reach = (int64_t)group->info.members.stride * group->info.members.size;
         widest = reach < size ? ssc_max(widest, reach) : widest;

@@ -54,6 +54,17 @@ void ssc_find_present(ssc_job *job, ssc_group *group)
     SSC_SORT(group->present, compare_indices);
 }
 
+double ssc_misfit_of(ssc_arena *arena, const ssc_job *job, const ssc_participant *a,
+                     const ssc_participant *b, int64_t step_ns, bool is_quick)
+{
+    ssc_arena *scratch = ssc_arena_child(arena);
+    ssc_party ours = ssc_party_of(scratch, job, a), theirs = ssc_party_of(scratch, job, b);
+    double misfit =
+        ssc_misfit(scratch, &(ssc_party_pair){&ours, &theirs, .step_ns = step_ns}, is_quick);
+    ssc_arena_free(scratch);
+    return misfit;
+}
+
 /* The rank's one group that the profile declares for the axis; or SSC_NONE. */
 static uint32_t declared_group(const ssc_job *job, const ssc_rank *rank, ssc_axis axis)
 {
@@ -75,9 +86,9 @@ static uint32_t declared_group(const ssc_job *job, const ssc_rank *rank, ssc_axi
 static bool sends_within(const ssc_job *job, const ssc_rank *rank, uint32_t endpoint,
                          uint32_t group)
 {
-    SSC_EACH(comm, rank->comms)
-        if (comm->endpoint == endpoint && ssc_member_position(&job->groups.at[group].info.members,
-                                                              comm->info.peer) == SSC_UNKNOWN)
+    SSC_EACH(lane, rank->lanes)
+        if (lane->endpoint == endpoint &&
+            ssc_member_position(&job->groups.at[group].info.members, lane->peer) == SSC_UNKNOWN)
             return false;
     return true;
 }
@@ -138,25 +149,25 @@ static void take_nameless_groups(ssc_job *job, ssc_rank *rank, uint32_t *nameles
 static void resolve_comms(ssc_job *job, const ssc_rank *rank)
 {
     int64_t unknown = 0, assumed = 0;
-    SSC_EACH(comm, rank->comms) {
-        const ssc_group *group = ssc_group_of_comm(job, rank, comm);
+    SSC_EACH(lane, rank->lanes) {
+        const ssc_group *group = ssc_group_of_endpoint(job, rank, lane->endpoint);
         const ssc_members *members = &group->info.members;
-        ssc_comm_info *info = &comm->info;
-        if (info->size_is_shard && info->size_bytes != SSC_UNKNOWN)
-            info->size_bytes =
-                members->size ? ssc_multiply_capped(info->size_bytes, members->size) : SSC_UNKNOWN;
-        if (info->peer_in_group)
-            info->peer = ssc_member_at(members, info->peer);
-        if (info->peer == rank->rank && info->peer_in_group)
-            info->peer = SSC_UNKNOWN;
-        if (info->peer == SSC_UNKNOWN && members->known && members->size == 2)
-            info->peer = ssc_member_at(members, members->first == rank->rank);
-        info->size_is_shard = info->peer_in_group = false;
+        if (lane->size_is_shard)
+            lane->shard_count = members->size;
+        if (lane->peer_in_group)
+            lane->peer = ssc_member_at(members, lane->peer);
+        if (lane->peer == rank->rank && lane->peer_in_group)
+            lane->peer = SSC_UNKNOWN;
+        if (lane->peer == SSC_UNKNOWN && members->known && members->size == 2)
+            lane->peer = ssc_member_at(members, members->first == rank->rank);
+        lane->size_is_shard = lane->peer_in_group = false;
 
-        bool is_unlabelled = rank->digest->endpoints.at[comm->endpoint].group == SSC_NONE;
-        unknown += !group->info.name && !group->axis;
-        assumed += is_unlabelled && rank->digest->groups.count == 1 && group->info.is_default &&
-                   rank->digest->has_device_work && comm->step != SSC_NONE;
+        bool is_unlabelled = rank->digest->endpoints.at[lane->endpoint].group == SSC_NONE;
+        if (!group->info.name && !group->axis)
+            unknown += lane->rows.count;
+        if (is_unlabelled && rank->digest->groups.count == 1 && group->info.is_default &&
+            rank->digest->has_device_work && lane->is_in_steps)
+            assumed += lane->rows.count;
     }
     ssc_warn(&job->notes, "comm_group_unknown", unknown,
              "communication that names no process group has no known axis; it is other_comm_ns");

@@ -43,7 +43,8 @@ static void look_at(recovery *work, const ssc_rank *rank, rank_view *view)
             *SSC_PUSH(work->scratch, view->groups) = rank->group_of_declared[i];
     }
     for (uint32_t i = 0; i < digest->endpoints.count; i++) {
-        worker_endpoint endpoint = {digest->endpoints.at[i].carrier, i, {.digest = digest}};
+        worker_endpoint endpoint = {
+            digest->endpoints.at[i].carrier, i, {.rank = ssc_rank_index(work->job, rank)}};
         if (endpoint.worker_id < 0 || rank->group_of_endpoint[i] != SSC_NONE)
             continue;
         if (view->endpoints.count == MOST_ENDPOINTS || view->groups.count > MOST_GROUPS) {
@@ -54,9 +55,9 @@ static void look_at(recovery *work, const ssc_rank *rank, rank_view *view)
             view->endpoints.count = 0;
             break;
         }
-        SSC_EACH(comm, rank->comms)
-            if (comm->endpoint == i)
-                *SSC_PUSH(work->scratch, endpoint.participant.comms) = comm;
+        SSC_EACH(lane, rank->lanes)
+            if (lane->endpoint == i)
+                *SSC_PUSH(work->scratch, endpoint.participant.lanes) = lane;
         *SSC_PUSH(work->scratch, view->endpoints) = endpoint;
     }
     SSC_SORT(view->endpoints, ssc_compare_int64);
@@ -89,10 +90,8 @@ static double misfit_with(const recovery *work, uint32_t rank, const ssc_partici
         if (present->at[i] == rank)
             continue;
         SSC_EACH(theirs, work->views[present->at[i]].endpoints)
-            best = fmin(best, ssc_misfit(work->scratch,
-                                         &(ssc_participant_pair){participant, &theirs->participant,
-                                                                 .step_ns = step_ns},
-                                         false));
+            best = fmin(best, ssc_misfit_of(work->scratch, work->job, participant,
+                                            &theirs->participant, step_ns, false));
         ssc_sample_add(work->scratch, &misfits, best);
     }
     return ssc_mean(&misfits);

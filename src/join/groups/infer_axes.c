@@ -84,7 +84,7 @@ static traffic *measure_traffic(const ssc_job *job, ssc_arena *scratch)
         const ssc_digest *digest = rank->digest;
         for (size_t i = 0; i < digest->endpoints.count; i++)
             watches[rank->group_of_endpoint[i]] = (group_watch){0};
-        SSC_EACH(comm, rank->comms) {
+        SSC_EACH_COMM(comm, scratch, job, rank) {
             if (comm->step == SSC_NONE)
                 continue;
             uint32_t group = rank->group_of_endpoint[comm->endpoint];

@@ -49,9 +49,9 @@ static bool carries_mostly(const ssc_job *job, const ssc_group *group, bool (*is
     int64_t balance = 0;
     SSC_EACH(index, group->present) {
         const ssc_rank *rank = &job->ranks.at[*index];
-        SSC_EACH(comm, rank->comms)
-            if (ssc_group_of_comm(job, rank, comm) == group)
-                balance += is_of_kind(comm->info.op) ? 1 : -1;
+        SSC_EACH(lane, rank->lanes)
+            if (ssc_group_of_endpoint(job, rank, lane->endpoint) == group)
+                balance += (is_of_kind(lane->op) ? 1 : -1) * (int64_t)lane->rows.count;
     }
     return balance > 0;
 }

@@ -42,7 +42,7 @@ static ssc_members members_of(const ssc_stream_survey *survey, const choice *eac
         return (ssc_members){0};
     if (each->shape.size)
         return ssc_members_around(each->shape, rank);
-    ssc_members members = stream->participant.digest->groups.at[each->declared].members;
+    ssc_members members = stream->digest->groups.at[each->declared].members;
     bool is_within =
         members.known && ssc_member_at(&members, members.size - 1) < survey->world_size;
     return is_within && ssc_member_position(&members, rank) != SSC_UNKNOWN ? members
@@ -92,11 +92,11 @@ static void add_choice(ssc_stream_survey *survey, question *asked, choice each)
 static void list_choices(ssc_stream_survey *survey, question *asked)
 {
     const ssc_stream *stream = asked->kin->streams.at[0];
-    bool is_own_library = stream->participant.digest->endpoints.at[stream->endpoint].axis;
-    for (size_t i = 0; i < stream->participant.digest->groups.count && !is_own_library; i++)
+    bool is_own_library = stream->digest->endpoints.at[stream->endpoint].axis;
+    for (size_t i = 0; i < stream->digest->groups.count && !is_own_library; i++)
         add_choice(survey, asked, (choice){.declared = i});
     /* Groups that were met in events are only those that labelled kernels used. */
-    if (asked->choices.count && stream->participant.digest->groups.at[0].is_default)
+    if (asked->choices.count && stream->digest->groups.at[0].is_default)
         return;
     SSC_EACH(stride, survey->divisors)
         SSC_EACH(size, survey->divisors)
@@ -123,28 +123,22 @@ static bool has_member(const ssc_stream_survey *survey, const question *asked, c
     return false;
 }
 
-static void find_shortest(question *asked)
+static void find_shortest(const ssc_stream_survey *survey, question *asked)
 {
-    for (size_t k = 0; k < TIMED; k++) {
+    for (size_t k = 0; k < TIMED; k++)
         asked->shortest_ns[k] = INT64_MAX;
-        SSC_EACH(stream, asked->kin->streams) {
-            const ssc_participant *participant = &(*stream)->participant;
-            const ssc_comm *comm =
-                participant->comms.at[participant->comms.count - 1 - k % participant->comms.count];
+    SSC_EACH(stream, asked->kin->streams) {
+        ssc_arena *scratch = ssc_arena_child(survey->scratch);
+        ssc_comm_list comms = ssc_unpack_lanes(scratch, &(*stream)->participant.lanes);
+        for (size_t k = 0; k < TIMED; k++) {
+            const ssc_comm *comm = &comms.at[comms.count - 1 - k % comms.count];
             int64_t length_ns = comm->info.size_bytes == SSC_UNKNOWN    ? ssc_length_ns(comm->time)
                                 : comm->info.size_bytes <= SCALAR_BYTES ? 0
                                                                         : INT64_MAX;
             asked->shortest_ns[k] = ssc_min(asked->shortest_ns[k], length_ns);
         }
+        ssc_arena_free(scratch);
     }
-}
-
-static bool reduces_in_forward(const ssc_stream *stream)
-{
-    SSC_EACH(comm, stream->participant.comms)
-        if (ssc_reduces_in_forward(*comm))
-            return true;
-    return false;
 }
 
 /* Only the member that comes last shows how short it is, and that may be of another class. */
@@ -169,7 +163,7 @@ static bool is_credible(const ssc_stream_survey *survey, const question *asked, 
 {
     const ssc_stream *stream = asked->kin->streams.at[0];
     return asked->is_of_scalars || (ssc_op_is_point_to_point(stream->op) && !stream->is_exchange) ||
-           (stream->op == SSC_OP_ALL_REDUCE && stream->participant.comms.count > 2) ||
+           (stream->op == SSC_OP_ALL_REDUCE && stream->count > 2) ||
            !has_member(survey, asked, each, survey->pipelines, true);
 }
 
@@ -180,7 +174,7 @@ static double slack_of(const question *asked, double least)
     const ssc_stream *stream = asked->kin->streams.at[0];
     if (ssc_op_is_point_to_point(stream->op) && least > log(SSC_LEAST_TOLERANCE_NS))
         return 0;
-    return SSC_AS_GOOD * (asked->is_of_scalars ? 3 : stream->participant.comms.count <= 4 ? 2 : 1);
+    return SSC_AS_GOOD * (asked->is_of_scalars ? 3 : stream->count <= 4 ? 2 : 1);
 }
 
 static void choose(const ssc_stream_survey *survey, question *asked)
@@ -194,7 +188,7 @@ static void choose(const ssc_stream_survey *survey, question *asked)
         }
     }
     asked->choices.count = kept;
-    double count = (double)asked->kin->streams.at[0]->participant.comms.count;
+    double count = (double)asked->kin->streams.at[0]->count;
     least = fmax(least, SSC_EXACT_FIT - SSC_AS_GOOD + (count <= 4 ? 1 : 0));
     int64_t best_merit = 0;
     SSC_EACH(each, asked->choices) {
@@ -304,9 +298,10 @@ static questions ask(ssc_stream_survey *survey, ssc_stream_test *is_asked)
         question asked = {stream->calls_each_step, .kin = kin};
         if (!ssc_is_assigned(survey, stream) && is_asked(survey, stream))
             list_choices(survey, &asked);
-        find_shortest(&asked);
-        if (asked.choices.count)
-            *SSC_PUSH(survey->scratch, all) = asked;
+        if (asked.choices.count == 0)
+            continue;
+        find_shortest(survey, &asked);
+        *SSC_PUSH(survey->scratch, all) = asked;
     }
     SSC_SORT(all, compare_questions);
     return all;
@@ -325,8 +320,8 @@ static void assign(ssc_stream_survey *survey, const question *asked)
 static bool is_tensor_parallel(const ssc_stream_survey *survey, const ssc_stream *stream)
 {
     SSC_EACH(other, survey->of_rank[stream->participant.rank])
-        if (other->participant.comms.at[0]->queue == stream->participant.comms.at[0]->queue &&
-            2 * stream->calls_each_step > other->calls_each_step && reduces_in_forward(other))
+        if (other->first.queue == stream->first.queue &&
+            2 * stream->calls_each_step > other->calls_each_step && other->reduces_in_forward)
             return !ssc_op_is_point_to_point(stream->op);
     return false;
 }

@@ -93,7 +93,7 @@ static route find_route(ssc_stream_survey *survey, ssc_stream_class *kin)
 /* ---- Streams of one peer ---- */
 
 typedef struct {
-    const ssc_stream *stream;
+    ssc_stream *stream;
     int64_t rank, peer, stride;
     bool is_in_ring, sends;
 } hop;
@@ -139,10 +139,11 @@ static void take_hops(ssc_stream_survey *survey, const hop_list *hops, int64_t s
         if (each->stride != stride)
             continue;
         ssc_assign_stream(survey, each->stream, ssc_members_regular(first, stride, lengths[first]));
-        SSC_EACH(comm, each->stream->participant.comms) {
-            (*comm)->info.op = each->sends ? SSC_OP_SEND : SSC_OP_RECV;
-            (*comm)->info.peer = each->peer;
-            (*comm)->info.peer_in_group = false;
+        each->stream->first.info.op = each->sends ? SSC_OP_SEND : SSC_OP_RECV;
+        SSC_EACH(lane, each->stream->participant.lanes) {
+            (*lane)->op = each->stream->first.info.op;
+            (*lane)->peer = each->peer;
+            (*lane)->peer_in_group = false;
         }
     }
 }
@@ -151,9 +152,8 @@ static void take_hops(ssc_stream_survey *survey, const hop_list *hops, int64_t s
 static double misfit_with_like(const ssc_stream_survey *survey, const ssc_stream_class *kin,
                                const ssc_stream *other)
 {
-    ssc_participant_pair pair = {&kin->streams.at[0]->participant, &other->participant,
-                                 .step_ns = survey->job->step_ns};
-    return ssc_misfit(survey->scratch, &pair, true);
+    return ssc_misfit_of(survey->scratch, survey->job, &kin->streams.at[0]->participant,
+                         &other->participant, survey->job->step_ns, true);
 }
 
 /* An all-to-all runs the same kernel as messages do, but is the same stream on all its members. */
@@ -234,8 +234,7 @@ static bool is_on_only_queue(const ssc_stream_survey *survey, const ssc_stream *
     bool is_on = false;
     SSC_EACH(sends, survey->of_rank[stream->participant.rank]) {
         SSC_EACH(receives, survey->of_rank[stream->participant.rank]) {
-            const ssc_comm *out = sends->participant.comms.at[0],
-                           *in = receives->participant.comms.at[0];
+            const ssc_comm *out = &sends->first, *in = &receives->first;
             if (sends->op == SSC_OP_SEND && receives->op == SSC_OP_RECV &&
                 out->queue == in->queue &&
                 (out->time.start_ns != in->time.start_ns ||

@@ -18,8 +18,8 @@ static bool is_open(const ssc_rank *rank, uint32_t endpoint)
 
 static bool are_alike(const ssc_stream *a, const ssc_stream *b)
 {
-    bool ops_agree = ssc_comms_agree(a->participant.comms.at[0], b->participant.comms.at[0]) ||
-                     (a->op == b->op && !ssc_op_is_one_way(a->op));
+    bool ops_agree =
+        ssc_comms_agree(&a->first, &b->first) || (a->op == b->op && !ssc_op_is_one_way(a->op));
     double calls = fmin(a->calls_each_step, b->calls_each_step);
     return ops_agree && fabs(a->calls_each_step - b->calls_each_step) <= 1 + calls / 4;
 }
@@ -27,8 +27,7 @@ static bool are_alike(const ssc_stream *a, const ssc_stream *b)
 /* A ring's send and receive are posted together, and either may start first. */
 static void keep_launch_order(ssc_stream *earlier, ssc_stream *later)
 {
-    const ssc_comm *a = SSC_LAST(earlier->participant.comms),
-                   *b = SSC_LAST(later->participant.comms);
+    const ssc_comm *a = &earlier->last, *b = &later->last;
     if (earlier->op == SSC_OP_SEND_RECV && later->op == SSC_OP_SEND_RECV &&
         a->progress == b->progress && a->queue > b->queue) {
         ssc_stream first = *later;
@@ -41,8 +40,8 @@ static ssc_streams list_streams(const ssc_stream_survey *survey, const ssc_rank 
 {
     const ssc_digest *digest = rank->digest;
     ssc_streams streams = {0};
-    ssc_map place_of_endpoint = {.arena = survey->scratch};
-    SSC_EACH(comm, rank->comms) {
+    ssc_map place_of_endpoint = {.arena = ssc_arena_child(survey->scratch)};
+    SSC_EACH_COMM(comm, survey->scratch, survey->job, rank) {
         if (comm->step == SSC_NONE || !is_open(rank, comm->endpoint))
             continue;
         uint32_t *place = ssc_map_at(&place_of_endpoint, comm->endpoint);
@@ -51,14 +50,21 @@ static ssc_streams list_streams(const ssc_stream_survey *survey, const ssc_rank 
             *SSC_PUSH(survey->scratch, streams) =
                 (ssc_stream){.endpoint = comm->endpoint,
                              .op = comm->info.op,
-                             .participant = {ssc_rank_index(survey->job, rank), .digest = digest}};
+                             .first = *comm,
+                             .digest = digest,
+                             .participant.rank = ssc_rank_index(survey->job, rank)};
         }
         ssc_stream *stream = &streams.at[*place];
         stream->last_start_ns = comm->time.start_ns;
         stream->opens_step |= ssc_op_is_point_to_point(stream->op) && ssc_opens_step(comm);
         stream->calls_each_step += 1 / (double)ssc_max(1, rank->real_step_count);
-        *SSC_PUSH(survey->scratch, stream->participant.comms) = comm;
+        stream->reduces_in_forward |= ssc_reduces_in_forward(comm);
+        stream->last = *comm;
+        stream->count++;
+        if (comm->row == 0)
+            *SSC_PUSH(survey->scratch, stream->participant.lanes) = &rank->lanes.at[comm->lane];
     }
+    ssc_arena_free(place_of_endpoint.arena);
     ssc_warn(&survey->job->notes, "limit_passed", streams.count > MOST_STREAMS,
              "groups were not looked for on ranks past the limit of %d streams and kernels that "
              "name none",
@@ -125,13 +131,11 @@ double ssc_stream_misfit(ssc_stream_survey *survey, ssc_stream_class *kin, const
     uint32_t *known = ssc_map_at(&kin->misfits, (int64_t)stream->participant.rank << 32 | index);
     if (*known == SSC_NONE) {
         double best = SSC_NO_FIT;
-        SSC_EACH(theirs, survey->of_rank[index]) {
-            ssc_participant_pair pair = {&stream->participant, &theirs->participant,
-                                         .step_ns = survey->job->step_ns};
+        SSC_EACH(theirs, survey->of_rank[index])
             if (ssc_could_be_partners(stream, theirs))
-                best = fmin(best, ssc_misfit(survey->scratch, &pair,
-                                             stream->participant.digest->has_steps));
-        }
+                best = fmin(best, ssc_misfit_of(survey->scratch, survey->job, &stream->participant,
+                                                &theirs->participant, survey->job->step_ns,
+                                                stream->digest->has_steps));
         *known = (uint32_t)(1000 * best);
     }
     return *known / 1000.0;
@@ -216,15 +220,17 @@ void ssc_assign_stream(ssc_stream_survey *survey, const ssc_stream *stream, ssc_
 /* Kernels from before the first step go with those that follow them on their stream. */
 static void adopt_early_endpoints(const ssc_stream_survey *survey, const ssc_rank *rank)
 {
-    ssc_map group_of_queue = {.arena = survey->scratch};
-    for (size_t i = rank->comms.count; i-- > 0;) {
-        const ssc_comm *comm = &rank->comms.at[i];
+    ssc_map group_of_queue = {.arena = ssc_arena_child(survey->scratch)};
+    ssc_comm_list comms = ssc_read_comms(group_of_queue.arena, survey->job, rank);
+    for (size_t i = comms.count; i-- > 0;) {
+        const ssc_comm *comm = &comms.at[i];
         uint32_t *group = ssc_map_at(&group_of_queue, comm->queue);
         if (comm->step == SSC_NONE && is_open(rank, comm->endpoint))
             rank->group_of_endpoint[comm->endpoint] = *group;
         else
             *group = rank->group_of_endpoint[comm->endpoint];
     }
+    ssc_arena_free(group_of_queue.arena);
 }
 
 static bool has_open_streams(const ssc_job *job)

@@ -24,6 +24,10 @@ typedef struct {
     bool opens_step;  /* with a message */
     bool is_exchange; /* of messages that all members of a group end together: an all-to-all */
     int alike_before, alike_after; /* of its rank's streams */
+    bool reduces_in_forward;
+    ssc_comm first, last;
+    size_t count; /* of its operations */
+    const ssc_digest *digest;
     ssc_participant participant;
 } ssc_stream;
 typedef SSC_VEC(ssc_stream) ssc_streams;

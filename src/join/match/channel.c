@@ -16,19 +16,17 @@ static uint32_t channel_index(channel_builder *builder, uint32_t group, uint32_t
         return index;
     ssc_channel channel = {.group = group, .is_one_way = sender != SSC_NONE, .reverse = SSC_NONE};
     if (channel.is_one_way) {
-        *SSC_PUSH(job->arena, channel.participants) =
-            (ssc_participant){sender, .digest = job->ranks.at[sender].digest};
-        *SSC_PUSH(job->arena, channel.participants) =
-            (ssc_participant){receiver, .digest = job->ranks.at[receiver].digest};
+        *SSC_PUSH(job->arena, channel.participants) = (ssc_participant){.rank = sender};
+        *SSC_PUSH(job->arena, channel.participants) = (ssc_participant){.rank = receiver};
     }
     *SSC_PUSH(job->arena, job->channels) = channel;
     return index;
 }
 
 static ssc_participant *message_participant(channel_builder *builder, uint32_t group, uint32_t rank,
-                                            const ssc_comm *comm)
+                                            const ssc_lane *lane)
 {
-    uint32_t peer = ssc_job_find_rank(builder->job, comm->info.peer);
+    uint32_t peer = ssc_job_find_rank(builder->job, lane->peer);
     if (peer == SSC_NONE || peer == rank)
         return NULL;
     uint32_t out = channel_index(builder, group, rank, peer),
@@ -36,25 +34,24 @@ static ssc_participant *message_participant(channel_builder *builder, uint32_t g
     ssc_channel *channels = builder->job->channels.at;
     channels[out].reverse = back;
     channels[back].reverse = out;
-    return comm->info.op == SSC_OP_SEND ? &channels[out].participants.at[0]
-                                        : &channels[back].participants.at[1];
+    return lane->op == SSC_OP_SEND ? &channels[out].participants.at[0]
+                                   : &channels[back].participants.at[1];
 }
 
 static ssc_participant *shared_participant(channel_builder *builder, uint32_t group, uint32_t rank,
-                                           const ssc_comm *comm)
+                                           const ssc_lane *lane)
 {
     const ssc_digest *digest = builder->job->ranks.at[rank].digest;
-    const ssc_endpoint *endpoint = &digest->endpoints.at[comm->endpoint];
+    const ssc_endpoint *endpoint = &digest->endpoints.at[lane->endpoint];
     /* Without labels, several communicators may pass for one group, and keep no common order. */
     bool is_unlabelled =
         ssc_is_unlabelled_stream(endpoint) && builder->job->groups.at[group].info.name;
-    ssc_op op = comm->info.op;
+    ssc_op op = lane->op;
     ssc_op kind = ssc_op_is_one_way(op) ? SSC_OP_SEND : is_unlabelled ? op : SSC_OP_COUNT;
     uint32_t index = channel_index(builder, group, SSC_NONE, kind);
     ssc_channel *channel = &builder->job->channels.at[index];
     if (channel->participants.count == 0 || SSC_LAST(channel->participants).rank != rank)
-        *SSC_PUSH(builder->job->arena, channel->participants) =
-            (ssc_participant){rank, .digest = digest};
+        *SSC_PUSH(builder->job->arena, channel->participants) = (ssc_participant){.rank = rank};
     return &SSC_LAST(channel->participants);
 }
 
@@ -63,7 +60,8 @@ static void put_fullest_first(ssc_channel *channel)
 {
     ssc_participant *fullest = channel->participants.at;
     SSC_EACH(participant, channel->participants)
-        fullest = 4 * participant->comms.count > 5 * fullest->comms.count ? participant : fullest;
+        if (4 * ssc_count_comms(&participant->lanes) > 5 * ssc_count_comms(&fullest->lanes))
+            fullest = participant;
     ssc_participant first = channel->participants.at[0];
     channel->participants.at[0] = *fullest;
     *fullest = first;
@@ -71,26 +69,28 @@ static void put_fullest_first(ssc_channel *channel)
 
 static bool is_mostly_messages(const ssc_channel *channel)
 {
+    const ssc_lane_set *lanes = &channel->participants.at[0].lanes;
     size_t messages = 0;
-    SSC_EACH(comm, channel->participants.at[0].comms)
-        messages += ssc_op_is_point_to_point((*comm)->info.op);
-    return 2 * messages > channel->participants.at[0].comms.count;
+    SSC_EACH(lane, *lanes)
+        messages += ssc_op_is_point_to_point((*lane)->op) ? (*lane)->rows.count : 0;
+    return 2 * messages > ssc_count_comms(lanes);
 }
 
 static bool is_mixed(const ssc_job *job, const ssc_channel *channel)
 {
     const ssc_group_info *group = &job->groups.at[channel->group].info;
-    const ssc_participant *first = channel->participants.at;
+    const ssc_digest *digest = job->ranks.at[channel->participants.at[0].rank].digest;
+    const ssc_lane *first = channel->participants.at[0].lanes.at[0];
     /* A rule that names the axis knows the kernel for a ring's, which all members run in turn. */
-    bool is_ring = first->digest->endpoints.at[first->comms.at[0]->endpoint].axis == SSC_AXIS_TP;
-    bool is_ordered =
-        is_ring || (group->members.size == 2 && !ssc_op_is_one_way(first->comms.at[0]->info.op));
+    bool is_ring = digest->endpoints.at[first->endpoint].axis == SSC_AXIS_TP;
+    bool is_ordered = is_ring || (group->members.size == 2 && !ssc_op_is_one_way(first->op));
     return !group->name || (!is_ordered && is_mostly_messages(channel));
 }
 
 static double calls_each_step(const ssc_job *job, const ssc_participant *participant)
 {
-    return (double)participant->comms.count / (double)job->ranks.at[participant->rank].steps.count;
+    return (double)ssc_count_comms(&participant->lanes) /
+           (double)job->ranks.at[participant->rank].steps.count;
 }
 
 /* Unlike a ring, a pipeline has ends, which have one neighbour and so about half as much to do. */
@@ -117,17 +117,16 @@ void ssc_build_channels(ssc_job *job)
     channel_builder builder = {job, {.arena = ssc_arena_child(job->arena)}};
     for (uint32_t index = 0; index < job->ranks.count; index++) {
         const ssc_rank *rank = &job->ranks.at[index];
-        SSC_EACH(comm, rank->comms) {
+        SSC_EACH(lane, rank->lanes) {
             /* Launched before recording began, it lost the label that says which way it went. */
-            if (comm->info.op == SSC_OP_SEND_RECV && comm->step == SSC_NONE)
+            if (lane->op == SSC_OP_SEND_RECV && !lane->is_in_steps)
                 continue;
-            uint32_t group = rank->group_of_endpoint[comm->endpoint];
-            ssc_participant *participant =
-                ssc_op_is_one_way(comm->info.op) && comm->info.peer != SSC_UNKNOWN
-                    ? message_participant(&builder, group, index, comm)
-                    : shared_participant(&builder, group, index, comm);
+            uint32_t group = rank->group_of_endpoint[lane->endpoint];
+            ssc_participant *participant = ssc_op_is_one_way(lane->op) && lane->peer != SSC_UNKNOWN
+                                               ? message_participant(&builder, group, index, lane)
+                                               : shared_participant(&builder, group, index, lane);
             if (participant)
-                *SSC_PUSH(job->arena, participant->comms) = comm;
+                *SSC_PUSH(job->arena, participant->lanes) = lane;
         }
     }
     SSC_EACH(channel, job->channels) {

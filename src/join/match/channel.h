@@ -3,7 +3,7 @@
 #define SSC_JOIN_MATCH_CHANNEL_H
 
 #include "base/names.h"
-#include "digest/digest.h"
+#include "digest/packing.h"
 #include "join/clocks/clock.h"
 
 /* The same operations end this far apart at most, whatever the clocks. */
@@ -14,9 +14,9 @@
 
 /* What two participants' operations say of their clocks. */
 typedef struct {
-    /* For each operation of the first, its index in the second, or SSC_NONE. NULL if no fit was
+    /* For each operation of the first, its index in the second, or SSC_NONE. None if no fit was
      * found. */
-    const uint32_t *partners;
+    ssc_packed partners;
     ssc_clock clock;  /* the second's against the first's; see ssc_bound_fit() for its errors */
     int64_t doubt_ns; /* how far off the offset is if another pairing, nearly as likely, is right */
 
@@ -32,12 +32,20 @@ typedef struct {
 
 /* One rank's side of a channel. */
 typedef struct {
-    uint32_t rank; /* in the job's */
-    const ssc_digest *digest;
-    SSC_VEC(ssc_comm *) comms; /* in order of start */
-    ssc_fit fit;     /* against the channel's first participant; in a chain, its neighbour before */
+    uint32_t rank;   /* in the job's */
     bool is_between; /* in a chain: half of its operations are with each neighbour */
+    ssc_lane_set lanes;
+    ssc_packed picks; /* in a link: which of its lanes' operations are its own */
+    ssc_fit *fit;     /* against the first participant, or in a chain its neighbour before; it is
+                       * there until the channels are matched */
 } ssc_participant;
+
+/* A participant, unpacked. */
+typedef struct {
+    const ssc_digest *digest;
+    ssc_comm_list comms; /* in order of start */
+    bool is_between;
+} ssc_party;
 
 /* Operations that come in the same order on all participants: a group's collectives, or the
  * messages from one rank to another, in which case the sender is the first participant. */
@@ -50,8 +58,9 @@ typedef struct {
     /* A chain is mixed as a pipeline's batched sends are: each operation is between neighbours,
      * which lie this many participants apart. 0 for other channels. */
     size_t chain_stride;
-    bool is_link;     /* what two neighbours of a chain were found to share */
-    uint32_t reverse; /* the channel of the messages back; or SSC_NONE */
+    bool is_link;           /* what two neighbours of a chain were found to share */
+    uint32_t reverse;       /* the channel of the messages back; or SSC_NONE */
+    uint32_t first_meeting; /* it has one for each operation of its first participant */
     SSC_VEC(ssc_participant) participants;
 } ssc_channel;
 
@@ -64,10 +73,10 @@ static inline bool ssc_is_between_two(const ssc_channel *channel)
 /* ---- Finding which operations are the same, with nothing known of the clocks ---- */
 
 typedef struct {
-    const ssc_participant *a, *b;
+    const ssc_party *a, *b;
     int64_t step_ns; /* for a sense of scale */
     bool is_mixed;   /* as in the channel */
-} ssc_participant_pair;
+} ssc_party_pair;
 
 /* One way to lay a stretch of the second participant's operations beside the first's. */
 typedef struct {
@@ -81,17 +90,17 @@ typedef struct {
 
 /* For the second participant's operations from `first` up to `end`. `known` is what other
  * recordings of the two have shown of their clocks; or NULL. */
-ssc_overlay ssc_find_overlay(ssc_arena *arena, const ssc_participant_pair *pair, size_t first,
-                             size_t end, const ssc_clock *known);
+ssc_overlay ssc_find_overlay(ssc_arena *arena, const ssc_party_pair *pair, size_t first, size_t end,
+                             const ssc_clock *known);
 /* The least misfit of its last recording; INFINITY if none could be tried. `is_quick` tries only
  * whole steps and the clocks as they are. */
-double ssc_misfit(ssc_arena *arena, const ssc_participant_pair *pair, bool is_quick);
+double ssc_misfit(ssc_arena *arena, const ssc_party_pair *pair, bool is_quick);
 
 /* The first of the operations that are in one recording with the one before `end`. */
-size_t ssc_start_of_recording(const ssc_participant *participant, size_t end);
+size_t ssc_start_of_recording(const ssc_party *party, size_t end);
 
 /* Pairs the two participants' operations, recording by recording, and fits a line to their ends. */
-ssc_fit ssc_fit_clocks(ssc_arena *arena, const ssc_participant_pair *pair);
+ssc_fit ssc_fit_clocks(ssc_arena *arena, const ssc_party_pair *pair);
 /* Sets the errors of its clock. `usual_scatter_ns` is that of the job's other fits, or NAN. */
 void ssc_bound_fit(ssc_fit *fit, double usual_scatter_ns);
 
@@ -100,7 +109,7 @@ void ssc_bound_fit(ssc_fit *fit, double usual_scatter_ns);
 uint32_t *ssc_no_partners(ssc_arena *arena, size_t count);
 
 typedef struct {
-    ssc_participant_pair pair;
+    ssc_party_pair pair;
     ssc_clock clock;   /* its error is how far ends may disagree */
     size_t first, end; /* of the second participant's operations */
     uint32_t *partners;
@@ -112,8 +121,7 @@ bool ssc_pair_in_order(const ssc_pairing *pairs, ptrdiff_t shift);
 void ssc_pair_by_ends(const ssc_pairing *pairs);
 
 /* By sequence number; NULL unless both have usable ones and share some. */
-uint32_t *ssc_pair_by_sequence(ssc_arena *arena, const ssc_participant *a,
-                               const ssc_participant *b);
+uint32_t *ssc_pair_by_sequence(ssc_arena *arena, const ssc_party *a, const ssc_party *b);
 
 /* Whether the two could be one operation, by kind and size. */
 bool ssc_comms_agree(const ssc_comm *a, const ssc_comm *b);

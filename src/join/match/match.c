@@ -4,7 +4,8 @@
  * A channel's first participant is the reference. Each other one is paired with it by the fit that
  * set its clock, or by sequence numbers, or in order if the counts agree, or else by ends that
  * coincide. An operation that every participant has becomes a meeting. Batches of a pipeline are
- * paired neighbour by neighbour. Last, each rank's exposed waits are summed by who came last. */
+ * paired neighbour by neighbour. Only two participants of a channel are unpacked at a time. */
+#include "base/parallel.h"
 #include "join/stages.h"
 
 #include <inttypes.h>
@@ -14,110 +15,142 @@
 
 typedef struct {
     const ssc_participant *participant;
-    const uint32_t *partners; /* for each operation of the first participant */
-    ssc_clock clock;          /* against the first participant's; its error is the tolerance */
+    ssc_party party;
+    const uint32_t *partners; /* for each operation of the first side; NULL if they are in step */
+    ssc_clock clock;          /* against the first side's; its error is the tolerance */
 } side;
 
-typedef struct {
-    ssc_job *job;
-    bool knows_transfers; /* of the channel at hand */
-} matcher;
+static side side_of(ssc_arena *arena, const ssc_job *job, const ssc_participant *participant)
+{
+    return (side){participant, .party = ssc_party_of(arena, job, participant)};
+}
 
 /* A pair's own fit is more exact than the chain of offsets, but may be off by whole steps. */
 static bool is_confirmed(const ssc_job *job, const ssc_participant *first,
                          const ssc_participant *participant, const ssc_clock *chained)
 {
-    const ssc_fit *own = &participant->fit;
+    const ssc_fit *own = participant->fit;
     ssc_clock expected = ssc_clock_at(*chained, own->clock.at_ns);
     int64_t room_ns = expected.error_ns + own->clock.error_ns + SSC_LEAST_TOLERANCE_NS +
                       (own->ends_coincide ? 0 : own->longest_ns);
-    return own->partners &&
+    return own->partners.count &&
            job->ranks.at[first->rank].clock_reference ==
                job->ranks.at[participant->rank].clock_reference &&
            ssc_abs(ssc_add_capped(own->clock.offset_ns, -expected.offset_ns)) <= room_ns;
 }
 
 /* `is_whole` says that the two have all the operations that the second's fit was made with. */
-static side side_of(const matcher *match, ssc_arena *arena, const ssc_participant *first,
-                    const ssc_participant *participant, bool is_whole)
+static void pair_sides(const ssc_job *job, ssc_arena *arena, const side *first, side *second,
+                       bool is_whole)
 {
-    const ssc_job *job = match->job;
-    side found = {participant,
-                  .clock = ssc_clock_chained(ssc_clock_reversed(job->ranks.at[first->rank].clock),
-                                             job->ranks.at[participant->rank].clock)};
-    if (is_confirmed(job, first, participant, &found.clock)) {
-        found.partners = is_whole ? participant->fit.partners : NULL;
-        found.clock = participant->fit.clock;
-        found.clock.error_ns *= 2;
+    const ssc_fit *fit = second->participant->fit;
+    second->clock =
+        ssc_clock_chained(ssc_clock_reversed(job->ranks.at[first->participant->rank].clock),
+                          job->ranks.at[second->participant->rank].clock);
+    if (is_confirmed(job, first->participant, second->participant, &second->clock)) {
+        second->partners = is_whole ? ssc_unpack_indices(arena, fit->partners) : NULL;
+        second->clock = fit->clock;
+        second->clock.error_ns *= 2;
     }
-    found.clock.error_ns += SSC_LEAST_TOLERANCE_NS;
-    if (!found.partners)
-        found.partners = ssc_pair_by_sequence(arena, first, participant);
-    if (found.partners)
-        return found;
-    ssc_pairing pairing = {{first, participant, .step_ns = job->step_ns},
-                           found.clock,
+    second->clock.error_ns += SSC_LEAST_TOLERANCE_NS;
+    if (!second->partners)
+        second->partners = ssc_pair_by_sequence(arena, &first->party, &second->party);
+    if (second->partners)
+        return;
+    size_t count = first->party.comms.count;
+    ssc_pairing pairing = {{&first->party, &second->party, .step_ns = job->step_ns},
+                           second->clock,
                            0,
-                           participant->comms.count,
-                           ssc_no_partners(arena, first->comms.count)};
-    if (!is_whole || first->comms.count != participant->comms.count ||
-        !ssc_pair_in_order(&pairing, 0))
+                           second->party.comms.count,
+                           ssc_no_partners(arena, count)};
+    if (!is_whole || count != second->party.comms.count || !ssc_pair_in_order(&pairing, 0))
         ssc_pair_by_ends(&pairing);
-    found.partners = pairing.partners;
-    return found;
+    second->partners = pairing.partners;
 }
 
-static ssc_comm *comm_of(const side *member, size_t operation)
+static const ssc_comm *comm_of(const side *member, size_t operation)
 {
     uint32_t index = member->partners ? member->partners[operation] : (uint32_t)operation;
-    return index != SSC_NONE ? member->participant->comms.at[index] : NULL;
+    return index != SSC_NONE ? &member->party.comms.at[index] : NULL;
 }
 
 /* A send or receive may stay open long after the message has passed; the clocks show that. */
-static const side *split_message(const side *sides, size_t operation, int64_t *transfer_ns)
+static void split_message(const side *sender, const side *receiver, size_t operation,
+                          ssc_meeting *meeting)
 {
-    ssc_interval sent = comm_of(&sides[0], operation)->time;
-    ssc_interval received = comm_of(&sides[1], operation)->time;
-    int64_t tolerance_ns = ssc_error_at_ns(&sides[1].clock, received.end_ns);
-    received = ssc_shift(received, -ssc_offset_at_ns(&sides[1].clock, received.end_ns));
+    ssc_interval sent = comm_of(sender, operation)->time;
+    ssc_interval received = comm_of(receiver, operation)->time;
+    int64_t tolerance_ns = ssc_error_at_ns(&receiver->clock, received.end_ns);
+    received = ssc_shift(received, -ssc_offset_at_ns(&receiver->clock, received.end_ns));
     int64_t in_flight_ns = received.end_ns - ssc_max(sent.start_ns, received.start_ns);
-    if (in_flight_ns + tolerance_ns < *transfer_ns)
-        *transfer_ns = ssc_max(0, in_flight_ns);
-    return &sides[received.start_ns > sent.start_ns];
+    if (in_flight_ns + tolerance_ns < meeting->transfer_ns)
+        meeting->transfer_ns = ssc_max(0, in_flight_ns);
+    meeting->late_rank = (received.start_ns > sent.start_ns ? receiver : sender)->participant->rank;
 }
 
-/* A batch that a stage shares with both its neighbours is in two links, and makes one meeting. */
-static uint32_t meeting_of(ssc_job *job, const ssc_comm *first, ssc_meeting fresh)
+/* Tells the member's lanes which meeting each of their operations is. */
+static void mark_lanes(ssc_turn turn, const ssc_channel *channel, const side *member, size_t count)
 {
-    if (first->meeting != SSC_NONE)
-        return first->meeting;
-    *SSC_PUSH(job->arena, job->meetings) = fresh;
-    return (uint32_t)job->meetings.count - 1;
-}
-
-static void split(matcher *match, const ssc_channel *channel, const side *sides, size_t operation)
-{
-    const side *late = sides, *end = sides + channel->participants.count;
-    int64_t transfer_ns = INT64_MAX;
-    for (const side *member = sides; member < end; member++) {
+    const ssc_lane_set *lanes = &member->participant->lanes;
+    uint32_t **marks = SSC_NEW(turn.scratch, uint32_t *, lanes->count);
+    for (size_t i = 0; i < lanes->count; i++)
+        marks[i] = lanes->at[i]->meetings.count
+                       ? ssc_unpack_indices(turn.scratch, lanes->at[i]->meetings)
+                       : ssc_no_partners(turn.scratch, lanes->at[i]->rows.count);
+    for (uint32_t operation = 0; operation < count; operation++) {
         const ssc_comm *comm = comm_of(member, operation);
-        if (!comm)
-            return;
-        if (ssc_length_ns(comm->time) < transfer_ns) {
-            transfer_ns = ssc_length_ns(comm->time);
-            late = member;
-        }
+        if (comm)
+            marks[comm->lane][comm->row] = channel->first_meeting + operation;
     }
-    if (channel->is_one_way)
-        late = split_message(sides, operation, &transfer_ns);
-    uint32_t meeting = meeting_of(match->job, comm_of(sides, operation),
-                                  (ssc_meeting){(uint32_t)(channel - match->job->channels.at),
-                                                late->participant->rank, transfer_ns});
-    for (const side *member = sides; member < end; member++) {
-        ssc_comm *comm = comm_of(member, operation);
-        comm->meeting = meeting;
-        if (match->knows_transfers)
-            comm->transfer_ns = transfer_ns;
+    for (size_t i = 0; i < lanes->count; i++)
+        lanes->at[i]->meetings = ssc_pack_indices(turn.kept, marks[i], lanes->at[i]->rows.count);
+}
+
+static void add_member(const ssc_job *job, ssc_turn turn, const side *first, const side *member)
+{
+    const ssc_channel *channel = &job->channels.at[turn.index];
+    for (uint32_t operation = 0; operation < first->party.comms.count; operation++) {
+        uint32_t index = channel->first_meeting + operation;
+        ssc_meeting *meeting = &job->meetings.at[index];
+        const ssc_comm *comm = comm_of(member, operation);
+        if (member == first)
+            *meeting = (ssc_meeting){
+                INT64_MAX, .counts_as = comm->meeting != SSC_NONE ? comm->meeting : index};
+        if (!comm) {
+            meeting->counts_as = SSC_NONE;
+            continue;
+        }
+        if (ssc_length_ns(comm->time) < meeting->transfer_ns) {
+            meeting->transfer_ns = ssc_length_ns(comm->time);
+            meeting->late_rank = member->participant->rank;
+        }
+        if (channel->is_one_way && member != first)
+            split_message(first, member, operation, meeting);
+    }
+    mark_lanes(turn, channel, member, first->party.comms.count);
+}
+
+static bool has_meetings(const ssc_channel *channel)
+{
+    return channel->participants.count > 1 && !channel->chain_stride;
+}
+
+/* No lane is in two channels but for links, so the others can be matched at the same time. */
+static void match_channel(void *context, ssc_turn turn)
+{
+    const ssc_job *job = context;
+    const ssc_channel *channel = &job->channels.at[turn.index];
+    if (!has_meetings(channel))
+        return;
+    side first = side_of(turn.scratch, job, channel->participants.at);
+    add_member(job, turn, &first, &first);
+    for (size_t i = 1; i < channel->participants.count; i++) {
+        ssc_turn own = {turn.index, turn.kept, ssc_arena_child(turn.scratch)};
+        side member = side_of(own.scratch, job, &channel->participants.at[i]);
+        if (!channel->is_link)
+            pair_sides(job, own.scratch, &first, &member, true);
+        add_member(job, own, &first, &member);
+        ssc_arena_free(own.scratch);
     }
 }
 
@@ -137,83 +170,100 @@ static bool has_enough_members(ssc_job *job, const ssc_channel *channel)
     return true;
 }
 
-static void match_channel(matcher *match, const ssc_channel *channel)
+/* Returns the number of the meeting after its last. */
+static size_t number_meetings(ssc_job *job, ssc_channel *channel, size_t next)
 {
-    match->knows_transfers = has_enough_members(match->job, channel);
-    ssc_arena *scratch = ssc_arena_child(match->job->arena);
-    side *sides = SSC_NEW(scratch, side, channel->participants.count);
-    const ssc_participant *first = sides[0].participant = channel->participants.at;
-    for (size_t i = 1; i < channel->participants.count; i++)
-        sides[i] = channel->is_link
-                       ? (side){.participant = &channel->participants.at[i]}
-                       : side_of(match, scratch, first, &channel->participants.at[i], true);
-    for (size_t operation = 0; operation < first->comms.count; operation++)
-        split(match, channel, sides, operation);
-    ssc_arena_free(scratch);
+    channel->first_meeting = (uint32_t)next;
+    if (!has_meetings(channel))
+        return next;
+    bool knows_transfers = has_enough_members(job, channel);
+    SSC_EACH(participant, channel->participants)
+        SSC_EACH(lane, participant->lanes)
+            (*lane)->knows_transfers = knows_transfers;
+    const ssc_participant *first = channel->participants.at;
+    next += channel->is_link ? first->picks.count : ssc_count_comms(&first->lanes);
+    if (next >= SSC_NONE)
+        ssc_out_of_memory(job->arena);
+    return next;
 }
 
 /* ---- Chains ---- */
 
-/* Those of one kind that may lack a partner. Only a batch can be with both neighbours. */
-static ssc_participant open_messages(ssc_arena *arena, const ssc_participant *participant,
-                                     ssc_op op)
-{
-    ssc_participant open = {participant->rank, participant->digest, .fit = participant->fit};
-    SSC_EACH(comm, participant->comms)
-        if ((*comm)->info.op == op && (op == SSC_OP_SEND_RECV || (*comm)->meeting == SSC_NONE))
-            *SSC_PUSH(arena, open.comms) = *comm;
-    return open;
-}
+/* A neighbour's messages of one kind that may lack a partner. */
+typedef struct {
+    ssc_participant participant;
+    ssc_indices open, shared; /* among its lanes' operations */
+} neighbour;
 
-/* The messages that two neighbours end together. */
-static ssc_channel link_of(const matcher *match, ssc_arena *scratch, uint32_t group,
-                           ssc_participant a, ssc_participant b)
+/* Only a batch can be with both neighbours. */
+static side open_messages(const ssc_job *job, ssc_arena *scratch, neighbour *own, ssc_op op)
 {
-    ssc_job *job = match->job;
-    ssc_participant shared[2] = {{a.rank, .digest = a.digest}, {b.rank, .digest = b.digest}};
-    side other = side_of(match, scratch, &a, &b, false);
-    for (size_t i = 0; i < a.comms.count; i++) {
-        ssc_comm *ours = a.comms.at[i], *theirs = comm_of(&other, i);
-        int64_t end_ns = theirs ? theirs->time.end_ns : 0;
-        if (theirs &&
-            ssc_abs(ssc_add_capped(ssc_other_time_ns(&other.clock, end_ns), -ours->time.end_ns)) <=
-                ssc_error_at_ns(&other.clock, end_ns)) {
-            *SSC_PUSH(job->arena, shared[0].comms) = ours;
-            *SSC_PUSH(job->arena, shared[1].comms) = theirs;
+    ssc_lane_set all = own->participant.lanes;
+    own->participant.lanes = (ssc_lane_set){0};
+    own->participant.is_between = false;
+    SSC_EACH(lane, all)
+        if ((*lane)->op == op)
+            *SSC_PUSH(job->arena, own->participant.lanes) = *lane;
+    side found = side_of(scratch, job, &own->participant);
+    ssc_comm_list *comms = &found.party.comms;
+    for (uint32_t i = 0; i < comms->count; i++) {
+        if (op == SSC_OP_SEND_RECV || comms->at[i].meeting == SSC_NONE) {
+            comms->at[own->open.count] = comms->at[i];
+            *SSC_PUSH(scratch, own->open) = i;
         }
     }
-    ssc_channel link = {.group = group, .is_link = true, .reverse = SSC_NONE};
-    *SSC_PUSH(job->arena, link.participants) = shared[0];
-    *SSC_PUSH(job->arena, link.participants) = shared[1];
-    return link;
+    comms->count = own->open.count;
+    return found;
 }
 
-static void match_neighbours(matcher *match, uint32_t group, const ssc_participant *a,
-                             const ssc_participant *b)
+/* Finds the messages that the two end together. */
+static void find_shared(const ssc_job *job, ssc_arena *scratch, neighbour *two, const ssc_op *ops)
+{
+    side ours = open_messages(job, scratch, &two[0], ops[0]);
+    side theirs = open_messages(job, scratch, &two[1], ops[1]);
+    pair_sides(job, scratch, &ours, &theirs, false);
+    for (size_t i = 0; i < ours.party.comms.count; i++) {
+        const ssc_comm *partner = comm_of(&theirs, i);
+        int64_t end_ns = partner ? partner->time.end_ns : 0;
+        if (partner && ssc_abs(ssc_add_capped(ssc_other_time_ns(&theirs.clock, end_ns),
+                                              -comm_of(&ours, i)->time.end_ns)) <=
+                           ssc_error_at_ns(&theirs.clock, end_ns)) {
+            *SSC_PUSH(scratch, two[0].shared) = two[0].open.at[i];
+            *SSC_PUSH(scratch, two[1].shared) = two[1].open.at[theirs.partners[i]];
+        }
+    }
+}
+
+static void add_link(ssc_job *job, ssc_arena *scratch, uint32_t group, neighbour *two)
+{
+    ssc_channel link = {.group = group, .is_link = true, .reverse = SSC_NONE};
+    for (neighbour *each = two; each < two + 2; each++) {
+        each->participant.picks = ssc_pack_indices(job->arena, each->shared.at, each->shared.count);
+        *SSC_PUSH(job->arena, link.participants) = each->participant;
+    }
+    job->meetings.count = number_meetings(job, &link, job->meetings.count);
+    SSC_RESERVE(job->arena, job->meetings, job->meetings.count);
+    *SSC_PUSH(job->arena, job->channels) = link;
+    match_channel(job, (ssc_turn){job->channels.count - 1, job->arena, scratch});
+}
+
+/* A copy, since its links make the list of channels grow. */
+static void match_chain(ssc_job *job, ssc_channel chain)
 {
     static const ssc_op counterparts[][2] = {{SSC_OP_SEND_RECV, SSC_OP_SEND_RECV},
                                              {SSC_OP_SEND, SSC_OP_RECV},
                                              {SSC_OP_RECV, SSC_OP_SEND}};
-    ssc_job *job = match->job;
-    ssc_arena *scratch = ssc_arena_child(job->arena);
-    for (size_t i = 0; i < SSC_COUNT(counterparts); i++) {
-        ssc_participant ours = open_messages(scratch, a, counterparts[i][0]);
-        if (ours.comms.count == 0)
-            continue;
-        ssc_channel link =
-            link_of(match, scratch, group, ours, open_messages(scratch, b, counterparts[i][1]));
-        *SSC_PUSH(job->arena, job->channels) = link;
-        match_channel(match, &SSC_LAST(job->channels));
+    for (size_t i = chain.chain_stride; i < chain.participants.count; i++) {
+        ssc_arena *scratch = ssc_arena_child(job->arena);
+        for (size_t kind = 0; kind < SSC_COUNT(counterparts); kind++) {
+            neighbour two[] = {{.participant = chain.participants.at[i - chain.chain_stride]},
+                               {.participant = chain.participants.at[i]}};
+            find_shared(job, scratch, two, counterparts[kind]);
+            if (two[0].shared.count)
+                add_link(job, scratch, chain.group, two);
+        }
+        ssc_arena_free(scratch);
     }
-    ssc_arena_free(scratch);
-}
-
-/* A copy, since its links make the list of channels grow. */
-static void match_chain(matcher *match, ssc_channel chain)
-{
-    for (size_t i = chain.chain_stride; i < chain.participants.count; i++)
-        match_neighbours(match, chain.group, &chain.participants.at[i - chain.chain_stride],
-                         &chain.participants.at[i]);
 }
 
 /* ---- The whole job ---- */
@@ -226,7 +276,7 @@ void ssc_report_unmatched(ssc_job *job)
         int64_t calls, matched;
     } *counts = ssc_alloc(scratch, job->groups.count, sizeof *counts);
     SSC_EACH(rank, job->ranks) {
-        SSC_EACH(comm, rank->comms) {
+        SSC_EACH_COMM(comm, scratch, job, rank) {
             if (comm->step == SSC_NONE || rank->steps.at[comm->step].aligned == SSC_UNKNOWN)
                 continue;
             counts[rank->group_of_endpoint[comm->endpoint]].calls++;
@@ -258,46 +308,12 @@ void ssc_report_unmatched(ssc_job *job)
 
 void ssc_match_channels(ssc_job *job)
 {
-    matcher match = {.job = job};
-    for (size_t i = 0, count = job->channels.count; i < count; i++) {
-        const ssc_channel *channel = &job->channels.at[i];
-        if (channel->chain_stride)
-            match_chain(&match, *channel);
-        else if (channel->participants.count > 1)
-            match_channel(&match, channel);
-    }
-}
-
-/* ---- Who waited for whom ---- */
-
-/* In a large healthy group nearly every operation has another rank that comes last, so there are as
- * many sums as waits, and they are formed one rank at a time. */
-static void sum_rank(ssc_job *job, uint32_t index)
-{
-    const ssc_rank *rank = &job->ranks.at[index];
-    ssc_map places = {.arena = ssc_arena_child(job->arena)};
-    size_t first = job->waits.count;
-    SSC_EACH(comm, rank->comms) {
-        if (comm->transfer_ns == SSC_UNKNOWN || comm->exposed_ns <= comm->transfer_ns ||
-            !ssc_is_in_usual_step(rank, comm))
-            continue;
-        const ssc_meeting *meeting = &job->meetings.at[comm->meeting];
-        ssc_wait wait = {index, meeting->late_rank,
-                         .group = job->channels.at[meeting->channel].group};
-        if (wait.late_rank == index)
-            continue;
-        uint32_t *place = ssc_map_at(&places, (int64_t)wait.late_rank << 32 | wait.group);
-        if (*place == SSC_NONE) {
-            *place = (uint32_t)(job->waits.count - first);
-            *SSC_PUSH(job->arena, job->waits) = wait;
-        }
-        job->waits.at[first + *place].wait_ns += comm->exposed_ns - comm->transfer_ns;
-    }
-    ssc_arena_free(places.arena);
-}
-
-void ssc_sum_waits(ssc_job *job)
-{
-    for (uint32_t rank = 0; rank < job->ranks.count; rank++)
-        sum_rank(job, rank);
+    size_t count = job->channels.count;
+    SSC_EACH(channel, job->channels)
+        job->meetings.count = number_meetings(job, channel, job->meetings.count);
+    SSC_RESERVE(job->arena, job->meetings, job->meetings.count);
+    ssc_in_parallel(job->arena, count, job->thread_count, match_channel, job);
+    for (size_t i = 0; i < count; i++)
+        if (job->channels.at[i].chain_stride)
+            match_chain(job, job->channels.at[i]);
 }

@@ -52,8 +52,8 @@ typedef struct {
 
 typedef struct {
     ssc_arena *arena;
-    const ssc_participant_pair *pair;
-    ssc_comm *const *a, *const *b;
+    const ssc_party_pair *pair;
+    const ssc_comm *a, *b;
     size_t a_count, first, end; /* the last two in `b` */
     SSC_VEC(int64_t) beats;     /* the places in `b` of those whose ends count */
     const ssc_clock *known;
@@ -90,8 +90,8 @@ static size_t first_from(const search *hunt, int64_t time_ns)
 {
     size_t low = 0, count = hunt->a_count;
     for (; count > 1; count -= count / 2)
-        low += hunt->a[low + count / 2 - 1]->time.start_ns < time_ns ? count / 2 : 0;
-    return low + (hunt->a[low]->time.start_ns < time_ns);
+        low += hunt->a[low + count / 2 - 1].time.start_ns < time_ns ? count / 2 : 0;
+    return low + (hunt->a[low].time.start_ns < time_ns);
 }
 
 /* The operation that could be `comm` and ends nearest to the instant; NULL if none is close by. */
@@ -102,9 +102,9 @@ static const ssc_comm *nearest(const search *hunt, int64_t end_ns, const ssc_com
     const ssc_comm *best = NULL;
     for (size_t i = at > BACK ? at - BACK : 0; i < at + AHEAD && i < hunt->a_count; i++)
         if ((!best ||
-             ssc_abs(hunt->a[i]->time.end_ns - end_ns) < ssc_abs(best->time.end_ns - end_ns)) &&
-            ssc_comms_agree(hunt->a[i], comm))
-            best = hunt->a[i];
+             ssc_abs(hunt->a[i].time.end_ns - end_ns) < ssc_abs(best->time.end_ns - end_ns)) &&
+            ssc_comms_agree(&hunt->a[i], comm))
+            best = &hunt->a[i];
     return best;
 }
 
@@ -122,12 +122,11 @@ static void find_overlap(const search *hunt, guess *at)
     size_t first = ssc_first_at_least(beats, hunt->beats.count, low);
     size_t end = ssc_first_at_least(beats, hunt->beats.count, high);
     if (hunt->pair->is_mixed) {
-        int64_t from_ns = ssc_add_capped(hunt->a[0]->time.start_ns, at->offset_ns);
-        int64_t to_ns = ssc_add_capped(hunt->a[hunt->a_count - 1]->time.end_ns, at->offset_ns);
-        for (first = 0; first < hunt->beats.count && hunt->b[beats[first]]->time.end_ns < from_ns;)
+        int64_t from_ns = ssc_add_capped(hunt->a[0].time.start_ns, at->offset_ns);
+        int64_t to_ns = ssc_add_capped(hunt->a[hunt->a_count - 1].time.end_ns, at->offset_ns);
+        for (first = 0; first < hunt->beats.count && hunt->b[beats[first]].time.end_ns < from_ns;)
             first += 1 + hunt->beats.count / SAMPLES;
-        for (end = hunt->beats.count;
-             end > first && hunt->b[beats[end - 1]]->time.start_ns > to_ns;)
+        for (end = hunt->beats.count; end > first && hunt->b[beats[end - 1]].time.start_ns > to_ns;)
             end -= 1 + (end - first) / SAMPLES;
     }
     at->first_beat = first;
@@ -143,10 +142,10 @@ static double excess_ns(ssc_miss point)
 /* Returns false if operation j has no partner that could be the same. */
 static bool find_miss(const search *hunt, const guess *at, size_t j, ssc_miss *miss)
 {
-    const ssc_comm *ours = hunt->b[j];
+    const ssc_comm *ours = &hunt->b[j];
     int64_t due_ns = ssc_add_capped(ours->time.end_ns, -at->offset_ns);
     const ssc_comm *theirs =
-        hunt->pair->is_mixed ? nearest(hunt, due_ns, ours) : hunt->a[j - at->j + at->i];
+        hunt->pair->is_mixed ? nearest(hunt, due_ns, ours) : &hunt->a[j - at->j + at->i];
     if (!theirs || !ssc_comms_agree(theirs, ours))
         return false;
     *miss = (ssc_miss){(double)(ours->time.end_ns - at->at_ns),
@@ -222,16 +221,16 @@ static double typical_miss_ns(const sample *taken, ssc_line line)
     return exp((sum - least) / (double)(count + taken->lone_count - 1));
 }
 
-static bool closes_step(ssc_comm *const *comms, size_t count, size_t index)
+static bool closes_step(const ssc_comm *comms, size_t count, size_t index)
 {
-    return comms[index]->step != SSC_NONE &&
-           (index + 1 == count || comms[index + 1]->step != comms[index]->step);
+    return comms[index].step != SSC_NONE &&
+           (index + 1 == count || comms[index + 1].step != comms[index].step);
 }
 
 /* Without steps, the two whole lists count as one. */
 static step_fit fit_steps(const search *hunt, const guess *at)
 {
-    const ssc_participant *a = hunt->pair->a, *b = hunt->pair->b;
+    const ssc_party *a = hunt->pair->a, *b = hunt->pair->b;
     if (!a->digest->has_steps || !b->digest->has_steps)
         return at->i == at->j && a->comms.count == b->comms.count ? SAME_STEPS : WHOLE_STEPS;
     enum { FURTHEST_LOOK = 64 };
@@ -239,7 +238,7 @@ static step_fit fit_steps(const search *hunt, const guess *at)
     while (!hunt->pair->is_mixed && j - at->j < FURTHEST_LOOK && i + 1 < a->comms.count &&
            j + 1 < b->comms.count && !closes_step(hunt->b, b->comms.count, j))
         i++, j++;
-    uint32_t ours = hunt->a[i]->step, theirs = hunt->b[j]->step;
+    uint32_t ours = hunt->a[i].step, theirs = hunt->b[j].step;
     if (!hunt->pair->is_mixed &&
         closes_step(hunt->a, a->comms.count, i) != closes_step(hunt->b, b->comms.count, j))
         return SPLIT_STEPS;
@@ -255,8 +254,8 @@ static void consider(search *hunt, size_t i, size_t j)
     if (!hunt->pair->is_mixed && ssc_map_find(&hunt->tried, shift))
         return;
     ssc_map_at(&hunt->tried, shift);
-    int64_t at_ns = hunt->b[j]->time.end_ns;
-    guess at = {i, j, at_ns, .offset_ns = at_ns - hunt->a[i]->time.end_ns};
+    int64_t at_ns = hunt->b[j].time.end_ns;
+    guess at = {i, j, at_ns, .offset_ns = at_ns - hunt->a[i].time.end_ns};
     find_overlap(hunt, &at);
     sample taken;
     if (at.overlap < hunt->least_overlap || !take_sample(hunt, &at, &taken))
@@ -284,7 +283,7 @@ static void consider(search *hunt, size_t i, size_t j)
 static void try_around(search *hunt, size_t i, size_t j, size_t reach)
 {
     for (size_t each = i > reach ? i - reach : 0; each <= i + reach && each < hunt->a_count; each++)
-        if (ssc_comms_agree(hunt->a[each], hunt->b[j]))
+        if (ssc_comms_agree(&hunt->a[each], &hunt->b[j]))
             consider(hunt, each, j);
 }
 
@@ -295,7 +294,7 @@ static size_t probe(const search *hunt, size_t index, size_t count)
 
 static void try_by_time(search *hunt, size_t j, size_t reach)
 {
-    int64_t end_ns = hunt->b[j]->time.end_ns;
+    int64_t end_ns = hunt->b[j].time.end_ns;
     size_t after = first_from(hunt, hunt->known ? ssc_other_time_ns(hunt->known, end_ns) : end_ns);
     try_around(hunt, after ? after - 1 : 0, j, reach);
 }
@@ -304,9 +303,9 @@ static void try_by_time(search *hunt, size_t j, size_t reach)
 static void try_whole_steps(search *hunt)
 {
     size_t a_last = hunt->a_count - 1, b_last = hunt->end - 1, b_count = hunt->pair->b->comms.count;
-    while (a_last && hunt->a[a_last]->step == SSC_NONE)
+    while (a_last && hunt->a[a_last].step == SSC_NONE)
         a_last--;
-    while (b_last > hunt->first && hunt->b[b_last]->step == SSC_NONE)
+    while (b_last > hunt->first && hunt->b[b_last].step == SSC_NONE)
         b_last--;
     for (size_t i = a_last, left = MOST_SHIFTS_EACH_WAY; i <= a_last && left; i--)
         if (closes_step(hunt->a, hunt->a_count, i) && left--)
@@ -385,7 +384,7 @@ static const candidate *find_cheapest(search *hunt)
     /* A late receive may end with a later send by chance, but few messages cross into another step.
      */
     const double step_costs[] = {0, NUMBER_COST,
-                                 NUMBER_COST * (ssc_op_is_one_way(hunt->a[0]->info.op) ? 4 : 1)};
+                                 NUMBER_COST * (ssc_op_is_one_way(hunt->a[0].info.op) ? 4 : 1)};
     SSC_EACH(each, hunt->candidates) {
         /* Ends that fit ten times worse outweigh clocks that happen to look right. */
         double worse = each->overlay.misfit - hunt->best_misfit;
@@ -399,7 +398,7 @@ static const candidate *find_cheapest(search *hunt)
 
 static bool is_believed(const search *hunt, const candidate *chosen, const ssc_overlay *result)
 {
-    const ssc_participant_pair *pair = hunt->pair;
+    const ssc_party_pair *pair = hunt->pair;
     double off_ns = surprise_ns(hunt, chosen), half_step_ns = (double)pair->step_ns / 2;
     if (hunt->known)
         return off_ns < half_step_ns + (double)ssc_error_at_ns(hunt->known, result->clock.at_ns);
@@ -407,7 +406,7 @@ static bool is_believed(const search *hunt, const candidate *chosen, const ssc_o
         return result->is_clear;
     /* Messages need not end together. That they go both ways is their test. */
     bool could_be = chosen->typical_ns <= LOOSE_SHARE * (double)pair->step_ns ||
-                    chosen->overlap == 1 || ssc_op_is_one_way(hunt->a[0]->info.op);
+                    chosen->overlap == 1 || ssc_op_is_one_way(hunt->a[0].info.op);
     return off_ns < half_step_ns || (chosen->steps == SAME_STEPS && could_be) ||
            (result->is_clear && (result->doubt_ns == 0 || off_ns < 100 * half_step_ns));
 }
@@ -438,8 +437,7 @@ static ssc_overlay choose(search *hunt)
 }
 
 /* Where there are enough others, the ends of broadcasts do not count. */
-static search search_of(ssc_arena *scratch, const ssc_participant_pair *pair, size_t first,
-                        size_t end)
+static search search_of(ssc_arena *scratch, const ssc_party_pair *pair, size_t first, size_t end)
 {
     search hunt = {
         scratch, pair, pair->a->comms.at,           pair->b->comms.at,      pair->a->comms.count,
@@ -448,7 +446,7 @@ static search search_of(ssc_arena *scratch, const ssc_participant_pair *pair, si
         hunt.has_only_roots = !strict && hunt.beats.count == 0;
         hunt.beats.count = 0;
         for (size_t j = first; j < end; j++)
-            if (!strict || !ssc_op_has_root(hunt.b[j]->info.op))
+            if (!strict || !ssc_op_has_root(hunt.b[j].info.op))
                 *SSC_PUSH(scratch, hunt.beats) = (int64_t)j;
     }
     size_t shorter = hunt.beats.count < hunt.a_count ? hunt.beats.count : hunt.a_count;
@@ -457,7 +455,7 @@ static search search_of(ssc_arena *scratch, const ssc_participant_pair *pair, si
     return hunt;
 }
 
-static ssc_overlay overlay_of(ssc_arena *arena, const ssc_participant_pair *pair, size_t first,
+static ssc_overlay overlay_of(ssc_arena *arena, const ssc_party_pair *pair, size_t first,
                               size_t end, const ssc_clock *known)
 {
     search hunt = search_of(ssc_arena_child(arena), pair, first, end);
@@ -470,23 +468,23 @@ static ssc_overlay overlay_of(ssc_arena *arena, const ssc_participant_pair *pair
     return result;
 }
 
-ssc_overlay ssc_find_overlay(ssc_arena *arena, const ssc_participant_pair *pair, size_t first,
-                             size_t end, const ssc_clock *known)
+ssc_overlay ssc_find_overlay(ssc_arena *arena, const ssc_party_pair *pair, size_t first, size_t end,
+                             const ssc_clock *known)
 {
     ssc_overlay in_order = overlay_of(arena, pair, first, end, known);
     bool are_whole_messages = in_order.is_found && in_order.shift == 0 &&
                               pair->a->comms.count == pair->b->comms.count &&
-                              ssc_op_is_one_way(pair->a->comms.at[0]->info.op);
+                              ssc_op_is_one_way(pair->a->comms.at[0].info.op);
     if (in_order.is_clear || pair->is_mixed || are_whole_messages)
         return in_order;
     /* No one shift fits where an operation is missing in the middle. */
-    ssc_participant_pair loose = *pair;
+    ssc_party_pair loose = *pair;
     loose.is_mixed = true;
     ssc_overlay by_ends = overlay_of(arena, &loose, first, end, known);
     return by_ends.is_found && by_ends.misfit < in_order.misfit - CLEAR_WIN ? by_ends : in_order;
 }
 
-double ssc_misfit(ssc_arena *arena, const ssc_participant_pair *pair, bool is_quick)
+double ssc_misfit(ssc_arena *arena, const ssc_party_pair *pair, bool is_quick)
 {
     size_t end = pair->b->comms.count;
     search hunt =

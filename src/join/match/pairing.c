@@ -20,15 +20,15 @@ uint32_t *ssc_no_partners(ssc_arena *arena, size_t count)
     return memset(SSC_NEW(arena, uint32_t, count), 0xFF, count * sizeof(uint32_t));
 }
 
-static uint32_t *look_up_sequences(ssc_arena *arena, ssc_arena *scratch, const ssc_participant *a,
-                                   const ssc_participant *b)
+static uint32_t *look_up_sequences(ssc_arena *arena, ssc_arena *scratch, const ssc_party *a,
+                                   const ssc_party *b)
 {
     ssc_map places = {.arena = scratch};
     for (uint32_t j = 0; j < b->comms.count; j++) {
-        if (b->comms.at[j]->info.sequence == SSC_UNKNOWN)
+        if (b->comms.at[j].info.sequence == SSC_UNKNOWN)
             continue;
         ssc_map_reserve(&places, b->comms.count);
-        *ssc_map_at(&places, b->comms.at[j]->info.sequence) = j;
+        *ssc_map_at(&places, b->comms.at[j].info.sequence) = j;
     }
     /* Fewer keys mean that the numbers are mostly absent, or repeat. */
     if (2 * places.count <= b->comms.count)
@@ -36,8 +36,8 @@ static uint32_t *look_up_sequences(ssc_arena *arena, ssc_arena *scratch, const s
     uint32_t *partners = ssc_no_partners(arena, a->comms.count);
     size_t shared = 0;
     for (size_t i = a->comms.count; i-- > 0;) {
-        uint32_t *place = ssc_map_find(&places, a->comms.at[i]->info.sequence);
-        if (place && *place != SSC_NONE && ssc_comms_agree(a->comms.at[i], b->comms.at[*place])) {
+        uint32_t *place = ssc_map_find(&places, a->comms.at[i].info.sequence);
+        if (place && *place != SSC_NONE && ssc_comms_agree(&a->comms.at[i], &b->comms.at[*place])) {
             partners[i] = *place;
             *place = SSC_NONE;
             shared++;
@@ -46,7 +46,7 @@ static uint32_t *look_up_sequences(ssc_arena *arena, ssc_arena *scratch, const s
     return shared ? partners : NULL;
 }
 
-uint32_t *ssc_pair_by_sequence(ssc_arena *arena, const ssc_participant *a, const ssc_participant *b)
+uint32_t *ssc_pair_by_sequence(ssc_arena *arena, const ssc_party *a, const ssc_party *b)
 {
     ssc_arena *scratch = ssc_arena_child(arena);
     uint32_t *partners = look_up_sequences(arena, scratch, a, b);
@@ -58,12 +58,12 @@ uint32_t *ssc_pair_by_sequence(ssc_arena *arena, const ssc_participant *a, const
 
 static const ssc_comm *first_at(const ssc_pairing *pairs, size_t i)
 {
-    return pairs->pair.a->comms.at[i];
+    return &pairs->pair.a->comms.at[i];
 }
 
 static const ssc_comm *second_at(const ssc_pairing *pairs, size_t j)
 {
-    return pairs->pair.b->comms.at[j];
+    return &pairs->pair.b->comms.at[j];
 }
 
 /* How much later j of the second participant ends than i of the first. */

@@ -77,10 +77,11 @@ typedef struct {
 } poll;
 
 /* For each step of the rank, the span that most of its collectives already have; or NULL. */
-static poll *poll_steps(const spreader *self, const ssc_rank *rank, bool *has_any)
+static poll *poll_steps(const spreader *self, const ssc_rank *rank, const ssc_comm_list *comms,
+                        ssc_arena *scratch, bool *has_any)
 {
-    poll *polls = SSC_NEW(self->scratch, poll, rank->steps.count);
-    SSC_EACH(comm, rank->comms) {
+    poll *polls = SSC_NEW(scratch, poll, rank->steps.count);
+    SSC_EACH(comm, *comms) {
         const ssc_align_span *span =
             comm->meeting != SSC_NONE ? self->span_of_meeting[comm->meeting] : NULL;
         if (!span || comm->step == SSC_NONE)
@@ -97,8 +98,10 @@ static void borrow_spans(spreader *self, uint32_t index)
 {
     const ssc_rank *rank = &self->job->ranks.at[index];
     const step_list *list = &self->lists[index];
+    ssc_arena *scratch = ssc_arena_child(self->scratch);
+    ssc_comm_list comms = ssc_read_comms(scratch, self->job, rank);
     bool borrows = false;
-    poll *polls = poll_steps(self, rank, &borrows);
+    poll *polls = poll_steps(self, rank, &comms, scratch, &borrows);
     for (size_t i = 0; i < self->hosts[index].step_count; i++) {
         ssc_align_span *own = &list->spans[i];
         const ssc_align_span **shared = &polls[list->steps[i]].leader;
@@ -108,10 +111,11 @@ static void borrow_spans(spreader *self, uint32_t index)
         else
             *shared = own;
     }
-    SSC_EACH(comm, rank->comms)
+    SSC_EACH(comm, comms)
         if (comm->meeting != SSC_NONE && comm->step != SSC_NONE &&
             !self->span_of_meeting[comm->meeting])
             self->span_of_meeting[comm->meeting] = polls[comm->step].leader;
+    ssc_arena_free(scratch);
 }
 
 static const ssc_indices *list_channels_of_ranks(const ssc_job *job, ssc_arena *scratch)
