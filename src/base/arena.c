@@ -19,9 +19,10 @@
 #if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 enum { SMALL_BYTES = 0 }; /* a block for every allocation, so that overruns are caught */
 #else
-enum { SMALL_BYTES = 1024 };
+enum { SMALL_BYTES = 256 };
 #endif
-enum { CHUNK_BYTES = 8192 };
+/* Each of 100,000 files has an arena, so the first chunks are short. */
+enum { SHORT_CHUNK_BYTES = 1000, SHORT_CHUNKS = 16, CHUNK_BYTES = 8192 };
 /* From here on an array grows by a quarter: its spare room counts against the budget, and the
  * system moves such blocks without copying. */
 enum { LARGE_BYTES = 8 << 20 };
@@ -42,7 +43,7 @@ typedef struct deferred {
 struct ssc_arena {
     block blocks;
     char *room; /* the unused end of the chunk that small allocations share */
-    size_t room_bytes;
+    size_t room_bytes, chunk_count;
     deferred *latest;
     ssc_arena *root, *first_child, *next_sibling, **link_to_self;
     size_t held_bytes;
@@ -248,8 +249,7 @@ void *ssc_alloc(ssc_arena *arena, size_t count, size_t size_bytes)
         return new_block(arena, total);
     total += -total % alignof(max_align_t);
     if (total > arena->room_bytes) {
-        /* Each of ten thousand files has an arena, so those that hold little take little. */
-        size_t chunk_bytes = arena->held_bytes < CHUNK_BYTES / 2 ? SMALL_BYTES : CHUNK_BYTES;
+        size_t chunk_bytes = arena->chunk_count++ < SHORT_CHUNKS ? SHORT_CHUNK_BYTES : CHUNK_BYTES;
         arena->room = new_block(arena, chunk_bytes);
         arena->room_bytes = chunk_bytes;
     }

@@ -70,12 +70,17 @@ static inline int64_t ssc_next_value(ssc_column_reader *in)
 {
     uint64_t value = in->expected;
     if (in->unit) {
-        uint64_t head = ssc_peek_bits(in), is_nonzero = in->has_zeros ? head & 1 : 1;
-        unsigned bits =
-            in->least_bits + (unsigned)ssc_low_bits(head >> in->has_zeros, in->length_bits);
-        unsigned rest_bits = is_nonzero ? bits - 1 : 0;
-        in->at_bits += in->has_zeros + is_nonzero * in->length_bits;
-        uint64_t zigzag = is_nonzero << rest_bits | ssc_take_bits(in, rest_bits);
+        /* Nearly always, one look has it all. */
+        uint64_t word = ssc_peek_bits(in), nonzero = -((word & 1) | !in->has_zeros);
+        word >>= in->has_zeros;
+        unsigned rest_bits = (in->least_bits - 1 + (unsigned)ssc_low_bits(word, in->length_bits)) & nonzero;
+        in->at_bits += in->has_zeros + (in->length_bits & nonzero);
+        uint64_t rest = ssc_low_bits(word >> in->length_bits, rest_bits);
+        if (SSC_UNLIKELY(rest_bits > SSC_PEEK_BITS - 8))
+            rest = ssc_take_bits(in, rest_bits);
+        else
+            in->at_bits += rest_bits;
+        uint64_t zigzag = (nonzero & 1) << rest_bits | rest;
         value += (zigzag >> 1 ^ -(zigzag & 1)) * in->unit;
     }
     if (in->is_relative)

@@ -99,7 +99,7 @@ typedef struct {
     int64_t peer;
     bool peer_in_group, size_is_shard, is_in_steps;
 
-    /* The join sets these in its own copy. */
+    /* The join sets these, once it has taken the lanes over. */
     bool knows_transfers;
     uint32_t shard_count; /* by which a shard's size is multiplied; 0 if unknown */
     ssc_packed meetings;  /* for each row, unless none was looked for: see ssc_meeting */

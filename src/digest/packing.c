@@ -7,15 +7,16 @@ enum {
     PLACE,
     START,
     LENGTH,
-    EXPOSED,
     OVERLAPPED, /* neither exposed nor hidden */
+    LESSER,     /* of those two */
+    IS_HIDDEN,  /* mostly */
     SIZE,
     SEQUENCE,
     STEP,
     PROGRESS,
     QUEUE,
-    FOLLOWS,
-    HOLDS,
+    FOLLOWS, /* less the place */
+    HOLDS,   /* less the former */
     COLUMN_COUNT
 };
 
@@ -37,15 +38,16 @@ static void spell_comm(const ssc_comm *comm, size_t place, int64_t *row)
     row[PLACE] = (int64_t)place;
     row[START] = comm->time.start_ns;
     row[LENGTH] = comm->time.end_ns - comm->time.start_ns;
-    row[EXPOSED] = comm->exposed_ns;
     row[OVERLAPPED] = row[LENGTH] - comm->exposed_ns - comm->hidden_ns;
+    row[LESSER] = ssc_min(comm->exposed_ns, comm->hidden_ns);
+    row[IS_HIDDEN] = comm->hidden_ns > comm->exposed_ns;
     row[SIZE] = near_null(comm->info.size_bytes);
     row[SEQUENCE] = near_null(comm->info.sequence);
     row[STEP] = (int32_t)comm->step;
     row[PROGRESS] = (float_bits){comm->progress}.bits;
     row[QUEUE] = (int32_t)comm->queue;
-    row[FOLLOWS] = (int32_t)comm->follows;
-    row[HOLDS] = (int32_t)comm->holds;
+    row[FOLLOWS] = (int32_t)(comm->follows - (uint32_t)place);
+    row[HOLDS] = (int32_t)(comm->holds - comm->follows);
 }
 
 typedef struct {
@@ -102,19 +104,20 @@ static void unpack_lane(const ssc_lane *lane, uint32_t index, const uint32_t *sl
         int64_t row[COLUMN_COUNT];
         for (int column = 0; column < COLUMN_COUNT; column++)
             row[column] = ssc_next_value(&columns[column]);
+        int64_t greater_ns = row[LENGTH] - row[OVERLAPPED] - row[LESSER];
         comms[slots ? slots[i] : i] = (ssc_comm){
             .time = {row[START], row[START] + row[LENGTH]},
             .info = {lane->op, lane->size_is_shard, lane->peer_in_group,
                      whole_bytes(lane, near_null(row[SIZE])), lane->peer,
                      .sequence = near_null(row[SEQUENCE])},
-            .hidden_ns = row[LENGTH] - row[EXPOSED] - row[OVERLAPPED],
-            .exposed_ns = row[EXPOSED],
+            .hidden_ns = row[IS_HIDDEN] ? greater_ns : row[LESSER],
+            .exposed_ns = row[IS_HIDDEN] ? row[LESSER] : greater_ns,
             .endpoint = lane->endpoint,
             .step = (uint32_t)row[STEP],
             .progress = (float_bits){.bits = (uint32_t)row[PROGRESS]}.real,
             .queue = (uint32_t)row[QUEUE],
-            .follows = (uint32_t)row[FOLLOWS],
-            .holds = (uint32_t)row[HOLDS],
+            .follows = (uint32_t)(row[PLACE] + row[FOLLOWS]),
+            .holds = (uint32_t)(row[PLACE] + row[FOLLOWS] + row[HOLDS]),
             .place = (uint32_t)row[PLACE],
             .lane = index,
             .row = i,

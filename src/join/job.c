@@ -96,9 +96,6 @@ static void begin_rank(ssc_arena *arena, ssc_rank *rank)
             step->phase = trains && step->status == SSC_STEP_OK ? SSC_PHASE_EVAL : SSC_PHASE_TRAIN;
         rank->real_step_count += step->status != SSC_STEP_STUB;
     }
-    rank->lanes.at = SSC_NEW(arena, ssc_lane, digest->lanes.count);
-    SSC_EACH(lane, digest->lanes)
-        rank->lanes.at[rank->lanes.count++] = *lane;
 }
 
 static void describe_job(ssc_job *job)

@@ -46,7 +46,7 @@ typedef SSC_VEC(uint32_t) ssc_indices;
 typedef struct {
     int64_t rank;
     const ssc_digest *digest;
-    /* The join completes its own copy of these. */
+    /* The join completes these two. The steps are a copy; the lanes are taken out of the digest. */
     ssc_step_list steps;
     ssc_lanes lanes;
     int64_t real_step_count; /* all but the stubs */

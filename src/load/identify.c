@@ -266,8 +266,10 @@ static ssc_status add_rank(ssc_job *job, ssc_digest **recordings, size_t count, 
     ssc_digest *digest = ssc_digest_concatenate(job->arena, recordings, kept);
     ssc_rank rank = {.rank = recordings[0]->who.rank,
                      .digest = digest,
+.lanes = digest->lanes,
                      .clock_reference = (uint32_t)job->ranks.count,
                      .first_index = SSC_UNKNOWN};
+    digest->lanes = (ssc_lanes){0};
     for (int axis = 0; axis < SSC_AXIS_COUNT; axis++)
         rank.coordinate[axis] = SSC_UNKNOWN;
     *SSC_PUSH(job->arena, job->ranks) = rank;

@@ -235,6 +235,12 @@ static queue_tail *tail_of(member *self, const ssc_comm *comm, uint32_t series)
     return &self->tails.at[*index];
 }
 
+/* The rank waited for the one before it issued the other, so their order needs no saying. */
+static bool is_waited_out(const ssc_comm *ahead, const ssc_comm *comm)
+{
+    return ahead->follows < ahead->holds && ahead->holds <= comm->follows;
+}
+
 /* Returns the transfer whose end is the operation's end on this rank. */
 static uint32_t add_comm(member *self, const ssc_comm *comm, ssc_segment_place issuer)
 {
@@ -249,7 +255,7 @@ static uint32_t add_comm(member *self, const ssc_comm *comm, ssc_segment_place i
     uint32_t awaited = SSC_NONE;
     if (comm->queue != SSC_NONE && ahead->comm && ssc_are_one_batch(ahead->comm, comm))
         awaited = ahead->awaited;
-    else if (comm->queue != SSC_NONE && ahead->comm && ssc_ran_after(ahead->comm, comm))
+    else if (comm->queue != SSC_NONE && ahead->comm && ssc_ran_after(ahead->comm, comm) && !is_waited_out(ahead->comm, comm))
         awaited = ahead->transfer;
     const uint32_t transfers[] = {own, shared != own ? shared : SSC_NONE};
     for (size_t i = 0; i < SSC_COUNT(transfers) && transfers[i] != SSC_NONE; i++) {
