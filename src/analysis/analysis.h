@@ -47,11 +47,12 @@ struct ssc_analysis {
     ssc_tables *tables;
     ssc_stated_job stated;
 
-    ssc_mean_step *means;   /* for each rank */
-    ssc_mean_step mean;     /* over the usual steps of all ranks */
-    ssc_code code;          /* of all ranks; without work if it is unknown */
-    double code_step_count; /* how many steps its usual sums are over */
-    double host_code_ns;    /* of the mean step: idle time in long gaps that is some code's doing */
+    ssc_mean_step *means;          /* for each rank */
+    ssc_mean_step mean;            /* over the usual steps of all ranks */
+    ssc_code code;                 /* of all ranks; without work if it is unknown */
+    const ssc_code **code_of_rank; /* see ssc_code_of() */
+    double code_step_count;        /* how many steps its usual sums are over */
+    double host_code_ns; /* of the mean step: idle time in long gaps that is some code's doing */
     const ssc_device *device;     /* NULL if its peaks are unknown */
     ssc_peers *peers;             /* NULL where ranks cannot be compared */
     struct ssc_replay *replay;    /* NULL where the steps cannot be replayed */
@@ -69,6 +70,9 @@ void ssc_conclude(ssc_analysis *analysis);
 
 /* Adds it to the table `groups`. */
 void ssc_list_group(ssc_analysis *analysis, const ssc_group *group);
+
+/* One rank's own, for the few that are looked into. It stays unpacked. */
+const ssc_code *ssc_code_of(const ssc_analysis *analysis, const ssc_rank *rank);
 
 /* How many steps a rank's totals are spread over. */
 static inline double ssc_recorded_steps(const ssc_rank *rank)
@@ -135,7 +139,7 @@ static inline int64_t ssc_stage_of(const ssc_rank *rank)
     X(find_slow_operators,   PEAKS | MEANS,         HOST_BOUND,                    SYMPTOMS) \
     X(list_rank_times,       MEANS,                 PEERS,                         0) \
     X(replay_steps,          MEANS,                 CULPRITS | CAUSES | HOST_BOUND | SYMPTOMS,  PRICES) \
-    X(find_stalls,           MEANS,                 PRICES,                        STALLS) \
+    X(find_stalls,           MEANS | CODE,          PRICES,                        STALLS) \
     X(word_findings,         PRICES,                STALLS,                        WORDS) \
     X(chart_ranks,           MEANS,                 PRICES,                        0) \
     X(list_roofline,         PEAKS | PRICES,        0,                             0) \

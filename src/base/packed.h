@@ -8,6 +8,8 @@
 
 #include "base/arena.h"
 
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "bits are read at byte offsets");
+
 /* All zeros has no rows. */
 typedef struct {
     const uint8_t *bytes;
@@ -73,7 +75,8 @@ static inline int64_t ssc_next_value(ssc_column_reader *in)
         /* Nearly always, one look has it all. */
         uint64_t word = ssc_peek_bits(in), nonzero = -((word & 1) | !in->has_zeros);
         word >>= in->has_zeros;
-        unsigned rest_bits = (in->least_bits - 1 + (unsigned)ssc_low_bits(word, in->length_bits)) & nonzero;
+        unsigned rest_bits =
+            (in->least_bits - 1 + (unsigned)ssc_low_bits(word, in->length_bits)) & nonzero;
         in->at_bits += in->has_zeros + (in->length_bits & nonzero);
         uint64_t rest = ssc_low_bits(word >> in->length_bits, rest_bits);
         if (SSC_UNLIKELY(rest_bits > SSC_PEEK_BITS - 8))

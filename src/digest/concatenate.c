@@ -41,14 +41,13 @@ ssc_digest *ssc_digest_concatenate(ssc_arena *arena, ssc_digest *const *windows,
     if (count == 1)
         return windows[0];
     bool trains = false, knows_code = true;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         trains |= ssc_shows_training(windows[i]);
-        knows_code &= windows[i]->code.work.count > 0;
-    }
     ssc_arena *scratch = ssc_arena_child(arena);
     ssc_row_pointers parts = {0};
     for (size_t i = 0; i < count; i++) {
         ssc_digest *part = ssc_unpack_digest(scratch, windows[i]);
+        knows_code &= part->code.work.count > 0;
         if (trains && !ssc_shows_training(part))
             set_aside(scratch, part);
         *SSC_PUSH(scratch, parts) = part;

@@ -176,9 +176,10 @@ SSC_TABLE(launch_totals);
     X(LIST(extent), extents, "only if they were asked for") \
     X(PART(input_facts), input, "")
 SSC_TABLE_WITH(digest,
-    /* Once it is loaded, these hold the operations and the segments: see packing.h. */
+    /* Once it is loaded, these hold the operations, the segments and the code: see packing.h. */
     ssc_lanes lanes;
     const ssc_packed *segments_of_step; /* NULL without a timeline */
+    const ssc_packed *packed_code;      /* or NULL */
     /* For reading its events again: either the recordings that it was joined from, or these. */
     SSC_VEC(const struct ssc_digest *) recordings;
     uint32_t file;     /* in the job's files; SSC_NONE if no one file gave it */

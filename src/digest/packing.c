@@ -1,6 +1,7 @@
 #include "digest/packing.h"
 
 #include "base/names.h"
+#include "table/packed_rows.h"
 
 /* A lane's columns. Each is what is likeliest to be steady. */
 enum {
@@ -237,12 +238,22 @@ void ssc_pack_digest(ssc_arena *arena, ssc_digest *digest)
     ssc_arena_free(scratch);
     SSC_RELEASE(arena, digest->comms);
     SSC_RELEASE(arena, digest->segments);
+    digest->packed_code = ssc_pack_lists(arena, ssc_code_schema(), &digest->code);
+}
+
+ssc_code ssc_unpack_code(ssc_arena *arena, const ssc_digest *digest)
+{
+    ssc_code code = {0};
+    if (digest->packed_code)
+        ssc_unpack_lists(arena, ssc_code_schema(), digest->packed_code, &code);
+    return code;
 }
 
 ssc_digest *ssc_unpack_digest(ssc_arena *arena, const ssc_digest *digest)
 {
     ssc_digest *copy = SSC_KEEP(arena, *digest);
     copy->comms = ssc_unpack_comms(arena, digest);
+    copy->code = ssc_unpack_code(arena, digest);
     for (uint32_t step = 0; digest->segments_of_step && step < digest->steps.count; step++)
         unpack_step(arena, copy, step);
     return copy;

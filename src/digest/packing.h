@@ -1,14 +1,15 @@
-/* Operations and segments are most of a large job's memory. So they are packed as soon as a digest
- * is loaded, and unpacked a rank or a lane at a time. */
+/* Operations, segments and call paths are most of a large job's memory. So they are packed as soon
+ * as a digest is loaded, and unpacked a rank or a lane at a time. */
 #ifndef SSC_DIGEST_PACKING_H
 #define SSC_DIGEST_PACKING_H
 
 #include "digest/digest.h"
 
-/* Frees the two lists, which must have grown in this arena. */
+/* Frees their lists, which must have grown in this arena. */
 void ssc_pack_digest(ssc_arena *arena, ssc_digest *digest);
 /* A copy that has them again. */
 ssc_digest *ssc_unpack_digest(ssc_arena *arena, const ssc_digest *digest);
+ssc_code ssc_unpack_code(ssc_arena *arena, const ssc_digest *digest);
 
 /* The columns of a step's segments, after one for each kind of work. The last is there only if the
  * speedups that were asked for save something. */

@@ -95,21 +95,31 @@ static const size_t *match_frames(ssc_arena *scratch, const ssc_frame_list *from
     return slots;
 }
 
+typedef struct {
+    ssc_code code;
+    int64_t step_count;
+} summed_code;
+
+static summed_code summed_code_of(ssc_arena *scratch, const ssc_rank *rank)
+{
+    return (summed_code){ssc_unpack_code(scratch, rank->digest), rank->digest->summed_step_count};
+}
+
 /* Adds the time of a usual step, times `sign`. */
-static void add_times(double *times_ns, const ssc_digest *digest, const size_t *slots, ssc_own own,
+static void add_times(double *times_ns, const summed_code *sums, const size_t *slots, ssc_own own,
                       double sign)
 {
-    double share = sign / (double)digest->summed_step_count;
-    SSC_EACH(work, digest->code.work)
+    double share = sign / (double)sums->step_count;
+    SSC_EACH(work, sums->code.work)
         if (own == SSC_OWN_COMPUTE && work->class != SSC_CLASS_COMMUNICATION)
             times_ns[slots[ssc_slot_of(work->path)]] += share * (double)work->usual_ns;
-    SSC_EACH(idle, digest->code.idle)
+    SSC_EACH(idle, sums->code.idle)
         if (own == SSC_OWN_HOST && idle->kind != SSC_GAP_INPUT)
             times_ns[slots[ssc_slot_of(idle->path)]] += share * (double)idle->usual_ns;
 }
 
-static void compare_paths(ssc_contrast *contrast, ssc_arena *scratch, const ssc_digest *own,
-                          const ssc_digest *peer, const ssc_culprit *culprit)
+static void compare_paths(ssc_contrast *contrast, ssc_arena *scratch, const summed_code *own,
+                          const summed_code *peer, const ssc_culprit *culprit)
 {
     const ssc_frame_list *frames = &own->code.frames;
     const size_t *peers_slots = match_frames(scratch, &peer->code.frames, frames);
@@ -132,11 +142,12 @@ ssc_contrast ssc_contrast_with_peers(const ssc_analysis *analysis, const ssc_cul
     const ssc_rank *own = &analysis->job->ranks.at[culprit->rank],
                    *peer = median_peer(analysis, scratch, culprit);
     ssc_contrast contrast = {.place = SSC_NO_PLACE};
+    summed_code ours = summed_code_of(scratch, own);
+    summed_code theirs = peer ? summed_code_of(scratch, peer) : (summed_code){0};
     if (culprit->cause == SSC_OWN_INPUT)
-        contrast.place = ssc_find_loading_code(scratch, &own->digest->code);
-    else if (peer && own->digest->summed_step_count && peer->digest->summed_step_count &&
-             peer->digest->code.frames.count)
-        compare_paths(&contrast, scratch, own->digest, peer->digest, culprit);
+        contrast.place = ssc_find_loading_code(scratch, &ours.code);
+    else if (ours.step_count && theirs.step_count && theirs.code.frames.count)
+        compare_paths(&contrast, scratch, &ours, &theirs, culprit);
     if (peer && culprit->cause == SSC_OWN_COMPUTE)
         compare_work(&contrast, weigh(analysis->job, own, peer, &culprit->steps),
                      weigh(analysis->job, peer, own, &culprit->steps));

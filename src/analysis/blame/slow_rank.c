@@ -114,11 +114,12 @@ static const story *story_of(const ssc_analysis *analysis, const ssc_culprit *cu
     if (queued_ns > culprit->excess_ns / 2 &&
         mean->idle_ns + mean->compile_ns - queued_ns < culprit->excess_ns / 2)
         return &stories[QUEUED];
-    const ssc_digest *digest = analysis->job->ranks.at[culprit->rank].digest;
-    double sync_ns = ssc_gaps_ns(&digest->code, SSC_GAP_SYNC) / (double)digest->summed_step_count;
+    const ssc_rank *rank = &analysis->job->ranks.at[culprit->rank];
+    const ssc_code *code = ssc_code_of(analysis, rank);
+    double sync_ns = ssc_gaps_ns(code, SSC_GAP_SYNC) / (double)rank->digest->summed_step_count;
     if (sync_ns > culprit->excess_ns / 2)
         return &stories[SYNCS];
-    const ssc_frame_list *frames = &digest->code.frames;
+    const ssc_frame_list *frames = &code->frames;
     return &stories[contrast->is_own_code &&
                             frames->at[contrast->place.frame].kind != SSC_FRAME_UNRECORDED
                         ? HOST_CODE
@@ -160,7 +161,8 @@ static void word(const ssc_analysis *analysis, ssc_finding *finding)
     const culprit_range *culprits = finding->figures;
     const ssc_culprit *worst = culprits->at;
     const story *told = story_of(analysis, worst, &culprits->contrast);
-    const ssc_frame_list *frames = &analysis->job->ranks.at[worst->rank].digest->code.frames;
+    const ssc_frame_list *frames =
+        &ssc_code_of(analysis, &analysis->job->ranks.at[worst->rank])->frames;
     bool is_data = finding->id == SSC_UNEVEN_DATA, are_many = culprits->count > 1;
     ssc_indices indices = {0};
     SSC_EACH(culprit, *culprits)
@@ -187,7 +189,8 @@ static void word(const ssc_analysis *analysis, ssc_finding *finding)
 static void report(ssc_analysis *analysis, ssc_finding_id id, culprit_range culprits)
 {
     const ssc_culprit *worst = culprits.at;
-    const ssc_frame_list *frames = &analysis->job->ranks.at[worst->rank].digest->code.frames;
+    const ssc_frame_list *frames =
+        &ssc_code_of(analysis, &analysis->job->ranks.at[worst->rank])->frames;
     culprits.contrast = ssc_contrast_with_peers(analysis, worst);
     const story *told = story_of(analysis, worst, &culprits.contrast);
     /* A whole replica that is slow at equal work shares its hardware. */
@@ -212,9 +215,10 @@ static const char *own_code_of(const ssc_analysis *analysis, const ssc_culprit *
 {
     ssc_contrast contrast = ssc_contrast_with_peers(analysis, culprit);
     return contrast.is_own_code
-               ? ssc_say_where(analysis->arena,
-                               &analysis->job->ranks.at[culprit->rank].digest->code.frames,
-                               contrast.place)
+               ? ssc_say_where(
+                     analysis->arena,
+                     &ssc_code_of(analysis, &analysis->job->ranks.at[culprit->rank])->frames,
+                     contrast.place)
                : NULL;
 }
 

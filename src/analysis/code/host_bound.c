@@ -9,6 +9,7 @@ enum { MOST_FINDINGS = 3 };
 
 typedef struct {
     const ssc_digest *digest;
+    const ssc_code *code;
     ssc_idle_place idle;
 } hold_up;
 
@@ -41,7 +42,7 @@ static const struct story {
 static const char *detail_of(const hold_up *seen)
 {
     uint32_t detail = seen->idle.place.detail;
-    return detail != SSC_NONE ? seen->digest->code.frames.at[detail].name : "";
+    return detail != SSC_NONE ? seen->code->frames.at[detail].name : "";
 }
 
 static const struct story *story_of(const hold_up *seen)
@@ -67,7 +68,7 @@ static const char *undo(ssc_scenario *scenario, const ssc_finding *finding)
 
 static const char *advise(const hold_up *seen)
 {
-    const ssc_frame_list *frames = &seen->digest->code.frames;
+    const ssc_frame_list *frames = &seen->code->frames;
     const ssc_frame *frame =
         seen->idle.place.frame != SSC_NONE ? &frames->at[seen->idle.place.frame] : NULL;
     if (frame && frame->kind != SSC_FRAME_UNRECORDED && frame->kind != SSC_FRAME_STEP) {
@@ -97,7 +98,7 @@ static void word(const ssc_analysis *analysis, ssc_finding *finding)
 {
     ssc_arena *arena = analysis->arena;
     const hold_up *seen = finding->figures;
-    const ssc_frame_list *frames = &seen->digest->code.frames;
+    const ssc_frame_list *frames = &seen->code->frames;
     ssc_place_cost place = seen->idle.place;
     finding->message = ssc_format(
         arena, "%s %s while the host is %s.",
@@ -115,36 +116,41 @@ static void word(const ssc_analysis *analysis, ssc_finding *finding)
 
 typedef struct {
     double idle_ns;
-    const ssc_digest *digest;
+    const ssc_rank *rank;
 } candidate;
 
-static const ssc_digest *median_rank(const ssc_job *job, ssc_arena *scratch)
+static const ssc_rank *median_rank(const ssc_job *job, ssc_arena *scratch)
 {
     SSC_VEC(candidate) all = {0};
     SSC_EACH(rank, job->ranks) {
         const ssc_digest *digest = rank->digest;
-        if (ssc_counts_for_code(job, digest) && digest->summed_step_count)
-            *SSC_PUSH(scratch, all) = (candidate){ssc_gaps_ns(&digest->code, SSC_GAP_LONG) /
-                                                      (double)digest->summed_step_count,
-                                                  digest};
+        if (!ssc_counts_for_code(job, digest) || !digest->summed_step_count)
+            continue;
+        ssc_arena *own = ssc_arena_child(scratch);
+        ssc_code code = ssc_unpack_code(own, digest);
+        *SSC_PUSH(scratch, all) =
+            (candidate){ssc_gaps_ns(&code, SSC_GAP_LONG) / (double)digest->summed_step_count, rank};
+        ssc_arena_free(own);
     }
     SSC_SORT(all, ssc_compare_double);
-    return all.count ? all.at[(all.count - 1) / 2].digest : NULL;
+    return all.count ? all.at[(all.count - 1) / 2].rank : NULL;
 }
 
 void ssc_find_host_bound(ssc_analysis *analysis)
 {
     ssc_arena *scratch = ssc_arena_child(analysis->arena);
-    const ssc_digest *digest =
+    const ssc_rank *rank =
         analysis->job->waits_are_gaps ? NULL : median_rank(analysis->job, scratch);
+    const ssc_code *code = rank ? ssc_code_of(analysis, rank) : NULL;
     ssc_idle_places places =
-        digest ? ssc_find_idle_places(scratch, &digest->code, SSC_GAP_LONG) : (ssc_idle_places){0};
+        code ? ssc_find_idle_places(scratch, code, SSC_GAP_LONG) : (ssc_idle_places){0};
     /* Pauses, and waits for a slow rank that left no record, are long gaps too. */
     double explained_ns = ssc_finding_cost_ns(analysis, SSC_RANDOM_PAUSES);
     if (analysis->peers && analysis->peers->has_idle_victim)
         explained_ns += ssc_finding_cost_ns(analysis, SSC_SLOW_RANK);
     for (size_t i = 0; i < places.count; i++) {
-        hold_up seen = {digest, places.at[i]};
+        const ssc_digest *digest = rank->digest;
+        hold_up seen = {digest, code, places.at[i]};
         /* Without a device, a runtime's executor waits while its threads take turns. */
         if (!analysis->job->has_device_work && ssc_glob("*Execute*", detail_of(&seen)))
             continue;
@@ -157,7 +163,7 @@ void ssc_find_host_bound(ssc_analysis *analysis)
         if (!stands_out || i >= MOST_FINDINGS ||
             (seen.idle.gaps < 2 && digest->summed_step_count > 2))
             continue;
-        const char *where = ssc_say_where(analysis->arena, &digest->code.frames, seen.idle.place);
+        const char *where = ssc_say_where(analysis->arena, &code->frames, seen.idle.place);
         SSC_ADD_FINDING(analysis, SSC_HOST_BOUND, step_ns, .subject = where ? where : "the host",
                         .where = where, .cause = story_of(&seen)->cause,
                         .figures = SSC_KEEP(analysis->arena, seen), .undo = undo, .word = word);

@@ -22,6 +22,7 @@ typedef struct {
     bool is_alone, only_waits;
     double usual_ns, usual_work_count, excess_ns; /* the last over all its steps */
     ssc_numbers aligned, local_steps;
+    const ssc_code *code; /* the rank's */
 } stall;
 
 /* ---- One step ---- */
@@ -57,7 +58,7 @@ static bool has_word(const char *name, const char *pattern)
 /* What the innermost name in the place says that it does, if it says one thing; or NULL. */
 static const char *purpose_of(const stall *seen)
 {
-    const ssc_frame_list *frames = &seen->rank->digest->code.frames;
+    const ssc_frame_list *frames = &seen->code->frames;
     for (uint32_t at = seen->odd.detail; at != SSC_NONE;
          at = at == seen->odd.place ? SSC_NONE : frames->at[at].parent) {
         const char *name = frames->at[at].name;
@@ -87,8 +88,8 @@ static const char *cause_of(const stall *seen)
         return purpose;
     if (step->work_count > MORE_WORK_FACTOR * seen->usual_work_count)
         return "work";
-    bool is_named = seen->where && seen->rank->digest->code.frames.at[seen->odd.place].kind !=
-                                       SSC_FRAME_UNRECORDED;
+    bool is_named =
+        seen->where && seen->code->frames.at[seen->odd.place].kind != SSC_FRAME_UNRECORDED;
     return (double)step->idle_ns > seen->excess_ns / 2 && is_named ? "host" : "unknown";
 }
 
@@ -113,14 +114,15 @@ static stall explain(const ssc_analysis *analysis, size_t aligned, double excess
     }
     seen.only_waits = !(most_ns > excess_ns / 4);
     seen.rank = seen.only_waits ? slowest : seen.rank;
+    seen.code = ssc_code_of(analysis, seen.rank);
     seen.step = ssc_aligned_step(seen.rank, aligned);
     seen.is_alone = starter_count == 1 && job->ranks.count > 1;
     seen.usual_work_count = usual_work_count(seen.rank);
-    SSC_EACH(odd, seen.rank->digest->code.odd_steps)
+    SSC_EACH(odd, seen.code->odd_steps)
         if (odd->end_ns == seen.step->window.end_ns && !seen.only_waits &&
             (double)odd->excess_ns > most_ns / 3)
             seen.odd = *odd;
-    seen.where = ssc_say_where(analysis->arena, &seen.rank->digest->code.frames,
+    seen.where = ssc_say_where(analysis->arena, &seen.code->frames,
                                (ssc_place_cost){seen.odd.place, .detail = seen.odd.detail});
     seen.cause = cause_of(&seen);
     return seen;
@@ -155,7 +157,7 @@ static const char *advise(const stall *seen)
 
 static const char *say_excess(ssc_arena *arena, const stall *seen)
 {
-    const ssc_frame_list *frames = &seen->rank->digest->code.frames;
+    const ssc_frame_list *frames = &seen->code->frames;
     const char *who =
         seen->is_alone ? ssc_format(arena, "rank %" PRId64, seen->rank->rank) : "the job";
     if (seen->only_waits)
@@ -188,8 +190,8 @@ static void word(const ssc_analysis *analysis, ssc_finding *finding)
         ssc_text_printf(
             &text, "A usual step spends %s %s.%s ",
             seen.odd.usual_ns ? ssc_say_time(arena, (double)seen.odd.usual_ns) : "no time",
-            ssc_say_in(arena, &seen.rank->digest->code.frames, seen.odd.place),
-            ssc_say_detail(arena, &seen.rank->digest->code.frames,
+            ssc_say_in(arena, &seen.code->frames, seen.odd.place),
+            ssc_say_detail(arena, &seen.code->frames,
                            (ssc_place_cost){seen.odd.place, .detail = seen.odd.detail}));
     ssc_text_printf(
         &text,

@@ -2,22 +2,55 @@
 #include "analysis/code/code.h"
 #include "table/merge.h"
 
+/* Adds up the parts, and leaves the sum as the only one, in a new arena. */
+static ssc_arena *fold(ssc_analysis *analysis, ssc_arena *scratch, ssc_row_pointers *parts)
+{
+    ssc_arena *fresh = ssc_arena_child(analysis->arena);
+    ssc_merge_rows(fresh, ssc_code_schema(), parts, &analysis->code);
+    ssc_arena_free(scratch);
+    *parts = (ssc_row_pointers){0};
+    *SSC_PUSH(fresh, *parts) = SSC_KEEP(fresh, analysis->code);
+    return fresh;
+}
+
 void ssc_merge_code(ssc_analysis *analysis)
 {
+    ssc_arena *scratch = ssc_arena_child(analysis->arena);
     ssc_row_pointers parts = {0};
     int64_t lacking_count = 0;
+    size_t unfolded_count = 0;
     SSC_EACH(rank, analysis->job->ranks) {
-        if (ssc_counts_for_code(analysis->job, rank->digest)) {
-            *SSC_PUSH(analysis->arena, parts) = &rank->digest->code;
-            lacking_count += rank->digest->code.work.count == 0;
-            analysis->code_step_count += (double)rank->digest->summed_step_count;
+        if (!ssc_counts_for_code(analysis->job, rank->digest))
+            continue;
+        ssc_code code = ssc_unpack_code(scratch, rank->digest);
+        *SSC_PUSH(scratch, parts) = SSC_KEEP(scratch, code);
+        lacking_count += code.work.count == 0;
+        analysis->code_step_count += (double)rank->digest->summed_step_count;
+        /* Folding costs as much as the sum is long, so it waits for a few times that. */
+        unfolded_count += code.frames.count + code.work.count;
+        if (unfolded_count > 16 * (analysis->code.frames.count + analysis->code.work.count)) {
+            scratch = fold(analysis, scratch, &parts);
+            unfolded_count = 0;
         }
     }
+    if (unfolded_count)
+        fold(analysis, scratch, &parts);
     ssc_note(
         &analysis->job->notes, "digest_lacks_table", lacking_count,
         "older digests have no call paths, so the code is unknown; run `stepscope ingest` again");
-    if (!lacking_count)
-        ssc_merge_rows(analysis->arena, ssc_code_schema(), &parts, &analysis->code);
+    if (lacking_count)
+        analysis->code = (ssc_code){0};
+    analysis->code_of_rank = SSC_NEW(analysis->arena, const ssc_code *, analysis->job->ranks.count);
+}
+
+const ssc_code *ssc_code_of(const ssc_analysis *analysis, const ssc_rank *rank)
+{
+    const ssc_code **own = &analysis->code_of_rank[ssc_rank_index(analysis->job, rank)];
+    if (!*own) {
+        ssc_code code = ssc_unpack_code(analysis->arena, rank->digest);
+        *own = SSC_KEEP(analysis->arena, code);
+    }
+    return *own;
 }
 
 typedef struct {

@@ -72,11 +72,12 @@ static void add_operators(catalogue *known, ssc_side side, const ssc_job *job, c
 static void add_code(catalogue *known, ssc_side side, const ssc_digest *digest, double step_count,
                      ssc_frame_kind kind)
 {
-    const ssc_frame_list *frames = &digest->code.frames;
     ssc_arena *scratch = ssc_arena_child(known->arena);
+    ssc_code code = ssc_unpack_code(scratch, digest);
+    const ssc_frame_list *frames = &code.frames;
     double *own_ns = ssc_new_slots(scratch, frames),
            share = step_count / (double)ssc_max(1, digest->summed_step_count);
-    SSC_EACH(work, digest->code.work)
+    SSC_EACH(work, code.work)
         own_ns[ssc_slot_of(kind == SSC_FRAME_MODULE ? work->module : work->path)] +=
             ssc_is_placed(work) ? (double)work->usual_ns : 0;
     const double *times_ns =
