@@ -2,15 +2,16 @@
 
 import itertools
 import json
+import random
 import statistics
 from dataclasses import replace
 
 import pytest
 
 import jobgen
-from harness import BINARY, column, shared, tables
+from harness import BINARY, column, shared, stepscope, tables
 from pytorch_traces import by_key
-from replay import true_step_ns, try_job
+from replay import mended, true_step_ns, try_job
 
 HYBRID = jobgen.Job(jobgen.Layout(dp=2, tp=2, pp=2), microbatches=4, kernel_noise=0.01)
 
@@ -111,3 +112,19 @@ def test_the_published_slowdowns(name):
     assert step_ns["replayed"] == pytest.approx(measured_ns, rel=0.03)
     slowdown = step_ns["replayed"] / step_ns["balanced"]
     assert slowdown == pytest.approx(published["blocking_slowdown"], rel=0.05)
+
+
+def test_a_collective_takes_a_few_bytes(tmp_path):
+    """Unpacked, the 48,000 operations alone would take 5 MB."""
+    recording = jobgen.Recording(steps=5)
+    job = jobgen.Job(jobgen.Layout(dp=48), layers=200, kernel_noise=0.01, recording=recording)
+    job = jobgen.plant(job, "slow_compute", 0.3, random.Random(0))
+    jobgen.generate(job, tmp_path / "traces", compress=False)
+    stepscope("ingest", tmp_path / "traces", "-o", tmp_path / "digests")
+    [row] = (
+        row
+        for row in tables("what-if", tmp_path / "digests", "--memory", "4MB")["what_if"]
+        if row["finding"] == "slow_rank"
+    )
+    assert row["rank"] == job.fault.rank
+    assert row["step_ns"] == pytest.approx(true_step_ns(mended(job)), rel=0.01)

@@ -333,3 +333,25 @@ def test_a_change_that_touches_nothing_says_so(tmp_path, option, warning):
 def test_a_bad_request_is_wrong_usage(tmp_path, option, value):
     folder = write_ranks(tmp_path, ddp())
     assert option in stepscope("what-if", folder, option, value, status=2).stderr
+
+
+def test_ranks_whose_records_wait_for_each_other(tmp_path):
+    """In one of 20 steps, rank 1 has its two groups the other way round. Rank 0 is let go on, so
+    rank 1 leaves its first when rank 0 leaves its second, and then still has 500 µs to do."""
+    traces = [member(rank, 2) for rank in range(2)]
+    for trace in traces:
+        groups = trace.header["distributedInfo"]["pg_config"]
+        groups.append(groups[0] | {"pg_name": "1", "pg_desc": "undefined"})
+        for number in range(20):
+            start = number * 1900
+            trace.step(number, start, start + 1900)
+            names = "10" if (trace.rank, number) == (1, 10) else "01"
+            for name, first, end in zip(names, (0, 1200), (1000, 1700), strict=True):
+                trace.kernel("gemm", start + first, start + end, start, call_us=0)
+                reduce(trace, start + end, start + end + 200, start + 1, number)
+                trace.events[-1]["args"] |= {
+                    "Process Group Name": name,
+                    "Collective name": "allreduce",
+                }
+    steps = steps_us(write_ranks(tmp_path, traces))
+    assert (steps["measured"], steps["replayed"]) == (1900, 1900 + 500 / 20)

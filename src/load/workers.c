@@ -1,7 +1,7 @@
 #include "load/workers.h"
 
-#include "base/machine.h"
-#include "base/parallel.h"
+#include "base/os/machine.h"
+#include "base/os/parallel.h"
 #include "io/folder.h"
 
 #include <pthread.h>

@@ -1,5 +1,5 @@
 /* Control groups as the kernel lays them out, in a scratch folder. */
-#include "base/machine.h"
+#include "base/os/machine.h"
 #include "io/folder.h"
 
 #include <setjmp.h>

@@ -1,6 +1,6 @@
 /* Replays the job as it was measured, judges whether that can be trusted, and fills `what_if`. */
 #include "analysis/replay/scenario.h"
-#include "base/parallel.h"
+#include "base/os/parallel.h"
 
 /* A fix that gains less of the step is not worth telling. */
 #define SLIGHT_SHARE 0.01

@@ -1,7 +1,7 @@
 /* Sets each rank's clock against the lowest rank's. Every pair of ranks in a channel gives an
  * offset with an error. Those that better-founded ones contradict are dropped. Errors add along a
  * chain of the rest, so each rank takes the chain whose sum is least. */
-#include "base/parallel.h"
+#include "base/os/parallel.h"
 #include "base/stats.h"
 #include "join/stages.h"
 

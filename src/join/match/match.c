@@ -5,7 +5,7 @@
  * set its clock, or by sequence numbers, or in order if the counts agree, or else by ends that
  * coincide. An operation that every participant has becomes a meeting. Batches of a pipeline are
  * paired neighbour by neighbour. Only two participants of a channel are unpacked at a time. */
-#include "base/parallel.h"
+#include "base/os/parallel.h"
 #include "join/stages.h"
 
 #include <inttypes.h>

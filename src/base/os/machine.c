@@ -1,5 +1,5 @@
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for sched_getaffinity
-#include "base/machine.h"
+#include "base/os/machine.h"
 
 #include "base/number.h"
 

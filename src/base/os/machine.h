@@ -1,7 +1,7 @@
 /* What this process may use of the machine. A batch system or a container usually allows much less
  * than there is. */
-#ifndef SSC_BASE_MACHINE_H
-#define SSC_BASE_MACHINE_H
+#ifndef SSC_BASE_OS_MACHINE_H
+#define SSC_BASE_OS_MACHINE_H
 
 #include "base/base.h"
 

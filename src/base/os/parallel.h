@@ -1,7 +1,7 @@
 /* Runs independent tasks on a few threads. The caller is one of them; if no other can be started it
  * does everything. */
-#ifndef SSC_BASE_PARALLEL_H
-#define SSC_BASE_PARALLEL_H
+#ifndef SSC_BASE_OS_PARALLEL_H
+#define SSC_BASE_OS_PARALLEL_H
 
 #include "base/arena.h"
 
