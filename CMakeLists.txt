@@ -64,6 +64,7 @@ set_target_properties(stepscope_shared PROPERTIES OUTPUT_NAME stepscope)
 add_executable(stepscope ${command_sources})
 target_link_libraries(stepscope PRIVATE stepscope_objects)
 
+include(cmake/archive.cmake)
 include(cmake/plot.cmake)
 include(cmake/page.cmake)
 include(cmake/install.cmake)

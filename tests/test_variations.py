@@ -4,10 +4,8 @@ import csv
 import gzip
 import io
 import json
-import lzma
 import re
 import subprocess
-import tarfile
 from pathlib import PurePath
 
 import pytest
@@ -66,19 +64,10 @@ def test_utf16_without_its_mark_is_refused(tmp_path, kind, encoding):
     assert "iconv" in refusal(tmp_path, kind, SAMPLES[kind].text.encode(encoding))
 
 
-def archived(content):
-    buffer, entry = io.BytesIO(), tarfile.TarInfo("rank0.json")
-    entry.size = len(content)
-    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
-        archive.addfile(entry, io.BytesIO(content))
-    return buffer.getvalue()
-
-
 @pytest.mark.parametrize(
     ("kind", "wrap", "said"),
     [
-        ("trace", archived, "unpack it"),
-        ("trace", lzma.compress, "xz are not read"),
+        ("trace", lambda _: b"7z\xbc\xaf\x27\x1c\0", "unpack it"),
         ("trace", lambda _: b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         *((k, lambda text: text.decode().encode("utf-32"), "UTF-32") for k in ("trace", "runs")),
     ],

@@ -51,6 +51,7 @@ struct ssc_arena {
     /* Of a root. */
     jmp_buf *guard;
     ssc_account account;
+    struct ssc_held_files *held_files;
 };
 
 /* ---- Accounts ---- */
@@ -66,6 +67,11 @@ void ssc_arena_join_budget(ssc_arena *arena, ssc_budget *budget)
 ssc_account ssc_arena_account(const ssc_arena *arena)
 {
     return arena->root->account;
+}
+
+struct ssc_held_files **ssc_arena_held_files(ssc_arena *arena)
+{
+    return &arena->root->held_files;
 }
 
 static void refund(ssc_arena *arena, size_t size_bytes)

@@ -56,6 +56,10 @@ typedef struct {
 void ssc_arena_join_budget(ssc_arena *arena, ssc_budget *budget);
 ssc_account ssc_arena_account(const ssc_arena *arena);
 
+/* A root's place for the files that its run holds in memory (io/held/held.h). Whatever opens a file
+ * has an arena, so it need not be told where to look. */
+struct ssc_held_files **ssc_arena_held_files(ssc_arena *arena);
+
 /* A root for another thread, which has the parent's budget and is freed with the parent. */
 ssc_arena *ssc_arena_fork(ssc_arena *parent);
 /* Unwinds the parent for the reason for which the fork did. */

@@ -38,6 +38,12 @@ static ssc_name_entry new_entry(ssc_arena *arena, ssc_str key, uint64_t hash)
     return entry;
 }
 
+ssc_name ssc_find_name(const ssc_names *names, ssc_str key)
+{
+    return names->slots.count ? *find_slot(names, key, XXH3_64bits(key.at, key.size)) - 1
+                              : SSC_NONE;
+}
+
 ssc_name ssc_intern(ssc_names *names, ssc_str key)
 {
     if (2 * names->entries.count >= names->slots.count)

@@ -22,6 +22,9 @@ typedef struct {
 /* A key is new if the result equals the count of entries before the call. */
 ssc_name ssc_intern(ssc_names *names, ssc_str key);
 
+/* SSC_NONE if it is absent. */
+ssc_name ssc_find_name(const ssc_names *names, ssc_str key);
+
 /* Spares hashing all of a name that comes again and again. Start it as {.names = names}. */
 enum { SSC_NAME_CACHE_BITS = 10 };
 typedef struct {

@@ -44,11 +44,17 @@ static const char *host_name(ssc_arena *arena)
 const char *ssc_absolute_path(ssc_arena *arena, const char *path)
 {
     char folder[PATH_MAX];
-    if (!ssc_is_regular_file(path))
-        return ssc_format(arena, "%s", realpath(path, folder) ? folder : path);
-    if (!realpath(ssc_folder_holding(arena, path), folder))
+    if (!ssc_is_regular_file(path) && realpath(path, folder))
+        return ssc_format(arena, "%s", folder);
+    /* Within an archive, only the start of the path is on the disk. */
+    const char *above = path;
+    do
+        above = ssc_folder_holding(arena, above);
+    while (!realpath(above, folder) && strchr(above + 1, '/'));
+    if (!realpath(above, folder))
         return ssc_format(arena, "%s", path);
-    return ssc_format(arena, "%s/%s", folder[1] ? folder : "", ssc_base_name(path));
+    const char *rest = strchr(path, '/') ? path + strlen(above) : path;
+    return ssc_format(arena, "%s/%s", folder[1] ? folder : "", rest + strspn(rest, "/"));
 }
 
 static ssc_stamp stamp_of(const char *path)

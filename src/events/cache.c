@@ -1,5 +1,6 @@
 /* Reads a job's files again for their events. */
 #include "events/events.h"
+#include "io/held/held.h"
 #include "read/reader.h"
 #include "trace/timeline.h"
 
@@ -210,6 +211,7 @@ static ssc_status find_profile(ssc_event_cache *cache, ssc_file *file, ssc_error
     file->path = origin->file.path;
     file->size_bytes = (uint64_t)origin->file.size_bytes;
     file->is_named = origin->is_named;
+    file->is_pipe = false;
     return SSC_OK;
 }
 
@@ -217,10 +219,10 @@ static ssc_status fetch(ssc_event_cache *cache, const entry *wanted, ssc_error *
 {
     ssc_file profile = cache->job->files.at[wanted->digest->file], *file = &profile;
     SSC_TRY(find_profile(cache, file, error));
-    struct stat facts;
-    if (stat(file->path, &facts) != 0)
+    struct stat facts = {.st_size = (off_t)file->size_bytes};
+    if (!ssc_find_held(cache->arena, file->path) && stat(file->path, &facts) != 0)
         return ssc_fail_errno(error, file->path);
-    if (!S_ISREG(facts.st_mode))
+    if (file->is_pipe)
         return ssc_fail(error, SSC_EINPUT,
                         "%s: single events take a second reading, which a pipe does not allow; "
                         "save it as a file first",

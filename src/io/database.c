@@ -7,6 +7,8 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+enum { HEADER_BYTES = 100 };
+
 struct ssc_database {
     ssc_arena *arena;
     const char *path;
@@ -214,34 +216,36 @@ static uint64_t big_endian(ssc_str head, size_t offset, size_t size_bytes)
 /* The length that the header promises. */
 static uint64_t stated_bytes(ssc_str head)
 {
-    enum { PAGE_SIZE = 16, CHANGES = 24, PAGE_COUNT = 28, COUNTED_AT = 92, HEADER_BYTES = 100 };
+    enum { PAGE_SIZE = 16, CHANGES = 24, PAGE_COUNT = 28, COUNTED_AT = 92 };
     if (head.size < HEADER_BYTES || big_endian(head, CHANGES, 4) != big_endian(head, COUNTED_AT, 4))
         return HEADER_BYTES;
     uint64_t page_bytes = big_endian(head, PAGE_SIZE, 2);
     return (page_bytes == 1 ? 65536 : page_bytes) * big_endian(head, PAGE_COUNT, 4);
 }
 
-static ssc_status check_file(const char *path, ssc_source *source, ssc_error *error)
+/* SQLite needs to seek, so what is compressed or comes from a pipe is read into memory. Returns
+ * the size. */
+static uint64_t take_in(ssc_arena *arena, const char *path, ssc_source *source, ssc_str *image)
 {
     struct stat facts;
-    if (stat(path, &facts) != 0)
-        return ssc_fail_errno(error, path);
-    if (ssc_source_is_compressed(source))
-        return ssc_fail(error, SSC_EINPUT,
-                        "%s: byte 0: a SQLite database cannot be read compressed; decompress it",
-                        path);
-    if (!S_ISREG(facts.st_mode))
-        return ssc_fail(error, SSC_EINPUT,
-                        "%s: byte 0: a SQLite database cannot be read from a pipe; give the file",
-                        path);
-    uint64_t size_bytes = (uint64_t)facts.st_size;
-    uint64_t whole_bytes = stated_bytes(ssc_source_head(source));
-    if (size_bytes < whole_bytes)
-        return ssc_fail(error, SSC_EINPUT,
-                        "%s: byte %" PRIu64 ": the database is cut short; it should have %" PRIu64
-                        " bytes",
-                        path, size_bytes, whole_bytes);
-    return SSC_OK;
+    if (!ssc_source_is_compressed(source) && stat(path, &facts) == 0 && S_ISREG(facts.st_mode))
+        return (uint64_t)facts.st_size;
+    (void)!ssc_read_whole_file(arena, source, SIZE_MAX, image);
+    return image->size;
+}
+
+static int open_image(ssc_str image, sqlite3 **handle)
+{
+    /* These say that there is a write-ahead log, which memory cannot have. */
+    enum { WRITE_VERSION_AT = 18, READ_VERSION_AT };
+    uint8_t *bytes = (uint8_t *)image.at;
+    bytes[WRITE_VERSION_AT] = bytes[READ_VERSION_AT] = 1;
+    int code =
+        sqlite3_open_v2(":memory:", handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    return code != SQLITE_OK
+               ? code
+               : sqlite3_deserialize(*handle, "main", bytes, (int64_t)image.size,
+                                     (int64_t)image.size, SQLITE_DESERIALIZE_READONLY);
 }
 
 /* Read-only mode alone still makes -wal and -shm files; an immutable database does not. */
@@ -274,10 +278,23 @@ ssc_status ssc_database_open(ssc_arena *arena, const char *path, ssc_source *sou
 {
     ssc_database *opened = *database = SSC_NEW(arena, ssc_database, 1);
     *opened = (ssc_database){.arena = arena, .path = path};
-    SSC_TRY(check_file(path, source, error));
+    uint64_t whole_bytes = stated_bytes(ssc_source_head(source));
+    ssc_str image = {0};
+    uint64_t size_bytes = take_in(arena, path, source, &image);
+    if (size_bytes < whole_bytes || size_bytes < HEADER_BYTES)
+        return ssc_fail(error, SSC_EINPUT,
+                        "%s: byte %" PRIu64 ": the database is cut short; it should have %" PRIu64
+                        " bytes",
+                        path, size_bytes, whole_bytes);
+    if (ssc_source_damage(source))
+        return ssc_fail(error, SSC_EINPUT, "%s: byte %" PRIu64 ": %s", path, size_bytes,
+                        ssc_source_damage(source));
     ssc_arena_defer(arena, close_database, opened);
-    int code = sqlite3_open_v2(immutable_uri(arena, path), &opened->handle,
-                               SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
+    int code =
+        image.at
+            ? open_image(image, &opened->handle)
+            : sqlite3_open_v2(immutable_uri(arena, path), &opened->handle,
+                              SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
     if (code != SQLITE_OK) {
         ssc_check_descriptors(arena, sqlite3_system_errno(opened->handle));
         note_failure(opened, "of contents", code);

@@ -1,6 +1,7 @@
 #include "io/folder.h"
 
 #include "base/stats.h"
+#include "io/held/held.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -28,20 +29,30 @@ static bool is_clutter(const char *name)
 }
 
 /* Without a pattern, takes all but clutter. */
+static void take_entry(ssc_arena *arena, const char *path, const char *name, const char *pattern,
+                       ssc_path_list *entries)
+{
+    const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
+    if (pattern ? ssc_glob(pattern, name) : !is_clutter(name))
+        *SSC_PUSH(arena, *entries) = ssc_format(arena, "%s%s%s", path, slash, name);
+}
+
 static ssc_status list_matching(ssc_arena *arena, const char *path, const char *pattern,
                                 ssc_path_list *entries, ssc_error *error)
 {
+    const ssc_held_file *held = ssc_find_held(arena, path);
     ssc_arena *scratch = ssc_arena_child(arena);
-    DIR *folder = opendir(path);
-    if (!folder) {
+    DIR *folder = held ? NULL : opendir(path);
+    if (!held && !folder) {
         ssc_check_descriptors(arena, errno);
         return ssc_fail_errno(error, path);
     }
-    ssc_arena_defer(scratch, close_folder, folder);
-    const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        if (pattern ? ssc_glob(pattern, entry->d_name) : !is_clutter(entry->d_name))
-            *SSC_PUSH(arena, *entries) = ssc_format(arena, "%s%s%s", path, slash, entry->d_name);
+    if (folder)
+        ssc_arena_defer(scratch, close_folder, folder);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        take_entry(arena, path, entry->d_name, pattern, entries);
+    for (size_t i = 0; held && i < held->children.count; i++)
+        take_entry(arena, path, ssc_base_name(held->children.at[i]), pattern, entries);
     ssc_arena_free(scratch);
     SSC_SORT(*entries, compare_paths);
     return SSC_OK;
@@ -58,7 +69,7 @@ ssc_path_list ssc_files_beside(ssc_arena *arena, const char *path, const char *p
     ssc_path_list entries = {0}, files = {0};
     list_matching(arena, ssc_folder_holding(arena, path), pattern, &entries, NULL);
     SSC_EACH(entry, entries)
-        if (ssc_is_regular_file(*entry))
+        if (ssc_is_file(arena, *entry))
             *SSC_PUSH(arena, files) = *entry;
     return files;
 }
@@ -87,4 +98,10 @@ bool ssc_is_regular_file(const char *path)
 {
     struct stat facts;
     return stat(path, &facts) == 0 && S_ISREG(facts.st_mode);
+}
+
+bool ssc_is_file(ssc_arena *arena, const char *path)
+{
+    const ssc_held_file *held = ssc_find_held(arena, path);
+    return held ? !held->is_folder : ssc_is_regular_file(path);
 }

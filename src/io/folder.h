@@ -20,6 +20,9 @@ const char *ssc_folder_holding(ssc_arena *arena, const char *path);
 /* Makes it, and those above it, unless they are there. */
 SSC_CHECKED ssc_status ssc_make_folders(ssc_arena *arena, const char *path, ssc_error *error);
 
+/* On a disk. */
 bool ssc_is_regular_file(const char *path);
+/* That, or held in memory: one that can be opened again and again. */
+bool ssc_is_file(ssc_arena *arena, const char *path);
 
 #endif

@@ -1,5 +1,6 @@
 #include "io/source.h"
 
+#include "io/held/held.h"
 #include "io/unpack.h"
 
 #include <errno.h>
@@ -18,7 +19,6 @@ const char ssc_other_encoding[] = "the text is UTF-16 or UTF-32, not UTF-8; conv
 
 struct ssc_source {
     ssc_arena *arena;
-    int descriptor;
     ssc_meter meter;
     bool is_compressed, ended;
     const char *damage;
@@ -36,35 +36,59 @@ struct ssc_source {
 
 static void close_source(void *source)
 {
-    close(((ssc_source *)source)->descriptor);
+    close(((ssc_source *)source)->input.descriptor);
+}
+
+static ssc_source *new_source(ssc_arena *arena, const ssc_meter *meter)
+{
+    ssc_source *source = SSC_NEW(arena, ssc_source, 1);
+    source->arena = arena;
+    source->meter = meter ? *meter : (ssc_meter){0};
+    source->input.descriptor = -1;
+    return source;
+}
+
+static void start(ssc_source *opened)
+{
+    ssc_input_start(opened->arena, &opened->input);
+    opened->is_compressed = opened->input.inflater.step != NULL;
+    if (opened->is_compressed)
+        opened->chunk = ssc_chunk_new(opened->arena);
+    else
+        opened->damage = opened->input.damage;
 }
 
 ssc_status ssc_source_open(ssc_arena *arena, const char *path, const ssc_meter *meter,
                            ssc_source **source, ssc_error *error)
 {
-    ssc_source *opened = *source = SSC_NEW(arena, ssc_source, 1);
-    opened->arena = arena;
-    opened->descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (opened->descriptor < 0) {
+    ssc_source *opened = *source = new_source(arena, meter);
+    const ssc_held_file *held = ssc_find_held(arena, path);
+    if (held) {
+        opened->input.held = (ssc_str){held->is_folder ? "" : held->bytes.at, held->bytes.count};
+    } else if ((opened->input.descriptor = open(path, O_RDONLY | O_CLOEXEC)) >= 0) {
+        ssc_arena_defer(arena, close_source, opened);
+    } else {
         ssc_check_descriptors(arena, errno);
         return ssc_fail_errno(error, path);
     }
-    ssc_arena_defer(arena, close_source, opened);
-    if (meter)
-        opened->meter = *meter;
-    ssc_input_start(arena, &opened->input, opened->descriptor);
-    opened->is_compressed = opened->input.inflater.step != NULL;
-    if (opened->is_compressed)
-        opened->chunk = ssc_chunk_new(arena);
-    else
-        opened->damage = opened->input.damage;
+    start(opened);
     return SSC_OK;
+}
+
+ssc_source *ssc_source_of_standard_input(ssc_arena *arena, const ssc_meter *meter)
+{
+    ssc_source *source = new_source(arena, meter);
+    source->input.descriptor = STDIN_FILENO;
+    start(source);
+    return source;
 }
 
 void ssc_source_allow_thread(ssc_source *source)
 {
     struct stat file;
-    source->may_start_thread = fstat(source->descriptor, &file) == 0 && S_ISREG(file.st_mode);
+    source->may_start_thread =
+        source->input.descriptor < 0 ||
+        (fstat(source->input.descriptor, &file) == 0 && S_ISREG(file.st_mode));
 }
 
 static void tell_meter(ssc_source *source, size_t size_bytes)
@@ -127,9 +151,9 @@ size_t ssc_source_read(ssc_source *source, void *target, size_t size_bytes)
     size_t done = take(&source->unread_head, bytes, size_bytes);
     done += (source->is_compressed ? read_inflated : read_plain)(source, bytes + done,
                                                                  size_bytes - done);
-    ssc_str start = {target, source->has_begun ? 0 : done};
+    ssc_str first = {target, source->has_begun ? 0 : done};
     source->has_begun = true;
-    if (!ssc_str_starts(start, "\xFF\xFE") && !ssc_str_starts(start, "\xFE\xFF"))
+    if (!ssc_str_starts(first, "\xFF\xFE") && !ssc_str_starts(first, "\xFE\xFF"))
         return done;
     source->damage = ssc_other_encoding;
     source->ended = true;

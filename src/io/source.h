@@ -1,4 +1,4 @@
-/* A file's bytes in order, inflated if its first bytes say gzip or zstd. Text in */
+/* A file's bytes in order, inflated if its first bytes say gzip or zstd. */
 #ifndef SSC_IO_SOURCE_H
 #define SSC_IO_SOURCE_H
 
@@ -21,6 +21,8 @@ typedef struct {
 /* The source is closed when `arena` is freed. `meter` may be NULL. */
 SSC_CHECKED ssc_status ssc_source_open(ssc_arena *arena, const char *path, const ssc_meter *meter,
                                        ssc_source **source, ssc_error *error);
+
+ssc_source *ssc_source_of_standard_input(ssc_arena *arena, const ssc_meter *meter);
 
 /* Says that a processor is spare, on which a large file may be inflated ahead of its reader. The
  * bytes are the same, and the meter is still called by the reader's thread. Call it before reading.

@@ -8,11 +8,21 @@
 /* Padding and empty frames give no text, but must not keep progress and interrupts waiting. */
 enum { MOST_INPUT_PER_CHUNK_BYTES = 1 << 20 };
 
+static ssize_t read_some(ssc_input *input, uint8_t *target, size_t size_bytes)
+{
+    if (input->descriptor >= 0)
+        return read(input->descriptor, target, size_bytes);
+    ssc_str some = ssc_str_first(input->held, size_bytes);
+    input->held = ssc_str_skip(input->held, some.size);
+    memcpy(target, some.at, some.size);
+    return (ssize_t)some.size;
+}
+
 static size_t read_file(ssc_input *input, uint8_t *target, size_t size_bytes)
 {
     size_t done = 0;
     while (done < size_bytes) {
-        ssize_t got = read(input->descriptor, target + done, size_bytes - done);
+        ssize_t got = read_some(input, target + done, size_bytes - done);
         if (got < 0 && errno == EINTR)
             continue;
         if (got < 0)
@@ -39,15 +49,17 @@ static bool starts_zstd(ssc_str start)
             memcmp(start.at + 1, "\x2A\x4D\x18", 3) == 0);
 }
 
-void ssc_input_start(ssc_arena *arena, ssc_input *input, int descriptor)
+bool ssc_is_compressed(ssc_str start)
 {
-    input->descriptor = descriptor;
+    return ssc_str_starts(start, "\x1F\x8B") || starts_zstd(start);
+}
+
+void ssc_input_start(ssc_arena *arena, ssc_input *input)
+{
     refill(input);
     ssc_str start = {(const char *)input->input, input->flow.input_bytes};
-    if (ssc_str_starts(start, "\x1F\x8B"))
-        input->inflater = ssc_gzip_inflater(arena);
-    else if (starts_zstd(start))
-        input->inflater = ssc_zstd_inflater(arena);
+    if (ssc_is_compressed(start))
+        input->inflater = starts_zstd(start) ? ssc_zstd_inflater(arena) : ssc_gzip_inflater(arena);
 }
 
 size_t ssc_input_read(ssc_input *input, void *target, size_t size_bytes)

@@ -15,7 +15,8 @@ enum {
 
 /* A file, and what has been read of it but not yet used. */
 typedef struct {
-    int descriptor;
+    int descriptor; /* negative if it is held in memory */
+    ssc_str held;   /* what is left of that */
     ssc_flow flow;
     size_t untold_bytes; /* read since the last were told to a meter */
     const char *damage;
@@ -32,8 +33,11 @@ typedef struct {
     const char *damage; /* of the last: why the text ends here, or cannot be trusted; or NULL */
 } ssc_chunk;
 
-/* Reads the first bytes, and chooses the inflater by them. */
-void ssc_input_start(ssc_arena *arena, ssc_input *input, int descriptor);
+/* Whether a file that starts so is in gzip or zstd. */
+bool ssc_is_compressed(ssc_str start);
+
+/* Reads the first bytes of the descriptor or of what is held, and chooses the inflater by them. */
+void ssc_input_start(ssc_arena *arena, ssc_input *input);
 
 /* For a plain file. Returns less than `size_bytes` only at the end. */
 size_t ssc_input_read(ssc_input *input, void *target, size_t size_bytes);

@@ -37,6 +37,7 @@ typedef struct {
     const char *path;
     uint64_t size_bytes;
     bool is_named;            /* given by the user, not found in a folder */
+    bool is_pipe;             /* so it can be read only once */
     const ssc_record *stored; /* if it turned out to be a digest */
 } ssc_file;
 typedef SSC_VEC(ssc_file) ssc_files;

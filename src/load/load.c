@@ -123,6 +123,10 @@ ssc_status ssc_fail_without_profile(const ssc_job *job, const char *const *paths
         if (strcmp(entry->id, "parts_missing") == 0 || strcmp(entry->id, "digest_missing") == 0)
             return ssc_fail(error, SSC_EINPUT,
                             "%s: no digest is there; run `stepscope ingest` again", paths[0]);
+    SSC_EACH(entry, job->notes.entries)
+        if (ssc_str_starts(ssc_str_of(entry->id), "archive_"))
+            return ssc_fail(error, SSC_EINPUT, "%s: no profile was found; %s", paths[0],
+                            entry->message);
     return ssc_fail(error, SSC_EINPUT, "%s%s: no profile among %s", paths[0],
                     path_count > 1 ? " and the other paths" : "",
                     ssc_say_count(job->arena, (int64_t)job->files.count, "file"));

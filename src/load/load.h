@@ -10,6 +10,9 @@ SSC_CHECKED ssc_status ssc_load_job(ssc_job *job, const char *const *paths, size
 
 /* ---- Its stages ---- */
 
+/* The path that "-" stands for. */
+#define SSC_STANDARD_INPUT "(standard input)"
+
 /* Each file once, in an order that does not depend on the file system. */
 SSC_CHECKED ssc_status ssc_discover(ssc_job *job, const char *const *paths, size_t path_count,
                                     ssc_files *files, ssc_error *error);

@@ -15,6 +15,7 @@ struct ssc_pool {
     ssc_file_task *tasks;
     size_t task_count, thread_count;
     ssc_budget *budget;
+    struct ssc_held_files *held_files;
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t room_freed;
@@ -232,6 +233,8 @@ static void attempt(ssc_file_task *task, ssc_error *error)
     ssc_pool *pool = task->pool;
     enter(pool, task->is_alone);
     task->arena = ssc_arena_new();
+    if (task->arena)
+        *ssc_arena_held_files(task->arena) = pool->held_files;
     if (task->arena && pool->budget)
         ssc_arena_join_budget(task->arena, pool->budget);
     task->status = ssc_guard(task->arena, do_work, task, error);
@@ -265,8 +268,7 @@ static void run_task(void *context, size_t index)
     if (follows_a_failure(task) || check_interrupt(pool, NULL) != SSC_OK)
         return;
     /* A pipe cannot be begun again. */
-    bool is_final =
-        pool->thread_count == 1 || (task->file->is_named && !ssc_is_regular_file(task->file->path));
+    bool is_final = pool->thread_count == 1 || task->file->is_pipe;
     ssc_error error;
     attempt(task, &error);
     task->is_alone = task->status == SSC_ENOMEM && !is_final;
@@ -310,6 +312,7 @@ static ssc_pool *new_pool(ssc_job *job, const ssc_files *files, ssc_file_work wo
                        .task_count = files->count,
                        .thread_count = ssc_count_threads(job->settings, work.sharer_count + 1),
                        .budget = budget,
+                       .held_files = *ssc_arena_held_files(job->arena),
                        .lock = PTHREAD_MUTEX_INITIALIZER,
                        .room_freed = PTHREAD_COND_INITIALIZER,
                        .room_bytes = share_bytes > held_bytes ? share_bytes - held_bytes : 0};

@@ -54,6 +54,8 @@ bool ssc_is_meant_as_profile(const ssc_reading *reading);
 /* How the error ends if no reader knows the file. */
 #define SSC_NO_KNOWN_FORMAT "not a profile in any known format"
 
+bool ssc_has_reader(const char *path, ssc_str head);
+
 /* Picks the reader and runs it. Unless the file is passed over, success gives a digest or facts. */
 SSC_CHECKED ssc_status ssc_read_file(ssc_reading *reading, ssc_error *error);
 

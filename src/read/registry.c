@@ -1,3 +1,4 @@
+#include "io/held/archive.h"
 #include "io/json/json.h"
 #include "read/reader.h"
 
@@ -32,6 +33,11 @@ static const ssc_reader *likeliest_reader(const char *path, ssc_str head)
     return best;
 }
 
+bool ssc_has_reader(const char *path, ssc_str head)
+{
+    return likeliest_reader(path, head) != NULL;
+}
+
 void ssc_reading_add_companion(ssc_reading *reading, const char *path)
 {
     if (!path)
@@ -48,6 +54,12 @@ void ssc_reading_finish(ssc_reading *reading, ssc_capture *capture)
     ssc_arena_free(capture->arena);
 }
 
+static bool is_perfetto(const char *path)
+{
+    return ssc_glob("*.pftrace*", ssc_base_name(path)) ||
+           ssc_glob("*.perfetto*trace*", ssc_base_name(path));
+}
+
 /* Contents decide the format. A name only decides whether an unreadable file deserves a word. */
 bool ssc_is_meant_as_profile(const ssc_reading *reading)
 {
@@ -57,7 +69,7 @@ bool ssc_is_meant_as_profile(const ssc_reading *reading)
     for (size_t i = 0; i < SSC_COUNT(patterns); i++)
         if (ssc_glob(patterns[i], ssc_base_name(reading->path)))
             return true;
-    return reading->is_named;
+    return reading->is_named || is_perfetto(reading->path);
 }
 
 static size_t count_opening_brackets(ssc_str text)
@@ -75,15 +87,16 @@ static bool is_text(ssc_str head)
 }
 
 /* What users give in place of a profile. */
-static const char *say_what_it_is(ssc_arena *arena, ssc_str head)
+static const char *say_what_it_is(ssc_arena *arena, const char *path, ssc_str head)
 {
-    enum { TAR_MAGIC_AT = 257 };
-    bool is_tar = head.size > TAR_MAGIC_AT &&
-                  ssc_str_starts(ssc_str_from(head, head.at + TAR_MAGIC_AT), "ustar");
-    if (is_tar || ssc_str_starts(head, "PK\3\4") || ssc_str_starts(head, "7z\xBC\xAF"))
-        return "this is an archive; unpack it, and give the folder";
-    if (ssc_str_starts(head, "BZh") || ssc_str_starts(head, "\3757zXZ"))
-        return "bzip2 and xz are not read; decompress it, or use gzip or zstd";
+    if (ssc_is_archive(head))
+        return "an archive, xz or bzip2 is not read from a named pipe, from within another, or in "
+               "place of its digest; give the file itself, or - for standard input";
+    if (ssc_str_starts(head, "7z\xBC\xAF") || ssc_str_starts(head, "Rar!"))
+        return "7z and RAR are not read; unpack it, and give the folder";
+    if (head.size && is_perfetto(path))
+        return "this is a trace in Perfetto's own format, which is not read; give the file that it "
+               "was made from, such as PyTorch's JSON, an XPlane or rocprofv3's database";
     if (ssc_str_starts(head, "version https://git-lfs."))
         return "this is only a pointer of Git LFS; fetch the file with git lfs pull";
     if (count_opening_brackets(head) > SSC_JSON_DEEPEST)
@@ -98,12 +111,15 @@ static ssc_status refuse(ssc_reading *reading, ssc_str head, const char *damage,
     bool is_empty_json = head.size == 0 && ssc_glob("*.json", reading->path);
     /* It could be a worker's log. Windows puts a desktop.ini of that kind in any folder. */
     bool is_unread_text = damage == ssc_other_encoding && !ssc_glob("*.ini", reading->path);
-    if (!is_empty_json && !is_unread_text && !ssc_is_meant_as_profile(reading)) {
+    /* Not a checkpoint, which is a zip too. */
+    bool is_nested = ssc_find_held(reading->scratch, reading->path) && ssc_is_archive(head) &&
+                     (!ssc_str_starts(head, "PK") || ssc_glob("*.zip", reading->path));
+    if (!is_empty_json && !is_unread_text && !is_nested && !ssc_is_meant_as_profile(reading)) {
         reading->passed_over = true;
         return SSC_OK;
     }
     return ssc_fail(error, SSC_EINPUT, "%s: byte %zu: %s", reading->path, damage ? head.size : 0,
-                    damage ? damage : say_what_it_is(reading->scratch, head));
+                    damage ? damage : say_what_it_is(reading->scratch, reading->path, head));
 }
 
 ssc_status ssc_read_file(ssc_reading *reading, ssc_error *error)

@@ -153,7 +153,7 @@ int64_t ssc_line_at(ssc_arena *arena, const char *path, uint64_t offset)
     ssc_arena *scratch = ssc_arena_child(arena);
     ssc_source *source;
     int64_t line = SSC_UNKNOWN;
-    if (ssc_is_regular_file(path) && ssc_source_open(scratch, path, NULL, &source, NULL) == SSC_OK)
+    if (ssc_is_file(scratch, path) && ssc_source_open(scratch, path, NULL, &source, NULL) == SSC_OK)
         line = 1 + count_line_ends_before(source, offset);
     ssc_arena_free(scratch);
     return line;

@@ -69,10 +69,10 @@ static ssc_ascend_folder survey(ssc_arena *arena, const char *rank_folder)
     for (size_t i = 0; i < SSC_COUNT(levels); i++) {
         SSC_EACH(path, levels[i]) {
             ssc_ascend_form form = ssc_ascend_form_named(*path);
-            if (form != SSC_ASCEND_NO_FORM && ssc_is_regular_file(*path)) {
+            if (form != SSC_ASCEND_NO_FORM && ssc_is_file(arena, *path)) {
                 folder.files[form] = folder.files[form] ? folder.files[form] : *path;
                 note_rank(&folder, *path, &is_mixed);
-            } else if (is_named(*path, "communication.json") && ssc_is_regular_file(*path)) {
+            } else if (is_named(*path, "communication.json") && ssc_is_file(arena, *path)) {
                 folder.communication = *path;
             }
         }
@@ -92,7 +92,7 @@ ssc_ascend_folder ssc_ascend_folder_of(ssc_arena *arena, const char *path)
     ssc_ascend_folder folder = survey(arena, home);
     const char *cluster_table =
         ssc_format(arena, "%s/../cluster_analysis_output/cluster_step_trace_time.csv", home);
-    folder.cluster_table = ssc_is_regular_file(cluster_table) ? cluster_table : NULL;
+    folder.cluster_table = ssc_is_file(arena, cluster_table) ? cluster_table : NULL;
     return folder;
 }
 

@@ -73,7 +73,7 @@ static const char *find_beside(ssc_arena *arena, const char *path, part wanted, 
         for (size_t j = 0; j < SSC_COUNT(endings); j++) {
             const char *sibling = ssc_format(arena, "%.*s%s%s%s", (int)(ssc_base_name(path) - path),
                                              path, stem, parts[wanted].extensions[i], endings[j]);
-            if (ssc_is_regular_file(sibling))
+            if (ssc_is_file(arena, sibling))
                 return sibling;
         }
     return NULL;

@@ -5,8 +5,6 @@
 #include "read/chrome/chrome.h"
 #include "read/xla/xla.h"
 
-#include <unistd.h>
-
 #define SUFFIX ".trace.json"
 
 typedef struct {
@@ -172,9 +170,8 @@ static bool has_xplane_beside(const ssc_reading *reading)
     static const char *const endings[] = {"", ".gz", ".zst"};
     const char *path = reading->path, *suffix = strstr(ssc_base_name(path), SUFFIX);
     for (size_t i = 0; suffix && i < SSC_COUNT(endings); i++)
-        if (access(ssc_format(reading->scratch, "%.*s.xplane.pb%s", (int)(suffix - path), path,
-                              endings[i]),
-                   R_OK) == 0)
+        if (ssc_is_file(reading->scratch, ssc_format(reading->scratch, "%.*s.xplane.pb%s",
+                                                     (int)(suffix - path), path, endings[i])))
             return true;
     return false;
 }

@@ -180,10 +180,10 @@ static void report_lost_planes(xplane_reader *reader)
 
 static ssc_status read_xplane(ssc_reading *reading, ssc_error *error)
 {
-    if (!ssc_is_regular_file(reading->path))
+    if (!ssc_is_file(reading->scratch, reading->path))
         return ssc_fail(error, SSC_EINPUT,
                         "%s: byte 0: an XPlane is read more than once, so it cannot come from a "
-                        "pipe; save it to a file",
+                        "named pipe; save it to a file, or give - for standard input",
                         reading->path);
     bool was_decoded_as_text = ssc_str_find(ssc_source_head(reading->source), "\xEF\xBF\xBD");
     ssc_xla *xla = ssc_xla_new(reading, "XPlane", ".xplane.pb");

@@ -19,7 +19,7 @@ TARGETS = {
     "sqlite": (ranks.databases, "read/nsight/* read/*/database.c"),
     "optimeline": (ranks.optimelines, "read/optimeline/*"),
     "rules": (ranks.rules, f"rules/rules_file.c {RANKS}"),
-    "wrappers": (ranks.wrappers, "io/source.c"),
+    "wrappers": (ranks.wrappers, "io/source.c io/held/* load/discover.c"),
     "hangs": (pickles.hangs, "read/flight/*"),
     "snapshots": (pickles.snapshots, "read/snapshot/*"),
     "xplane": (xla.xplanes, "read/xla/*"),

@@ -1,7 +1,9 @@
 """Seeds of the formats that hold ranks' timelines, but for XPlane."""
 
+import bz2
 import gzip
 import json
+import lzma
 import re
 from dataclasses import replace
 
@@ -11,6 +13,7 @@ import test_nsight as nsight
 import test_optimeline as optimeline
 import test_rocpd as rocpd
 import test_rocprof
+from archives import ARCHIVES, archived
 from harness import ROOT
 from pytorch_traces import ALL_REDUCE, CLEAN, LOADER, ODD_TRACES, Trace
 from test_jax_trace import json_trace
@@ -162,6 +165,11 @@ def wrappers(_):
     yield "members", {"trace.json.gz": b"".join(members)}
     skippable = b"\x50\x2a\x4d\x18\x02\0\0\0ab"
     yield "frames", {"t.json.zst": skippable + (ODD_TRACES / "ok_zstd.json.zst").read_bytes()}
+    files = {"run/rank0.json": text, "run/old/rank1.json.gz": gzip.compress(text, mtime=0)}
+    for kind in ARCHIVES:
+        yield kind, {f"traces.{kind}": archived(kind, files)}
+    yield "xz", {"trace.json.xz": lzma.compress(text, preset=0)}
+    yield "bzip2", {"trace.json.bz2": bz2.compress(text, 1)}
     yield "utf-16", {"trace.json": CLEAN.read_text()[:900].encode("utf-16")}
     report = (DATA / "xla-metrics/composed-xrt-one-worker/tpu_worker.0.pb").read_bytes()
     yield "protobuf", {"worker.pb.gz": gzip.compress(report, 0, mtime=0)}
