@@ -2,20 +2,21 @@
 
 #include <string.h>
 
-static bool comes_before(const void *a_record, const void *b_record)
-{
-    const ssc_interval *a = a_record, *b = b_record;
-    return a->start_ns != b->start_ns ? a->start_ns < b->start_ns : a->end_ns > b->end_ns;
-}
-
 /* ---- Sorting. Events come as a few long runs, with a little disorder among neighbours ---- */
 
 typedef struct {
     ssc_arena *arena;
     char *records;
     size_t count, size;
+    bool has_ends;
     SSC_VEC(char) spare;
 } sorter;
+
+static bool comes_before(const sorter *self, const void *a_record, const void *b_record)
+{
+    const int64_t *a_ns = a_record, *b_ns = b_record;
+    return a_ns[0] != b_ns[0] ? a_ns[0] < b_ns[0] : self->has_ends && a_ns[1] > b_ns[1];
+}
 
 static char *record_at(const sorter *self, size_t index)
 {
@@ -27,7 +28,7 @@ static size_t place_for(const sorter *self, size_t low, size_t high, const void 
 {
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (comes_before(record, record_at(self, middle)))
+        if (comes_before(self, record, record_at(self, middle)))
             high = middle;
         else
             low = middle + 1;
@@ -49,7 +50,7 @@ static size_t take_run(sorter *self, size_t first)
     for (; end < self->count; end++) {
         const char *record = record_at(self, end);
         size_t place = end;
-        for (; place > first && comes_before(record, record_at(self, place - 1)); place--)
+        for (; place > first && comes_before(self, record, record_at(self, place - 1)); place--)
             if (end - place == FURTHEST_MOVE)
                 return end;
         if (place == end)
@@ -73,10 +74,11 @@ static void merge(sorter *self, size_t first, size_t middle, size_t end)
     const char *right = record_at(self, middle), *right_end = record_at(self, end);
     for (char *out = record_at(self, first); left < left_end;) {
         const char *from = right;
-        while (right < right_end && comes_before(right, left))
+        while (right < right_end && comes_before(self, right, left))
             right += size;
         out = (char *)memmove(out, from, (size_t)(right - from)) + (right - from);
-        for (from = left; left < left_end && (right == right_end || !comes_before(right, left));)
+        for (from = left;
+             left < left_end && (right == right_end || !comes_before(self, right, left));)
             left += size;
         out = (char *)memcpy(out, from, (size_t)(left - from)) + (left - from);
     }
@@ -96,13 +98,23 @@ static void merge_runs(sorter *self)
     }
 }
 
-void ssc_sort_by_time(ssc_arena *arena, void *records, size_t count, size_t size_bytes)
+static void sort(ssc_arena *arena, sorter self)
 {
-    if (count < 2)
+    if (self.count < 2)
         return;
-    sorter self = {ssc_arena_child(arena), records, count, size_bytes, {0}};
+    self.arena = ssc_arena_child(arena);
     merge_runs(&self);
     ssc_arena_free(self.arena);
+}
+
+void ssc_sort_by_time(ssc_arena *arena, void *records, size_t count, size_t size_bytes)
+{
+    sort(arena, (sorter){.records = records, count, size_bytes, .has_ends = true});
+}
+
+void ssc_sort_by_instant(ssc_arena *arena, void *records, size_t count, size_t size_bytes)
+{
+    sort(arena, (sorter){.records = records, count, size_bytes, .has_ends = false});
 }
 
 /* ---- Sets ---- */
@@ -124,7 +136,8 @@ ssc_timeset ssc_timeset_union(ssc_arena *arena, const ssc_timeset *a, const ssc_
 {
     ssc_timeset both = {0};
     for (size_t i = 0, j = 0; i < a->count || j < b->count;) {
-        bool from_a = j == b->count || (i < a->count && comes_before(&a->at[i], &b->at[j]));
+        bool from_a =
+            j == b->count || (i < a->count && a->at[i].time.start_ns < b->at[j].time.start_ns);
         ssc_timeset_add(arena, &both, from_a ? a->at[i++].time : b->at[j++].time);
     }
     return both;

@@ -45,6 +45,11 @@ void ssc_sort_by_time(ssc_arena *arena, void *records, size_t count, size_t size
 #define SSC_SORT_BY_TIME(arena, vec) \
     ssc_sort_by_time(arena, (vec).at, (vec).count, sizeof *(vec).at)
 
+/* The same for records that begin with an instant, an int64_t. */
+void ssc_sort_by_instant(ssc_arena *arena, void *records, size_t count, size_t size_bytes);
+#define SSC_SORT_BY_INSTANT(arena, vec) \
+    ssc_sort_by_instant(arena, (vec).at, (vec).count, sizeof *(vec).at)
+
 /* A set of instants, as sorted intervals that do not touch. All zeros is the empty set. */
 typedef struct {
     ssc_interval time;

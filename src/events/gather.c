@@ -119,11 +119,11 @@ static void add_part(gathering *from, int part, const ssc_timeset *set)
 static void add_memory(gathering *from)
 {
     SSC_EACH(allocator, from->timeline->capture->allocators) {
-        SSC_EACH(each, allocator->allocations) {
-            ssc_interval instant = {each->event.time_ns, each->event.time_ns};
+        SSC_EACH(each, allocator->events) {
+            ssc_interval instant = {each->time_ns, each->time_ns};
             *SSC_PUSH(from->arena, from->recording->memory) =
                 (ssc_memory_level){time_of(from, instant).start_ns, allocator->device,
-                                   each->event.live_bytes, each->event.reserved_bytes};
+                                   each->live_bytes, each->reserved_bytes};
         }
     }
 }

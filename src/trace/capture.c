@@ -95,7 +95,7 @@ ssc_traced_allocator *ssc_capture_allocation(ssc_capture *capture, int64_t devic
                                              ssc_allocation allocation)
 {
     enum { MOST_DEVICES = 64 };
-    ssc_memory_event *event = &allocation.event;
+    const ssc_memory_event *event = &allocation.event;
     size_t index = 0;
     while (index < capture->allocators.count && capture->allocators.at[index].device != device)
         index++;
@@ -103,17 +103,25 @@ ssc_traced_allocator *ssc_capture_allocation(ssc_capture *capture, int64_t devic
     bool is_usable =
         index < MOST_DEVICES && device != SSC_UNKNOWN && if_sane(event->bytes) != SSC_UNKNOWN;
     capture->unusable_times += !is_timed;
-    ssc_warn(capture->notes, "allocation_dropped", !is_usable,
-             "memory events without a usable size or device, or past the limit of %d devices, were "
-             "left out",
-             MOST_DEVICES);
+    if (!is_usable)
+        ssc_warn(
+            capture->notes, "allocation_dropped", 1,
+            "memory events without a usable size or device, or past the limit of %d devices, were "
+            "left out",
+            MOST_DEVICES);
     if (!is_timed || !is_usable)
         return NULL;
     if (index == capture->allocators.count)
         *SSC_PUSH(capture->arena, capture->allocators) =
             (ssc_traced_allocator){device, .capacity_bytes = SSC_UNKNOWN};
-    event->live_bytes = if_sane(event->live_bytes);
-    event->reserved_bytes = event->reserved_bytes ? if_sane(event->reserved_bytes) : SSC_UNKNOWN;
-    *SSC_PUSH(capture->arena, capture->allocators.at[index].allocations) = allocation;
+    *SSC_PUSH(capture->arena, capture->allocators.at[index].events) =
+        (ssc_memory_event){event->time_ns,
+                           event->address,
+                           event->bytes,
+                           if_sane(event->live_bytes),
+                           event->reserved_bytes ? if_sane(event->reserved_bytes) : SSC_UNKNOWN,
+                           allocation.site,
+                           event->action,
+                           allocation.track};
     return &capture->allocators.at[index];
 }

@@ -61,7 +61,8 @@ typedef struct {
 typedef struct {
     int64_t device; /* or SSC_HOST_MEMORY */
     int64_t capacity_bytes;
-    SSC_VEC(ssc_allocation) allocations; /* those of one instant in their order */
+    /* Those of one instant are in their order. An `origin` is the allocation's `site` at first. */
+    ssc_memory_events events;
 } ssc_traced_allocator;
 
 /* The total of work that has no spans of its own: see fold.h. */

@@ -25,7 +25,7 @@
 typedef enum { COMM_ENDS, SYNC_ENDS, STEP_STARTS, STEP_ENDS, COMM_STARTS, COMM_QUEUED } mark_kind;
 
 typedef struct {
-    ssc_interval time; /* an instant */
+    int64_t time_ns;
     mark_kind kind;
     uint32_t index; /* of the operation or step */
 } mark;
@@ -80,7 +80,7 @@ static int64_t launch_ns(const cutter *self, uint32_t call)
 
 static void add_mark(cutter *self, int64_t time_ns, mark_kind kind, size_t index)
 {
-    *SSC_PUSH(self->scratch, self->marks) = (mark){{time_ns, time_ns}, kind, (uint32_t)index};
+    *SSC_PUSH(self->scratch, self->marks) = (mark){time_ns, kind, (uint32_t)index};
 }
 
 /* The end as the rank felt it: that of a long gap just before the recorded end, if there is one. */
@@ -159,7 +159,7 @@ static void find_marks(cutter *self)
     }
     if (digest->comms.count)
         mark_issues(self);
-    SSC_SORT_BY_TIME(self->scratch, self->marks);
+    SSC_SORT_BY_INSTANT(self->scratch, self->marks);
 }
 
 /* ---- Segments ---- */
@@ -283,7 +283,7 @@ static void cut_at_sign(cutter *self, sign_of_life sign)
 static void issue(cutter *self, const mark *at)
 {
     ssc_comm *comm = &self->digest->comms.at[at->index];
-    int64_t time_ns = at->time.start_ns;
+    int64_t time_ns = at->time_ns;
     if (comm->follows != SSC_NONE)
         return;
     if (at->kind == COMM_QUEUED)
@@ -298,7 +298,7 @@ static void issue(cutter *self, const mark *at)
 static void end_comm(cutter *self, const mark *at)
 {
     ssc_comm *comm = &self->digest->comms.at[at->index];
-    int64_t time_ns = at->time.start_ns;
+    int64_t time_ns = at->time_ns;
     if (ssc_length_ns(comm->time) == 0)
         issue(self, at);
     *SSC_PUSH(self->scratch, self->unawaited) = comm;
@@ -314,7 +314,7 @@ static void start_step(cutter *self, const mark *at)
 {
     self->ended.count = 0;
     self->step = at->index;
-    self->segment_start_ns = self->alive_ns = at->time.start_ns;
+    self->segment_start_ns = self->alive_ns = at->time_ns;
     self->needs_segment = true;
 }
 
@@ -331,7 +331,7 @@ static void end_step(cutter *self, int64_t time_ns)
 
 static void take(cutter *self, const mark *at)
 {
-    int64_t time_ns = at->time.start_ns;
+    int64_t time_ns = at->time_ns;
     if (self->next_work.time_ns < time_ns)
         settle(self, self->next_work);
     if (at->kind == COMM_ENDS)

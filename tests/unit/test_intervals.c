@@ -101,12 +101,30 @@ static void sorting_is_stable_and_puts_outer_spans_first(void **state)
     }
 }
 
+static void sorting_instants_looks_at_nothing_else(void **state)
+{
+    enum { COUNT = 300 };
+    struct {
+        int64_t time_ns, arrival;
+    } events[COUNT];
+    uint64_t seed = 1;
+    for (int i = 0; i < COUNT; i++) {
+        events[i].time_ns = random_below(&seed, 20);
+        events[i].arrival = i;
+    }
+    ssc_sort_by_instant(*state, events, COUNT, sizeof *events);
+    for (int i = 1; i < COUNT; i++)
+        assert_true(events[i - 1].time_ns * COUNT + events[i - 1].arrival <
+                    events[i].time_ns * COUNT + events[i].arrival);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(sets_and_unions_hold_the_right_instants),
         TEST(clipping_keeps_what_both_hold),
         TEST(sorting_is_stable_and_puts_outer_spans_first),
+        TEST(sorting_instants_looks_at_nothing_else),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

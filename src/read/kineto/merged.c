@@ -132,12 +132,12 @@ static void deal_host_spans(splitter *self)
                 call->time, copy_track(whole, part, call->track), call->signature};
     }
     SSC_EACH(allocator, whole->allocators) {
-        SSC_EACH(each, allocator->allocations) {
+        SSC_EACH(each, allocator->events) {
             ssc_capture *part = part_of(self, each->track);
             if (part)
                 ssc_capture_allocation(
                     part, allocator->device,
-                    (ssc_allocation){each->event, copy_track(whole, part, each->track), SSC_NONE});
+                    (ssc_allocation){*each, copy_track(whole, part, each->track), SSC_NONE});
         }
     }
     SSC_EACH(call, whole->calls) {

@@ -111,7 +111,7 @@ static void add_event(replay *self, ssc_memory_action action, ssc_snapshot_event
                            SSC_UNKNOWN,
                            ssc_max(0, self->reserved_bytes),
                            is_unknown ? SSC_ORIGIN_OLDER : snapshot->stacks.at[event.stack].origin,
-                           action};
+                           .action = action};
     *SSC_PUSH(self->history.scratch, self->stacks) = event.stack;
 }
 

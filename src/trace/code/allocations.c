@@ -1,5 +1,4 @@
 /* Gives a trace's allocations their operator, function, module, pass and step. */
-#include "base/stats.h"
 #include "trace/code/stacks.h"
 
 #include <inttypes.h>
@@ -17,13 +16,13 @@ typedef struct {
 /* An allocation may have the very time at which its operator ends. */
 static ssc_name operator_at(sweep *self, uint32_t track, int64_t time_ns)
 {
-    const ssc_timeline *timeline = self->tree->timeline;
-    const ssc_spans *host = &timeline->capture->host;
+    const ssc_capture *capture = self->tree->timeline->capture;
+    const ssc_spans *host = &capture->host;
     for (; self->next_span < host->count && host->at[self->next_span].time.start_ns <= time_ns;
          self->next_span++) {
         const ssc_span *span = &host->at[self->next_span], **last = &self->operator_on[span->track];
         if ((!*last || span->time.end_ns > (*last)->time.end_ns) &&
-            strncmp(ssc_span_name(timeline, span), "aten::", strlen("aten::")) == 0)
+            ssc_str_starts(capture->names.entries.at[span->name].key, "aten::"))
             *last = span;
     }
     const ssc_span *around = self->operator_on[track];
@@ -61,18 +60,18 @@ static ssc_memory_origin describe(const sweep *self, ssc_name site, ssc_code_pos
     return origin;
 }
 
-static uint32_t origin_of(sweep *self, const ssc_allocation *allocation)
+static uint32_t origin_of(sweep *self, const ssc_memory_event *event)
 {
     ssc_arena *scratch = self->history.scratch;
     ssc_code_position at = {SSC_NONE, SSC_NONE, .pass = SSC_PASS_UNKNOWN};
-    ssc_name site = allocation->site;
+    ssc_name site = event->origin;
     if (site == SSC_NONE) {
-        at = ssc_position_at(self->stacks, allocation->track, allocation->event.time_ns);
-        site = operator_at(self, allocation->track, allocation->event.time_ns);
+        at = ssc_position_at(self->stacks, event->track, event->time_ns);
+        site = operator_at(self, event->track, event->time_ns);
     }
     ssc_name position = SSC_INTERN_TUPLE(&self->positions, site, at.path, at.module, at.pass);
     if (position == self->origin_of_position.count) {
-        if (allocation->site != SSC_NONE &&
+        if (event->origin != SSC_NONE &&
             strchr(ssc_name_text(&self->tree->timeline->capture->names, site), '/'))
             at = ssc_parse_launcher(self->tree, site, SSC_NONE);
         ssc_memory_origin origin = describe(self, site, at);
@@ -102,51 +101,29 @@ static void add_steps(const ssc_timeline *timeline, ssc_memory_history *history)
     }
 }
 
-static int compare_times(const void *a, const void *b)
-{
-    const ssc_allocation *x = a, *y = b;
-    int order = SSC_COMPARE(x->event.time_ns, y->event.time_ns);
-    return order ? order : SSC_COMPARE(x->event.origin, y->event.origin);
-}
-
 static void digest_allocator(ssc_frame_tree *tree, ssc_traced_allocator *traced)
 {
     ssc_timeline *timeline = tree->timeline;
     ssc_arena *scratch = ssc_arena_child(tree->arena);
+    SSC_SORT_BY_INSTANT(scratch, traced->events);
     sweep self = {tree,
-                  {.scratch = scratch},
+                  {scratch, .events = traced->events},
                   ssc_stacks_new(tree, scratch, false),
                   SSC_NEW(scratch, const ssc_span *, timeline->capture->tracks.count),
                   .positions.arena = scratch,
                   .origins.arena = scratch};
     *SSC_PUSH(scratch, self.history.origins) = (ssc_memory_origin){.site = "(before the capture)"};
-    /* Until they have an origin, that keeps the file's order. */
-    bool is_in_order = true;
-    for (uint32_t i = 0; i < traced->allocations.count; i++) {
-        traced->allocations.at[i].event.origin = i;
-        is_in_order &=
-            i == 0 || compare_times(&traced->allocations.at[i - 1], &traced->allocations.at[i]) < 0;
-    }
-    if (!is_in_order)
-        SSC_SORT(traced->allocations, compare_times);
-    SSC_RESERVE(scratch, self.history.events, traced->allocations.count);
-    SSC_EACH(allocation, traced->allocations) {
-        allocation->event.origin =
-            allocation->event.action == SSC_MEMORY_FREE ? 0 : origin_of(&self, allocation);
-        *SSC_PUSH(scratch, self.history.events) = allocation->event;
-    }
+    SSC_EACH(event, self.history.events)
+        event->origin = event->action == SSC_MEMORY_FREE ? 0 : origin_of(&self, event);
     add_steps(timeline, &self.history);
 
     ssc_allocator kept = ssc_unknown_allocator(timeline->digest->source, traced->device);
     kept.capacity_bytes = traced->capacity_bytes;
-    kept.basis = traced->allocations.at->event.live_bytes != SSC_UNKNOWN ? SSC_FROM_HISTORY
-                                                                         : SSC_FROM_CHANGES;
+    kept.basis = traced->events.at->live_bytes != SSC_UNKNOWN ? SSC_FROM_HISTORY : SSC_FROM_CHANGES;
     ssc_digest_history(timeline->arena, &self.history, &kept);
     kept.peak_allocated_bytes = kept.basis == SSC_FROM_HISTORY ? kept.peak_bytes : SSC_UNKNOWN;
     kept.end_reserved_bytes = SSC_LAST(self.history.events).reserved_bytes;
     *SSC_PUSH(timeline->arena, timeline->digest->allocators) = kept;
-    for (size_t i = 0; i < traced->allocations.count; i++)
-        traced->allocations.at[i].event.live_bytes = self.history.events.at[i].live_bytes;
     ssc_arena_free(scratch);
 }
 

@@ -18,7 +18,8 @@ typedef struct {
     int64_t bytes;   /* from 0 to SSC_MOST_BYTES */
     int64_t live_bytes, reserved_bytes; /* after it; SSC_UNKNOWN if the file does not say */
     uint32_t origin;
-    uint32_t action;
+    uint32_t action : 2;
+    uint32_t track : 30; /* in a trace */
 } ssc_memory_event;
 typedef SSC_VEC(ssc_memory_event) ssc_memory_events;
 

@@ -36,24 +36,24 @@ static ssc_memory_sample_list choose_samples(ssc_arena *arena, const ssc_memory_
     return samples;
 }
 
-/* The first that is taken after that event, or at it. */
-static size_t sample_from(const ssc_memory_sample_list *samples, uint32_t event)
+/* For each event, and for one past them: the first sample that is taken at it or later. */
+static const uint16_t *index_samples(const ssc_memory_history *history,
+                                     const ssc_memory_sample_list *samples)
 {
-    size_t low = 0, high = samples->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (samples->at[middle].event < event)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    uint16_t *sample_from = SSC_NEW(history->scratch, uint16_t, history->events.count + 1);
+    size_t event = 0;
+    for (size_t i = 0; i < samples->count; i++)
+        while (event <= samples->at[i].event)
+            sample_from[event++] = (uint16_t)i;
+    sample_from[event] = (uint16_t)samples->count;
+    return sample_from;
 }
 
 typedef struct {
     double bytes; /* first, for sorting */
     const char *site;
     double area; /* under its curve, over the curve's height */
+    ssc_byte_level_list levels;
 } candidate;
 
 /* The steadiest lie lowest, so that the others ride on a flat base. */
@@ -72,7 +72,8 @@ static int compare_sizes(const void *a, const void *b)
 
 static ssc_byte_level_list trace_site(ssc_arena *arena, const ssc_memory_history *history,
                                       const ssc_blocks *blocks,
-                                      const ssc_memory_sample_list *samples, const char *site)
+                                      const ssc_memory_sample_list *samples,
+                                      const uint16_t *sample_from, const char *site)
 {
     bool *is_own = SSC_NEW(history->scratch, bool, history->origins.count);
     for (size_t i = 0; i < history->origins.count; i++)
@@ -81,8 +82,9 @@ static ssc_byte_level_list trace_site(ssc_arena *arena, const ssc_memory_history
     double *changes = SSC_NEW(history->scratch, double, samples->count + 1), sum = 0;
     SSC_EACH(block, *blocks) {
         if (is_own[block->origin] != is_own[0]) {
-            changes[sample_from(samples, block->born)] += (double)block->bytes;
-            changes[sample_from(samples, block->died)] -= (double)block->bytes;
+            changes[sample_from[block->born]] += (double)block->bytes;
+            changes[sample_from[ssc_min(block->died, (int64_t)history->events.count)]] -=
+                (double)block->bytes;
         }
     }
     ssc_byte_level_list levels = {0};
@@ -113,11 +115,12 @@ void ssc_sample_history(ssc_arena *arena, const ssc_memory_history *history,
     while (all.count > MOST_BANDS ||
            (all.count && SSC_LAST(all).bytes < (double)allocator->peak_bytes / 200))
         all.count--;
+    const uint16_t *sample_from = index_samples(history, &allocator->samples);
     SSC_EACH(each, all) {
-        ssc_byte_level_list levels =
-            trace_site(history->scratch, history, blocks, &allocator->samples, each->site);
+        each->levels =
+            trace_site(arena, history, blocks, &allocator->samples, sample_from, each->site);
         double sum = 0, most = 1;
-        SSC_EACH(level, levels) {
+        SSC_EACH(level, each->levels) {
             sum += *level;
             most = fmax(most, *level);
         }
@@ -125,6 +128,5 @@ void ssc_sample_history(ssc_arena *arena, const ssc_memory_history *history,
     }
     SSC_SORT(all, compare_steadiness);
     SSC_EACH(each, all)
-        *SSC_PUSH(arena, allocator->bands) = (ssc_memory_band){
-            each->site, trace_site(arena, history, blocks, &allocator->samples, each->site)};
+        *SSC_PUSH(arena, allocator->bands) = (ssc_memory_band){each->site, each->levels};
 }
