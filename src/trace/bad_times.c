@@ -54,14 +54,20 @@ static void lose(ssc_timeline *timeline, const ssc_span *work)
     *SSC_PUSH(timeline->scratch, timeline->lost_links) = work->link;
 }
 
-static void keep_plausible(ssc_timeline *timeline, ssc_spans *spans, plausible_times plausible)
+/* Returns the hull of those that are kept. */
+static ssc_interval keep_plausible(ssc_timeline *timeline, ssc_spans *spans,
+                                   plausible_times plausible)
 {
     bool is_work = spans == &timeline->capture->work;
     size_t kept = 0;
+    ssc_interval hull = SSC_NO_TIME;
     SSC_EACH(span, *spans) {
         bool is_untimed = span->time.start_ns == 0 && span->time.end_ns == 0 && is_work;
         if (is_plausible(plausible, span->time) && !is_untimed) {
-            spans->at[kept++] = *span;
+            hull = ssc_hull(hull, span->time);
+            if (span != &spans->at[kept])
+                spans->at[kept] = *span;
+            kept++;
             continue;
         }
         if (is_work)
@@ -76,6 +82,7 @@ static void keep_plausible(ssc_timeline *timeline, ssc_spans *spans, plausible_t
                      ssc_span_name(timeline, span));
     }
     spans->count = kept;
+    return hull;
 }
 
 static ssc_interval hull_of(const ssc_spans *spans, ssc_interval hull)
@@ -137,9 +144,8 @@ static ssc_interval clean_host(ssc_timeline *timeline)
         capture->host.count > capture->calls.count ? &capture->host : &capture->calls;
     if (larger->count) {
         plausible_times plausible = plausible_near(capture, larger);
-        keep_plausible(timeline, &capture->host, plausible);
-        keep_plausible(timeline, &capture->calls, plausible);
-        host = hull_of(&capture->host, hull_of(&capture->calls, host));
+        host = keep_plausible(timeline, &capture->host, plausible);
+        host = ssc_hull(host, keep_plausible(timeline, &capture->calls, plausible));
         if (ssc_has_time(capture->recording) && is_plausible(plausible, capture->recording))
             host = ssc_hull(host, capture->recording);
     }

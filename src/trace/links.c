@@ -87,44 +87,54 @@ static void find_callers(ssc_timeline *timeline, const surroundings *found)
 /* The first call with each link. An ssc_map would repeat the links, at four times the size. */
 typedef struct {
     const ssc_spans *calls;
-    uint32_t *slots; /* open addressing; a call's index plus one, or 0 */
-    size_t slot_count;
+    /* Open addressing. The bits of `mask` hold a call's index plus one, or 0. The others are of its
+     * link's hash, which spares a look at most calls that have another link. */
+    uint32_t *slots;
+    uint32_t mask;
     bool has_repeats;
 } call_index;
+
+static uint32_t hash_of(uint64_t number)
+{
+    return (uint32_t)(number * UINT64_C(0x9E3779B97F4A7C15) >> 32);
+}
 
 /* Links are counters, and are looked up nearly in order. So neighbours get neighbouring slots, and
  * take the same leap if theirs are full, which keeps the search in the processor's cache. */
 static uint32_t *slot_of(const call_index *index, int64_t link)
 {
-    size_t mask = index->slot_count - 1, i = (size_t)link & mask;
-    size_t leap = (size_t)(((uint64_t)link >> 8) * UINT64_C(0x9E3779B97F4A7C15) >> 32) | 257;
-    while (index->slots[i] && index->calls->at[index->slots[i] - 1].link != link)
-        i = (i + leap) & mask;
-    return &index->slots[i];
+    uint32_t mask = index->mask, hash = hash_of((uint64_t)link);
+    for (uint32_t i = (uint32_t)link;; i += hash_of((uint64_t)link >> 8) | 257) {
+        uint32_t *slot = &index->slots[i & mask];
+        if (*slot == 0 ||
+            ((*slot ^ hash) <= mask && index->calls->at[(*slot & mask) - 1].link == link))
+            return slot;
+    }
 }
 
 /* SSC_NONE if there is none. */
 static uint32_t first_call(const call_index *index, int64_t link)
 {
-    return *slot_of(index, link) - 1;
+    return (*slot_of(index, link) & index->mask) - 1;
 }
 
 static call_index index_calls(ssc_timeline *timeline, ssc_arena *arena)
 {
     const ssc_spans *calls = &timeline->capture->calls;
-    call_index index = {.calls = calls, .slot_count = 1};
-    while (index.slot_count <= 2 * calls->count)
-        index.slot_count *= 2;
-    index.slots = SSC_NEW(arena, uint32_t, index.slot_count);
+    call_index index = {.calls = calls};
+    while (index.mask < 2 * calls->count && index.mask < UINT32_MAX)
+        index.mask = 2 * index.mask + 1;
+    index.slots = SSC_NEW(arena, uint32_t, (size_t)index.mask + 1);
     for (uint32_t i = 0; i < calls->count; i++) {
+        int64_t link = calls->at[i].link;
         timeline->call_facts[i] =
             (ssc_call_facts){.step = SSC_NONE, .ready_ns = calls->at[i].time.end_ns};
-        if (calls->at[i].link == SSC_UNKNOWN)
+        if (link == SSC_UNKNOWN)
             continue;
-        uint32_t *slot = slot_of(&index, calls->at[i].link);
+        uint32_t *slot = slot_of(&index, link);
         index.has_repeats |= *slot != 0;
         if (*slot == 0)
-            *slot = i + 1;
+            *slot = (hash_of((uint64_t)link) & ~index.mask) | (i + 1);
     }
     return index;
 }

@@ -122,7 +122,6 @@ struct ssc_stacks {
     ssc_frame_tree *tree;
     ssc_arena *arena;
     thread *threads; /* for each track */
-    bool has_calls;
     size_t next_span, next_stack_span, next_call, next_marker;
     int64_t next_start_ns;
     uint32_t backward_track;                    /* the latest; or SSC_NONE */
@@ -135,7 +134,7 @@ ssc_stacks *ssc_stacks_new(ssc_frame_tree *tree, ssc_arena *arena, bool has_call
     ssc_stacks stacks = {tree,
                          arena,
                          SSC_NEW(arena, thread, track_count),
-                         has_calls,
+                         .next_call = has_calls ? 0 : tree->timeline->capture->calls.count,
                          .next_start_ns = INT64_MIN,
                          .backward_track = SSC_NONE,
                          .module_of_sequence.arena = arena,
@@ -145,7 +144,7 @@ ssc_stacks *ssc_stacks_new(ssc_frame_tree *tree, ssc_arena *arena, bool has_call
     return SSC_KEEP(arena, stacks);
 }
 
-static void close_ended(thread *own, int64_t now_ns)
+static inline void close_ended(thread *own, int64_t now_ns)
 {
     size_t kept = own->open.count;
     while (kept && own->open.at[kept - 1].first_end_ns <= now_ns)
@@ -168,8 +167,8 @@ static void close_ended(thread *own, int64_t now_ns)
 }
 
 /* NULL if it would lie too deep. */
-static open_span *push(ssc_stacks *self, uint32_t track, ssc_interval time, ssc_frame_kind kind,
-                       ssc_name name)
+static inline open_span *push(ssc_stacks *self, uint32_t track, ssc_interval time,
+                              ssc_frame_kind kind, ssc_name name)
 {
     thread *own = &self->threads[track];
     close_ended(own, time.start_ns);
@@ -278,11 +277,14 @@ static bool is_vendors_operator(ssc_stacks *self, const ssc_span *span)
 static void open_host_span(ssc_stacks *self, const ssc_span *span)
 {
     const ssc_frame_tree *tree = self->tree;
-    const char *name = ssc_role_computes(span->role) ? "" : ssc_span_name(tree->timeline, span);
+    if (ssc_role_computes(span->role)) {
+        open_operator(self, span);
+        return;
+    }
+    const char *name = ssc_span_name(tree->timeline, span);
     bool is_label = span->role == SSC_ROLE_LABEL || span->role == SSC_ROLE_STEP ||
                     span->role == SSC_ROLE_INPUT || span->role == SSC_ROLE_COMPILE ||
-                    span->role == SSC_ROLE_OPTIMIZER ||
-                    (*name && !strstr(name, "::") && strchr(name, ':'));
+                    span->role == SSC_ROLE_OPTIMIZER || (!strstr(name, "::") && strchr(name, ':'));
     if (!is_label || is_vendors_operator(self, span)) {
         open_operator(self, span);
         return;
@@ -302,32 +304,40 @@ static bool comes_first(ssc_interval a, ssc_interval b)
     return a.start_ns < b.start_ns || (a.start_ns == b.start_ns && a.end_ns >= b.end_ns);
 }
 
+#define TIME_AT(spans, index) ((index) < (spans).count ? (spans).at[index].time : SSC_NO_TIME)
+
+/* Moves on to a long call. */
+static ssc_interval coming_call(ssc_stacks *self)
+{
+    const ssc_spans *calls = &self->tree->timeline->capture->calls;
+    while (self->next_call < calls->count &&
+           ssc_length_ns(calls->at[self->next_call].time) < SSC_LONG_GAP_NS)
+        self->next_call++;
+    return TIME_AT(*calls, self->next_call);
+}
+
 static void advance(ssc_stacks *self, int64_t now_ns)
 {
+    if (self->next_start_ns > now_ns)
+        return;
     const ssc_capture *capture = self->tree->timeline->capture;
-    while (self->next_start_ns <= now_ns) {
-        size_t call_count = self->has_calls ? capture->calls.count : 0;
-        while (self->next_call < call_count &&
-               ssc_length_ns(capture->calls.at[self->next_call].time) < SSC_LONG_GAP_NS)
-            self->next_call++;
-        ssc_interval outer = self->next_stack_span < capture->stack_spans.count
-                                 ? capture->stack_spans.at[self->next_stack_span].time
-                                 : SSC_NO_TIME;
-        ssc_interval middle = self->next_span < capture->host.count
-                                  ? capture->host.at[self->next_span].time
-                                  : SSC_NO_TIME;
-        ssc_interval inner =
-            self->next_call < call_count ? capture->calls.at[self->next_call].time : SSC_NO_TIME;
+    ssc_interval outer = TIME_AT(capture->stack_spans, self->next_stack_span);
+    ssc_interval middle = TIME_AT(capture->host, self->next_span);
+    ssc_interval inner = coming_call(self);
+    for (;;) {
         self->next_start_ns = ssc_min(outer.start_ns, ssc_min(middle.start_ns, inner.start_ns));
         if (self->next_start_ns > now_ns)
-            break;
+            return;
         if (comes_first(outer, middle) && comes_first(outer, inner)) {
             open_stack_span(self, &capture->stack_spans.at[self->next_stack_span++]);
+            outer = TIME_AT(capture->stack_spans, self->next_stack_span);
         } else if (comes_first(middle, inner)) {
             open_host_span(self, &capture->host.at[self->next_span++]);
+            middle = TIME_AT(capture->host, self->next_span);
         } else {
             const ssc_span *call = &capture->calls.at[self->next_call++];
             push(self, call->track, inner, SSC_FRAME_OPERATOR, call->name);
+            inner = coming_call(self);
         }
     }
 }
