@@ -25,8 +25,14 @@ static void on_event(ssc_chrome *chrome, const ssc_chrome_event *event)
                                      event->ts,       event->dur,  event->arg[0]};
     for (size_t i = 0; i < SSC_COUNT(fields); i++)
         mix_nodes(chrome->context, fields[i]);
-    int64_t numbers[] = {event->phase, event->start_ns, event->duration_ns};
+    int64_t numbers[] = {event->phase, event->kind, event->start_ns, event->duration_ns};
     mix(chrome->context, numbers, sizeof numbers);
+}
+
+static uint32_t kind_of(ssc_chrome *chrome, ssc_str category)
+{
+    (void)chrome;
+    return (uint32_t)XXH3_64bits(category.at, category.size);
 }
 
 static void on_value(ssc_chrome *chrome, const char *key, const ssc_json_node *value)
@@ -44,6 +50,7 @@ chrome_outcome read_chrome_outcome(ssc_arena *parent, const char *path, ssc_chro
         return (chrome_outcome){0};
     uint64_t hash = 0;
     chrome.on_event = on_event;
+    chrome.kind_of = kind_of;
     chrome.on_value = on_value;
     chrome.keys = (const char *const[]){"distributedInfo", NULL};
     chrome.arg_keys[0] = "correlation";

@@ -207,6 +207,49 @@ static void shapes_are_learnt_anew_in_a_long_trace(void **state)
     assert_true(fast.matched_count > EVENTS - 100);
 }
 
+/* The fast path scans only a little ahead of itself. */
+static void long_values_outrun_the_scanner(void **state)
+{
+    enum { EVENTS = 400 };
+    ssc_text text = {.arena = *state};
+    uint64_t seed = 1;
+    for (int i = 0; i < EVENTS; i++) {
+        int digits = (int)random_below(&seed, 9000), letters = (int)random_below(&seed, 9000);
+        ssc_text_printf(&text, "%c{\"ph\":\"X\",\"args\":{\"a\":[1%0*d,\"\"]},\"name\":\"%*s\"}",
+                        i ? ',' : '[', digits, 0, letters, i % 50 == 49 ? "\t" : "x");
+    }
+    chrome_outcome fast = expect_agreement(*state, file_of(text), (ssc_chrome){0});
+    assert_int_equal(fast.event_count, EVENTS);
+    assert_true(fast.matched_count > EVENTS / 2);
+}
+
+static void only_sound_arrays_fit_a_shape(void **state)
+{
+    static const char *const arrays[] = {"[[1, 2], [], [\"a\"]]",
+                                         "[1,]",
+                                         "[1, ]",
+                                         "[,1]",
+                                         "[1 2]",
+                                         "[[1][2]]",
+                                         "[1]]",
+                                         "[[1]",
+                                         "[1\"a\"]",
+                                         "[\"a\"1]",
+                                         "[1x]",
+                                         "[1.]",
+                                         "[\"\t\"]",
+                                         "[[[[[[[[[[1]]]]]]]]]]",
+                                         "7"};
+    for (size_t i = 0; i < SSC_COUNT(arrays); i++) {
+        const char *values[] = {"[1]", "[2, 3]", "[4]", arrays[i], "[5]", "[6]"};
+        ssc_text text = {.arena = *state};
+        for (size_t k = 0; k < SSC_COUNT(values); k++)
+            ssc_text_printf(&text, "%c{\"ph\":\"X\",\"args\":{\"a\":%s}}", k ? ',' : '[',
+                            values[k]);
+        assert_true(expect_agreement(*state, file_of(text), (ssc_chrome){0}).matched_count > 0);
+    }
+}
+
 static void records_without_a_common_shape_are_all_read(void **state)
 {
     enum { EVENTS = 1000 };
@@ -225,6 +268,8 @@ int main(void)
         TEST(public_profiles_are_read_alike),
         TEST(damaged_traces_are_read_alike),
         TEST(shapes_are_learnt_anew_in_a_long_trace),
+        TEST(long_values_outrun_the_scanner),
+        TEST(only_sound_arrays_fit_a_shape),
         TEST(records_without_a_common_shape_are_all_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

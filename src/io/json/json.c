@@ -42,11 +42,23 @@ __attribute__((noinline)) static bool slide(ssc_json *json)
 
     /* A zero is both a stop and ink, so every search ends at the padding. */
     memset(json->window.at + json->window.count, 0, PADDING_BYTES);
-    size_t blocks = (json->window.count + PADDING_BYTES) / SSC_SCAN_BLOCK_BYTES;
-    SSC_RESERVE(json->arena, json->stops, blocks);
-    SSC_RESERVE(json->arena, json->ink, blocks);
-    json->scan(json->window.at, blocks, json->stops.at, json->ink.at);
+    json->scanned_bytes = 0;
     return true;
+}
+
+void ssc_json_scan(ssc_json *json, size_t size_bytes)
+{
+    size_t all = (json->window.count + PADDING_BYTES) / SSC_SCAN_BLOCK_BYTES;
+    size_t first = json->scanned_bytes / SSC_SCAN_BLOCK_BYTES;
+    size_t end = size_bytes < json->window.count ? size_bytes / SSC_SCAN_BLOCK_BYTES : all;
+    if (end <= first)
+        return;
+    SSC_RESERVE(json->arena, json->stops, all + 1);
+    SSC_RESERVE(json->arena, json->ink, all);
+    json->scan(json->window.at + json->scanned_bytes, end - first, json->stops.at + first,
+               json->ink.at + first);
+    json->stops.at[end] = UINT64_MAX;
+    json->scanned_bytes = end * SSC_SCAN_BLOCK_BYTES;
 }
 
 ssc_json *ssc_json_open_with(ssc_arena *arena, ssc_source *source, ssc_scan_fn *scan,
@@ -91,8 +103,10 @@ void ssc_json_advance(ssc_json *json, size_t size_bytes)
 int ssc_json_peek(ssc_json *json)
 {
     do {
-        if ((unsigned char)json->window.at[json->at] <= ' ')
+        if ((unsigned char)json->window.at[json->at] <= ' ') {
+            ssc_json_scan_all(json);
             json->at = ssc_next_bit(json->ink.at, json->at);
+        }
         if (json->at < json->window.count)
             return (unsigned char)json->window.at[json->at];
     } while (slide(json));

@@ -66,6 +66,7 @@ typedef struct {
     ssc_loan window; /* in `buffer`, unless the source lent it; zeros follow the text */
     SSC_VEC(char) buffer;
     SSC_VEC(uint64_t) stops, ink;
+    size_t scanned_bytes;  /* how far those go. The next word of `stops` is all ones */
     size_t at;             /* the next byte of the window */
     size_t window_bytes;   /* what `buffer` holds; grows for a larger record */
     uint64_t passed_bytes; /* before the window */
@@ -159,13 +160,28 @@ static inline int64_t ssc_json_us_as_ns(const ssc_json_node *node)
                                                : SSC_UNKNOWN;
 }
 
+/* The rare half of ssc_json_text(). */
+ssc_str ssc_json_unescape(ssc_json *json, const ssc_json_node *node);
+
 /* Like ssc_json_raw(), with a string's escapes resolved. Valid until the next call. */
-ssc_str ssc_json_text(ssc_json *json, const ssc_json_node *node);
+static inline ssc_str ssc_json_text(ssc_json *json, const ssc_json_node *node)
+{
+    return SSC_UNLIKELY(node && node->escaped) ? ssc_json_unescape(json, node) : ssc_json_raw(node);
+}
 
 /* Appends `text` to `copy` so that nodes may point into it, and returns where it starts. */
 const char *ssc_json_copy_padded(ssc_text *copy, ssc_str text);
 
 /* ---- Within the reader ---- */
+
+/* Extends the bitmaps over the window's first `size_bytes`, or all of it and its padding. */
+void ssc_json_scan(ssc_json *json, size_t size_bytes);
+
+static inline void ssc_json_scan_all(ssc_json *json)
+{
+    if (SSC_UNLIKELY(json->scanned_bytes <= json->window.count))
+        ssc_json_scan(json, SIZE_MAX);
+}
 
 /* Parses the value at a place in the window, `depth` levels down in a record. Returns where it
  * ends, or 0 with json->failed_at set. */

@@ -138,9 +138,9 @@ static bool is_properly_escaped(ssc_str text)
     return true;
 }
 
-ssc_str ssc_json_text(ssc_json *json, const ssc_json_node *node)
+ssc_str ssc_json_unescape(ssc_json *json, const ssc_json_node *node)
 {
-    if (SSC_LIKELY(!node || !node->escaped) || !is_properly_escaped(node->text))
+    if (!is_properly_escaped(node->text))
         return ssc_json_raw(node);
     ssc_text *out = &json->unescaped;
     out->count = 0;
@@ -336,6 +336,7 @@ static size_t parse_container(ssc_json *json, size_t at, int depth)
 
 size_t ssc_json_parse_at(ssc_json *json, size_t at, int depth)
 {
+    ssc_json_scan_all(json);
     json->nodes.count = 0;
     json->repairs = 0;
     SSC_RESERVE(json->arena, json->nodes, 1);

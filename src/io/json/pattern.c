@@ -98,18 +98,19 @@ static void compile(ssc_pattern *pattern)
 
 /* ---- The first record ---- */
 
-static ssc_variety first_variety(const ssc_json_node *node, const char *tag_key)
+static ssc_variety first_variety(const ssc_json_node *node, const char *const *tag_keys)
 {
+    for (; *tag_keys; tag_keys++)
+        if (ssc_str_is(node->key, *tag_keys))
+            return SSC_VARIES_NOT;
     if (node->node_count > 1)
         return SSC_VARIES_WITHIN;
-    if (ssc_str_is(node->key, tag_key))
-        return SSC_VARIES_NOT;
     return node->text.size > LONGEST_FIXED_VALUE_BYTES ? SSC_VARIES_FREELY : SSC_VARIES_IN_DIGITS;
 }
 
 /* `text` is what the sample is a copy of. */
 static void add_node(ssc_pattern *pattern, const ssc_json_node *node, ssc_str text,
-                     const char *tag_key, uint8_t depth)
+                     const char *const *tag_keys, uint8_t depth, bool is_in_tag)
 {
     ssc_arena *arena = pattern->sample.arena;
     ssc_json_node copy = *node;
@@ -117,18 +118,19 @@ static void add_node(ssc_pattern *pattern, const ssc_json_node *node, ssc_str te
     copy.text.at = pattern->sample.at + (node->text.at - text.at);
     *SSC_PUSH(arena, pattern->nodes) = copy;
     *SSC_PUSH(arena, pattern->sample_texts) = copy.text;
-    *SSC_PUSH(arena, pattern->traits) = (ssc_node_trait){first_variety(node, tag_key), depth};
+    ssc_variety variety = is_in_tag ? SSC_VARIES_NOT : first_variety(node, tag_keys);
+    *SSC_PUSH(arena, pattern->traits) = (ssc_node_trait){variety, depth};
     SSC_JSON_EACH(member, node)
-        add_node(pattern, member, text, tag_key, depth + 1);
+        add_node(pattern, member, text, tag_keys, depth + 1, variety == SSC_VARIES_NOT);
 }
 
 void ssc_pattern_start(ssc_pattern *pattern, const ssc_json_node *record, ssc_str text,
-                       const char *tag_key)
+                       const char *const *tag_keys)
 {
     pattern->sample.count = 0;
     pattern->nodes.count = pattern->sample_texts.count = pattern->traits.count = 0;
     ssc_json_copy_padded(&pattern->sample, text);
-    add_node(pattern, record, text, tag_key, 0);
+    add_node(pattern, record, text, tag_keys, 0, false);
     compile(pattern);
 }
 

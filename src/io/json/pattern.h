@@ -1,4 +1,4 @@
-/* One shape of record, and the pattern that it is compiled to. See json_shape.h. */
+/* One shape of record, and the pattern that it is compiled to. See shape.h. */
 #ifndef SSC_IO_JSON_PATTERN_H
 #define SSC_IO_JSON_PATTERN_H
 
@@ -53,7 +53,7 @@ typedef struct {
 
 /* Starts afresh from a record, whose text and separator are `text`. */
 void ssc_pattern_start(ssc_pattern *pattern, const ssc_json_node *record, ssc_str text,
-                       const char *tag_key);
+                       const char *const *tag_keys);
 
 /* If only its values set the record apart, loosens the pattern to fit it and returns true. */
 bool ssc_pattern_admit(ssc_pattern *pattern, const ssc_json_node *record, ssc_str text);

@@ -43,12 +43,16 @@ static void scan_sse2(const char *text, size_t block_count, uint64_t *stops, uin
     }
 }
 
+/* The four spaces differ in their low four bits, so a shuffle looks them up. */
+static __m128i spaces_by_low_bits(void)
+{
+    return _mm_setr_epi8(' ', 0, 0, 0, 0, 0, 0, 0, 0, '\t', '\n', 0, 0, '\r', 0, 0);
+}
+
 __attribute__((target("avx2"))) static void scan_avx2(const char *text, size_t block_count,
                                                       uint64_t *stops, uint64_t *ink)
 {
-    /* The four spaces differ in their low four bits, so a shuffle looks them up. */
-    const __m256i spaces = _mm256_broadcastsi128_si256(
-        _mm_setr_epi8(' ', 0, 0, 0, 0, 0, 0, 0, 0, '\t', '\n', 0, 0, '\r', 0, 0));
+    const __m256i spaces = _mm256_broadcastsi128_si256(spaces_by_low_bits());
     for (size_t block = 0; block < block_count; block++) {
         uint64_t stop_bits = 0, space_bits = 0;
         for (int bit = 0; bit < SSC_SCAN_BLOCK_BYTES; bit += 32, text += 32) {
@@ -62,6 +66,19 @@ __attribute__((target("avx2"))) static void scan_avx2(const char *text, size_t b
         }
         stops[block] = stop_bits;
         ink[block] = ~space_bits;
+    }
+}
+
+__attribute__((target("avx512bw"))) static void scan_avx512(const char *text, size_t block_count,
+                                                            uint64_t *stops, uint64_t *ink)
+{
+    const __m512i spaces = _mm512_broadcast_i32x4(spaces_by_low_bits());
+    for (size_t block = 0; block < block_count; block++, text += SSC_SCAN_BLOCK_BYTES) {
+        __m512i bytes = _mm512_loadu_si512(text);
+        stops[block] = _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8('"')) |
+                       _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8('\\')) |
+                       _mm512_cmplt_epi8_mask(bytes, _mm512_set1_epi8(' '));
+        ink[block] = _mm512_cmpneq_epi8_mask(bytes, _mm512_shuffle_epi8(spaces, bytes));
     }
 }
 
@@ -103,6 +120,7 @@ const ssc_scanner *ssc_scanners(size_t *count)
 {
     static const ssc_scanner scanners[] = {
 #if defined(__x86_64__)
+        {"AVX-512", scan_avx512},
         {"AVX2", scan_avx2},
         {"SSE2", scan_sse2},
 #elif defined(__aarch64__)
@@ -112,7 +130,9 @@ const ssc_scanner *ssc_scanners(size_t *count)
     };
     size_t unusable = 0;
 #if defined(__x86_64__)
-    unusable = !__builtin_cpu_supports("avx2");
+    /* Processors from before VBMI2 slow their clock for wide vectors. */
+    bool has_avx512 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi2");
+    unusable = has_avx512 ? 0 : __builtin_cpu_supports("avx2") ? 1 : 2;
 #endif
     *count = SSC_COUNT(scanners) - unusable;
     return scanners + unusable;

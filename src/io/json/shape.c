@@ -15,6 +15,11 @@ enum {
     /* Text that keeps missing is left to the parser for the rest of the round. */
     FREE_MISSES = 256,
     HITS_PER_MISS = 4,
+    /* The text may lie in the cache of the core that inflated it. So it is fetched, scanned and
+     * matched in one pass, each a little behind the other. */
+    SCAN_STEP_BYTES = 2048,
+    PREFETCH_BYTES = 3 * SCAN_STEP_BYTES,
+    DEEPEST_PLAIN_ARRAY = 8,
 };
 
 typedef struct {
@@ -25,19 +30,19 @@ typedef struct {
 struct ssc_shapes {
     ssc_json *json;
     int kept_depth;
-    const char *tag_key;
+    const char *const *tag_keys;
     uint32_t hits, misses; /* in this round */
     uint32_t count, latest;
     const char *hole_ends[1 + SSC_MOST_SHAPE_NODES]; /* of the latest match, after its start */
     shape at[SSC_MOST_SHAPES];
 };
 
-ssc_shapes *ssc_shapes_new(ssc_json *json, int kept_depth, const char *tag_key)
+ssc_shapes *ssc_shapes_new(ssc_json *json, int kept_depth, const char *const *tag_keys)
 {
     ssc_shapes *shapes = SSC_NEW(json->arena, ssc_shapes, 1);
     shapes->json = json;
     shapes->kept_depth = kept_depth;
-    shapes->tag_key = tag_key;
+    shapes->tag_keys = tag_keys;
     return shapes;
 }
 
@@ -59,7 +64,43 @@ static inline ssc_byte_block misfits(const ssc_stretch *stretch, const char *tex
            stretch->limit[half];
 }
 
-/* Asks the parser about an array, an escape, an exponent and the like. */
+/* `at` is after the opening quote. Returns the closing one, if nothing between needs a look. */
+static inline size_t skip_plain_string(ssc_json *json, const char *text, size_t at)
+{
+    if (SSC_UNLIKELY(at + SCAN_STEP_BYTES > json->scanned_bytes))
+        ssc_json_scan(json, at + 2 * (size_t)SCAN_STEP_BYTES);
+    size_t end = ssc_next_bit(json->stops.at, at);
+    return SSC_LIKELY(text[end] == '"') ? end : NO_MATCH;
+}
+
+/* Passes over lists of whole numbers, plain strings and such lists, as tensors' shapes are. */
+static size_t skip_plain_array(ssc_json *json, const char *text, size_t at)
+{
+    for (int depth = 0;; at += 1 + (text[at + 1] == ' ')) {
+        for (; text[at] == '['; at++)
+            depth++;
+        if (depth == 0 || depth > DEEPEST_PLAIN_ARRAY)
+            return NO_MATCH;
+        if (ssc_is_digit(text[at])) {
+            at = ssc_skip_digits(text, at);
+        } else if (text[at] == '"') {
+            if ((at = skip_plain_string(json, text, at + 1)) == NO_MATCH)
+                return NO_MATCH;
+            at++;
+        } else if (text[at] != ']' || text[at - 1] != '[') {
+            return NO_MATCH;
+        }
+        while (text[at] == ']') {
+            at++;
+            if (--depth == 0)
+                return at;
+        }
+        if (text[at] != ',')
+            return NO_MATCH;
+    }
+}
+
+/* Asks the parser about an escape, an exponent and the like. */
 __attribute__((noinline)) static size_t parse_hole(const ssc_shapes *shapes,
                                                    const ssc_stretch *stretch, size_t at)
 {
@@ -83,8 +124,12 @@ static inline size_t skip_hole(const ssc_shapes *shapes, const ssc_stretch *stre
         if (SSC_LIKELY(end > at && (text[end] | 0x20) != 'e'))
             return end;
     } else if (stretch->hole_type == SSC_JSON_STRING && !stretch->hole_is_escaped) {
-        size_t end = ssc_next_bit(shapes->json->stops.at, at);
-        if (SSC_LIKELY(text[end] == '"'))
+        size_t end = skip_plain_string(shapes->json, text, at);
+        if (SSC_LIKELY(end != NO_MATCH))
+            return end;
+    } else if (stretch->hole_type == SSC_JSON_ARRAY && stretch->hole_depth >= shapes->kept_depth) {
+        size_t end = skip_plain_array(shapes->json, text, at);
+        if (SSC_LIKELY(end != NO_MATCH))
             return end;
     }
     return parse_hole(shapes, stretch, at);
@@ -97,6 +142,7 @@ static inline size_t match(ssc_shapes *shapes, const ssc_pattern *pattern, const
     *hole_end++ = text + at;
     const ssc_stretch *stretch = pattern->stretches.at, *end = stretch + pattern->stretches.count;
     do {
+        __builtin_prefetch(text + at + PREFETCH_BYTES);
         if (ssc_any_match(misfits(stretch, text + at, 0) | misfits(stretch, text + at, 1)))
             return NO_MATCH;
         at += stretch->width_bytes;
@@ -124,6 +170,9 @@ uint32_t ssc_shapes_match(ssc_shapes *shapes)
     ssc_json *json = shapes->json;
     if (!is_paying_off(shapes) || shapes->hits + shapes->misses >= RECORDS_PER_ROUND)
         return SSC_NONE;
+    /* A record that the window cuts would go to the parser, which has all the next one scanned. */
+    if (json->window.count - json->at < SCAN_STEP_BYTES)
+        ssc_json_ahead(json, SCAN_STEP_BYTES);
     uint8_t *candidates = shapes->at[shapes->latest].followers;
     for (size_t i = 0; i < shapes->count; i++) {
         uint8_t number = candidates[i];
@@ -167,7 +216,7 @@ static uint32_t add_shape(ssc_shapes *shapes, const ssc_json_node *record, ssc_s
 {
     shape *added = &shapes->at[shapes->count];
     added->pattern.sample.arena = shapes->json->arena;
-    ssc_pattern_start(&added->pattern, record, text, shapes->tag_key);
+    ssc_pattern_start(&added->pattern, record, text, shapes->tag_keys);
     for (size_t i = 0; i < SSC_MOST_SHAPES; i++)
         added->followers[i] = (uint8_t)i;
     return shapes->latest = shapes->count++;

@@ -14,9 +14,9 @@ enum { SSC_MOST_SHAPES = 64 };
 
 typedef struct ssc_shapes ssc_shapes;
 
-/* For the records that `json` parses to `kept_depth`. The value of `tag_key` tells kinds of record
- * apart, so it is the same in all that have one shape. */
-ssc_shapes *ssc_shapes_new(ssc_json *json, int kept_depth, const char *tag_key);
+/* For the records that `json` parses to `kept_depth`. The values of `tag_keys`, which ends with
+ * NULL, tell kinds of record apart, so they are the same in all that have one shape. */
+ssc_shapes *ssc_shapes_new(ssc_json *json, int kept_depth, const char *const *tag_keys);
 
 /* Consumes the next record and the comma after it, if it has a known shape. Returns the number of
  * that shape, or else SSC_NONE. */

@@ -79,17 +79,18 @@ static ssc_chrome_event fields_of(const ssc_json_node *record)
     return event;
 }
 
-static void find_args(const ssc_chrome *chrome, ssc_chrome_event *event)
+static void ask_dialect(ssc_chrome *chrome, ssc_chrome_event *event)
 {
-    for (size_t i = 0; i < SSC_MOST_ARG_KEYS && chrome->arg_keys[i]; i++)
+    if (event->phase == 'X' && chrome->kind_of)
+        event->kind = chrome->kind_of(chrome, ssc_json_raw(event->category));
+    for (size_t i = 0; event->args && i < SSC_MOST_ARG_KEYS && chrome->arg_keys[i]; i++)
         event->arg[i] = ssc_json_get(event->args, chrome->arg_keys[i]);
 }
 
 static ssc_chrome_event event_of(const walker *walk, const ssc_json_node *record)
 {
     ssc_chrome_event event = fields_of(record);
-    if (event.phase == 'X')
-        find_args(walk->chrome, &event);
+    ask_dialect(walk->chrome, &event);
     return event;
 }
 
@@ -123,7 +124,7 @@ static void complete_pair(walker *walk, const ssc_chrome_event *end)
     ssc_chrome_event pair = fields_of(record);
     pair.phase = 'X';
     pair.args = pair.args ? pair.args : end->args;
-    find_args(walk->chrome, &pair);
+    ask_dialect(walk->chrome, &pair);
     pair.start_ns = ssc_json_us_as_ns(pair.ts);
     int64_t end_ns = ssc_json_us_as_ns(end->ts);
     pair.duration_ns = pair.start_ns != SSC_UNKNOWN && end_ns != SSC_UNKNOWN
@@ -405,13 +406,14 @@ static ssc_status explain_no_spans(walker *walk, const ssc_reading *reading, ssc
 
 ssc_status ssc_chrome_read(ssc_chrome *chrome, ssc_reading *reading, ssc_error *error)
 {
+    static const char *const tag_keys[] = {"ph", "cat", NULL};
     ssc_json *json = chrome->json = ssc_json_open(reading->scratch, reading->source);
     json->record_start = "\"ph\"";
     json->outer_key = "traceEvents";
     walker walk = {.chrome = chrome,
                    .json = json,
                    .notes = reading->notes,
-                   .shapes = ssc_shapes_new(json, EVENT_DEPTH, "ph"),
+                   .shapes = ssc_shapes_new(json, EVENT_DEPTH, tag_keys),
                    .event_of_shape = SSC_NEW(reading->scratch, shaped_event, SSC_MOST_SHAPES),
                    .pairs = {.threads = {.arena = reading->scratch}},
                    .is_bare_array = ssc_json_accept(json, '['),

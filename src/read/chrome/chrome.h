@@ -6,16 +6,17 @@
 #include "io/json/json.h"
 #include "read/reader.h"
 
-enum { SSC_MOST_ARG_KEYS = 8 };
+enum { SSC_MOST_ARG_KEYS = 16 };
 
 /* Any field may be NULL. All are valid during the callback only. */
 typedef struct {
     const ssc_json_node *category, *name, *pid, *tid;
     const ssc_json_node *args; /* containers inside it have their text but no members */
     const ssc_json_node *id, *ts, *dur;
-    const ssc_json_node *arg[SSC_MOST_ARG_KEYS]; /* of an X: for each of the dialect's arg_keys */
-    char phase;                                  /* a B and its E arrive as one X, but see below */
-    int64_t start_ns, duration_ns;               /* of an X; SSC_UNKNOWN where unusable */
+    const ssc_json_node *arg[SSC_MOST_ARG_KEYS]; /* for each of the dialect's arg_keys */
+    uint32_t kind;                 /* of an X: what the dialect's kind_of() made of its category */
+    char phase;                    /* a B and its E arrive as one X, but see below */
+    int64_t start_ns, duration_ns; /* of an X; SSC_UNKNOWN where unusable */
 } ssc_chrome_event;
 
 typedef struct ssc_chrome ssc_chrome;
@@ -26,7 +27,8 @@ struct ssc_chrome {
      * before or after the events. */
     void (*on_value)(ssc_chrome *chrome, const char *key, const ssc_json_node *value);
     const char *const *keys;
-    /* Members of args to look up for each X, which is quicker than ssc_json_get(). */
+    /* The next two are optional, and are worked out once for all events of one shape. */
+    uint32_t (*kind_of)(ssc_chrome *chrome, ssc_str category);
     const char *arg_keys[SSC_MOST_ARG_KEYS];
     bool wants_spans_only; /* and instants. Other events are checked and counted, but not handed
                               over */

@@ -64,7 +64,13 @@ enum {
     GROUP_NAME,
     SEQUENCE,
     FORWARD_THREAD,
-    INPUT_DIMS
+    INPUT_DIMS,
+    BYTES,
+    ADDRESS,
+    TOTAL_ALLOCATED,
+    TOTAL_RESERVED,
+    DEVICE_TYPE,
+    DEVICE_ID,
 };
 
 typedef struct {
@@ -82,7 +88,7 @@ typedef struct {
     ssc_capture *capture;
     ssc_json *json;
     ssc_names category_names;
-    ssc_name_cache name_cache, category_cache;
+    ssc_name_cache name_cache;
     SSC_VEC(category) categories;
     SSC_VEC(device_listing) devices;
     recent_track thread, stream;
@@ -93,13 +99,14 @@ typedef struct {
     bool is_past_work; /* the recording's own span has come, and Kineto writes that last */
 } kineto;
 
-static category category_of(kineto *reader, const ssc_chrome_event *event, const char **text)
+static uint32_t number_category(ssc_chrome *chrome, ssc_str text)
 {
-    ssc_name name = ssc_intern_cached(&reader->category_cache, ssc_json_raw(event->category));
-    *text = ssc_name_text(&reader->category_names, name);
+    kineto *reader = chrome->context;
+    ssc_name name = ssc_intern(&reader->category_names, text);
     if (name == reader->categories.count)
-        *SSC_PUSH(reader->capture->arena, reader->categories) = look_up_category(*text);
-    return reader->categories.at[name];
+        *SSC_PUSH(reader->capture->arena, reader->categories) =
+            look_up_category(ssc_name_text(&reader->category_names, name));
+    return name;
 }
 
 static uint32_t track_of(ssc_capture *capture, recent_track *recent, int64_t owner, int64_t id)
@@ -310,26 +317,25 @@ static void add_instant(kineto *reader, const ssc_chrome_event *event)
     bool has_failed = ssc_str_is(name, "[OutOfMemory]");
     if (!has_failed && !ssc_str_is(name, "[memory]"))
         return;
-    const ssc_json_node *args = event->args;
-    int64_t bytes = ssc_json_integer(ssc_json_get(args, "Bytes"));
-    ssc_memory_event happened = {ssc_json_us_as_ns(event->ts),
-                                 has_failed ? SSC_UNKNOWN
-                                            : ssc_json_integer(ssc_json_get(args, "Addr")),
-                                 bytes != SSC_UNKNOWN ? ssc_abs(bytes) : bytes,
-                                 ssc_json_integer(ssc_json_get(args, "Total Allocated")),
-                                 ssc_json_integer(ssc_json_get(args, "Total Reserved")),
-                                 .action = has_failed  ? SSC_MEMORY_FAIL
-                                           : bytes > 0 ? SSC_MEMORY_ALLOCATE
-                                                       : SSC_MEMORY_FREE};
-    bool is_on_host = ssc_json_integer(ssc_json_get(args, "Device Type")) == 0;
-    ssc_capture_allocation(reader->capture,
-                           is_on_host ? SSC_HOST_MEMORY
-                                      : ssc_json_integer(ssc_json_get(args, "Device Id")),
-                           (ssc_allocation){happened, thread_of(reader, event), SSC_NONE});
+    int64_t bytes = ssc_json_integer(event->arg[BYTES]);
+    bool is_on_host = ssc_json_integer(event->arg[DEVICE_TYPE]) == 0;
+    ssc_capture_allocation(
+        reader->capture, is_on_host ? SSC_HOST_MEMORY : ssc_json_integer(event->arg[DEVICE_ID]),
+        (ssc_allocation){{ssc_json_us_as_ns(event->ts),
+                          has_failed ? SSC_UNKNOWN : ssc_json_integer(event->arg[ADDRESS]),
+                          bytes != SSC_UNKNOWN ? ssc_abs(bytes) : bytes,
+                          ssc_json_integer(event->arg[TOTAL_ALLOCATED]),
+                          ssc_json_integer(event->arg[TOTAL_RESERVED]),
+                          .action = has_failed  ? SSC_MEMORY_FAIL
+                                    : bytes > 0 ? SSC_MEMORY_ALLOCATE
+                                                : SSC_MEMORY_FREE},
+                         thread_of(reader, event),
+                         SSC_NONE});
 }
 
-static void report_unknown(kineto *reader, const ssc_chrome_event *event, const char *name)
+static void report_unknown(kineto *reader, const ssc_chrome_event *event)
 {
+    const char *name = ssc_name_text(&reader->category_names, event->kind);
     if (event->arg[STREAM])
         ssc_warn(reader->capture->notes, "device_category_unknown", 1,
                  "device records of an unknown category were not counted as work (first: %s)",
@@ -347,8 +353,7 @@ static void on_event(ssc_chrome *chrome, const ssc_chrome_event *event)
         add_instant(reader, event);
         return;
     }
-    const char *category_name;
-    switch (category_of(reader, event, &category_name)) {
+    switch (reader->categories.at[event->kind]) {
     case OPERATOR:
         add_host_span(reader, event, SSC_ROLE_COMPUTE);
         break;
@@ -382,7 +387,7 @@ static void on_event(ssc_chrome *chrome, const ssc_chrome_event *event)
         reader->is_past_work = reader->capture->work.count > 0;
         break;
     case UNKNOWN_CATEGORY:
-        report_unknown(reader, event, category_name);
+        report_unknown(reader, event);
         break;
     case NOT_WORK:
         break;
@@ -445,12 +450,12 @@ static ssc_status read_kineto(ssc_reading *reading, ssc_error *error)
                      .key.arena = capture->arena,
                      .signature_keys.arena = capture->arena,
                      .name_cache.names = &capture->names,
-                     .category_cache.names = &reader.category_names,
                      .thread.track = SSC_NONE,
                      .stream.track = SSC_NONE};
     ssc_chrome chrome = {.on_event = on_event,
                          .on_value = on_value,
                          .keys = keys,
+                         .kind_of = number_category,
                          .arg_keys = {[CORRELATION] = "correlation",
                                       [DEVICE] = "device",
                                       [STREAM] = "stream",
@@ -458,7 +463,13 @@ static ssc_status read_kineto(ssc_reading *reading, ssc_error *error)
                                       [GROUP_NAME] = "Process Group Name",
                                       [SEQUENCE] = "Sequence number",
                                       [FORWARD_THREAD] = "Fwd thread id",
-                                      [INPUT_DIMS] = "Input Dims"},
+                                      [INPUT_DIMS] = "Input Dims",
+                                      [BYTES] = "Bytes",
+                                      [ADDRESS] = "Addr",
+                                      [TOTAL_ALLOCATED] = "Total Allocated",
+                                      [TOTAL_RESERVED] = "Total Reserved",
+                                      [DEVICE_TYPE] = "Device Type",
+                                      [DEVICE_ID] = "Device Id"},
                          .wants_spans_only = true,
                          .context = &reader};
     SSC_TRY(ssc_chrome_read(&chrome, reading, error));
