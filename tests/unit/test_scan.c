@@ -1,64 +1,66 @@
+/* Each scanner against the plain one. It needs only scan.c and the C library, not even cmocka, so
+ * that scripts/test can build it for another processor. */
 #include "io/json/scan.h"
-#include "support.h"
+
+#include <stdio.h>
+#include <stdlib.h>
 
 enum { BLOCKS = 256, TEXT_BYTES = BLOCKS * SSC_SCAN_BLOCK_BYTES };
 
-static void compare_with_plain(const char *text)
+static void expect(bool holds, const ssc_scanner *scanner, const char *claim)
 {
-    size_t count;
-    const ssc_scanner *scanners = ssc_scanners(&count);
-    uint64_t plain_stops[BLOCKS], plain_ink[BLOCKS];
-    scanners[count - 1].scan(text, BLOCKS, plain_stops, plain_ink);
-    for (size_t i = 0; i + 1 < count; i++) {
-        uint64_t stops[BLOCKS], ink[BLOCKS];
-        scanners[i].scan(text, BLOCKS, stops, ink);
-        assert_memory_equal(stops, plain_stops, sizeof stops);
-        assert_memory_equal(ink, plain_ink, sizeof ink);
-    }
+    if (holds)
+        return;
+    fprintf(stderr, "%s: expected that %s\n", scanner->name, claim);
+    exit(EXIT_FAILURE);
 }
 
-static void plain_scanner_comes_last_and_marks_the_right_bytes(void **state)
+static void check_plain(const ssc_scanner *plain)
 {
-    (void)state;
-    size_t count;
-    const ssc_scanner *plain = ssc_scanners(&count);
-    plain += count - 1;
-    assert_string_equal(plain->name, "plain");
-#if defined(__x86_64__) || defined(__aarch64__)
-    assert_true(count > 1);
-#endif
+    expect(strcmp(plain->name, "plain") == 0, plain, "the plain scanner comes last");
     char text[SSC_SCAN_BLOCK_BYTES] = "a\" \\\n\x7F\xC3,\t\r\x1F!";
     uint64_t stops, ink;
     plain->scan(text, 1, &stops, &ink);
-    assert_int_equal(stops, UINT64_MAX << 12 | 0x75A);
-    assert_int_equal(ink, ~UINT64_C(0x314));
+    expect(stops == (UINT64_MAX << 12 | 0x75A), plain, "it marks the right stops");
+    expect(ink == ~UINT64_C(0x314), plain, "it marks the right ink");
 }
 
-static void scanners_agree_on_every_byte_in_every_lane(void **state)
+static bool agree(const ssc_scanner *a, const ssc_scanner *b, const char *text)
 {
-    char *text = SSC_NEW(*state, char, TEXT_BYTES);
-    for (size_t i = 0; i < TEXT_BYTES; i++)
+    uint64_t a_bitmaps[2][BLOCKS], b_bitmaps[2][BLOCKS];
+    a->scan(text, BLOCKS, a_bitmaps[0], a_bitmaps[1]);
+    b->scan(text, BLOCKS, b_bitmaps[0], b_bitmaps[1]);
+    return memcmp(a_bitmaps, b_bitmaps, sizeof a_bitmaps) == 0;
+}
+
+static void compare(const ssc_scanner *scanner, const ssc_scanner *plain)
+{
+    char text[TEXT_BYTES + SSC_SCAN_BLOCK_BYTES];
+    for (size_t i = 0; i < sizeof text; i++)
         text[i] = (char)(i / SSC_SCAN_BLOCK_BYTES + i % SSC_SCAN_BLOCK_BYTES);
-    compare_with_plain(text);
-}
+    expect(agree(scanner, plain, text), scanner, "it agrees on every byte in every lane");
 
-static void scanners_agree_on_random_text_at_any_alignment(void **state)
-{
     static const char likely[] = "\"\\ \n\t\r{}:,a0\x80\xFF";
-    char *text = SSC_NEW(*state, char, TEXT_BYTES + SSC_SCAN_BLOCK_BYTES);
     uint64_t seed = 1;
-    for (size_t i = 0; i < TEXT_BYTES + SSC_SCAN_BLOCK_BYTES; i++)
-        text[i] = likely[random_below(&seed, sizeof likely)];
+    for (size_t i = 0; i < sizeof text; i++) {
+        seed = seed * UINT64_C(6364136223846793005) + 1;
+        text[i] = likely[(seed >> 32) % sizeof likely];
+    }
     for (size_t shift = 0; shift <= SSC_SCAN_BLOCK_BYTES; shift++)
-        compare_with_plain(text + shift);
+        expect(agree(scanner, plain, text + shift), scanner,
+               "it agrees on random text at any alignment");
+    printf("%s agrees with the plain scanner\n", scanner->name);
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {
-        TEST(plain_scanner_comes_last_and_marks_the_right_bytes),
-        TEST(scanners_agree_on_every_byte_in_every_lane),
-        TEST(scanners_agree_on_random_text_at_any_alignment),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    size_t count;
+    const ssc_scanner *scanners = ssc_scanners(&count), *plain = &scanners[count - 1];
+    check_plain(plain);
+#if defined(__x86_64__) || defined(__aarch64__)
+    expect(count > 1, plain, "a vectorised scanner comes before it");
+#endif
+    for (const ssc_scanner *scanner = scanners; scanner < plain; scanner++)
+        compare(scanner, plain);
+    return EXIT_SUCCESS;
 }
