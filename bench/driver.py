@@ -15,7 +15,7 @@ def parser_of(
     binary = ROOT / os.environ.get("STEPSCOPE", "build/stepscope")
     parser.add_argument("--stepscope", "--binary", type=Path, default=binary, help="the command")
     if runs:
-        parser.add_argument("--runs", type=int, default=runs, help="the best of this many counts")
+        parser.add_argument("--runs", type=int, default=runs, help="how often to time a command")
     if keeps:
         parser.add_argument("--cache", type=Path, default=CACHE, help=f"keeps {keeps}")
     return parser

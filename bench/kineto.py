@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times the whole summary of PyTorch traces beside `igzip -t`, which only inflates them: one of
 271 MB, with HolisticTraceAnalysis too; each large public one; one of 10 GB; long ones with
-stacks and shapes; and 8 ranks on one thread and on two.
- Exits with 1 if Stepscope misses a target."""
+stacks and shapes; and 8 ranks on one thread and on two. Ratios are medians of paired runs,
+with default flags. Exits with 1 if Stepscope misses a target."""
 
 import argparse
 import gzip
@@ -13,15 +13,16 @@ from pathlib import Path
 
 from driver import parser_of, verdict
 from long_traces import PROFILES, repeated_trace, several_ranks, trace_of_frames
-from measure import Command, Cost, compare, measure, python_with
+from measure import Command, Cost, measure, median_ratio, python_with, take_turns, typical
 
 COPIES, HUGE_COPIES, RANKS = 5, 185, 8
-MOST_TIMES_IGZIP, MOST_PEAK_MB = 3.3, 64
+MOST_TIMES_IGZIP, MOST_PEAK_MB = 2.6, 64
 LEAST_PUBLIC_MB, MOST_PUBLIC_SLOWDOWN = 10, 1.5
 MOST_HUGE_SLOWDOWN, MOST_HUGE_PEAK_MB = 1.2, 1_500
-LEAST_SPEEDUP = 1.8
+LEAST_SPEEDUP, MOST_TWO_THREADS_TIMES_CPU = 1.85, 1.05
 WITH_STACKS, STACKS_COPIES = ("resnet-mi300", "vllm-tp8-b200"), 16
-MOST_STACKS_TIMES_IGZIP, FRAMES, MOST_FRAME_BYTES = 4, 3_000_000, 32
+MOST_STACKS_TIMES_IGZIP, MOST_STACKS_PEAK_MB = 3.5, 128
+FRAMES, MOST_FRAME_BYTES = 3_000_000, 32
 
 HTA_RELEASE = "HolisticTraceAnalysis==0.5.0"
 # The nearest that it has to the summary.
@@ -39,25 +40,25 @@ analysis.get_gpu_kernel_breakdown(visualize=False)
 @dataclass(frozen=True)
 class Timing:
     size_mb: float  # of the JSON
-    ours: Cost
-    igzip: Cost
+    ours: list[Cost]  # in each round
+    igzip: list[Cost]
+
+    @property
+    def cost(self) -> Cost:
+        return typical(self.ours)
 
     @property
     def times_igzip(self) -> float:
-        return self.ours.cpu_s / self.igzip.cpu_s
+        return median_ratio(self.ours, self.igzip).cpu_s
 
     @property
     def mb_per_s(self) -> float:
-        return self.size_mb / self.ours.cpu_s
+        return self.size_mb / self.cost.cpu_s
 
 
 def inflated_mb(trace: Path) -> float:
     with gzip.open(trace) as file:
         return file.seek(0, os.SEEK_END) / 1e6
-
-
-def summary(options: argparse.Namespace, path: Path, threads: int = 1) -> Command:
-    return [options.stepscope, path, "--threads", str(threads)]
 
 
 def time_traces(
@@ -67,17 +68,17 @@ def time_traces(
     commands: dict[str, Command] = {}
     for trace in sizes_mb:
         commands[f"igzip {trace}"] = ["igzip", "-t", trace]
-        commands[str(trace)] = summary(options, trace)
-    costs = compare(runs, commands)
+        commands[str(trace)] = [options.stepscope, trace]
+    costs = take_turns(runs, commands)
     return [Timing(mb, costs[str(path)], costs[f"igzip {path}"]) for path, mb in sizes_mb.items()]
 
 
 def show(name: str, timing: Timing, reference: Timing) -> float:
     """Returns how many times slower it reads than the reference."""
-    slowdown = reference.mb_per_s / timing.mb_per_s
+    slowdown = median_ratio(timing.ours, reference.ours).cpu_s * reference.size_mb / timing.size_mb
     print(
-        f"{name:26}{timing.size_mb:8.0f}{timing.ours.cpu_s:8.3f}{timing.times_igzip:9.2f}"
-        f"{timing.mb_per_s:7.0f}{slowdown:10.2f}{timing.ours.peak_mb:9.0f}",
+        f"{name:26}{timing.size_mb:8.0f}{timing.cost.cpu_s:8.3f}{timing.times_igzip:9.2f}"
+        f"{timing.mb_per_s:7.0f}{slowdown:10.2f}{timing.cost.peak_mb:9.0f}",
         flush=True,
     )
     return slowdown
@@ -92,7 +93,7 @@ def bench_public(options: argparse.Namespace, trace: Path) -> int:
     names = [path.parent.name for path in list(large)[1:]]
     slowest = max(show(name, each, main_timing) for name, each in zip(names, others, strict=True))
     is_met = main_timing.times_igzip <= MOST_TIMES_IGZIP
-    is_met &= main_timing.ours.peak_mb <= MOST_PEAK_MB
+    is_met &= main_timing.cost.peak_mb <= MOST_PEAK_MB
     return verdict(f"{MOST_TIMES_IGZIP} times igzip and {MOST_PEAK_MB} MB", is_met) | verdict(
         f"public traces within {MOST_PUBLIC_SLOWDOWN} times", slowest <= MOST_PUBLIC_SLOWDOWN
     )
@@ -104,7 +105,7 @@ def bench_huge(options: argparse.Namespace, trace: Path) -> int:
     slowdown = show("huge", timing, reference)
     return verdict(
         f"10 GB within {MOST_HUGE_SLOWDOWN} times and {MOST_HUGE_PEAK_MB:,} MB",
-        slowdown <= MOST_HUGE_SLOWDOWN and timing.ours.peak_mb < MOST_HUGE_PEAK_MB,
+        slowdown <= MOST_HUGE_SLOWDOWN and timing.cost.peak_mb < MOST_HUGE_PEAK_MB,
     )
 
 
@@ -115,31 +116,38 @@ def bench_stacks(options: argparse.Namespace, trace: Path) -> int:
     for name, timing in zip(WITH_STACKS, timings, strict=True):
         show(f"{name} x{STACKS_COPIES}", timing, reference)
     few, many = (
-        measure(summary(options, trace_of_frames(options.cache, n * FRAMES))) for n in (1, 2)
+        measure([options.stepscope, trace_of_frames(options.cache, n * FRAMES)]) for n in (1, 2)
     )
     frame_bytes = 1e6 * (many.peak_mb - few.peak_mb) / FRAMES
     print(f"A Python frame takes {frame_bytes:.1f} bytes")
-    return verdict(
-        f"stacks and shapes within {MOST_STACKS_TIMES_IGZIP} times igzip",
-        max(timing.times_igzip for timing in timings) <= MOST_STACKS_TIMES_IGZIP,
-    ) | verdict(f"{MOST_FRAME_BYTES} bytes a frame", frame_bytes <= MOST_FRAME_BYTES)
-
-
-def show_speedup(options: argparse.Namespace, name: str, path: Path) -> float:
-    costs = compare(options.runs, {str(count): summary(options, path, count) for count in (1, 2)})
-    one, two = costs["1"], costs["2"]
-    print(
-        f"{name}: {one.wall_s:.3f} s on one thread, {two.wall_s:.3f} s on two, which is "
-        f"{one.wall_s / two.wall_s:.2f} times as fast, for {two.cpu_s / one.cpu_s:.2f} times the "
-        f"CPU time and {two.peak_mb:.0f} MB"
+    is_met = max(timing.times_igzip for timing in timings) <= MOST_STACKS_TIMES_IGZIP
+    is_met &= max(timing.cost.peak_mb for timing in timings) <= MOST_STACKS_PEAK_MB
+    target = f"stacks and shapes in {MOST_STACKS_TIMES_IGZIP} times igzip, {MOST_STACKS_PEAK_MB} MB"
+    return verdict(target, is_met) | verdict(
+        f"{MOST_FRAME_BYTES} bytes a frame", frame_bytes <= MOST_FRAME_BYTES
     )
-    return one.wall_s / two.wall_s
+
+
+def show_second_thread(options: argparse.Namespace, name: str, path: Path) -> Cost:
+    """Returns the cost with two threads over that with one."""
+    commands: dict[str, Command] = {n: [options.stepscope, path, "--threads", n] for n in "12"}
+    one, two = take_turns(options.runs, commands).values()
+    ratio = median_ratio(two, one)
+    print(
+        f"{name}: {typical(one).wall_s:.3f} s on one thread, {typical(two).wall_s:.3f} s on two, "
+        f"which is {1 / ratio.wall_s:.2f} times as fast, for {ratio.cpu_s:.2f} times the CPU time "
+        f"and {typical(two).peak_mb:.0f} MB"
+    )
+    return ratio
 
 
 def bench_threads(options: argparse.Namespace, trace: Path) -> int:
-    show_speedup(options, "One trace", trace)
-    speedup = show_speedup(options, f"{RANKS} ranks", several_ranks(options.cache, COPIES, RANKS))
-    return verdict(f"{LEAST_SPEEDUP} times on two threads", speedup >= LEAST_SPEEDUP)
+    alone = show_second_thread(options, "One trace", trace)
+    job = show_second_thread(options, f"{RANKS} ranks", several_ranks(options.cache, COPIES, RANKS))
+    return verdict(
+        f"a second thread within {MOST_TWO_THREADS_TIMES_CPU} times the CPU time",
+        max(alone.cpu_s, job.cpu_s) <= MOST_TWO_THREADS_TIMES_CPU,
+    ) | verdict(f"{LEAST_SPEEDUP} times on two threads", 1 / job.wall_s >= LEAST_SPEEDUP)
 
 
 def bench_hta(options: argparse.Namespace, trace: Path) -> int:
@@ -147,7 +155,7 @@ def bench_hta(options: argparse.Namespace, trace: Path) -> int:
     theirs = measure([python, "-c", HTA_SUMMARY, trace.parent])
     [timing] = time_traces(options, {trace: inflated_mb(trace)}, options.runs)
     print(
-        f"HolisticTraceAnalysis: {theirs.cpu_s:.1f} CPU s, {theirs.cpu_s / timing.ours.cpu_s:.0f} "
+        f"HolisticTraceAnalysis: {theirs.cpu_s:.1f} CPU s, {theirs.cpu_s / timing.cost.cpu_s:.0f} "
         f"times Stepscope's, and {theirs.peak_mb:,.0f} MB"
     )
     return 0

@@ -9,6 +9,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "stepscope-bench"
@@ -53,10 +54,34 @@ def best_of(runs: int, command: Command) -> Cost:
     return best([measure(command) for _ in range(runs)])
 
 
-def compare(runs: int, commands: Mapping[str, Command]) -> dict[str, Cost]:
-    """The best of each command. They take turns, so that a busy spell falls on all alike."""
+def take_turns(runs: int, commands: Mapping[str, Command]) -> dict[str, list[Cost]]:
+    """Each command's cost in each round. A busy spell falls on all of a round alike."""
     rounds = [{name: measure(command) for name, command in commands.items()} for _ in range(runs)]
-    return {name: best([costs[name] for costs in rounds]) for name in commands}
+    return {name: [costs[name] for costs in rounds] for name in commands}
+
+
+def compare(runs: int, commands: Mapping[str, Command]) -> dict[str, Cost]:
+    """The best of each command, as they take turns."""
+    return {name: best(costs) for name, costs in take_turns(runs, commands).items()}
+
+
+def typical(costs: Sequence[Cost]) -> Cost:
+    """The median times, and the most memory."""
+    return Cost(
+        median(cost.cpu_s for cost in costs),
+        max(cost.peak_mb for cost in costs),
+        median(cost.wall_s for cost in costs),
+    )
+
+
+def median_ratio(costs: Sequence[Cost], others: Sequence[Cost]) -> Cost:
+    """How many times the other's each cost is: the median over the rounds of take_turns()."""
+    pairs = list(zip(costs, others, strict=True))
+    return Cost(
+        median(cost.cpu_s / other.cpu_s for cost, other in pairs),
+        median(cost.peak_mb / other.peak_mb for cost, other in pairs),
+        median(cost.wall_s / other.wall_s for cost, other in pairs),
+    )
 
 
 def python_with(venv: Path, module: str, release: str) -> Path:
