@@ -242,6 +242,15 @@ def test_the_rank_that_is_silent_in_a_noisy_log(tmp_path, tp, culprit, older):
     assert result["findings"][0]["where"] == "train.py:11 step"
 
 
+def test_messages_and_their_frames_may_lie_far_apart(tmp_path):
+    noise = "[rank1]: step 7 took a while\n" * 5000  # more than is read at a time
+    lines = log_of(stuck(5)).splitlines(keepends=True)
+    (tmp_path / "job.log").write_text(noise.join(lines))
+    result = tables(tmp_path)
+    assert blamed(result) == {5: "dead"}
+    assert result["findings"][0]["where"] == "train.py:11 step"
+
+
 def test_of_two_hangs_in_one_log_the_last_is_judged(tmp_path):
     text = log_of(stuck(2, steps=3), clock="314 07:00:00") + log_of(stuck(5))
     (tmp_path / "job.log").write_text(text)

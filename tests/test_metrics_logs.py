@@ -101,6 +101,33 @@ def test_times_are_decoded_exactly(read):
     assert column(read(text)["metrics"], "total") == times
 
 
+def test_values_are_the_same_on_the_short_and_the_long_way(read):
+    """A comma after a value takes it past the reading of the usual forms."""
+    draw = random.Random(2)
+    words = [
+        f"{draw.randrange(10 ** draw.randint(1, 22))}{fraction}{unit}"
+        for fraction in ["", ".5", ".06", ".4108", ".0123456789012"]
+        for unit in ["", "B", "KB", "MB", "GB", "TB", "us"]
+        for _ in range(20)
+    ] + [spell_time(draw.randrange(2000 * MS)) for _ in range(500)]
+
+    def read_with(end):
+        block = "Metric: M{0}\n  Accumulator: {1}{2}\n  Percentiles: 5%={1}{2}\n"
+        return values(read("".join(block.format(i, word, end) for i, word in enumerate(words))))
+
+    assert read_with("") == read_with(",")
+
+
+def test_a_counter_may_come_where_a_total_of_2019_came_before(read):
+    result = read(
+        "Metric: A\nTotalSamples: 1\nCounter: 12.00\n"
+        "Metric: B\nTotalSamples: 1\nCounter: C\nValue: 3\n"
+        "Metric: D\nTotalSamples: 1\nCounter: 7.00\n"
+    )
+    assert column(result["metrics"], "total") == [12, None, 7]
+    assert column(result["counters"], "value") == [3]
+
+
 def test_other_percentile_labels_and_rates(read):
     result = read(
         "Metric: A\n Rate: 1\n TotalSamples: 2\n Rate: 1.5e+06 / second\n"

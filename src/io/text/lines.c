@@ -14,12 +14,19 @@ ssc_lines ssc_lines_of(ssc_arena *arena, ssc_source *source)
 
 /* ---- What terminals and editors add ---- */
 
+static inline ssc_byte_block suspects_at(const char *at)
+{
+    ssc_byte_block bytes = ssc_block_at(at);
+    return (bytes == '\033') | (bytes == '\r') | (bytes < 0);
+}
+
 /* The next escape, carriage return or byte outside ASCII; or `end`. */
 static inline char *next_suspect(char *at, char *end)
 {
+    while (at < end && !ssc_any_match(suspects_at(at) | suspects_at(at + SSC_BLOCK_BYTES)))
+        at += 2 * SSC_BLOCK_BYTES;
     for (; at < end; at += SSC_BLOCK_BYTES) {
-        ssc_byte_block bytes = ssc_block_at(at);
-        size_t place = ssc_first_match((bytes == '\033') | (bytes == '\r') | (bytes < 0));
+        size_t place = ssc_first_match(suspects_at(at));
         if (place < SSC_BLOCK_BYTES)
             return at + place < end ? at + place : end;
     }
@@ -85,7 +92,7 @@ static char *after_last(const char *start, char *end, char line_end)
     return end;
 }
 
-__attribute__((noinline)) static void refill(ssc_lines *lines)
+static void read_window(ssc_lines *lines)
 {
     char *start = memmove(lines->window, lines->unfinished.at, lines->unfinished.size);
     size_t read_bytes = ssc_source_read(lines->source, start + lines->unfinished.size, READ_BYTES);
@@ -98,34 +105,15 @@ __attribute__((noinline)) static void refill(ssc_lines *lines)
         cut = end;
     lines->unfinished = (ssc_str){cut, (size_t)(end - cut)};
     lines->ready = (ssc_str){start, (size_t)(tidy(start, cut) - start)};
+    if (lines->preview)
+        lines->preview(lines->context, lines->ready);
 }
 
-static inline ssc_str first_line(ssc_lines *lines)
+bool ssc_lines_refill(ssc_lines *lines)
 {
-    while (SSC_UNLIKELY(lines->ready.size == 0)) {
-        if (lines->has_ended)
-            return (ssc_str){NULL, 0};
-        refill(lines);
-    }
-    const char *end = memchr(lines->ready.at, '\n', lines->ready.size);
-    return end ? ssc_str_before(lines->ready, end) : lines->ready;
-}
-
-ssc_str ssc_lines_peek(ssc_lines *lines)
-{
-    return first_line(lines);
-}
-
-ssc_str ssc_lines_next(ssc_lines *lines)
-{
-    ssc_str line = first_line(lines);
-    if (!line.at)
-        return line;
-    lines->number += !lines->is_unfinished;
-    lines->is_unfinished = line.size == lines->ready.size;
-    size_t taken_bytes = line.size + !lines->is_unfinished;
-    lines->ready = (ssc_str){line.at + taken_bytes, lines->ready.size - taken_bytes};
-    return line;
+    while (lines->ready.size == 0 && !lines->has_ended)
+        read_window(lines);
+    return lines->ready.size > 0;
 }
 
 int64_t ssc_count_line_ends(ssc_str text)

@@ -18,17 +18,40 @@ typedef struct {
     ssc_str ready, unfinished; /* in the window: whole lines, and the start of the next */
     bool has_ended;
 
+    /* If set, it is shown all lines, many at a time, before they are taken one by one. */
+    void (*preview)(void *context, ssc_str lines);
+    void *context;
+
     int64_t number;     /* of the latest line, from 1 */
     bool is_unfinished; /* it had no line end */
 } ssc_lines;
 
 ssc_lines ssc_lines_of(ssc_arena *arena, ssc_source *source);
 
-/* The next line without its end, or {NULL, 0} after the last. It is valid until either
- * function is called again. */
-ssc_str ssc_lines_next(ssc_lines *lines);
-/* The same, but the line will come again. */
-ssc_str ssc_lines_peek(ssc_lines *lines);
+/* For the two below. False if no line is left. */
+bool ssc_lines_refill(ssc_lines *lines);
+
+/* The next line without its end, or {NULL, 0} after the last. It is valid until this or
+ * ssc_lines_next() is called again, and the line will come again. */
+static inline ssc_str ssc_lines_peek(ssc_lines *lines)
+{
+    if (SSC_UNLIKELY(lines->ready.size == 0) && !ssc_lines_refill(lines))
+        return (ssc_str){NULL, 0};
+    const char *end = memchr(lines->ready.at, '\n', lines->ready.size);
+    return end ? ssc_str_before(lines->ready, end) : lines->ready;
+}
+
+/* The same, but it takes the line. */
+static inline ssc_str ssc_lines_next(ssc_lines *lines)
+{
+    ssc_str line = ssc_lines_peek(lines);
+    if (!line.at)
+        return line;
+    lines->number += !lines->is_unfinished;
+    lines->is_unfinished = line.size == lines->ready.size;
+    lines->ready = ssc_str_skip(lines->ready, line.size + !lines->is_unfinished);
+    return line;
+}
 
 /* Line numbers, for messages from readers that count bytes. */
 int64_t ssc_count_line_ends(ssc_str text);

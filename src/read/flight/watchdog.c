@@ -2,6 +2,7 @@
 #include "read/flight/watchdog.h"
 
 #include "base/number.h"
+#include "io/text/lines.h"
 #include "read/frames.h"
 
 #include <inttypes.h>
@@ -190,8 +191,6 @@ static void hear_nccl(ssc_watchdog *self, ssc_str line)
 
 static void hear_message(ssc_watchdog *watchdog, ssc_str line)
 {
-    int64_t rank = number_after(line, "[rank");
-    watchdog->highest_rank = ssc_max(watchdog->highest_rank, rank < SSC_MOST_CALLERS ? rank : 0);
     if (ssc_str_find(line, "Rank ") || ssc_str_find(line, "Stack trace of")) {
         hear_nccl(watchdog, line);
     } else if (ssc_str_find(line, "Timed out waiting") || ssc_str_find(line, " by peer") ||
@@ -206,18 +205,90 @@ static void hear_message(ssc_watchdog *watchdog, ssc_str line)
 }
 
 /* Ranks write to one pipe, so their messages may share a line. */
-void ssc_hear_watchdog(ssc_watchdog *watchdog, ssc_str line)
+static void hear_messages(ssc_watchdog *watchdog, ssc_str line)
 {
-    if (watchdog->tracing && memchr(line.at, '#', line.size))
-        hear_frame(watchdog, line);
-    if (!memchr(line.at, '[', line.size))
-        return;
     const char *start =
         ssc_str_find(line, "[rank") && !ssc_str_find(line, "[rank=") ? "[rank" : "[E";
     for (const char *next; line.size; line = next ? ssc_str_from(line, next) : ssc_str_of("")) {
         next = ssc_str_find(ssc_str_skip(line, 1), start);
         hear_message(watchdog, next ? ssc_str_before(line, next) : line);
     }
+}
+
+/* ---- Passing over the rest of the log ---- */
+
+/* The places where `words` may start, going by three of their letters. */
+__attribute__((always_inline)) static inline ssc_byte_block may_start(const char *at,
+                                                                      const char *words)
+{
+    size_t last = strlen(words) - 1;
+    return (ssc_block_at(at) == (int8_t)words[0]) &
+           (ssc_block_at(at + last / 2) == (int8_t)words[last / 2]) &
+           (ssc_block_at(at + last) == (int8_t)words[last]);
+}
+
+/* Every message that hear_message() acts on has one of these. None is longer than a block. */
+static bool may_have_message(ssc_str line)
+{
+    for (const char *at = line.at; at < line.at + line.size; at += SSC_BLOCK_BYTES)
+        if (ssc_any_match(may_start(at, "atchdog") | may_start(at, "Timeout at") |
+                          may_start(at, "imed out") | may_start(at, "dump signal") |
+                          may_start(at, "Stack trace") | may_start(at, "by peer")))
+            return true;
+    return false;
+}
+
+/* The next small letter that a space and another follow; `end` or beyond if there is none. Every
+ * message has one, and lines of figures do not. */
+static const char *next_phrase(const char *at, const char *end)
+{
+    for (; at < end; at += SSC_BLOCK_BYTES) {
+        ssc_byte_block matches = (ssc_block_at(at) >= 'a') & (ssc_block_at(at + 1) == ' ') &
+                                 (ssc_block_at(at + 2) >= 'a');
+        if (ssc_any_match(matches))
+            return at + ssc_first_match(matches);
+    }
+    return end;
+}
+
+static void hear_ranks(ssc_watchdog *watchdog, ssc_str lines)
+{
+    const char *end = lines.at + lines.size;
+    for (const char *at = lines.at; (at = memchr(at, '[', (size_t)(end - at)));) {
+        if (!ssc_str_starts(ssc_str_from(lines, ++at), "rank"))
+            continue;
+        for (at += strlen("rank"); at < end && (*at == ' ' || *at == '\t');)
+            at++;
+        int64_t rank = 0;
+        for (; at < end && ssc_is_digit(*at) && rank < SSC_MOST_CALLERS; at++)
+            rank = 10 * rank + (*at - '0');
+        if (rank < SSC_MOST_CALLERS)
+            watchdog->highest_rank = ssc_max(watchdog->highest_rank, rank);
+    }
+}
+
+/* The line of `lines` in which `at` lies. */
+static ssc_str line_around(ssc_str lines, const char *at)
+{
+    const char *end = memchr(at, '\n', ssc_str_from(lines, at).size);
+    while (at > lines.at && at[-1] != '\n')
+        at--;
+    return ssc_str_from(end ? ssc_str_before(lines, end) : lines, at);
+}
+
+void ssc_hear_watchdog(void *context, ssc_str lines)
+{
+    ssc_watchdog *watchdog = context;
+    const char *end = lines.at + lines.size;
+    for (const char *at = lines.at; (at = watchdog->tracing ? at : next_phrase(at, end)) < end;) {
+        ssc_str line = line_around(lines, at);
+        at = line.at + line.size + 1;
+        if (watchdog->tracing && memchr(line.at, '#', line.size))
+            hear_frame(watchdog, line);
+        if (memchr(line.at, '[', line.size) && may_have_message(line))
+            hear_messages(watchdog, line);
+    }
+    hear_ranks(watchdog, lines);
     if (watchdog->reading->facts.recorders.count)
         watchdog->reading->facts.recorders.at->highest_rank = watchdog->highest_rank;
 }

@@ -13,6 +13,7 @@ typedef struct {
     uint32_t tracing; /* the record whose stack is being printed, plus one */
 } ssc_watchdog;
 
-void ssc_hear_watchdog(ssc_watchdog *watchdog, ssc_str line);
+/* A preview for ssc_lines, whose context is the ssc_watchdog. */
+void ssc_hear_watchdog(void *context, ssc_str lines);
 
 #endif

@@ -1,11 +1,11 @@
 #include "read/metrics/voices.h"
 
 #include "base/number.h"
-#include "read/metrics/lines.h"
+#include "read/metrics/values.h"
 
 #include <inttypes.h>
 
-enum { MOST_QUOTED_BYTES = 40 };
+enum { MOST_QUOTED_BYTES = 40, MOST_USUAL_PERCENTILES = 16 };
 
 /* The last line of a file that is still being written may end inside a value. */
 static bool may_be_cut(const ssc_field_reader *reader, ssc_str rest)
@@ -32,6 +32,11 @@ static void complain(ssc_field_reader *reader, ssc_voice *who, ssc_key key, ssc_
 
 static inline int64_t take_integer(ssc_str *text)
 {
+    int64_t plain = ssc_padded_digits(*text);
+    if (plain >= 0) {
+        *text = ssc_str_skip(*text, text->size);
+        return plain;
+    }
     ssc_str rest = *text, word = ssc_take_word(&rest);
     for (size_t i = 0; i < word.size; i++)
         if (word.at[i] == '.')
@@ -76,11 +81,38 @@ static double in_unit(ssc_metric *metric, ssc_measure measure)
     return measure.value;
 }
 
+/* Reads a metric's first percentiles for as long as they are as the writer prints them, and
+ * returns the rest. */
+static ssc_str read_usual_percentiles(ssc_field_reader *reader, ssc_stream *stream, ssc_str text)
+{
+    ssc_metric_point points[MOST_USUAL_PERCENTILES];
+    size_t count = 0;
+    ssc_metric *metric = &SSC_LAST(stream->block->metrics);
+    for (double last = -1; text.size && count < SSC_COUNT(points);) {
+        double percentile;
+        ssc_measure measure;
+        const char *after = ssc_usual_percentile_at(text, &percentile, &measure);
+        if (!after || percentile <= last)
+            break;
+        ssc_str rest = ssc_str_from(text, after);
+        if (rest.size && !ssc_str_starts(rest, "; "))
+            break;
+        points[count++] = (ssc_metric_point){last = percentile, in_unit(metric, measure)};
+        text = ssc_str_skip(rest, rest.size ? 2 : 0);
+    }
+    if (count)
+        ssc_draft_percentiles(&stream->all->drafts, stream->block, points, count);
+    reader->has_value |= count > 0;
+    return ssc_without_blanks(text);
+}
+
 static void read_percentiles(ssc_field_reader *reader, ssc_voice *who, ssc_str *text)
 {
     ssc_draft *draft = who->stream->block;
     ssc_metric *metric = &SSC_LAST(draft->metrics);
     reader->percentiles_line = reader->lines->number;
+    if (!metric->percentile_count && !reader->lines->is_unfinished)
+        *text = read_usual_percentiles(reader, who->stream, *text);
     while (text->size && ssc_is_digit(text->at[0])) {
         ssc_str item = *text;
         double percentile;
@@ -93,8 +125,8 @@ static void read_percentiles(ssc_field_reader *reader, ssc_voice *who, ssc_str *
             who->is_cut = true;
         } else if (!metric->percentile_count ||
                    percentile > SSC_LAST(draft->percentiles).percentile) {
-            ssc_draft_percentile(&who->stream->all->drafts, draft,
-                                 (ssc_metric_point){percentile, in_unit(metric, measure)});
+            ssc_draft_percentiles(&who->stream->all->drafts, draft,
+                                  &(ssc_metric_point){percentile, in_unit(metric, measure)}, 1);
             reader->has_value = true;
         }
         if (!ssc_str_starts(*text, ";"))

@@ -1,5 +1,7 @@
 #include "read/metrics/lines.h"
 
+#include "read/metrics/values.h"
+
 static const char *const words[] = {
     [SSC_KEY_HEADING] = "[MetricsData",
     [SSC_KEY_METRIC] = "Metric",
@@ -84,11 +86,8 @@ bool ssc_find_key(ssc_str text, ssc_keyed *found)
     for (const char *at = text.at, *end = at + text.size; (at = next_colon(at, end)) < end;) {
         if (!ends_with_any_key(ssc_str_before(text, at), found))
             continue;
-        found->after = ssc_without_blanks(ssc_str_from(text, at + 1));
         found->follows_word = ends_in_word(found->before);
-        /* No name starts with a digit. */
-        if (found->key == SSC_KEY_COUNTER && found->after.size && ssc_is_digit(found->after.at[0]))
-            found->key = SSC_KEY_TOTAL_OF_2019;
+        ssc_set_after_key(found, ssc_str_from(text, at + 1));
         return true;
     }
     return false;
@@ -108,12 +107,6 @@ bool ssc_find_more_percentiles(ssc_str text, ssc_keyed *found)
 }
 
 /* ---- Wrapped lines ---- */
-
-static inline bool ends_cleanly(ssc_str text)
-{
-    return ssc_str_ends(text, "us") || ssc_str_ends(text, "second") || ssc_str_ends(text, "B") ||
-           ssc_str_ends(text, ";");
-}
 
 /* Joins the line if its first word completes the last word of `text`. */
 static bool join(ssc_text *text, ssc_str line)
@@ -136,13 +129,13 @@ static bool join(ssc_text *text, ssc_str line)
 ssc_str ssc_unwrap(ssc_lines *lines, ssc_str rest, ssc_text *buffer)
 {
     rest = ssc_str_trim(rest);
-    if (ends_cleanly(rest))
+    if (ssc_ends_cleanly(rest))
         return rest;
     buffer->count = 0;
     ssc_text_add(buffer, rest);
     ssc_text_string(buffer); /* so that it has an address even if it is empty */
     for (ssc_str next; buffer->count < SSC_LONGEST_LINE_BYTES &&
-                       !ends_cleanly((ssc_str){buffer->at, buffer->count}) &&
+                       !ssc_ends_cleanly((ssc_str){buffer->at, buffer->count}) &&
                        (next = ssc_lines_peek(lines)).at && join(buffer, next);)
         ssc_lines_next(lines);
     SSC_RESERVE(buffer->arena, *buffer, buffer->count + SSC_LINE_SLACK_BYTES);

@@ -1,4 +1,4 @@
-/* The parts of one line of a log: its prefix, its keys, its names and its values. */
+/* The parts of one line of a log: its prefix, its keys and its names. */
 #ifndef SSC_READ_METRICS_LINES_H
 #define SSC_READ_METRICS_LINES_H
 
@@ -17,23 +17,6 @@ typedef struct {
 void ssc_find_speaker(ssc_str prefix, ssc_speaker *speaker);
 /* For a worker that gives its own name. */
 void ssc_name_speaker(ssc_str name, ssc_speaker *speaker);
-
-/* Values as XLA's text reports print them: 1871.00, 96.06KB, 02m57s694ms418.595us. */
-typedef struct {
-    double value; /* NAN if the report says so */
-    ssc_metric_unit unit;
-} ssc_measure;
-
-/* Takes a value off the start of `text`. If that is no whole value, it takes nothing. */
-bool ssc_take_measure(ssc_str *text, ssc_measure *measure);
-/* The same for "50%=1.00", but it may take the label alone. */
-bool ssc_take_percentile(ssc_str *text, double *percentile, ssc_measure *measure);
-
-/* For values that the end of a line may have cut. The first says whether a word is one value,
- * perhaps after a label, with a unit or else the writer's two decimals. The second says whether the
- * text ends as the writer's values in that unit do. */
-bool ssc_is_written_out(ssc_str word);
-bool ssc_ends_in_unit(ssc_str text, ssc_metric_unit unit);
 
 static inline ssc_str ssc_without_blanks(ssc_str text)
 {
@@ -84,6 +67,15 @@ static inline bool ssc_is_field(ssc_key key)
     return key >= SSC_KEY_VALUE;
 }
 
+/* `rest` follows the key's colon. */
+static inline void ssc_set_after_key(ssc_keyed *found, ssc_str rest)
+{
+    found->after = ssc_without_blanks(rest);
+    /* No name starts with a digit. */
+    if (found->key == SSC_KEY_COUNTER && found->after.size && ssc_is_digit(found->after.at[0]))
+        found->key = SSC_KEY_TOTAL_OF_2019;
+}
+
 /* As reports spell it. */
 const char *ssc_key_word(ssc_key key);
 
@@ -106,6 +98,13 @@ static inline ssc_str ssc_take_word(ssc_str *text)
         word.size++;
     *text = ssc_str_from(*text, word.at + word.size);
     return word;
+}
+
+/* Whether it ends as only a whole value does. */
+static inline bool ssc_ends_cleanly(ssc_str text)
+{
+    return ssc_str_ends(text, "us") || ssc_str_ends(text, "second") || ssc_str_ends(text, "B") ||
+           ssc_str_ends(text, ";");
 }
 
 /* Where a terminal has broken the current line inside a value, joins the next lines to `rest`,

@@ -39,15 +39,22 @@ void ssc_draft_counter(ssc_drafts *drafts, ssc_draft *draft, ssc_counter counter
     *SSC_PUSH(drafts->reading->arena, draft->counters) = counter;
 }
 
-void ssc_draft_percentile(ssc_drafts *drafts, ssc_draft *draft, ssc_metric_point point)
+void ssc_draft_percentiles(ssc_drafts *drafts, ssc_draft *draft, const ssc_metric_point *points,
+                           size_t count)
 {
-    drafts->value_count++;
-    SSC_LAST(draft->series.reports).percentiles.count++;
+    drafts->value_count += count;
+    SSC_LAST(draft->series.reports).percentiles.count += count;
     ssc_metric *metric = &SSC_LAST(draft->metrics);
-    metric->percentile_count++;
-    if (isnan(metric->most) || point.value > metric->most)
-        metric->most = point.value;
-    *SSC_PUSH(drafts->reading->arena, draft->percentiles) = point;
+    metric->percentile_count += count;
+    size_t first = draft->percentiles.count;
+    SSC_RESERVE(drafts->reading->arena, draft->percentiles, first + count);
+    draft->percentiles.count += count;
+    double most = metric->most;
+    for (size_t i = 0; i < count; i++) {
+        draft->percentiles.at[first + i] = points[i];
+        most = isnan(most) || points[i].value > most ? points[i].value : most;
+    }
+    metric->most = most;
 }
 
 /* ---- Vitals ---- */

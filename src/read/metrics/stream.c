@@ -169,12 +169,14 @@ static ssc_name take_name(ssc_streams *all, ssc_name previous, ssc_str *text)
     return name;
 }
 
-void ssc_stream_header(ssc_stream *stream, ssc_header header, ssc_str *text)
+void ssc_stream_header(ssc_stream *stream, const ssc_header *header, ssc_str *text)
 {
     settle_header(stream);
-    header.name = take_name(stream->all, stream->header.name, text);
-    header.is_inside_report &= text->size == 0;
-    stream->header = header;
+    /* Field by field: to copy all at once would wait for the caller's narrow stores. */
+    stream->header.name = take_name(stream->all, stream->header.name, text);
+    stream->header.kind = header->kind;
+    stream->header.is_inside_report = header->is_inside_report && text->size == 0;
+    stream->header.follows_word = header->follows_word;
 }
 
 void ssc_stream_heading(ssc_stream *stream, int64_t step)

@@ -39,7 +39,8 @@ ssc_metric *ssc_draft_metric(ssc_drafts *drafts, ssc_draft *draft, const char *n
                              ssc_metric_role role);
 void ssc_draft_counter(ssc_drafts *drafts, ssc_draft *draft, ssc_counter counter);
 /* To the latest metric. */
-void ssc_draft_percentile(ssc_drafts *drafts, ssc_draft *draft, ssc_metric_point point);
+void ssc_draft_percentiles(ssc_drafts *drafts, ssc_draft *draft, const ssc_metric_point *points,
+                           size_t count);
 
 /* Whether a count in the latest report is lower than in the same place of the one before. */
 bool ssc_draft_was_cleared(const ssc_draft *draft);
@@ -93,7 +94,7 @@ ssc_stream *ssc_stream_new(ssc_streams *all, ssc_metric_series who);
 
 void ssc_stream_heading(ssc_stream *stream, int64_t step);
 /* Takes the header's name off `text`. */
-void ssc_stream_header(ssc_stream *stream, ssc_header header, ssc_str *text);
+void ssc_stream_header(ssc_stream *stream, const ssc_header *header, ssc_str *text);
 /* Turn the waiting header into an open metric, or into a counter. */
 void ssc_stream_open_metric(ssc_stream *stream);
 void ssc_stream_counter(ssc_stream *stream, int64_t value);

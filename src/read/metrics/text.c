@@ -1,4 +1,4 @@
-/* XLA's metrics reports as text, wherever they lie in a log. The watchdog hears each line too. */
+/* XLA's metrics reports as text, wherever they lie in a log. The watchdog hears the log too. */
 #include "base/number.h"
 #include "read/flight/watchdog.h"
 #include "read/metrics/voices.h"
@@ -66,7 +66,7 @@ static void read_header(log_reader *log, ssc_voice *who, ssc_keyed *found)
         who->is_cut |= header.is_inside_report && who->stream->expects_more;
         text->size = 0;
     } else if (text->size && !ssc_ends_word(text->at[0])) {
-        ssc_stream_header(who->stream, header, text);
+        ssc_stream_header(who->stream, &header, text);
     }
 }
 
@@ -95,6 +95,24 @@ static bool may_continue_percentiles(const log_reader *log)
            log->lines.number - log->fields.percentiles_line <= MOST_LINES_BETWEEN;
 }
 
+/* Finds the line's first key, and whom the line names before it. */
+static bool find_lead(log_reader *log, ssc_str line, ssc_keyed *found, ssc_voice **labelled)
+{
+    const ssc_lead *likely = ssc_take_likely_lead(&log->voices, line);
+    if (likely) {
+        found->key = likely->key;
+        found->follows_word = likely->follows_word;
+        ssc_set_after_key(found, ssc_str_skip(line, likely->text.size));
+        *labelled = likely->labelled;
+        return true;
+    }
+    if (!ssc_find_key(line, found) &&
+        !(may_continue_percentiles(log) && ssc_find_more_percentiles(line, found)))
+        return false;
+    *labelled = ssc_labelled_by(&log->voices, line, found);
+    return true;
+}
+
 /* A line has many keys where a report was printed as a string, or lost its line ends. */
 static void read_line(log_reader *log, ssc_str line)
 {
@@ -102,8 +120,8 @@ static void read_line(log_reader *log, ssc_str line)
     if (line.size == 0 && ssc_spoke_before(log->voices.latest, log->lines.number))
         log->voices.latest->stream->expects_more = false;
     ssc_keyed found;
-    if (!ssc_find_key(line, &found) &&
-        !(may_continue_percentiles(log) && ssc_find_more_percentiles(line, &found)))
+    ssc_voice *labelled;
+    if (!find_lead(log, line, &found, &labelled))
         return;
     if (SSC_UNLIKELY(log->lines.is_unfinished && !log->lines.has_ended &&
                      line.size >= SSC_LONGEST_LINE_BYTES))
@@ -111,13 +129,15 @@ static void read_line(log_reader *log, ssc_str line)
                  "line %" PRId64 " is longer than the limit of %d KiB, and was read in pieces; a "
                  "value between two of them may be lost or cut",
                  log->lines.number, SSC_LONGEST_LINE_BYTES >> 10);
-    ssc_voice *who = ssc_voice_of(&log->voices, &found, log->lines.number);
+    ssc_voice *who = ssc_voice_of(&log->voices, labelled, found.key, log->lines.number);
     who->is_cut = false; /* what seemed the end was only a piece of a very long line */
-    if (found.key > SSC_KEY_SAMPLES)
+    if (found.key > SSC_KEY_SAMPLES && !ssc_ends_cleanly(found.after))
         found.after = ssc_unwrap(&log->lines, found.after, &log->unwrapped);
+    /* What ends a quarter of a report's lines is not worth a search. */
     do
         who = read_keyed(log, who, &found);
-    while (found.after.size && ssc_find_key(found.after, &found));
+    while (found.after.size && !ssc_str_is(found.after, " / second") &&
+           ssc_find_key(found.after, &found));
 }
 
 /* ---- The file ---- */
@@ -146,10 +166,10 @@ static ssc_status read_log(ssc_reading *reading, ssc_error *error)
                       .fields = {.reading = reading, .lines = &log.lines}};
     ssc_voices_start(&log.voices, reading);
     ssc_watchdog watchdog = {.reading = reading};
-    for (ssc_str line; (line = ssc_lines_next(&log.lines)).at;) {
-        ssc_hear_watchdog(&watchdog, line);
+    log.lines.preview = ssc_hear_watchdog;
+    log.lines.context = &watchdog;
+    for (ssc_str line; (line = ssc_lines_next(&log.lines)).at;)
         read_line(&log, line);
-    }
     if (log.fields.has_value)
         finish(&log);
     else if (reading->facts.recorders.count)

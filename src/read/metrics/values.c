@@ -1,6 +1,4 @@
-#include "read/metrics/lines.h"
-
-#include "base/decimal.h"
+#include "read/metrics/values.h"
 
 typedef struct {
     const char *at, *end;
@@ -89,7 +87,7 @@ static bool take_time(cursor *text, ssc_decimal number, time_part part, double *
 /* ---- Any value ---- */
 
 /* 0 if there is no unit. */
-static inline double take_byte_unit(cursor *text)
+static double take_byte_unit(cursor *text)
 {
     static const char prefixes[] = {'K', 'M', 'G', 'T', 'P'};
     const char *prefix =
@@ -100,13 +98,6 @@ static inline double take_byte_unit(cursor *text)
     return prefix ? (double)(INT64_C(1024) << (10 * (prefix - prefixes))) : 1;
 }
 
-static inline ssc_measure take_size_or_number(cursor *text, ssc_decimal number)
-{
-    double unit_bytes = take_byte_unit(text);
-    return unit_bytes > 0 ? (ssc_measure){ssc_decimal_times(number, unit_bytes), SSC_METRIC_BYTES}
-                          : (ssc_measure){ssc_decimal_times(number, 1), SSC_METRIC_NUMBER};
-}
-
 static bool take_known(cursor *text, ssc_decimal number, ssc_measure *measure)
 {
     time_part part = take_part(text);
@@ -115,7 +106,10 @@ static bool take_known(cursor *text, ssc_decimal number, ssc_measure *measure)
         return take_time(text, number, part, &measure->value);
     }
     take_exponent(text, &number);
-    *measure = take_size_or_number(text, number);
+    double unit_bytes = take_byte_unit(text);
+    *measure = unit_bytes > 0
+                   ? (ssc_measure){ssc_decimal_times(number, unit_bytes), SSC_METRIC_BYTES}
+                   : (ssc_measure){ssc_decimal_times(number, 1), SSC_METRIC_NUMBER};
     return true;
 }
 
@@ -140,7 +134,7 @@ static inline bool ends_value(const cursor *text)
            !(next == ',' && ssc_is_digit(ahead(text, 1)));
 }
 
-__attribute__((noinline)) static bool take_any(ssc_str *text, ssc_measure *measure)
+bool ssc_take_any_measure(ssc_str *text, ssc_measure *measure)
 {
     cursor rest = cursor_on(*text);
     bool is_negative = ahead(&rest, 0) == '-';
@@ -153,56 +147,6 @@ __attribute__((noinline)) static bool take_any(ssc_str *text, ssc_measure *measu
     measure->value = ssc_plausible_measure(is_negative ? -measure->value : measure->value);
     *text = ssc_str_from(*text, rest.at);
     return true;
-}
-
-/* ---- The usual values, faster ---- */
-
-/* Over 999 unless all three are digits. */
-static inline unsigned three_digits(const char *at)
-{
-    unsigned a = (unsigned)(at[0] - '0'), b = (unsigned)(at[1] - '0'), c = (unsigned)(at[2] - '0');
-    return a < 10 && b < 10 && c < 10 ? a * 100 + b * 10 + c : 1000;
-}
-
-/* 687.511us or 003ms687.511us */
-static inline bool take_short_time(cursor *text, ssc_measure *measure)
-{
-    const char *at = text->at;
-    unsigned ms = 0;
-    if (text->end - at >= 14 && memcmp(at + 3, "ms", 2) == 0) {
-        ms = three_digits(at);
-        at += 5;
-    }
-    if (text->end - at < 9 || memcmp(at + 7, "us", 2) != 0 || at[3] != '.')
-        return false;
-    unsigned us = three_digits(at), ns = three_digits(at + 4);
-    if (ms > 999 || us > 999 || ns > 999)
-        return false;
-    ns += 1000 * us;
-    ms -= (2 * ns > SSC_MS) & (ms > 0);
-    *measure = (ssc_measure){(double)(ms * SSC_MS + ns), SSC_METRIC_TIME};
-    text->at = at + 9;
-    return true;
-}
-
-__attribute__((always_inline)) static inline bool take_measure(ssc_str *text, ssc_measure *measure)
-{
-    cursor rest = cursor_on(*text);
-    ssc_decimal number;
-    if (!take_short_time(&rest, measure)) {
-        if (!take_decimal(&rest, &number) || number.exponent > 0)
-            return take_any(text, measure);
-        *measure = take_size_or_number(&rest, number);
-    }
-    if (rest.at < rest.end && *rest.at != ';' && *rest.at != ' ')
-        return take_any(text, measure);
-    *text = ssc_str_from(*text, rest.at);
-    return true;
-}
-
-bool ssc_take_measure(ssc_str *text, ssc_measure *measure)
-{
-    return take_measure(text, measure);
 }
 
 /* ---- Percentiles ---- */
@@ -223,7 +167,7 @@ static inline bool take_label(ssc_str *text, double *percentile)
 
 bool ssc_take_percentile(ssc_str *text, double *percentile, ssc_measure *measure)
 {
-    return take_label(text, percentile) && take_measure(text, measure);
+    return take_label(text, percentile) && ssc_take_any_measure(text, measure);
 }
 
 bool ssc_is_written_out(ssc_str word)
@@ -232,7 +176,7 @@ bool ssc_is_written_out(ssc_str word)
     ssc_measure measure;
     take_label(&word, &percentile);
     ssc_str rest = word;
-    if (!ssc_take_measure(&rest, &measure) || rest.size)
+    if (!ssc_take_any_measure(&rest, &measure) || rest.size)
         return false;
     return measure.unit != SSC_METRIC_NUMBER || (word.size > 3 && word.at[word.size - 3] == '.');
 }

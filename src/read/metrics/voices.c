@@ -1,13 +1,14 @@
 #include "read/metrics/voices.h"
 
-enum { MOST_PREFIXES = 1 << 14, LONGEST_KEPT_PREFIX_BYTES = 128 };
+enum { MOST_LEADS = 1 << 16, LONGEST_KEPT_LEAD_BYTES = 144 };
 
 void ssc_voices_start(ssc_voices *voices, ssc_reading *reading)
 {
     *voices = (ssc_voices){.scratch = reading->scratch,
                            .streams = ssc_streams_of(reading),
                            .names = {.arena = reading->arena},
-                           .prefixes = {.arena = reading->scratch}};
+                           .lead_texts = {.arena = reading->scratch},
+                           .latest_lead = SSC_NEW(reading->scratch, ssc_lead, 1)};
     voices->unlabelled = ssc_voice_named(voices, &(ssc_speaker){.rank = SSC_UNKNOWN});
     voices->latest = voices->unlabelled;
 }
@@ -27,46 +28,33 @@ ssc_voice *ssc_voice_named(ssc_voices *voices, const ssc_speaker *speaker)
     return voices->all.at[name];
 }
 
-/* A logger labels only the first line of a message. */
-static bool continues_message(const ssc_voice *latest, ssc_key key, int64_t line)
-{
-    return ssc_spoke_before(latest, line) && !latest->labels_fields &&
-           (latest->latest_key == SSC_KEY_HEADING ||
-            (!ssc_is_field(latest->latest_key) && ssc_is_field(key)));
-}
-
 static ssc_voice *find_labelled(ssc_voices *voices, ssc_str prefix)
-{
-    ssc_speaker speaker;
-    ssc_find_speaker(prefix, &speaker);
-    return speaker.size ? ssc_voice_named(voices, &speaker) : NULL;
-}
-
-/* NULL if the prefix names nobody. Prefixes come again and again, unless they hold the time. */
-static ssc_voice *labelled_by(ssc_voices *voices, ssc_str prefix)
 {
     prefix = ssc_str_trim(prefix);
     if (prefix.size == 0)
         return NULL;
     prefix.size += prefix.at[prefix.size] == ' '; /* which belongs to marks such as "3: " */
-    if (voices->prefix_voices.count == MOST_PREFIXES || prefix.size > LONGEST_KEPT_PREFIX_BYTES)
-        return find_labelled(voices, prefix);
-    ssc_name known = ssc_intern(&voices->prefixes, prefix);
-    if (known == voices->prefix_voices.count)
-        *SSC_PUSH(voices->scratch, voices->prefix_voices) = find_labelled(voices, prefix);
-    return voices->prefix_voices.at[known];
+    ssc_speaker speaker;
+    ssc_find_speaker(prefix, &speaker);
+    return speaker.size ? ssc_voice_named(voices, &speaker) : NULL;
 }
 
-ssc_voice *ssc_voice_of(ssc_voices *voices, const ssc_keyed *found, int64_t line)
+/* Leads come again and again, unless they hold the time. */
+ssc_voice *ssc_labelled_by(ssc_voices *voices, ssc_str line, const ssc_keyed *found)
 {
-    ssc_voice *labelled = labelled_by(voices, found->before);
-    if (labelled) {
-        labelled->labels_fields |= ssc_is_field(found->key);
-        return labelled;
+    ssc_str text = ssc_str_before(line, found->after.at);
+    if (found->key == SSC_KEY_MORE_PERCENTILES || voices->leads.count == MOST_LEADS ||
+        text.size > LONGEST_KEPT_LEAD_BYTES)
+        return find_labelled(voices, found->before);
+    ssc_name known = ssc_intern(&voices->lead_texts, text);
+    if (known == voices->leads.count) {
+        /* What follows the lead tells the two Counters apart. */
+        ssc_key key = found->key == SSC_KEY_TOTAL_OF_2019 ? SSC_KEY_COUNTER : found->key;
+        ssc_lead lead = {voices->lead_texts.entries.at[known].key, key, found->follows_word,
+                         find_labelled(voices, found->before), NULL};
+        *SSC_PUSH(voices->scratch, voices->leads) = SSC_KEEP(voices->scratch, lead);
     }
-    if (found->key == SSC_KEY_MORE_PERCENTILES && ssc_spoke_before(voices->latest, line))
-        return voices->latest;
-    if (continues_message(voices->latest, found->key, line))
-        voices->unlabelled = voices->latest;
-    return voices->unlabelled;
+    voices->latest_lead->next = voices->leads.at[known];
+    voices->latest_lead = voices->leads.at[known];
+    return voices->latest_lead->labelled;
 }

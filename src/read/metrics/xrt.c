@@ -152,7 +152,7 @@ static void add_percentiles(server_report *report, ssc_str samples, ssc_metric_u
         ssc_metric_point point = {real_in(field.bytes, POINT_PERCENTILE),
                                   measure_in(field.bytes, POINT_VALUE, unit)};
         if (field.number == POINT && point.percentile > reached && point.percentile <= 100) {
-            ssc_draft_percentile(&report->drafts, report->draft, point);
+            ssc_draft_percentiles(&report->drafts, report->draft, &point, 1);
             reached = point.percentile;
         }
     }
