@@ -224,7 +224,7 @@ void ssc_xla_finish_device(ssc_xla_device *device)
         *SSC_PUSH(xla->arena, xla->copiers) = device;
         return;
     }
-    if (xla->lent_steps.count == 0) {
+    if (xla->lent_steps.count == 0 && !ssc_xla_is_last_rank(xla)) {
         SSC_EACH(marker, capture->markers)
             *SSC_PUSH(xla->arena, xla->lent_steps) = *marker;
         xla->lent_origin = ssc_keep(xla->arena, capture->marker_origin);

@@ -92,7 +92,7 @@ void ssc_xla_add_host_event(ssc_xla *xla, const ssc_xla_event *event)
                      .launcher = SSC_NONE,
                      .role = traces ? SSC_ROLE_COMPILE : SSC_ROLE_LABEL};
     if (span.link != SSC_UNKNOWN)
-        *SSC_PUSH(host->arena, host->calls) = span;
+        *SSC_PUSH(xla->arena, host->calls) = span;
     else if (traces || matters(xla, event))
         *SSC_PUSH(host->arena, host->spans) = span;
 }
@@ -135,6 +135,9 @@ void ssc_xla_copy_host(ssc_xla_rank *rank)
     ssc_map_reserve(&own, is_shared ? capture->work.count : 0);
     for (size_t i = 0; is_shared && i < capture->work.count; i++)
         ssc_map_at(&own, capture->work.at[i].link);
+    /* The last rank writes its calls over the host's, which can be most of the file. */
+    if (ssc_xla_is_last_rank(xla) && capture->calls.count == 0)
+        capture->calls = (ssc_spans){xla->host->calls.at, 0, xla->host->calls.capacity};
     SSC_EACH(call, xla->host->calls)
         if (!is_shared || ssc_map_find(&own, call->link) || meaning_of(xla, call->name) == HAS_RULE)
             copy_span(rank, &capture->calls, *call);

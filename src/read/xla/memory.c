@@ -61,7 +61,7 @@ bool ssc_xla_add_allocation(ssc_xla *xla, const ssc_xla_event *event)
 void ssc_xla_take_allocations(ssc_xla_rank *rank)
 {
     ssc_xla *xla = rank->xla;
-    bool is_last = xla->finished_count + 1 >= xla->busy_device_count;
+    bool is_last = ssc_xla_is_last_rank(xla);
     size_t left_count = 0;
     SSC_EACH(each, xla->allocations) {
         if (!is_last && each->device != rank->capture->who.device_index) {

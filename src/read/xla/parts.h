@@ -29,6 +29,12 @@ typedef struct {
     ssc_numbers ranked_ids; /* where the file proves ranks: the device of each, rising */
 } ssc_xla_rank;
 
+/* Whether no other rank is left to finish. */
+static inline bool ssc_xla_is_last_rank(const ssc_xla *xla)
+{
+    return xla->finished_count + 1 >= xla->busy_device_count;
+}
+
 ssc_xla_rank ssc_xla_begin_rank(ssc_xla *xla, int64_t ordinal, int64_t global_id);
 /* The capture's number for one of the file's names. */
 ssc_name ssc_xla_rank_name(ssc_xla_rank *rank, ssc_name name);
@@ -118,7 +124,8 @@ struct ssc_xla_host {
     uint32_t thread; /* the current one */
     ssc_xla_cache meaning_of_name;
     ssc_interval extent; /* of all events, kept or not */
-    ssc_spans spans, calls;
+    ssc_spans spans;
+    ssc_spans calls; /* in the file's arena, since the last rank keeps them */
     ssc_xla_annotations annotations;
     ssc_xla_links links;
     ssc_xla_cpu *cpu;
