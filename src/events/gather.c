@@ -71,7 +71,7 @@ static void add_events(gathering *from)
     SSC_EACH(span, capture->host)
         add_event(from, span, SSC_LEVEL_HOST, ssc_step_marked_at(timeline, span->time.start_ns));
     for (size_t i = 0; i < capture->calls.count; i++)
-        add_event(from, &capture->calls.at[i], SSC_LEVEL_RUNTIME, timeline->call_facts[i].step);
+        add_event(from, &capture->calls.at[i], SSC_LEVEL_RUNTIME, ssc_step_of_call(timeline, i));
     SSC_SORT_BY_TIME(timeline->scratch, from->recording->events);
 }
 

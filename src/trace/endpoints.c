@@ -44,7 +44,7 @@ static int64_t waiting_since_ns(endpoint_sorter *sorter, const comm_span *comm, 
     const ssc_timeline *timeline = sorter->timeline;
     if (!sorter->compute_ahead_ns)
         sorter->compute_ahead_ns = ssc_find_compute_ahead(timeline, timeline->scratch);
-    int64_t ready_ns = ssc_max(timeline->call_facts[comm->origin.call].ready_ns,
+    int64_t ready_ns = ssc_max(ssc_ready_ns(timeline, comm->origin.call),
                                sorter->compute_ahead_ns[comm->origin.call]);
     return ssc_min(comm->time.start_ns, ssc_max(ready_ns, free_ns));
 }

@@ -17,9 +17,8 @@ static void credit(host_sweep *sweep, const ssc_span *span, ssc_interval time)
 {
     if (!ssc_role_computes(span->role))
         return;
-    ssc_span part = *span;
-    part.time = time;
-    *SSC_PUSH(sweep->timeline->scratch, sweep->timeline->host_work) = part;
+    *SSC_PUSH(sweep->timeline->scratch, sweep->timeline->host_work) =
+        (ssc_host_part){time, span->name, span->track};
     ssc_total *total = &sweep->timeline->host_totals[span->name];
     total->total_ns = ssc_add_capped(total->total_ns, ssc_length_ns(time));
 }
@@ -57,7 +56,7 @@ static void open_span(host_sweep *sweep, const ssc_span *span)
     if (span->role == SSC_ROLE_INPUT || span->role == SSC_ROLE_COMPILE)
         thread->aside_until_ns = span->time.end_ns;
     if (ssc_role_computes(span->role))
-        *SSC_PUSH(sweep->timeline->scratch, sweep->timeline->host_operators) = span;
+        sweep->timeline->is_host_operator[span - sweep->timeline->capture->host.at] = true;
     *SSC_PUSH(sweep->timeline->scratch, thread->open) = span;
 }
 
@@ -75,6 +74,7 @@ void ssc_find_host_compute(ssc_timeline *timeline)
     const ssc_capture *capture = timeline->capture;
     ssc_arena *scratch = timeline->scratch;
     timeline->host_totals = SSC_NEW(scratch, ssc_total, capture->names.entries.count);
+    timeline->is_host_operator = SSC_NEW(scratch, bool, capture->host.count);
     host_sweep sweep = {timeline, SSC_NEW(scratch, thread_state, capture->tracks.count)};
     for (size_t i = 0; i < capture->tracks.count; i++)
         sweep.threads[i].aside_until_ns = INT64_MIN;

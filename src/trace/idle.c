@@ -67,7 +67,7 @@ static void explain_gap(gap_walk *walk, ssc_interval gap, uint32_t call)
         blame(walk, gap, SSC_IDLE_UNKNOWN);
         return;
     }
-    int64_t launched_ns = walk->timeline->call_facts[call].ready_ns;
+    int64_t launched_ns = ssc_ready_ns(walk->timeline, call);
     ssc_interval late = ssc_clip(gap, (ssc_interval){INT64_MIN, launched_ns});
     ssc_interval queued = {late.end_ns, gap.end_ns};
     blame_host(walk, late);

@@ -117,8 +117,6 @@ static call_index index_calls(ssc_timeline *timeline, ssc_arena *arena)
         index.slot_count *= 2;
     index.slots = SSC_NEW(arena, uint32_t, index.slot_count);
     for (uint32_t i = 0; i < calls->count; i++) {
-        timeline->call_facts[i] =
-            (ssc_call_facts){.step = SSC_NONE, .ready_ns = calls->at[i].time.end_ns};
         if (calls->at[i].link == SSC_UNKNOWN)
             continue;
         uint32_t *slot = slot_of(&index, calls->at[i].link);
@@ -133,14 +131,17 @@ static call_index index_calls(ssc_timeline *timeline, ssc_arena *arena)
  */
 static void join_later_calls(ssc_timeline *timeline, const call_index *index)
 {
+    int64_t *ready_ns = timeline->ready_ns =
+        SSC_NEW(timeline->scratch, int64_t, index->calls->count);
     for (uint32_t i = 0; i < index->calls->count; i++) {
         const ssc_span *call = &index->calls->at[i];
+        ready_ns[i] = call->time.end_ns;
         ssc_call_facts *facts = &timeline->call_facts[i];
         uint32_t earlier = facts->has_work ? i : first_call(index, call->link);
         if (earlier >= i)
             continue;
         ssc_call_facts *first = &timeline->call_facts[earlier];
-        first->ready_ns = ssc_max(first->ready_ns, call->time.end_ns);
+        ready_ns[earlier] = ssc_max(ready_ns[earlier], call->time.end_ns);
         facts->has_work = first->has_work || first->has_lost_work;
     }
 }

@@ -10,24 +10,19 @@
 
 /* The pieces of work, in order of start, that begin in a segment or in the wait before it. */
 typedef struct {
-    const ssc_span *first, *end;
+    size_t first, end;
 } work_range;
-
-static const ssc_spans *work_of(const ssc_timeline *timeline)
-{
-    return timeline->runs_on_host ? &timeline->host_work : &timeline->capture->work;
-}
 
 /* `range` holds the previous segment's, or zeros for the first. */
 static void move_to_segment(const ssc_timeline *timeline, size_t segment, work_range *range)
 {
-    const ssc_spans *work = work_of(timeline);
+    size_t count = ssc_work_count(timeline);
     ssc_interval time = timeline->segment_times.at[segment];
-    range->first = range->end ? range->end : work->at;
-    while (range->first < work->at + work->count && range->first->time.end_ns <= time.start_ns)
+    range->first = range->end;
+    while (range->first < count && ssc_work_at(timeline, range->first).time.end_ns <= time.start_ns)
         range->first++;
     range->end = range->first;
-    while (range->end < work->at + work->count && range->end->time.start_ns < time.end_ns)
+    while (range->end < count && ssc_work_at(timeline, range->end).time.start_ns < time.end_ns)
         range->end++;
 }
 
@@ -44,7 +39,7 @@ typedef struct {
     ssc_map mix_of_longest, portion_of_key;
     SSC_VEC(portion) portions;
     /* The compute that ends last so far, which may run on into later segments. */
-    const ssc_span *lasting;
+    ssc_span lasting;
 } mixer;
 
 static void add_portion(mixer *self, uint32_t mix, ssc_name name, int64_t time_ns)
@@ -68,25 +63,28 @@ static uint32_t mix_named(mixer *self, ssc_name longest)
     return *mix;
 }
 
-static int64_t compute_within_ns(const ssc_span *work, ssc_interval time)
+static int64_t compute_within_ns(ssc_span work, ssc_interval time)
 {
-    return work && ssc_role_computes(work->role) ? ssc_length_ns(ssc_clip(work->time, time)) : 0;
+    return ssc_role_computes(work.role) ? ssc_length_ns(ssc_clip(work.time, time)) : 0;
 }
 
 static uint32_t mix_segment(mixer *self, ssc_interval time, work_range range)
 {
-    const ssc_span *longest = self->lasting;
-    for (const ssc_span *work = range.first; work < range.end; work++)
+    ssc_span longest = self->lasting;
+    for (size_t i = range.first; i < range.end; i++) {
+        ssc_span work = ssc_work_at(self->timeline, i);
         if (compute_within_ns(work, time) > compute_within_ns(longest, time))
             longest = work;
-    uint32_t mix = mix_named(self, compute_within_ns(longest, time) ? longest->name : SSC_NONE);
+    }
+    uint32_t mix = mix_named(self, compute_within_ns(longest, time) ? longest.name : SSC_NONE);
     if (compute_within_ns(self->lasting, time))
-        add_portion(self, mix, self->lasting->name, compute_within_ns(self->lasting, time));
-    for (const ssc_span *work = range.first; work < range.end; work++) {
+        add_portion(self, mix, self->lasting.name, compute_within_ns(self->lasting, time));
+    for (size_t i = range.first; i < range.end; i++) {
+        ssc_span work = ssc_work_at(self->timeline, i);
         if (!compute_within_ns(work, time))
             continue;
-        add_portion(self, mix, work->name, compute_within_ns(work, time));
-        if (!self->lasting || work->time.end_ns > self->lasting->time.end_ns)
+        add_portion(self, mix, work.name, compute_within_ns(work, time));
+        if (work.time.end_ns > self->lasting.time.end_ns)
             self->lasting = work;
     }
     return mix;
@@ -121,8 +119,9 @@ static void find_mixes(ssc_timeline *timeline, ssc_arena *scratch)
 {
     mixer self = {.timeline = timeline,
                   .mix_of_longest = {.arena = scratch},
-                  .portion_of_key = {.arena = scratch}};
-    if (timeline->capture->folded.count || work_of(timeline)->count == 0) {
+                  .portion_of_key = {.arena = scratch},
+                  .lasting.time = SSC_NO_TIME};
+    if (timeline->capture->folded.count || ssc_work_count(timeline) == 0) {
         mix_whole_capture(&self);
     } else {
         work_range range = {0};
@@ -164,9 +163,11 @@ static void match_names(saver *self, ssc_arena *scratch)
     for (ssc_name name = 0; name < names->entries.count; name++)
         self->saved_shares[name] =
             saved_share_of(&self->timeline->options->speedups, ssc_name_text(names, name));
-    SSC_EACH(work, *work_of(self->timeline))
-        if (ssc_role_computes(work->role) && self->saved_shares[work->name] == 0)
-            ssc_timeset_add(scratch, &self->unchanged, work->time);
+    for (size_t i = 0; i < ssc_work_count(self->timeline); i++) {
+        ssc_span work = ssc_work_at(self->timeline, i);
+        if (ssc_role_computes(work.role) && self->saved_shares[work.name] == 0)
+            ssc_timeset_add(scratch, &self->unchanged, work.time);
+    }
 }
 
 static void add_up_blocking(saver *self, ssc_arena *scratch)
@@ -183,18 +184,17 @@ static void add_up_blocking(saver *self, ssc_arena *scratch)
 
 /* Work cannot start before its launch. A host that was waiting for the device waits less, and so
  * launches sooner. */
-static int64_t lost_to_host_ns(saver *self, const ssc_span *work)
+static int64_t lost_to_host_ns(saver *self, size_t index)
 {
     const ssc_timeline *timeline = self->timeline;
-    uint32_t call = timeline->runs_on_host
-                        ? SSC_NONE
-                        : timeline->call_of_work[work - timeline->capture->work.at];
-    if (call == SSC_NONE || work->time.start_ns < self->reached_ns)
+    uint32_t call = timeline->runs_on_host ? SSC_NONE : timeline->call_of_work[index];
+    int64_t start_ns = ssc_work_at(timeline, index).time.start_ns;
+    if (call == SSC_NONE || start_ns < self->reached_ns)
         return 0;
     int64_t waited_ns = ssc_max(0, self->blocked_ns[call] - self->blocked_so_far_ns);
     self->blocked_so_far_ns += waited_ns;
     int64_t ahead_ns = ssc_max(0, self->gained_ns - waited_ns);
-    int64_t slack_ns = ssc_max(0, work->time.start_ns - timeline->call_facts[call].ready_ns);
+    int64_t slack_ns = ssc_max(0, start_ns - ssc_ready_ns(timeline, call));
     self->gained_ns = ssc_min(ahead_ns, slack_ns);
     return ahead_ns - self->gained_ns;
 }
@@ -225,12 +225,13 @@ static void find_savings(ssc_timeline *timeline, ssc_arena *scratch)
     work_range range = {0};
     for (size_t segment = 0; segment < timeline->segment_times.count; segment++) {
         move_to_segment(timeline, segment, &range);
-        for (const ssc_span *work = range.first; work < range.end; work++) {
-            if (!ssc_role_computes(work->role))
+        for (size_t i = range.first; i < range.end; i++) {
+            ssc_span work = ssc_work_at(timeline, i);
+            if (!ssc_role_computes(work.role))
                 continue;
-            timeline->digest->segments.at[segment].saved_ns -= lost_to_host_ns(&self, work);
-            if (self.saved_shares[work->name] > 0 && work->time.end_ns > self.reached_ns)
-                save(&self, work, segment);
+            timeline->digest->segments.at[segment].saved_ns -= lost_to_host_ns(&self, i);
+            if (self.saved_shares[work.name] > 0 && work.time.end_ns > self.reached_ns)
+                save(&self, &work, segment);
         }
     }
 }
@@ -239,7 +240,7 @@ void ssc_weigh_kernels(ssc_timeline *timeline)
 {
     ssc_arena *scratch = ssc_arena_child(timeline->scratch);
     find_mixes(timeline, scratch);
-    if (timeline->options->speedups.count && work_of(timeline)->count)
+    if (timeline->options->speedups.count && ssc_work_count(timeline))
         find_savings(timeline, scratch);
     ssc_arena_free(scratch);
 }

@@ -352,7 +352,7 @@ void ssc_find_segments(ssc_timeline *timeline)
                    .digest = timeline->digest,
                    .scratch = ssc_arena_child(timeline->scratch),
                    .step = SSC_NONE};
-    self.to_input = ssc_timeset_union(self.scratch, &timeline->copy, &timeline->input);
+    self.to_input = ssc_shared_union(self.scratch, &timeline->copy, &timeline->input);
     find_marks(&self);
     SSC_EACH(each, self.marks)
         if (each->kind == STEP_STARTS || self.step != SSC_NONE)

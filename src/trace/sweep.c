@@ -42,10 +42,10 @@ int64_t ssc_computing_or_ns(const ssc_timeline *timeline, const ssc_timeset *oth
 
 static void split_steps(ssc_timeline *timeline)
 {
-    ssc_arena *scratch = ssc_arena_child(timeline->scratch);
-    ssc_timeset to_copy = ssc_timeset_union(scratch, &timeline->comm, &timeline->copy);
-    ssc_timeset to_input = ssc_timeset_union(scratch, &to_copy, &timeline->input);
-    timeline->other_parts = ssc_timeset_union(timeline->scratch, &to_input, &timeline->compile);
+    ssc_arena *scratch = timeline->scratch;
+    ssc_timeset to_copy = ssc_shared_union(scratch, &timeline->comm, &timeline->copy);
+    ssc_timeset to_input = ssc_shared_union(scratch, &to_copy, &timeline->input);
+    timeline->other_parts = ssc_shared_union(scratch, &to_input, &timeline->compile);
     SSC_EACH(step, timeline->digest->steps) {
         int64_t to_comm_ns = ssc_computing_or_ns(timeline, &timeline->comm, step->window);
         int64_t busy_ns = ssc_computing_or_ns(timeline, &to_copy, step->window);
@@ -59,7 +59,6 @@ static void split_steps(ssc_timeline *timeline)
         step->compile_ns = explained_ns - to_input_ns;
         step->idle_ns = ssc_step_duration_ns(step) - explained_ns;
     }
-    ssc_arena_free(scratch);
 }
 
 /* Entries arrive step by step, and a step has few endpoints. */

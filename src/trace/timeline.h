@@ -8,9 +8,7 @@
 #define SSC_LEAST_BLIND_NS SSC_MS
 
 typedef struct {
-    uint32_t step; /* whose period holds its start; or SSC_NONE */
-    bool has_work, has_compute, has_lost_work;
-    int64_t ready_ns; /* when the last call with its link ended, and the work could start */
+    bool has_work : 1, has_compute : 1, has_lost_work : 1;
 } ssc_call_facts;
 
 /* Where an entry of the digest's comms came from. */
@@ -18,6 +16,13 @@ typedef struct {
     uint32_t call;     /* that launched it on the device; or SSC_NONE */
     int64_t handed_ns; /* when a host thread handed it to a worker; or SSC_UNKNOWN */
 } ssc_comm_origin;
+
+/* A stretch in which an operator on the host computes. */
+typedef struct {
+    ssc_interval time;
+    ssc_name name;
+    uint32_t track;
+} ssc_host_part;
 
 struct ssc_timeline {
     ssc_arena *scratch; /* freed with the capture */
@@ -32,6 +37,7 @@ struct ssc_timeline {
     SSC_VEC(int64_t) lost_links;               /* of device work that was set aside */
 
     ssc_call_facts *call_facts; /* for each call */
+    int64_t *ready_ns;          /* likewise, if any link comes again: see ssc_ready_ns() */
     uint32_t *call_of_work;     /* for each piece of work; SSC_NONE if not recorded */
     uint32_t *step_of_work;
     ssc_spans blocked;           /* where a host thread is taken to wait for communication */
@@ -46,10 +52,10 @@ struct ssc_timeline {
     bool runs_on_host;             /* there is no device, so host operators are the compute */
 
     ssc_timeset compute, comm, copy, input, compile;
-    ssc_timeset other_parts;                  /* the union of those but compute */
-    ssc_total *host_totals;                   /* for each name, if it runs on the host */
-    SSC_VEC(const ssc_span *) host_operators; /* likewise: those that compute */
-    ssc_spans host_work; /* likewise: the parts of operators that compute, in order */
+    ssc_timeset other_parts;          /* the union of those but compute */
+    ssc_total *host_totals;           /* for each name, if it runs on the host */
+    bool *is_host_operator;           /* likewise for each host span: whether it computes */
+    SSC_VEC(ssc_host_part) host_work; /* likewise; in order */
 
     SSC_VEC(ssc_interval) segment_times;
 };
@@ -97,6 +103,41 @@ int64_t ssc_computing_or_ns(const ssc_timeline *timeline, const ssc_timeset *oth
 static inline const char *ssc_span_name(const ssc_timeline *timeline, const ssc_span *span)
 {
     return ssc_name_text(&timeline->capture->names, span->name);
+}
+
+/* No copy if one of the sets is empty. So they must last as long as the result, and not grow. */
+static inline ssc_timeset ssc_shared_union(ssc_arena *arena, const ssc_timeset *a,
+                                           const ssc_timeset *b)
+{
+    return !a->count ? *b : !b->count ? *a : ssc_timeset_union(arena, a, b);
+}
+
+/* The step whose period holds the call's start; or SSC_NONE. */
+static inline uint32_t ssc_step_of_call(const ssc_timeline *timeline, size_t call)
+{
+    return ssc_step_marked_at(timeline, timeline->capture->calls.at[call].time.start_ns);
+}
+
+/* When the last call with its link ended, and the work could start. */
+static inline int64_t ssc_ready_ns(const ssc_timeline *timeline, size_t call)
+{
+    return timeline->ready_ns ? timeline->ready_ns[call]
+                              : timeline->capture->calls.at[call].time.end_ns;
+}
+
+/* The device's work or, without a device, the host's. */
+static inline size_t ssc_work_count(const ssc_timeline *timeline)
+{
+    return timeline->runs_on_host ? timeline->host_work.count : timeline->capture->work.count;
+}
+
+static inline ssc_span ssc_work_at(const ssc_timeline *timeline, size_t index)
+{
+    if (!timeline->runs_on_host)
+        return timeline->capture->work.at[index];
+    const ssc_host_part *part = &timeline->host_work.at[index];
+    return (ssc_span){part->time,  SSC_UNKNOWN,          part->name,
+                      part->track, .launcher = SSC_NONE, .role = SSC_ROLE_COMPUTE};
 }
 
 static inline bool ssc_role_computes(unsigned role)

@@ -100,10 +100,12 @@ static void add_up_host(const ssc_timeline *timeline)
 {
     ssc_total *totals = timeline->host_totals;
     open_sum *open = SSC_NEW(timeline->scratch, open_sum, timeline->capture->names.entries.count);
-    SSC_EACH(span, timeline->host_operators) {
-        ssc_total *total = &totals[(*span)->name];
+    SSC_EACH(span, timeline->capture->host) {
+        if (!timeline->is_host_operator[span - timeline->capture->host.at])
+            continue;
+        ssc_total *total = &totals[span->name];
         total->calls++;
-        total->in_steps.calls += ssc_usual_step_at(timeline, (*span)->time.start_ns) != SSC_NONE;
+        total->in_steps.calls += ssc_usual_step_at(timeline, span->time.start_ns) != SSC_NONE;
     }
     SSC_EACH(part, timeline->host_work)
         add_in_step(&totals[part->name], &open[part->name],
@@ -167,7 +169,7 @@ static void find_extents(const ssc_timeline *timeline)
         extend(timeline, &places, span, ssc_step_marked_at(timeline, span->time.start_ns),
                host_kinds[span->role]);
     for (size_t i = 0; i < capture->calls.count; i++)
-        extend(timeline, &places, &capture->calls.at[i], timeline->call_facts[i].step, runtime);
+        extend(timeline, &places, &capture->calls.at[i], ssc_step_of_call(timeline, i), runtime);
     for (size_t i = 0; i < capture->work.count; i++)
         extend(timeline, &places, &capture->work.at[i], timeline->step_of_work[i],
                work_kinds[capture->work.at[i].role]);

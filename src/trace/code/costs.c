@@ -54,14 +54,14 @@ static void choose_owners(ssc_costs *self)
 }
 
 /* Spans must come in order. NULL if it has none. */
-static owner *owner_of(const ssc_costs *self, const ssc_span *span)
+static owner *owner_of(const ssc_costs *self, uint32_t track, ssc_interval time)
 {
-    thread *on = &self->threads[span->track];
-    while (on->next < on->owners.count && on->owners.at[on->next].call.time.end_ns <
-                                              span->time.start_ns + (ssc_length_ns(span->time) > 0))
+    thread *on = &self->threads[track];
+    while (on->next < on->owners.count &&
+           on->owners.at[on->next].call.time.end_ns < time.start_ns + (ssc_length_ns(time) > 0))
         on->next++;
     owner *found = on->next < on->owners.count ? &on->owners.at[on->next] : NULL;
-    return found && encloses(found->call.time, span->time) ? found : NULL;
+    return found && encloses(found->call.time, time) ? found : NULL;
 }
 
 static clues clues_in(const char *kernel)
@@ -87,7 +87,8 @@ static void follow_launches(ssc_costs *self)
     self->owner_of_call = SSC_NEW(self->arena, owner *, capture->calls.count);
     for (size_t i = 0; i < capture->calls.count; i++)
         if (timeline->call_facts[i].has_work)
-            self->owner_of_call[i] = owner_of(self, &capture->calls.at[i]);
+            self->owner_of_call[i] =
+                owner_of(self, capture->calls.at[i].track, capture->calls.at[i].time);
     const clues **of_name = SSC_NEW(self->arena, const clues *, capture->names.entries.count);
     SSC_EACH(work, capture->work) {
         uint32_t call = timeline->call_of_work[work - capture->work.at];
@@ -106,10 +107,12 @@ static void follow_launches(ssc_costs *self)
 static void look_inside(const ssc_costs *self)
 {
     const ssc_timeline *timeline = self->timeline;
-    SSC_EACH(each, timeline->host_operators) {
-        owner *around = owner_of(self, *each);
-        if (around && !around->has_inner && !encloses((*each)->time, around->call.time))
-            around->has_inner = !strstr(ssc_span_name(timeline, *each), "detach");
+    for (size_t i = 0; timeline->is_host_operator && i < timeline->capture->host.count; i++) {
+        const ssc_span *span = &timeline->capture->host.at[i];
+        owner *around =
+            timeline->is_host_operator[i] ? owner_of(self, span->track, span->time) : NULL;
+        if (around && !around->has_inner && !encloses(span->time, around->call.time))
+            around->has_inner = !strstr(ssc_span_name(timeline, span), "detach");
     }
     for (size_t i = 0; i < timeline->capture->tracks.count; i++)
         self->threads[i].next = 0;
@@ -202,9 +205,9 @@ ssc_share ssc_share_of_work(ssc_costs *self, const ssc_span *work)
 /* A checkpoint stops its recomputation as soon as it has the last operator's inputs. That call is
  * recorded all the same, with nothing in it. Only products of tiny matrices are so by themselves.
  */
-ssc_share ssc_share_of_host_work(ssc_costs *self, const ssc_span *part, ssc_pass pass)
+ssc_share ssc_share_of_host_work(ssc_costs *self, const ssc_host_part *part, ssc_pass pass)
 {
-    owner *whole = self->threads ? owner_of(self, part) : NULL;
+    owner *whole = self->threads ? owner_of(self, part->track, part->time) : NULL;
     const ssc_operation *own = whole ? operation_of(self, &whole->call) : NULL;
     if (!own || (pass == SSC_PASS_RECOMPUTE && own->is_matrix && !whole->has_inner &&
                  own->flops > 2 * own->bytes))

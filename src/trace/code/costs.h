@@ -15,7 +15,7 @@ typedef struct {
 /* Each is to be asked once, in order of time. `work` is the capture's, and `part` the timeline's.
  */
 ssc_share ssc_share_of_work(ssc_costs *self, const ssc_span *work);
-ssc_share ssc_share_of_host_work(ssc_costs *self, const ssc_span *part, ssc_pass pass);
+ssc_share ssc_share_of_host_work(ssc_costs *self, const ssc_host_part *part, ssc_pass pass);
 
 /* By its compiler's word; or SSC_NONE. */
 uint32_t ssc_operation_of_instruction(ssc_costs *self, ssc_name name, ssc_name launcher);

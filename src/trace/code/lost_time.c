@@ -142,15 +142,16 @@ void ssc_attribute_idle(ssc_frame_tree *tree)
     ssc_arena *scratch = ssc_arena_child(tree->arena);
     gap_sweep self = {timeline, ssc_stacks_new(tree, scratch, true), .row_of_key.arena = scratch,
                       .device_frame = SSC_NONE};
-    const ssc_spans *work = timeline->runs_on_host ? &timeline->host_work : &capture->work;
     const ssc_span *last = NULL; /* to end */
     int64_t reached_ns = timeline->extent.start_ns;
-    SSC_EACH(next, *work) {
-        uint32_t call = timeline->runs_on_host ? SSC_NONE : timeline->call_of_work[next - work->at];
+    SSC_EACH(next, timeline->host_work) {
+        explain_gap(&self, (ssc_interval){reached_ns, next->time.start_ns}, SSC_NONE);
+        reached_ns = ssc_max(reached_ns, next->time.end_ns);
+    }
+    SSC_EACH(next, capture->work) {
+        uint32_t call = timeline->call_of_work[next - capture->work.at];
         int64_t start_ns = next->time.start_ns;
-        int64_t ready_ns = timeline->runs_on_host ? start_ns
-                           : call != SSC_NONE     ? timeline->call_facts[call].ready_ns
-                                                  : reached_ns;
+        int64_t ready_ns = call != SSC_NONE ? ssc_ready_ns(timeline, call) : reached_ns;
         explain_gap(&self, (ssc_interval){reached_ns, ssc_min(start_ns, ready_ns)},
                     call != SSC_NONE ? capture->calls.at[call].track : SSC_NONE);
         if (start_ns > ssc_max(reached_ns, ready_ns))

@@ -39,13 +39,13 @@ static bool makes_room(const ssc_timeline *timeline, const ssc_instants *trainin
     return time.end_ns <= next->time.start_ns;
 }
 
-static void mark_evaluation(ssc_timeline *timeline)
+static void mark_evaluation(ssc_timeline *timeline, ssc_arena *arena)
 {
     ssc_instants training = {0};
     ssc_span_list spans = list_evaluations(timeline, &training);
     if (spans.count == 0)
         return;
-    ssc_instants issues = ssc_list_issues(timeline);
+    ssc_instants issues = ssc_list_issues(timeline, arena);
     ssc_markers all = {0};
     ssc_marker *next = timeline->markers.at, *end = next + timeline->markers.count;
     SSC_EACH(span, spans) {
@@ -141,14 +141,14 @@ static bool take_users(ssc_timeline *timeline)
     return take_spans(timeline, spans);
 }
 
-static bool take_known(ssc_timeline *timeline)
+static bool take_known(ssc_timeline *timeline, ssc_arena *arena)
 {
     ssc_span_list spans = {0};
     SSC_EACH(span, timeline->capture->host)
         if (span->role == SSC_ROLE_STEP)
             *SSC_PUSH(timeline->scratch, spans) = span;
     if (spans.count == 1) {
-        ssc_instants issues = ssc_list_issues(timeline);
+        ssc_instants issues = ssc_list_issues(timeline, arena);
         ssc_iterations iterations = ssc_find_iterations(timeline, &issues);
         if (ssc_count_within(&iterations.ends, spans.at[0]->time) >= FEWEST_ENCLOSED)
             return false;
@@ -226,9 +226,9 @@ static void take_whole_capture(ssc_timeline *timeline, const char *hint)
              hint ? ssc_format(timeline->scratch, ", such as '%s'", hint) : "");
 }
 
-static bool take_unmarked(ssc_timeline *timeline)
+static bool take_unmarked(ssc_timeline *timeline, ssc_arena *arena)
 {
-    ssc_instants issues = ssc_list_issues(timeline);
+    ssc_instants issues = ssc_list_issues(timeline, arena);
     ssc_series_choice series = ssc_choose_series(timeline, &issues);
     ssc_iterations iterations = ssc_find_iterations(timeline, &issues);
     if (counts_parts(timeline, &series.named, &iterations))
@@ -258,12 +258,14 @@ static void number_markers(ssc_markers *markers)
 
 void ssc_find_markers(ssc_timeline *timeline)
 {
+    ssc_arena *arena = ssc_arena_child(timeline->scratch);
     if (take_users(timeline))
         timeline->marked_by = SSC_MARKED_BY_USER;
     timeline->digest->has_steps = timeline->marked_by == SSC_MARKED_BY_USER ||
-                                  take_formats(timeline, false) || take_known(timeline) ||
-                                  take_unmarked(timeline);
+                                  take_formats(timeline, false) || take_known(timeline, arena) ||
+                                  take_unmarked(timeline, arena);
     number_markers(&timeline->markers);
     if (timeline->digest->has_steps && !timeline->markers_are_windows)
-        mark_evaluation(timeline);
+        mark_evaluation(timeline, arena);
+    ssc_arena_free(arena);
 }

@@ -88,7 +88,7 @@ static bool skips_steps(const ssc_timeline *timeline, const ssc_marker *later, i
     if (later->phase != earlier->phase || !ssc_skips_steps(jump, 1, earlier->time, gap))
         return false;
     if (!issues->at)
-        *issues = ssc_list_issues(timeline);
+        *issues = ssc_list_issues(timeline, timeline->scratch);
     return jump > stride ||
            ssc_count_within(issues, gap) >= ssc_count_within(issues, earlier->time);
 }

@@ -17,18 +17,18 @@ size_t ssc_count_within(const ssc_instants *instants, ssc_interval time)
     return end > first ? end - first : 0;
 }
 
-ssc_instants ssc_list_issues(const ssc_timeline *timeline)
+ssc_instants ssc_list_issues(const ssc_timeline *timeline, ssc_arena *arena)
 {
     const ssc_capture *capture = timeline->capture;
     ssc_instants issues = {0};
     for (size_t i = 0; i < capture->calls.count; i++)
         if (timeline->call_facts[i].has_work)
-            *SSC_PUSH(timeline->scratch, issues) = capture->calls.at[i].time.start_ns;
+            *SSC_PUSH(arena, issues) = capture->calls.at[i].time.start_ns;
     if (issues.count)
         return issues;
     SSC_EACH(span, timeline->runs_on_host ? capture->host : capture->work)
         if (ssc_role_computes(span->role))
-            *SSC_PUSH(timeline->scratch, issues) = span->time.start_ns;
+            *SSC_PUSH(arena, issues) = span->time.start_ns;
     return issues;
 }
 

@@ -11,7 +11,7 @@ typedef SSC_VEC(int64_t) ssc_instants; /* rising */
 size_t ssc_count_within(const ssc_instants *instants, ssc_interval time);
 
 /* When the host gave the device work; without a device, when it began an operator. */
-ssc_instants ssc_list_issues(const ssc_timeline *timeline);
+ssc_instants ssc_list_issues(const ssc_timeline *timeline, ssc_arena *arena);
 
 /* Each list may be empty. */
 typedef struct {

@@ -94,11 +94,12 @@ static void count_device(const ssc_timeline *timeline, step_facts *facts)
         const ssc_call_facts *call = &timeline->call_facts[i];
         bool is_lost = call->has_lost_work ||
                        (capture->calls.at[i].role == SSC_ROLE_LAUNCH && !call->has_work);
+        uint32_t step = is_lost ? ssc_step_of_call(timeline, i) : SSC_NONE;
         if (is_lost && i >= first_queued) {
             ssc_note(timeline->notes, "launched_at_end", 1,
                      "the last launches had not run when the capture ended");
-        } else if (is_lost && call->step != SSC_NONE) {
-            timeline->lost_launches[call->step] = ++facts[call->step].lost_launches;
+        } else if (step != SSC_NONE) {
+            timeline->lost_launches[step] = ++facts[step].lost_launches;
             if (capture->work.count)
                 ssc_warn(timeline->notes, "launch_without_work", 1,
                          "launches have no usable record on the device");

@@ -41,7 +41,7 @@ static int64_t first_recorded_link(const ssc_timeline *timeline)
             (!timeline->call_facts[i].has_work && call->role != SSC_ROLE_LAUNCH))
             continue;
         lowest = ssc_min(lowest, call->link);
-        first_step_launches |= timeline->call_facts[i].step == 0;
+        first_step_launches = first_step_launches || ssc_step_of_call(timeline, i) == 0;
     }
     return first_step_launches ? lowest : SSC_UNKNOWN;
 }
@@ -83,7 +83,7 @@ static int64_t end_of_unrecorded_ns(const ssc_timeline *timeline)
         uint32_t launch = timeline->call_of_work[work - capture->work.at];
         if (launch != SSC_NONE && !has_run[work->track])
             see_wait(timeline,
-                     (ssc_interval){ssc_max(reached_ns, timeline->call_facts[launch].ready_ns),
+                     (ssc_interval){ssc_max(reached_ns, ssc_ready_ns(timeline, launch)),
                                     work->time.start_ns},
                      &until_ns);
         if (work->role == SSC_ROLE_COMPUTE)
@@ -122,7 +122,7 @@ static int64_t place_by_launch(ssc_timeline *timeline, work_list *unplaced)
         const ssc_span *work = &capture->work.at[i];
         uint32_t call = timeline->call_of_work[i];
         uint32_t step = timeline->step_of_work[i] =
-            call != SSC_NONE ? timeline->call_facts[call].step : SSC_NONE;
+            call != SSC_NONE ? ssc_step_of_call(timeline, call) : SSC_NONE;
         bool is_earlier = call != SSC_NONE
                               ? capture->calls.at[call].time.start_ns < steps[0].window.start_ns
                               : work->link != SSC_UNKNOWN && work->link < first_link;
@@ -179,9 +179,6 @@ static void follow_markers(ssc_timeline *timeline)
 void ssc_draw_windows(ssc_timeline *timeline)
 {
     const ssc_capture *capture = timeline->capture;
-    for (size_t i = 0; i < capture->calls.count; i++)
-        timeline->call_facts[i].step =
-            ssc_step_marked_at(timeline, capture->calls.at[i].time.start_ns);
     timeline->step_of_work = SSC_NEW(timeline->scratch, uint32_t, capture->work.count);
     if (timeline->markers_are_windows)
         follow_markers(timeline);
