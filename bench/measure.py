@@ -74,6 +74,11 @@ def typical(costs: Sequence[Cost]) -> Cost:
     )
 
 
+def medians(runs: int, commands: Mapping[str, Command]) -> dict[str, Cost]:
+    """The typical cost of each command, as they take turns."""
+    return {name: typical(costs) for name, costs in take_turns(runs, commands).items()}
+
+
 def median_ratio(costs: Sequence[Cost], others: Sequence[Cost]) -> Cost:
     """How many times the other's each cost is: the median over the rounds of take_turns()."""
     pairs = list(zip(costs, others, strict=True))

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from driver import parser_of, verdict
-from measure import ROOT, compare
+from measure import ROOT, medians
 
 LOG_BYTES = 1_000_000_000
 LEAST_MB_PER_S = 500
@@ -79,7 +79,7 @@ def main() -> int:
         log = make_log(options.cache, name)
         # Through cat, since grep stops at the first match if its output is /dev/null.
         grep = "LC_ALL=C grep -c -E '(Metric|Counter): ' \"$0\" | cat"
-        costs = compare(
+        costs = medians(
             options.runs,
             {"grep": ["sh", "-c", grep, log], "ours": [options.stepscope, "metrics", log]},
         )

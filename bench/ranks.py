@@ -17,7 +17,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from driver import parser_of
-from measure import ROOT, Cost, compare, measure
+from measure import ROOT, Cost, measure, medians
 
 sys.path.insert(0, str(ROOT / "tests"))
 
@@ -96,7 +96,7 @@ class Row:
 def measure_growth(options: argparse.Namespace, shape: str) -> Iterator[Row]:
     binary = options.stepscope
     few, many = (job_folder(options.cache, shape, count) for count in (FEW, MANY))
-    costs = compare(options.runs, {"few": [binary, few], "many": [binary, many]})
+    costs = medians(options.runs, {"few": [binary, few], "many": [binary, many]})
     growth = costs["many"].cpu_s / costs["few"].cpu_s
     yield Row(f"{shape}, {FEW:,} ranks", costs["few"], blames_culprit(binary, few, few))
     yield Row(

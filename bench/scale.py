@@ -19,7 +19,7 @@ from typing import Any
 
 from driver import build_tool, parser_of, verdict
 from long_traces import repeated_trace
-from measure import ROOT, Cost, compare
+from measure import ROOT, Cost, medians
 from replay import mended, true_step_ns
 
 sys.path.insert(0, str(ROOT / "tests"))
@@ -107,7 +107,7 @@ def table(options: argparse.Namespace, folder: Path, name: str) -> list[dict[str
 
 
 def costs_of(options: argparse.Namespace, *folders: Path) -> list[Cost]:
-    costs = compare(options.runs, {each.name: [options.stepscope, each] for each in folders})
+    costs = medians(options.runs, {each.name: [options.stepscope, each] for each in folders})
     for name, cost in costs.items():
         print(f"{name:20}{cost.cpu_s:8.2f} CPU s{cost.wall_s:8.2f} s{cost.peak_mb:7.0f} MB")
     return list(costs.values())

@@ -12,7 +12,7 @@ from multiprocessing import Process
 from pathlib import Path
 
 from driver import parser_of
-from measure import CACHE, ROOT, Cost, best_of, measure, python_with
+from measure import CACHE, ROOT, Cost, measure, medians, python_with
 
 DATA = ROOT.parent / "shared/data"
 LEAST_TIMES_FASTER = 10
@@ -187,8 +187,8 @@ def run_case(case: str, options: argparse.Namespace) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         plain, packed = make_case(case, options.size_mb, Path(folder))
         size_mb = plain.stat().st_size / 1e6
-        ours = best_of(options.runs, [options.stepscope, plain])
-        ours_packed = best_of(options.runs, [options.stepscope, packed])
+        commands = {str(path): [options.stepscope, path] for path in (plain, packed)}
+        ours, ours_packed = medians(options.runs, commands).values()
         costs: dict[str, Cost] = {"stepscope": ours, "stepscope, gzipped": ours_packed}
         if not options.no_xprof:
             costs["xprof"] = measure(

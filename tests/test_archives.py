@@ -7,6 +7,7 @@ import lzma
 import random
 import subprocess
 import sys
+from itertools import islice
 
 import pytest
 
@@ -50,7 +51,7 @@ def test_public_profiles_with_their_companions(tmp_path, case):
     folders = (each for each in shared(f"data/profiles/{case}").iterdir() if each.is_dir())
     sizes = {each: sum(map(len, files_of(each).values())) for each in folders}
     usable = (f for f in sorted(sizes, key=sizes.get) if not stepscope(f, status=None).returncode)
-    for folder in next(usable), next(usable):
+    for folder in [next(usable), *islice(usable, 3)]:
         path = saved(tmp_path / "sent.tar", archived("tar", files_of(folder)))
         assert results(tables(path)) == results(tables(folder))
 

@@ -1,6 +1,7 @@
 #include "io/database.h"
 
 #include "base/number.h"
+#include "io/folder.h"
 
 #include <inttypes.h>
 #include <sqlite3.h>
@@ -223,7 +224,7 @@ static uint64_t stated_bytes(ssc_str head)
     return (page_bytes == 1 ? 65536 : page_bytes) * big_endian(head, PAGE_COUNT, 4);
 }
 
-/* SQLite needs to seek, so what is compressed or comes from a pipe is read into memory. Returns
+/* SQLite needs to seek, so what is compressed or held is read into memory. Returns
  * the size. */
 static uint64_t take_in(ssc_arena *arena, const char *path, ssc_source *source, ssc_str *image)
 {
@@ -273,11 +274,18 @@ static void distrust(sqlite3 *handle)
                  NULL);
 }
 
-ssc_status ssc_database_open(ssc_arena *arena, const char *path, ssc_source *source,
-                             ssc_database **database, ssc_error *error)
+ssc_status ssc_database_open(ssc_arena *arena, const char *path, ssc_database **database,
+                             ssc_error *error)
 {
     ssc_database *opened = *database = SSC_NEW(arena, ssc_database, 1);
     *opened = (ssc_database){.arena = arena, .path = path};
+    if (!ssc_is_file(arena, path))
+        return ssc_fail(error, SSC_EINPUT,
+                        "%s: byte 0: a SQLite database cannot be read from a named pipe; give the "
+                        "file, or - for standard input",
+                        path);
+    ssc_source *source;
+    SSC_TRY(ssc_source_open(arena, path, NULL, &source, error));
     uint64_t whole_bytes = stated_bytes(ssc_source_head(source));
     ssc_str image = {0};
     uint64_t size_bytes = take_in(arena, path, source, &image);

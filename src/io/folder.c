@@ -105,3 +105,12 @@ bool ssc_is_file(ssc_arena *arena, const char *path)
     const ssc_held_file *held = ssc_find_held(arena, path);
     return held ? !held->is_folder : ssc_is_regular_file(path);
 }
+
+bool ssc_is_same_folder(ssc_arena *arena, const char *a, const char *b)
+{
+    const ssc_held_file *held = ssc_find_held(arena, a);
+    struct stat x, y;
+    return held ? held == ssc_find_held(arena, b)
+                : stat(a, &x) == 0 && stat(b, &y) == 0 && x.st_dev == y.st_dev &&
+                      x.st_ino == y.st_ino;
+}

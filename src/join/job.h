@@ -52,6 +52,7 @@ typedef struct {
     ssc_lanes lanes;
     int64_t real_step_count; /* all but the stubs */
     int64_t usual_step_count;
+    double usual_work_count;     /* in the mean of those */
     uint32_t *group_of_declared; /* in the job's groups, for each of the digest's */
     uint32_t *group_of_endpoint; /* likewise */
     int64_t coordinate[SSC_AXIS_COUNT];

@@ -6,8 +6,7 @@
 static ssc_status read_sqlite(ssc_reading *reading, ssc_error *error)
 {
     ssc_database *database;
-    ssc_status status =
-        ssc_database_open(reading->scratch, reading->path, reading->source, &database, error);
+    ssc_status status = ssc_database_open(reading->scratch, reading->path, &database, error);
     ssc_warn(reading->notes, "database_unfinished", ssc_database_has_journal(database),
              "a journal lies beside the database and was not read: its writer had not finished, "
              "and events may be missing");

@@ -20,7 +20,7 @@ typedef struct {
     ssc_odd_step odd;
     const char *cause, *where;
     bool is_alone, only_waits;
-    double usual_ns, usual_work_count, excess_ns; /* the last over all its steps */
+    double usual_ns, excess_ns; /* the last over all its steps */
     ssc_numbers aligned, local_steps;
     const ssc_code *code; /* the rank's */
 } stall;
@@ -33,14 +33,6 @@ static double own_excess_ns(const ssc_analysis *analysis, const ssc_rank *rank,
     const ssc_mean_step *mean = &analysis->means[ssc_rank_index(analysis->job, rank)];
     return (double)(ssc_step_duration_ns(step) - ssc_step_wait_ns(step)) -
            (mean->duration_ns - mean->wait_ns);
-}
-
-static double usual_work_count(const ssc_rank *rank)
-{
-    double count = 0;
-    SSC_EACH(step, rank->steps)
-        count += step->is_usual ? step->work_count / (double)rank->usual_step_count : 0;
-    return count;
 }
 
 /* At the start of a word, in snake or camel case. */
@@ -86,7 +78,7 @@ static const char *cause_of(const stall *seen)
     const char *purpose = purpose_of(seen);
     if (purpose)
         return purpose;
-    if (step->work_count > MORE_WORK_FACTOR * seen->usual_work_count)
+    if (step->work_count > MORE_WORK_FACTOR * seen->rank->usual_work_count)
         return "work";
     bool is_named =
         seen->where && seen->code->frames.at[seen->odd.place].kind != SSC_FRAME_UNRECORDED;
@@ -117,7 +109,6 @@ static stall explain(const ssc_analysis *analysis, size_t aligned, double excess
     seen.code = ssc_code_of(analysis, seen.rank);
     seen.step = ssc_aligned_step(seen.rank, aligned);
     seen.is_alone = starter_count == 1 && job->ranks.count > 1;
-    seen.usual_work_count = usual_work_count(seen.rank);
     SSC_EACH(odd, seen.code->odd_steps)
         if (odd->end_ns == seen.step->window.end_ns && !seen.only_waits &&
             (double)odd->excess_ns > most_ns / 3)
@@ -171,7 +162,7 @@ static const char *say_excess(ssc_arena *arena, const stall *seen)
                           ssc_say_in(arena, frames, seen->odd.place));
     if (strcmp(seen->cause, "work") == 0)
         return ssc_format(arena, "%s does %.1f times the usual number of operations", who,
-                          seen->step->work_count / seen->usual_work_count);
+                          seen->step->work_count / seen->rank->usual_work_count);
     return ssc_format(arena, "%s loses the time in no one place", who);
 }
 

@@ -115,9 +115,13 @@ void ssc_find_usual_steps(ssc_job *job)
         mark_after_evaluation(job, &rank->steps);
     }
     share_verdicts(job, scratch);
-    SSC_EACH(rank, job->ranks)
-        SSC_EACH(step, rank->steps)
+    SSC_EACH(rank, job->ranks) {
+        SSC_EACH(step, rank->steps) {
             rank->usual_step_count += step->is_usual;
+            rank->usual_work_count += step->is_usual ? step->work_count : 0;
+        }
+        rank->usual_work_count /= (double)ssc_max(1, rank->usual_step_count);
+    }
     report(job, scratch);
     ssc_arena_free(scratch);
 }

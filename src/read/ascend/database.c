@@ -174,8 +174,7 @@ static void identify(const tables *reader)
 ssc_status ssc_ascend_read_database(ssc_ascend_rank *rank, ssc_error *error)
 {
     tables reader = {.rank = rank, .arena = rank->capture->arena};
-    SSC_TRY(ssc_database_open(reader.arena, rank->reading->path, rank->reading->source,
-                              &reader.database, error));
+    SSC_TRY(ssc_database_open(reader.arena, rank->reading->path, &reader.database, error));
     reader.strings = ssc_database_strings(reader.database, "STRING_IDS", "value");
     identify(&reader);
     read_operators(&reader);

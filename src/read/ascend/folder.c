@@ -4,7 +4,6 @@
 #include "io/folder.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
 
 #define OUTPUT "ASCEND_PROFILER_OUTPUT"
 
@@ -45,12 +44,6 @@ static ssc_path_list list(ssc_arena *arena, const char *path)
     return entries;
 }
 
-static bool is_same_folder(const char *a, const char *b)
-{
-    struct stat x, y;
-    return stat(a, &x) == 0 && stat(b, &y) == 0 && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
-}
-
 /* Files of several ranks in one folder describe none of them. */
 static void note_rank(ssc_ascend_folder *folder, const char *path, bool *is_mixed)
 {
@@ -87,7 +80,7 @@ ssc_ascend_folder ssc_ascend_folder_of(ssc_arena *arena, const char *path)
     const char *home = ssc_folder_holding(arena, path);
     if (ssc_glob(OUTPUT, ssc_base_name(home)))
         home = ssc_folder_holding(arena, home);
-    else if (is_same_folder(home, ssc_format(arena, "%s/../" OUTPUT, home)))
+    else if (ssc_is_same_folder(arena, home, ssc_format(arena, "%s/../" OUTPUT, home)))
         home = ssc_format(arena, "%s/..", home);
     ssc_ascend_folder folder = survey(arena, home);
     const char *cluster_table =
@@ -131,7 +124,8 @@ ssc_numbers ssc_ascend_ranks_near(ssc_arena *arena, const char *path)
 {
     enum { DEPTH = 2 }; /* ranks may be gathered by host */
     const char *home = ssc_folder_holding(arena, path), *above = ssc_format(arena, "%s/..", home);
-    bool is_in_place = is_same_folder(home, ssc_format(arena, "%s/cluster_analysis_output", above));
+    bool is_in_place =
+        ssc_is_same_folder(arena, home, ssc_format(arena, "%s/cluster_analysis_output", above));
     ssc_numbers ranks = {0};
     find_ranks(arena, is_in_place ? above : home, DEPTH, &ranks);
     return ranks;

@@ -183,8 +183,7 @@ ssc_status ssc_ascend_read_step_database(ssc_ascend_rank *rank, ssc_error *error
 {
     step_table steps = {.arena = rank->capture->arena};
     ssc_database *database;
-    SSC_TRY(ssc_database_open(steps.arena, rank->reading->path, rank->reading->source, &database,
-                              error));
+    SSC_TRY(ssc_database_open(steps.arena, rank->reading->path, &database, error));
     ssc_rows *rows = ssc_database_select(
         database, "StepTraceTime",
         "communication_not_overlapped computing free overlapped bubble step", SSC_ALL_ROWS);

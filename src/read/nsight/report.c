@@ -91,10 +91,8 @@ static const char *last_words(ssc_arena *arena, const char *log)
 
 static ssc_status read_export(ssc_reading *reading, const char *export, ssc_error *error)
 {
-    ssc_source *source;
     ssc_database *database;
-    SSC_TRY(ssc_source_open(reading->scratch, export, NULL, &source, error));
-    if (ssc_database_open(reading->scratch, export, source, &database, NULL) != SSC_OK ||
+    if (ssc_database_open(reading->scratch, export, &database, NULL) != SSC_OK ||
         !ssc_is_nsight_export(database))
         return ssc_fail(error, SSC_EINPUT, "%s: byte 0: what nsys exported cannot be read",
                         reading->path);
