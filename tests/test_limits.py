@@ -8,10 +8,12 @@ import re
 import resource
 import sqlite3
 import subprocess
+import tarfile
 
 import pytest
 
 import sagemaker_output as sagemaker
+from archives import archived
 from harness import ROOT, changed, column, stepscope, tables, warnings
 from pytorch_traces import CLEAN, Trace, write_ranks
 from xspace import event, field, message, plane, programs, space, varint
@@ -223,6 +225,22 @@ def test_brackets_and_aliases_in_a_layout_file(tmp_path, most):
     doublings = "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(99))
     result = tables(operations(tmp_path, f"a0: &a0 [*a0]\n{doublings}{sizes}"))
     assert "layout" not in " ".join(column(result["diagnostics"], "id"))
+
+
+@holds("Members of an archive", "Bytes in a member's name")
+def test_archives(tmp_path, most, other):
+    trace, folder = {"a.json": f'{{"traceEvents": [{KERNEL}]}}'.encode()}, tarfile.TarInfo("d")
+    folder.type = tarfile.DIRTYPE
+    first = archived("tar", trace)[: 2 * tarfile.BLOCKSIZE]
+    for limit, build in [
+        (most, lambda count: first + folder.tobuf() * (count - 1) + bytes(1024)),
+        (other, lambda size: archived("tar", trace | {"n" * size: b""})),
+    ]:
+        said = []
+        for size in limit, limit + 1:
+            (tmp_path / "sent").write_bytes(gzip.compress(build(size), 1))
+            said.append(stepscope(tmp_path / "sent").stdout)
+        assert [names(text, limit) for text in said] == [False, True]
 
 
 @holds("Folders inside a PATH")

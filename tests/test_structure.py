@@ -58,7 +58,7 @@ def test_no_folder_is_crowded():
 
 def symbols(*arguments):
     listing = subprocess.check_output(["nm", *arguments], text=True)
-    return {line.split()[-1].split("@")[0] for line in listing.splitlines()}
+    return {line.split()[-1].split("@")[0] for line in listing.splitlines() if line}
 
 
 def test_library_exports_the_header_and_no_more():
@@ -68,7 +68,8 @@ def test_library_exports_the_header_and_no_more():
 
 
 def test_library_never_prints_or_exits():
-    used = symbols("-D", "--undefined-only", BINARY.parent / "libstepscope.so")
+    objects = (BINARY.parent / "CMakeFiles/stepscope_objects.dir").rglob("*.o")
+    used = symbols("--undefined-only", *objects)
     assert "read" in used
     assert not used & {"stdout", "stderr", "printf", "puts", "perror", "exit", "_exit"}
 

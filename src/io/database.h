@@ -14,7 +14,7 @@ typedef struct ssc_rows ssc_rows;
 
 bool ssc_is_database(ssc_str head);
 
-/* `source` is the same file, for its header. The database is closed when `arena` is freed. */
+/* The database is closed when `arena` is freed. */
 SSC_CHECKED ssc_status ssc_database_open(ssc_arena *arena, const char *path,
                                          ssc_database **database, ssc_error *error);
 

@@ -117,7 +117,7 @@ static const char *hold_members(extraction *self)
 {
     if (open_reader(self) != ARCHIVE_OK)
         return say_fault(self);
-    for (size_t count = 0; count <= SSC_MOST_MEMBERS; count++) {
+    for (size_t count = 0;; count++) {
         struct archive_entry *entry;
         const char *name;
         int code = next_header(self, &entry, &name);
@@ -125,6 +125,9 @@ static const char *hold_members(extraction *self)
             return ssc_source_damage(self->given.source);
         if (!name)
             return say_fault(self);
+        if (count == SSC_MOST_MEMBERS)
+            return ssc_format(self->arena, "it has more members than the limit of %d",
+                              SSC_MOST_MEMBERS);
         if (strlen(name) > SSC_LONGEST_MEMBER_NAME_BYTES)
             return ssc_format(self->arena, "a name is past the limit of %d bytes",
                               SSC_LONGEST_MEMBER_NAME_BYTES);
@@ -137,7 +140,6 @@ static const char *hold_members(extraction *self)
         if (!copy_member(self, file))
             return say_fault(self);
     }
-    return ssc_format(self->arena, "it has more members than the limit of %d", SSC_MOST_MEMBERS);
 }
 
 const char *ssc_hold_archive(ssc_arena *arena, ssc_archive archive)

@@ -5,7 +5,7 @@
 #include "io/held/held.h"
 #include "io/source.h"
 
-enum { SSC_MOST_MEMBERS = 1 << 20, SSC_LONGEST_MEMBER_NAME_BYTES = 1024 };
+enum { SSC_MOST_MEMBERS = 1 << 18, SSC_LONGEST_MEMBER_NAME_BYTES = 1024 };
 
 /* By the first bytes of a source. */
 bool ssc_is_archive(ssc_str head);
