@@ -79,6 +79,15 @@ def test_events_are_read_again_and_digests_made(tmp_path):
         assert results(tables(tmp_path / "digests")) == results(tables(JOB))
 
 
+def test_an_archive_for_each_node(tmp_path):
+    files = list(files_of(JOB).items())
+    paths = [saved(tmp_path / f"node{i}.tar", archived("tar", dict(files[i::2]))) for i in (0, 1)]
+    assert results(tables(tmp_path, *paths)) == results(tables(JOB))
+    for path in paths:
+        assert "is gone" not in stepscope("ingest", path, "-o", tmp_path / "digests").stdout
+    assert results(tables(tmp_path / "digests")) == results(tables(JOB))
+
+
 @pytest.mark.parametrize("source", [JOB, XPLANE])
 def test_standard_input(source):
     content = archived("tar.xz", files_of(source)) if source.is_dir() else source.read_bytes()

@@ -127,6 +127,12 @@ static void add_file(const search *found, ssc_file file)
         *SSC_PUSH(job->arena, *found->files) = file;
 }
 
+static bool is_new(search *found, int64_t device, int64_t inode)
+{
+    size_t seen_count = found->seen.entries.count;
+    return SSC_INTERN_TUPLE(&found->seen, device, inode) == seen_count;
+}
+
 static ssc_status fail_to_find(const char *path, ssc_error *error)
 {
     size_t scheme_size = strspn(path, "abcdefghijklmnopqrstuvwxyz0123456789");
@@ -146,14 +152,14 @@ static ssc_status visit(search *found, const char *path, int depth, ssc_error *e
     if (!ssc_find_held(arena, path)) {
         if (stat(path, &facts) != 0)
             return fail_to_find(path, error);
-        size_t seen_count = found->seen.entries.count;
-        if (SSC_INTERN_TUPLE(&found->seen, (int64_t)facts.st_dev, (int64_t)facts.st_ino) <
-            seen_count)
+        if (!is_new(found, (int64_t)facts.st_dev, (int64_t)facts.st_ino))
             return SSC_OK;
         if (S_ISREG(facts.st_mode) && (is_named || may_be_archive(found, path)))
             SSC_TRY(hold_if_archive(found, path, error));
     }
     const ssc_held_file *held = ssc_find_held(arena, path);
+    if (held && !is_new(found, SSC_UNKNOWN, (intptr_t)held))
+        return SSC_OK;
     if (held ? held->is_folder : S_ISDIR(facts.st_mode))
         return visit_folder(found, path, depth, error);
     add_file(found, (ssc_file){path, held ? held->bytes.count : (uint64_t)facts.st_size, is_named,
