@@ -221,7 +221,7 @@ def test_the_file_names_every_constant(tmp_path):
     [
         ('{"format": "stepscope-calibration", "version": 3}', "needs a later Stepscope"),
         ('{"format": "stepscope-calibration", "version": 1}', '"constants" needs an object'),
-        ('{"hidden_size": 4096}', "is no calibration"),
+        ('{"hidden_size": 4096}', "is not a calibration"),
         ('{"format": ', "line 1"),
     ],
 )

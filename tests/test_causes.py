@@ -48,7 +48,7 @@ def test_time_under_no_event_is_placed_between_two(tmp_path):
         trace.operator("aten::add", start - 5, start).operator("aten::zeros", end - 5, end)
 
     finding = only_finding(one_rank(fill, lambda _: 3000).write(tmp_path))
-    assert "under no recorded event, between aten::add and aten::zeros" in finding["message"]
+    assert "outside any recorded event, between aten::add and aten::zeros" in finding["message"]
 
 
 def test_a_slow_dataset_is_named_in_one_finding(tmp_path):

@@ -76,7 +76,7 @@ def test_idle_time_between_markers_is_not_put_down_to_launches(tmp_path):
         trace.busy_steps([1000], start=2000 * number, first_number=number)
     (finding,) = tables(trace.write(tmp_path))["findings"]
     assert (finding["id"], finding["cost_ns"]) == ("host_bound", 1_000_000)
-    assert "under no recorded event" in finding["message"]
+    assert "outside any recorded event" in finding["message"]
     assert "CUDA graphs" not in finding["advice"]
 
 

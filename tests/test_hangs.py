@@ -66,7 +66,7 @@ def test_the_verdict_comes_first_and_a_scheduler_can_act_on_it(tmp_path):
     rows = list(csv.DictReader(stepscope("hangs", hung, "--format", "csv").stdout.splitlines()))
     assert [row["rank"] for row in rows if row["role"] == "culprit"] == ["5"]
     assert len(rows) == 8
-    assert stepscope(healthy, "--fail-on", "hang").stdout.startswith("Nothing shows a hang")
+    assert stepscope(healthy, "--fail-on", "hang").stdout.startswith("No sign of a hang")
 
 
 def test_digests_of_each_node_give_the_same(tmp_path):

@@ -121,7 +121,7 @@ def test_what_needs_events_reads_the_source_or_says_so(traces, digests, command)
     shutil.rmtree(traces)
     done = stepscope(*command, digests, status=None)
     said = " ".join((done.stderr + done.stdout).split())
-    assert "needs single events" in said
+    assert "needs individual events" in said
     assert f"{traces}/rank0.json is not here" in said
 
 

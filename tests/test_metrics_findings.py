@@ -63,7 +63,7 @@ def test_growth_from_report_to_report(tmp_path):
         (
             [2] + [0] * 29 + [1, 0] * 5 + [0] * 60,
             "at step 30.",
-            "up to step 38, after which it eased",
+            "up to step 38, after which it slowed down",
         ),
         ([1] * 30, "still compiles after the warm-up", "up to step 29, the latest"),
         ([1, 0, 0] + [1] * 6, "at step 3.", "6 compiles"),

@@ -76,8 +76,8 @@ def test_a_tight_row_comes_with_a_fallback():
     crowded = job(gpus=8, batch=8, seq_len=8192)
     fits = column(tables(*crowded)["predictions"], "fit")
     tight, roomy = fits.index("tight") + 1, fits.index("fits") + 1
-    assert f"room to spare is row {roomy}," in stepscope(*crowded, "--row", tight).stdout
-    assert "room to spare" not in stepscope(*crowded, "--row", roomy).stdout
+    assert f"memory headroom is row {roomy}," in stepscope(*crowded, "--row", tight).stdout
+    assert "memory headroom" not in stepscope(*crowded, "--row", roomy).stdout
 
 
 def test_top_keeps_the_best():
@@ -141,7 +141,7 @@ def test_when_nothing_fits_the_advice_works():
 
 def test_the_users_limits_are_blamed_when_they_are_the_cause():
     (finding,) = tables(*job(), "--dp", 16, "--zero", 0)["findings"]
-    assert finding["advice"].startswith("lift the limits")
+    assert finding["advice"].startswith("remove the search restrictions")
 
 
 def flags_of(*arguments):

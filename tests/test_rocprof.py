@@ -192,7 +192,7 @@ def test_cut_before_the_kernels_is_an_error_with_its_offset(tmp_path):
     size = text.index('"kernel_symbols"')
     path = tmp_path / "cut.json"
     path.write_text(text[:size])
-    assert f"{path}: byte {size}: the file is cut short" in stepscope(path, status=1).stderr
+    assert f"{path}: byte {size}: the file is truncated" in stepscope(path, status=1).stderr
 
 
 def test_kernels_that_name_no_gpu_share_one(tmp_path):

@@ -108,7 +108,7 @@ def test_phases_of_the_job(job):
 def test_screens(job):
     phases = "initialization 3.00 s (15%), training loop 12.0 s (60%), finalization 5.00 s (25%)"
     assert phases in screen(job)
-    assert "Mean use: GPU 10%" in screen(job)
+    assert "Mean utilization: GPU 10%" in screen(job)
     assert phases in screen("system", job)
     assert "after train 18%" in screen("system", job)
     for width in (40, 80):

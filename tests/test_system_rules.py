@@ -55,7 +55,7 @@ def test_patience_must_be_exceeded(tmp_path):
     result = system(path, *SMALL_RUN)
     assert set(column(result["system_rules"], "verdict")) == {"too_few_samples"}
     assert column(result["diagnostics"], "id") == ["too_few_samples"]
-    assert "None can be made" in screen("system", path)
+    assert "do not support any finding" in screen("system", path)
     assert set(fired(path, "--set", "patience=19")) == {"low_gpu_utilization", "cpu_bottleneck"}
 
 
@@ -110,7 +110,7 @@ def test_a_hundred_gpus_share_one_finding(tmp_path):
     assert len(result["load_distances"]) == 100
     assert set(column(result["utilization_history"], "node")) == {None}
     text = stepscope("system", tmp_path, *SMALL_RUN).stdout
-    assert "100 GPUs are under-used" in text
+    assert "100 GPUs are underutilised" in text
     assert len(text.splitlines()) < 40
     stepscope(tmp_path, *SMALL_RUN, "--fail-on", "low_gpu_utilization", status=3)
 
@@ -168,6 +168,6 @@ def test_of_every_unlike_pair_one_gpu_is_named(tmp_path):
 @pytest.mark.parametrize("command", ["summary", "system", "steps"])
 def test_rules_that_were_not_applied_do_not_count_as_passed(tmp_path, command):
     write_samples(tmp_path, rounds(gpus=1, gpu=5, cpu=95))
-    assert "None can be made from these records." in screen(command, tmp_path)
+    assert "These records do not support any finding." in screen(command, tmp_path)
     Timeline().steps([1000] * 101).write(tmp_path)
     assert "but 5 checks of the system had too few samples." in screen(command, tmp_path)

@@ -51,10 +51,11 @@ static const char *say_replay(const ssc_analysis *analysis, const ssc_finding *f
         return finding->undo && lacks_ranks ? " Ranks that were not recorded may hide part of it, "
                                               "so the gain is at most that."
                                             : "";
-    return ssc_format(
-        analysis->arena, " Replayed with %s, the job gains %s%s.", finding->replayed_with,
-        ssc_say_cost(analysis, finding->cost_ns),
-        finding->cost_ns < finding->measured_ns / 2 ? ": other delays then set the pace" : "");
+    return ssc_format(analysis->arena, " Replayed with %s, the job gains %s%s.",
+                      finding->replayed_with, ssc_say_cost(analysis, finding->cost_ns),
+                      finding->cost_ns < finding->measured_ns / 2
+                          ? ": other delays then become the bottleneck"
+                          : "");
 }
 
 void ssc_word_findings(ssc_analysis *analysis)
@@ -67,8 +68,8 @@ void ssc_word_findings(ssc_analysis *analysis)
         if (next)
             next->word(analysis, next);
         finding->evidence = ssc_format(analysis->arena, "%s%s%s%s", finding->evidence,
-                                       next ? " Next in line: " : "", next ? next->message : "",
-                                       say_replay(analysis, finding));
+                                       next ? " The next bottleneck: " : "",
+                                       next ? next->message : "", say_replay(analysis, finding));
     }
 }
 

@@ -6,27 +6,27 @@
 /* Steps. A share of the step is where a fix repays the work. Those that compare ranks lie above
  * what healthy jobs reach, and below the smallest faults planted, in the trials of docs/accuracy.md. */
 #define SSC_STEP_THRESHOLDS(X) \
-    X(input_bound, 0.05, "share of the step, less any bubble, that a stage's ranks wait for input") \
+    X(input_bound, 0.05, "share of the step, excluding any bubble, that a stage's ranks wait for input") \
     X(launch_bound, 0.25, "share of the step that the device waits for the host to launch") \
-    X(host_bound, 0.05, "share of the step that nothing runs while the host is in one place") \
+    X(host_bound, 0.05, "share of the step that nothing runs while the host is in one code location") \
     X(late_member, 0.1, "share of the step spent waiting for ranks that were not recorded") \
-    X(stall, 2, "times the median that a step takes") \
-    X(copy_bound, 0.15, "share of the step in which only copies and fills run") \
+    X(stall, 2, "duration of a step, as a multiple of the median") \
+    X(copy_bound, 0.15, "share of the step in which only copies and memsets run") \
     X(slow_operators, 0.05, "share of the step that one change to the operators would save") \
     X(exposed_comm, 0.2, "share of the step in exposed communication that no culprit explains") \
     X(pipeline_bubble, 0.3, "share of the step in the pipeline's bubble") \
-    X(slow_rank, 0.05, "a rank's excess, as a share of its peers' time outside communication") \
-    X(slow_caller, 0.09, "the same between the calls of a Flight Recorder dump") \
-    X(stage_imbalance, 0.075, "a stage's excess compute, as a share of the median stage's") \
-    X(uneven_data, 0.035, "the deviation of replicas' compute within a step, as a share of it") \
-    X(random_pauses, 0.07, "one pause, as a share of the time outside communication") \
-    X(slow_link, 0.25, "a group's excess transfer time, as a share of like groups'") \
+    X(slow_rank, 0.05, "excess time of a rank, as a share of its peers' time outside communication") \
+    X(slow_caller, 0.09, "excess time between a rank's Flight Recorder calls, as a share of its peers'") \
+    X(stage_imbalance, 0.075, "excess compute of a stage, as a share of the median stage's") \
+    X(uneven_data, 0.035, "deviation of the replicas' compute within a step, as a share of that compute") \
+    X(random_pauses, 0.07, "length of one pause, as a share of the time outside communication") \
+    X(slow_link, 0.25, "excess transfer time of a group, as a share of comparable groups'") \
     X(noise, 4.5, "standard errors by which an excess must stand out")
 
 /* Input pipelines: as MindSpore's own analyser has them, so that the two agree. */
 #define SSC_INPUT_THRESHOLDS(X) \
     X(cpu_high, 75, "percent of a core above which each worker of a MindData op is busy") \
-    X(cpu_low, 20, "percent of a core below which it is idle") \
+    X(cpu_low, 20, "percent of a core below which each worker of a MindData op is idle") \
     X(device_starved, 60, "percent of the time that the queue before the device is empty") \
     X(leaf_queue_low, 50, "percent full below which a reader's queue is low") \
     X(slow_consumer, 50, "percentage points by which an op's queue is emptier than its input's") \
@@ -37,14 +37,14 @@
 /* System load: the defaults of SageMaker Debugger's rules of the same names, which users know. */
 #define SSC_SYSTEM_THRESHOLDS(X) \
     X(patience, 1000, "samples of a GPU, or snapshots of a node, that a rule on load must exceed") \
-    X(window, 500, "the latest samples, by which low_gpu_utilization and batch_size judge") \
-    X(low_gpu_utilization, 70, "a GPU's 95th percentile of use, in percent") \
-    X(gpu_dips, 10, "the 5th percentile of use of a GPU that is otherwise busy, in percent") \
-    X(small_batch_cpu, 70, "for batch_size, the 95th percentile of the cores' use, in percent") \
-    X(small_batch_gpu, 70, "the same for the GPU") \
-    X(small_batch_gpu_memory, 70, "the same for its memory") \
+    X(window, 500, "number of recent samples that low_gpu_utilization and batch_size use") \
+    X(low_gpu_utilization, 70, "95th percentile of a GPU's utilization, in percent") \
+    X(gpu_dips, 10, "5th percentile of an otherwise busy GPU's utilization, in percent") \
+    X(small_batch_cpu, 70, "95th percentile of CPU utilization for batch_size, in percent") \
+    X(small_batch_gpu, 70, "95th percentile of GPU utilization for batch_size, in percent") \
+    X(small_batch_gpu_memory, 70, "95th percentile of GPU memory use for batch_size, in percent") \
     X(cpu_bottleneck, 0.5, "share of a node's snapshots with an idle GPU and a busy core") \
-    X(io_bottleneck, 0.5, "share of them with an idle GPU and a core that waits for I/O") \
+    X(io_bottleneck, 0.5, "share of a node's snapshots with an idle GPU and a core in I/O wait") \
     X(idle_gpu, 10, "use under which a GPU is idle, in percent") \
     X(busy_core, 90, "use over which a core is busy, in percent") \
     X(waiting_core, 50, "I/O wait over which a core waits, in percent") \
@@ -56,7 +56,7 @@
     X(step_outlier_steps, 100, "steps that a phase must exceed to be judged") \
     X(max_initialization_time, 20, "minutes from the first sample to the first step") \
     X(dataloader_min, 0.7, "fewest data-loader processes for each core of a node") \
-    X(dataloader_max, 2, "the most")
+    X(dataloader_max, 2, "most data-loader processes for each core of a node")
 
 /* Runtime metrics: beyond what a job does that has finished compiling. */
 #define SSC_METRIC_THRESHOLDS(X) \
@@ -66,21 +66,21 @@
     X(compile_too_slow, 300, "seconds that one compile takes") \
     X(execute_too_slow, 30, "seconds that one execution takes") \
     X(op_not_lowered, 0, "calls of operators that ran on the CPU") \
-    X(device_memory_pressure, 0.1, "times that the runtime makes room, for each step") \
+    X(device_memory_pressure, 0.1, "times per step that the runtime frees device memory") \
     X(recompiling, 0.1, "compiles for each step, in a stretch after the warm-up") \
     X(recompiling_compiles, 3, "compiles in such a stretch") \
-    X(worker_differs, 0.25, "a worker's excess in a metric, as a share of the median worker's") \
-    X(metric_regression, 0.5, "a figure's rise, as a share of a baseline of one report") \
+    X(worker_differs, 0.25, "excess of a worker's metric, as a share of the median worker's") \
+    X(metric_regression, 0.5, "rise of a metric, as a share of a baseline of one report") \
     X(metric_regression_deviations, 2, "standard deviations over the mean of several reports")
 
 /* Memory: healthy snapshots have up to a fifth stuck. */
 #define SSC_MEMORY_THRESHOLDS(X) \
-    X(memory_leak, 65536, "bytes left behind in each step; less will do if it is a thousandth of the peak") \
-    X(memory_fragmented, 0.3, "share of the reserved memory that is stuck in segments in use")
+    X(memory_leak, 65536, "bytes leaked per step; less counts if it is a thousandth of the peak") \
+    X(memory_fragmented, 0.3, "share of the reserved memory that is free inside segments in use")
 
 /* Replay: a gain is worth telling from about a twentieth of the step, so the error must be less. */
 #define SSC_REPLAY_THRESHOLDS(X) \
-    X(replay_error, 0.05, "the replay's error, as a share of the step, that withholds predictions") \
+    X(replay_error, 0.05, "replay error, as a share of the step, above which nothing is predicted") \
     X(replay_unmatched, 0.05, "share of a rank's time in unmatched communication that withholds predictions")
 
 /* Comparing runs: chance passes it once in a hundred. */

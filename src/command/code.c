@@ -18,7 +18,7 @@ static void add_frame(ssc_text *stack, const ssc_call_paths_row *row)
 {
     size_t start = stack->count + 1;
     ssc_text_printf(stack, ";%s",
-                    row->name ? ssc_printable(stack->arena, row->name) : "(no known place)");
+                    row->name ? ssc_printable(stack->arena, row->name) : "(unknown location)");
     if (row->file)
         ssc_text_printf(stack, " (%s:%" PRId64 ")", ssc_printable(stack->arena, row->file),
                         row->line);
@@ -62,7 +62,7 @@ static const ssc_option options[] = {
 const ssc_command ssc_code_command = {
     .name = "code",
     .operands = "PATH...",
-    .purpose = "time by pass, module and kernel class; what the host did while nothing ran",
+    .purpose = "time by pass, module and kernel class; what the host did while idle",
     .examples = "stepscope code traces/\n"
                 "stepscope code traces/ --table modules --format csv\n"
                 "stepscope code traces/ --folded stacks.txt\n",

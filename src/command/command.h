@@ -32,7 +32,7 @@ typedef struct {
 } ssc_option;
 
 // clang-format off
-#define SSC_PAGE_OPTION {"output", "FILE.html", "also write the result as a page", SSC_OPTIONAL}
+#define SSC_PAGE_OPTION {"output", "FILE.html", "also write the result as an HTML report", SSC_OPTIONAL}
 #define SSC_STATED_JOB_OPTIONS \
     {"device", "NAME", "take the peaks from this built-in device, or FILE.json", SSC_OPTIONAL}, \
     {"model", "CONFIG", "count FLOPs from this Hugging Face config.json, not from shapes", SSC_OPTIONAL}, \

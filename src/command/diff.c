@@ -43,7 +43,7 @@ static ssc_status run(ssc_task *task, ssc_error *error)
 
 static const ssc_option options[] = {
     {"max-regression", "PCT", "exit with 3 if a step got more than PCT % slower", SSC_OPTIONAL},
-    {"max-memory-growth", "PCT", "exit with 3 if the peak of memory grew by more than PCT %",
+    {"max-memory-growth", "PCT", "exit with 3 if peak memory grew by more than PCT %",
      SSC_OPTIONAL},
     SSC_PAGE_OPTION,
     {0},

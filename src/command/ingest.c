@@ -49,7 +49,7 @@ static void put_summary(ssc_output *out, const ssc_tables *tables)
     ssc_arena *arena = out->arena;
     const ssc_digests_rows *table = &tables->digests;
     if (table->count == 0) {
-        ssc_put(out, "No profile fell to this part.\n");
+        ssc_put(out, "No profile was assigned to this part.\n");
         return;
     }
     ssc_text text = {.arena = arena};

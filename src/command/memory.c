@@ -20,7 +20,7 @@ static const ssc_option options[] = {
 const ssc_command ssc_memory_command = {
     .name = "memory",
     .operands = "PATH...",
-    .purpose = "the peak of memory, who holds it, leaks, and why it ran out",
+    .purpose = "peak memory, what holds it, leaks, and the cause of an OOM",
     .examples = "stepscope memory traces/\n"
                 "stepscope memory traces/ --capacity 80 --fail-on memory_leak\n"
                 "stepscope memory traces/ --table memory_holders --format csv\n",

@@ -70,8 +70,8 @@ static ssc_status run_metrics(ssc_task *task, ssc_error *error)
 static const ssc_option options[] = {
     {"baseline", "PATH", "an earlier report, or a folder of them, to compare with; repeatable",
      SSC_REPEATABLE},
-    {"tolerance", "NAME=PCT", "let these figures rise by so many percent, or by any; repeatable",
-     SSC_PER_NAME},
+    {"tolerance", "NAME=PCT",
+     "allow matching metrics to rise by PCT percent, or by any amount; repeatable", SSC_PER_NAME},
     {0},
 };
 

@@ -88,7 +88,7 @@ static ssc_status set_step_marker(ssc_options *options, ssc_setting asked, ssc_e
         return ssc_reject(asked, "a name or a pattern", error);
     if (!ssc_is_pattern_within_limits(asked.value))
         return ssc_fail(error, SSC_EUSAGE,
-                        "--step-marker passes the limits of %d bytes and %d repetitions",
+                        "--step-marker exceeds the limits of %d bytes and %d repetitions",
                         SSC_LONGEST_PATTERN_BYTES, SSC_MOST_PATTERN_COPIES);
     options->settings.step_marker = ssc_keep(options->arena, asked.value);
     return SSC_OK;
@@ -148,16 +148,16 @@ const ssc_profile_option ssc_profile_options[] = {
     {"layout", "SIZES", "the parallel layout, as in tp=4,pp=2", set_layout, SSC_OPTIONAL, false},
     {"align", "METHOD", "pair steps by auto (default), overlap or number", set_align, SSC_OPTIONAL,
      false},
-    {"run", "WHICH", "of several runs in the PATHs: latest, or its number", set_run, SSC_OPTIONAL,
+    {"run", "WHICH", "choose one of several runs: latest, or its number", set_run, SSC_OPTIONAL,
      false},
     {"max-steps", "N", "align at most N steps", set_max_steps, SSC_OPTIONAL, false},
     {"set", "NAME=VALUE", "change a finding's threshold; repeatable", set_threshold, SSC_PER_NAME,
      false},
-    {"fail-on", "FINDING", "exit with 3 if it is found; repeatable", set_fail_on, SSC_REPEATABLE,
+    {"fail-on", "FINDING", "exit with 3 on this finding; repeatable", set_fail_on, SSC_REPEATABLE,
      false},
     {"threads", "N", "use N threads; by default one for each usable processor", set_threads,
      SSC_OPTIONAL, true},
-    {"memory", "SIZE", "stay within it, as in 4G; by default the cgroup's limit", set_memory,
+    {"memory", "SIZE", "memory budget, such as 4G; by default the cgroup's limit", set_memory,
      SSC_OPTIONAL, true},
     {0},
 };

@@ -10,7 +10,7 @@ static bool starts_a_page(ssc_str head)
            ssc_str_find(head, "<title>Stepscope</title>\n<link rel=\"icon\" href=\"data:,\">");
 }
 
-const ssc_file_kind ssc_page_file = {"a page that Stepscope wrote", starts_a_page};
+const ssc_file_kind ssc_page_file = {"an HTML report that Stepscope wrote", starts_a_page};
 
 typedef struct {
     ssc_sink *sink;
@@ -73,7 +73,7 @@ static void put_receipt(ssc_output *out, const ssc_tables *tables)
 }
 
 static const ssc_option options[] = {
-    {"output", "FILE.html", "where to write the page", SSC_REQUIRED},
+    {"output", "FILE.html", "where to write the HTML report", SSC_REQUIRED},
     SSC_STATED_JOB_OPTIONS,
     {0},
 };
@@ -81,7 +81,7 @@ static const ssc_option options[] = {
 const ssc_command ssc_report_command = {
     .name = "report",
     .operands = "PATH...",
-    .purpose = "everything, in one offline page",
+    .purpose = "all results, in one offline HTML report",
     .examples = "stepscope report traces/ -o report.html\n"
                 "stepscope report traces/ -o report.html --layout tp=4,pp=2\n"
                 "stepscope report traces/ -o report.html --fail-on slow_rank\n",

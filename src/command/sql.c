@@ -105,7 +105,7 @@ static const ssc_option options[] = {
 const ssc_command ssc_sql_command = {
     .name = "sql",
     .operands = "QUERY PATH...",
-    .purpose = "any table, and single events, by SQL",
+    .purpose = "any table, and individual events, through SQL",
     .examples = "stepscope sql .tables traces/\n"
                 "stepscope sql 'SELECT rank, median(compute_ns) AS usual_ns FROM steps GROUP BY 1' "
                 "traces/\n"

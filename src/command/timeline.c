@@ -109,7 +109,7 @@ static void put_receipt(ssc_output *out, const ssc_tables *tables)
 static const ssc_option options[] = {
     {"output", "FILE", "the trace to write, as .json or .json.gz", SSC_REQUIRED},
     {"ranks", "LIST", "as in 0,4-7, or all; by default up to 16, culprits first", SSC_REPEATABLE},
-    {"steps", "LIST", "aligned steps, as in 2-3, or all; by default as many as stay small",
+    {"steps", "LIST", "aligned steps, as in 2-3, or all; by default as many as keep the file small",
      SSC_REPEATABLE},
     {0},
 };
@@ -117,7 +117,7 @@ static const ssc_option options[] = {
 const ssc_command ssc_timeline_command = {
     .name = "timeline",
     .operands = "PATH...",
-    .purpose = "the ranks on one corrected clock, as a trace for Perfetto",
+    .purpose = "all ranks in one Perfetto trace, with clocks aligned",
     .examples = "stepscope timeline traces/ -o merged.json.gz\n"
                 "stepscope timeline traces/ -o merged.json.gz --ranks 0,2-3 --steps 1-2\n"
                 "stepscope timeline traces/ -o merged.json --ranks all --steps all\n",

@@ -52,7 +52,7 @@ const ssc_command ssc_kernels_command = {
 const ssc_command ssc_comm_command = {
     .name = "comm",
     .operands = "PATH...",
-    .purpose = "groups, collectives, wait against transfer, bandwidth",
+    .purpose = "process groups, collectives, wait and transfer time, bandwidth",
     .examples = "stepscope comm traces/\n"
                 "stepscope comm traces/ --layout tp=4,pp=2\n",
     .reads_profiles = true,
@@ -65,7 +65,7 @@ const ssc_command ssc_comm_command = {
 const ssc_command ssc_stragglers_command = {
     .name = "stragglers",
     .operands = "PATH...",
-    .purpose = "who makes the others wait, why, and at what cost",
+    .purpose = "which ranks make the others wait, why, and at what cost",
     .examples = "stepscope stragglers traces/\n"
                 "stepscope stragglers traces/ --set slow_rank=0.02\n"
                 "stepscope stragglers traces/ --fail-on slow_rank\n",

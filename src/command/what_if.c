@@ -91,7 +91,7 @@ static const ssc_option options[] = {
     {"fix-rank", "RANK", "what if this rank were as fast as its peers; repeatable", SSC_REPEATABLE},
     {"no-input-wait", NULL, "what if nothing waited for input", SSC_OPTIONAL},
     {"faster-network", "AXIS=FACTOR",
-     "what if an axis's transfers, or all, were so many times as fast; repeatable", SSC_PER_NAME},
+     "what if an axis's transfers, or all, were FACTOR times as fast; repeatable", SSC_PER_NAME},
     {"faster-kernels", "PATTERN=PCT",
      "what if the compute kernels that match took PCT% less time; repeatable", SSC_PER_NAME},
     {0},

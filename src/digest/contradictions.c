@@ -167,15 +167,15 @@ static const char *contradiction_in_rank(ssc_arena *scratch, const ssc_digest *d
         return "its events have no time";
     SSC_EACH(group, digest->groups)
         if (!are_ranks(&group->members))
-            return "the members of a group are no ranks";
+            return "the members of a group are not valid ranks";
     if (!do_parts_fit_wholes(digest))
         return "a part is larger than its whole";
     SSC_EACH(work, digest->code.work)
         if (work->usual_ns > work->total_ns)
             return "a part is larger than its whole";
     if (!is_tree(&digest->code.frames))
-        return "its call paths are no tree";
-    return are_pipelines_sound(scratch, &digest->input) ? NULL : "an input pipeline is not whole";
+        return "its call paths do not form a tree";
+    return are_pipelines_sound(scratch, &digest->input) ? NULL : "an input pipeline is incomplete";
 }
 
 /* ---- The rest ---- */
@@ -204,7 +204,7 @@ static const char *contradiction_in_facts(ssc_arena *scratch, const ssc_facts *f
     SSC_EACH(log, facts->system.logs)
         SSC_EACH(event, log->events)
             if (!is_event_whole(event))
-                return "an event is not whole";
+                return "an event is incomplete";
     SSC_EACH(series, facts->metrics.series)
         SSC_EACH(report, series->reports)
             if (!has_its_percentiles(report))
@@ -212,10 +212,10 @@ static const char *contradiction_in_facts(ssc_arena *scratch, const ssc_facts *f
     SSC_EACH(record, facts->recorders)
         SSC_EACH(group, record->groups)
             if (!are_ranks(&group->info.members))
-                return "the members of a group are no ranks";
+                return "the members of a group are not valid ranks";
     if (!are_bands_whole(&facts->snapshots))
         return "samples of memory are missing";
-    return are_pipelines_sound(scratch, &facts->input) ? NULL : "an input pipeline is not whole";
+    return are_pipelines_sound(scratch, &facts->input) ? NULL : "an input pipeline is incomplete";
 }
 
 const char *ssc_find_contradiction(ssc_arena *scratch, ssc_stored stored)

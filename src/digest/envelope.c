@@ -114,7 +114,7 @@ static ssc_status check_header(const char *path, ssc_str file, ssc_error *error)
                         SSC_STORE_VERSION);
     if (!is_intact)
         return ssc_fail_damaged(error, path, CHECKSUM_AT,
-                                "its checksum does not match, so it was cut or changed");
+                                "its checksum does not match, so it was truncated or changed");
     uint64_t kind = little_endian(file.at + KIND_AT, 4);
     if (version == 0 || (kind != SSC_STORED_DIGEST && kind != SSC_STORED_MANIFEST))
         return ssc_fail_damaged(error, path, VERSION_AT, "there is no such version or kind");

@@ -129,9 +129,9 @@ ssc_status ssc_require_origin(ssc_arena *scratch, const ssc_origin *origin, cons
                             ? "is not here, or has changed; give the profile itself, or run "
                               "`stepscope ingest` again"
                             : "has changed; run `stepscope ingest` again";
-    return ssc_fail(error, SSC_EINPUT,
-                    "%s: %s needs single events, which a digest does not keep, and its source "
-                    "%s%s%s %s",
-                    digest_path, need, origin->host ? origin->host : "", origin->host ? ":" : "",
-                    origin->file.path, fault);
+    return ssc_fail(
+        error, SSC_EINPUT,
+        "%s: %s needs individual events, which a digest does not keep, and its source %s%s%s %s",
+        digest_path, need, origin->host ? origin->host : "", origin->host ? ":" : "",
+        origin->file.path, fault);
 }

@@ -71,7 +71,7 @@ static void report_ranks_without_events(const ssc_event_cache *cache, ssc_notes 
         if (ssc_first_recording(cache, rank->rank) == ssc_first_recording(cache, rank->rank + 1))
             *SSC_PUSH(cache->arena, ranks) = rank->rank;
     ssc_warn(notes, "no_events", job->ranks.count ? (int64_t)ranks.count : 1,
-             "%s holds totals or samples, and no timeline of single events",
+             "%s holds totals or samples, and no timeline of individual events",
              ranks.count ? ssc_format(cache->arena, "the profile of %s",
                                       ssc_say_list(cache->arena, "rank", &ranks))
                          : "this profile");
@@ -222,7 +222,7 @@ static ssc_status fetch(ssc_event_cache *cache, const entry *wanted, ssc_error *
         return ssc_fail_errno(error, file->path);
     if (!S_ISREG(facts.st_mode))
         return ssc_fail(error, SSC_EINPUT,
-                        "%s: single events take a second reading, which a pipe does not allow; "
+                        "%s: individual events need a second read, which a pipe does not allow; "
                         "save it as a file first",
                         file->path);
     ssc_status status = SSC_OK;

@@ -196,9 +196,10 @@ static const char *caveat_of(const ssc_setup *setup)
         return "Megatron offloads layers only without a pipeline and without recomputation; plan "
                "with --pp 1 --recompute none.";
     if (ssc_known_or(tuning->moment_bytes, 4) < 4 && layout->zero == 0)
-        return "Megatron narrows moments only in its distributed optimizer; plan with --zero 1.";
+        return "Megatron supports low-precision moments only in its distributed optimizer; plan "
+               "with --zero 1.";
     return ssc_redone_modules(setup) & SSC_REDO_ALTERNATE
-               ? "Megatron cannot recompute every other multiplication."
+               ? "Megatron cannot recompute every other matmul."
                : NULL;
 }
 

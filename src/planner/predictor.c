@@ -155,7 +155,7 @@ static const char *set_up_run(ssc_predictor *predictor, const char *model, const
     if (!problem)
         problem = ssc_check_tuning(predictor->arena, setup);
     ssc_note(predictor->notes, "micro_batch_assumed", lacks_micro_batch && !problem,
-             "where neither MBS nor MBN is given, a micro-batch is taken to be one sequence");
+             "where neither MBS nor MBN is given, a micro-batch is assumed to be one sequence");
     return problem;
 }
 

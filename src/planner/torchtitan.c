@@ -38,7 +38,7 @@ static const char *caveat_of(const ssc_setup *setup)
     if (layout->dp * layout->cp > 1 && layout->pp > 1 && ssc_zero_stage(setup) != 1)
         return "In a pipeline, torchtitan shards as ZeRO 1 does; plan with --zero 1.";
     if (layout->dp * layout->cp > 1 && layout->pp == 1 && layout->zero < 2)
-        return "This recipe shards as ZeRO 2 does, which is torchtitan's least; plan with --zero "
+        return "This recipe shards as ZeRO 2 does, which is torchtitan's minimum; plan with --zero "
                "2,3.";
     if (layout->zero && layout->op % layout->cp)
         return "torchtitan always shards over CP; plan without --op.";
@@ -50,8 +50,8 @@ static const char *caveat_of(const ssc_setup *setup)
         return "torchtitan's schedules with a smaller bubble need chunks; plan with --vpp 2.";
     if (ssc_known_or(tuning->moment_bytes, 4) < 4 || tuning->offload_layers > 0 ||
         tuning->mtp_layers > 0)
-        return "These lines do not narrow the moments, offload layers or predict several tokens; "
-               "the estimate does.";
+        return "These lines do not use low-precision moments, offload layers or predict several "
+               "tokens; the estimate does.";
     if (setup->workload.precision != SSC_BF16 || tuning->tp_overlap == 1 ||
         tuning->dispatcher > SSC_ALL_TO_ALL)
         return "These lines leave the precision at bf16, and kernels and dispatcher as the recipe "

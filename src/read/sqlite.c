@@ -9,8 +9,8 @@ static ssc_status read_sqlite(ssc_reading *reading, ssc_error *error)
     ssc_status status =
         ssc_database_open(reading->scratch, reading->path, reading->source, &database, error);
     ssc_warn(reading->notes, "database_unfinished", ssc_database_has_journal(database),
-             "a journal lies beside the database and was not read: its writer had not finished, "
-             "and events may be missing");
+             "a journal file is next to the database and was not read: its writer had not "
+             "finished, and events may be missing");
     if (status == SSC_OK && ssc_is_nsight_export(database))
         return ssc_read_nsight_export(reading, database, error);
     if (status == SSC_OK && ssc_is_rocpd(database))

@@ -18,13 +18,13 @@
 SSC_RESULT(charts);
 
 #define ssc_chart_slots_columns(X) \
-    X(INTEGER, chart, "as in charts") \
+    X(INTEGER, chart, "the chart, as in the table charts") \
     X(INTEGER, slot, "from 0, left to right") \
     X(TEXT, label, "under its bars")
 SSC_RESULT(chart_slots);
 
 #define ssc_chart_bars_columns(X) \
-    X(INTEGER, chart, "as in charts") \
+    X(INTEGER, chart, "the chart, as in the table charts") \
     X(INTEGER, slot, "as in chart_slots") \
     X(INTEGER, bar, "from 0, left to right in the slot") \
     X(INTEGER, axis, "0 for the left, 1 for the right") \
@@ -33,7 +33,7 @@ SSC_RESULT(chart_slots);
 SSC_RESULT(chart_bars);
 
 #define ssc_chart_cells_columns(X) \
-    X(INTEGER, chart, "as in charts") \
+    X(INTEGER, chart, "the chart, as in the table charts") \
     X(INTEGER, slot, "as in chart_slots") \
     X(TEXT, name, "of the row under the bars; every slot has the same rows in the same order") \
     X(TEXT, text, "what the cell says; null if unknown") \
@@ -42,7 +42,7 @@ SSC_RESULT(chart_bars);
 SSC_RESULT(chart_cells);
 
 #define ssc_chart_points_columns(X) \
-    X(INTEGER, chart, "as in charts") \
+    X(INTEGER, chart, "the chart, as in the table charts") \
     X(TEXT, series, "for a legend; its rows follow each other") \
     X(TEXT, mark, "dot, line, or area, which lies on the last area") \
     X(TEXT, color, "as #rrggbb") \
@@ -59,7 +59,7 @@ SSC_RESULT(chart_points);
 SSC_RESULT(colors);
 
 #define ssc_report_columns(X) \
-    X(TEXT, file, "the page that was written") \
+    X(TEXT, file, "the HTML report that was written") \
     X(BYTES, bytes, "its size")
 SSC_RESULT(report);
 
@@ -71,13 +71,13 @@ SSC_RESULT(report);
       "others)") \
     X(TEXT, kind, "step for the rank's window, and else the operation: all_reduce, send, ...") \
     X(TEXT, group, "name of the operation's group") \
-    X(TEXT, axis, "its axis") \
+    X(TEXT, axis, "the group's parallel axis") \
     X(TIME, start_ns, "after the earliest window's start") \
     X(TIME, duration_ns, "length") \
-    X(TIME, wait_ns, "of a matched operation: waiting for a later member") \
-    X(TIME, hidden_ns, "the part under compute") \
+    X(TIME, wait_ns, "for a matched operation: waiting for a later member") \
+    X(TIME, hidden_ns, "the part that overlaps with compute") \
     X(BYTES, bytes, "size of the operation, as nccl-tests counts it") \
-    X(INTEGER, left_out, "of a window: its shortest operations, for which there was no room")
+    X(INTEGER, left_out, "for a window: its shortest operations, for which there was no room")
 SSC_RESULT(step_overview);
 // clang-format on
 

@@ -18,22 +18,22 @@ SSC_RESULT(timeline);
     X(TEXT, file, "its digest") \
     X(TEXT, status, "written, kept (it was there, and up to date) or unusable") \
     X(INTEGER, part, "which part this was, from 0") \
-    X(INTEGER, parts, "of how many") \
+    X(INTEGER, parts, "total number of parts") \
     X(BYTES, source_bytes, "size of the profile") \
     X(BYTES, bytes, "size of the digest")
 SSC_RESULT(digests);
 
 #define ssc_findings_columns(X) \
     X(TEXT, id, "stable name of the kind of finding") \
-    X(TEXT, subject, "what it is about, in words") \
+    X(TEXT, subject, "the rank, code or other subject that it concerns") \
     X(INTEGER, rank, "the culprit, if it is one rank") \
     X(INTEGER, stage, "the pipeline stage concerned") \
     X(TEXT, cause, "compute, input, host, link, ...") \
-    X(TIME, cost_ns, "for one step") \
-    X(TEXT, steps, "the aligned steps affected, as in 0,3,4; null if not told apart") \
+    X(TIME, cost_ns, "time that it costs in one step") \
+    X(TEXT, steps, "the aligned steps affected, as in 0,3,4; null if unknown") \
     X(TEXT, message, "what is wrong") \
     X(TEXT, advice, "what to try") \
-    X(TEXT, evidence, "why we think so") \
+    X(TEXT, evidence, "the measurements that support it") \
     X(TEXT, where, "the module, annotation, operator or file:line that it is about") \
     X(TEXT, details, "the id of the finding that this one details, which has the cost")
 SSC_RESULT(findings);
@@ -47,20 +47,20 @@ SSC_RESULT(findings);
 SSC_RESULT(diagnostics);
 
 #define ssc_thresholds_columns(X) \
-    X(TEXT, name, "as --set takes it") \
-    X(REAL, value, "in force for this run") \
-    X(TEXT, meaning, "what it decides")
+    X(TEXT, name, "the name to give to --set") \
+    X(REAL, value, "the value used in this run") \
+    X(TEXT, meaning, "what the threshold measures")
 SSC_RESULT(thresholds);
 
 #define ssc_columns_columns(X) \
-    X(TEXT, table, "as --table takes it") \
+    X(TEXT, table, "the name to give to --table") \
     X(TEXT, column, "name") \
     X(TEXT, type, "integer, real or text") \
     X(TEXT, meaning, "what it holds")
 SSC_RESULT(columns);
 
 #define ssc_commands_columns(X) \
-    X(TEXT, name, "as the command line takes it") \
+    X(TEXT, name, "the name on the command line") \
     X(TEXT, operands, "what follows the name") \
     X(TEXT, purpose, "what it answers") \
     X(TEXT, examples, "command lines, one a line")
@@ -84,13 +84,13 @@ SSC_RESULT(options);
     X(TIME, start_ns, "on the corrected clock, from the first event of any rank") \
     X(TIME, end_ns, "on the same clock") \
     X(TIME, duration_ns, "from start to end") \
-    X(TEXT, operator, "of device work: the host operator that launched it") \
+    X(TEXT, operator, "for device work: the host operator that launched it") \
     X(INTEGER, correlation, "shared by a call and the work that it launched") \
-    X(TEXT, op, "of communication: all_reduce, send, ...") \
-    X(TEXT, group, "of communication: the name of its group") \
-    X(TEXT, axis, "of communication: dp, tp, pp, cp or ep") \
-    X(BYTES, bytes, "of communication: its size, as nccl-tests counts it") \
-    X(TIME, transfer_ns, "of matched communication: the part that was not waiting for a peer")
+    X(TEXT, op, "for communication: all_reduce, send, ...") \
+    X(TEXT, group, "for communication: the name of its group") \
+    X(TEXT, axis, "for communication: dp, tp, pp, cp or ep") \
+    X(BYTES, bytes, "for communication: its size, as nccl-tests counts it") \
+    X(TIME, transfer_ns, "for matched communication: the part that was not waiting for a peer")
 SSC_RESULT(events);
 // clang-format on
 

@@ -6,7 +6,7 @@
 
 // clang-format off
 #define ssc_run_columns(X) \
-    X(TEXT, format, "what wrote the profiles") \
+    X(TEXT, format, "the profiler that wrote the files") \
     X(INTEGER, ranks, "ranks that were read") \
     X(INTEGER, world_size, "ranks in the job") \
     X(INTEGER, hosts, "distinct host names") \
@@ -28,8 +28,7 @@ SSC_RESULT(run);
     X(TIME, clock_offset_ns, "its clock minus the lowest rank's, at clock_time_ns") \
     X(TIME, clock_error_ns, "how far that offset may be off") \
     X(TEXT, source, "the file or files that it was read from") \
-    X(TIME, clock_time_ns, "after its first marker began: the middle of its steps, or of its " \
-      "collectives") \
+    X(TIME, clock_time_ns, "when the offset applies, from its first step marker: the middle of its steps or collectives") \
     X(REAL, clock_drift_ppm, "how fast the offset grows, in microseconds a second")
 SSC_RESULT(ranks);
 
@@ -43,25 +42,25 @@ SSC_RESULT(ranks);
     X(TIME, host_ns, "length of the marker on the host") \
     X(TIME, duration_ns, "length of the window; the sum of the next eleven") \
     X(TIME, compute_ns, "compute runs") \
-    X(TIME, dp_wait_ns, "data-parallel communication runs, and no compute") \
-    X(TIME, tp_wait_ns, "the same for tensor parallelism") \
-    X(TIME, pp_wait_ns, "the same for pipeline parallelism") \
-    X(TIME, cp_wait_ns, "the same for context parallelism") \
-    X(TIME, ep_wait_ns, "the same for expert parallelism") \
-    X(TIME, other_comm_ns, "the same where the axis is unknown") \
-    X(TIME, copy_ns, "only a copy or fill runs") \
+    X(TIME, dp_wait_ns, "exposed data-parallel communication: it runs, and no compute does") \
+    X(TIME, tp_wait_ns, "exposed tensor-parallel communication") \
+    X(TIME, pp_wait_ns, "exposed pipeline communication") \
+    X(TIME, cp_wait_ns, "exposed context-parallel communication") \
+    X(TIME, ep_wait_ns, "exposed expert-parallel communication") \
+    X(TIME, other_comm_ns, "exposed communication of unknown axis") \
+    X(TIME, copy_ns, "only a copy or memset runs") \
     X(TIME, input_wait_ns, "nothing runs, and the host is seen to wait for input") \
     X(TIME, compile_ns, "nothing runs, and the host compiles") \
     X(TIME, idle_ns, "none of the above") \
-    X(TIME, hidden_comm_ns, "communication under compute; not in the sum") \
-    X(INTEGER, usual, "1 if findings, gains and comparisons rest on it, else 0")
+    X(TIME, hidden_comm_ns, "communication that overlaps with compute; not in the sum") \
+    X(INTEGER, usual, "1 for a typical step, which findings, gains and comparisons use; else 0")
 SSC_RESULT(steps);
 
 #define ssc_alignment_columns(X) \
     X(INTEGER, rank, "global rank") \
     X(TEXT, method, "overlap or number") \
     X(TEXT, status, "ok, no_steps, host_without_steps, no_overlap or empty_intersection") \
-    X(INTEGER, chief, "the rank that the others were aligned against") \
+    X(INTEGER, chief, "the reference rank that the others were aligned against") \
     X(INTEGER, first_index, "position of aligned step 0 among the rank's steps") \
     X(INTEGER, num_steps, "aligned steps") \
     X(INTEGER, steps_dropped, "shared steps beyond --max-steps")
@@ -81,7 +80,7 @@ SSC_RESULT(step_stats);
 #define ssc_rank_time_columns(X) \
     X(INTEGER, rank, "global rank") \
     X(INTEGER, stage, "pipeline stage") \
-    X(INTEGER, steps, "usual steps that the means cover") \
+    X(INTEGER, steps, "typical steps that the means cover") \
     X(TIME, duration_ns, "mean step; the sum of the next six") \
     X(TIME, compute_ns, "mean compute") \
     X(TIME, wait_ns, "mean exposed communication, on all axes") \
@@ -89,7 +88,7 @@ SSC_RESULT(step_stats);
     X(TIME, input_wait_ns, "mean wait for input") \
     X(TIME, compile_ns, "mean compilation") \
     X(TIME, idle_ns, "mean idle time") \
-    X(TIME, hidden_comm_ns, "mean communication under compute; not in the sum") \
+    X(TIME, hidden_comm_ns, "mean communication that overlaps with compute; not in the sum") \
     X(TIME, excess_ns, "time outside communication beyond its stage's median, over aligned steps")
 SSC_RESULT(rank_time);
 
@@ -98,20 +97,20 @@ SSC_RESULT(rank_time);
     X(TIME, span_ns, "first to last device work; the sum of the next four") \
     X(TIME, compute_ns, "compute runs") \
     X(TIME, exposed_comm_ns, "communication runs, and no compute") \
-    X(TIME, exposed_copy_ns, "only a copy or fill runs") \
+    X(TIME, exposed_copy_ns, "only a copy or memset runs") \
     X(TIME, idle_ns, "nothing runs") \
     X(TIME, comm_ns, "communication runs") \
-    X(SHARE, comm_overlap, "share of communication that is under compute")
+    X(SHARE, comm_overlap, "share of communication that overlaps with compute")
 SSC_RESULT(device_time);
 
 #define ssc_kernels_columns(X) \
-    X(TEXT, name, "kernel, copy or fill") \
+    X(TEXT, name, "kernel, copy or memset") \
     X(TEXT, kind, "compute, comm or copy") \
-    X(INTEGER, calls, "over all ranks") \
+    X(INTEGER, calls, "calls over all ranks") \
     X(TIME, total_ns, "sum of durations over all ranks") \
-    X(TIME, mean_ns, "for one call") \
-    X(SHARE, share, "of the sum over all rows") \
-    X(TIME, hidden_ns, "of communication: the part under compute")
+    X(TIME, mean_ns, "mean duration of a call") \
+    X(SHARE, share, "share of the sum over all rows") \
+    X(TIME, hidden_ns, "for communication: the part that overlaps with compute")
 SSC_RESULT(kernels);
 
 #define ssc_operators_columns(X) \
@@ -120,13 +119,13 @@ SSC_RESULT(kernels);
       "operators") \
     X(INTEGER, calls, "pieces of device work, or calls on the host, over all ranks") \
     X(TIME, total_ns, "sum of durations over all ranks") \
-    X(SHARE, share, "of the sum over all rows")
+    X(SHARE, share, "share of the sum over all rows")
 SSC_RESULT(operators);
 
 #define ssc_idle_columns(X) \
     X(TEXT, cause, "input, compile, launch, sync, gap, and unknown or peers") \
-    X(TIME, mean_ns, "for one usual step of one rank; null where it cannot be seen") \
-    X(SHARE, share, "of the step") \
+    X(TIME, mean_ns, "for one typical step of one rank; null where it cannot be seen") \
+    X(SHARE, share, "share of the step") \
     X(TEXT, meaning, "the cause in words")
 SSC_RESULT(idle);
 
@@ -145,19 +144,19 @@ SSC_RESULT(launches);
     X(TEXT, axis, "dp, tp, pp, cp or ep") \
     X(TEXT, basis, "declared, inferred or unknown") \
     X(INTEGER, size, "members") \
-    X(TEXT, members, "their ranks, cut short if long") \
-    X(TEXT, description, "the framework's word for it")
+    X(TEXT, members, "their ranks, truncated if long") \
+    X(TEXT, description, "the framework's description of it")
 SSC_RESULT(groups);
 
 #define ssc_collectives_columns(X) \
     X(TEXT, group, "name of the group") \
-    X(TEXT, axis, "its axis") \
+    X(TEXT, axis, "the group's parallel axis") \
     X(TEXT, op, "all_reduce, all_gather, reduce_scatter, all_to_all, send, recv, ...") \
-    X(INTEGER, calls, "over all its ranks") \
+    X(INTEGER, calls, "calls over all its ranks") \
     X(BYTES, bytes, "mean size of a call, as nccl-tests counts it") \
-    X(TIME, exposed_ns, "the part of total_ns that is in the ledger") \
-    X(TIME, wait_ns, "of matched calls: waiting for a later member") \
-    X(TIME, transfer_ns, "of matched calls: the rest") \
+    X(TIME, exposed_ns, "the exposed part of total_ns, which counts in the step breakdown") \
+    X(TIME, wait_ns, "time that matched calls waited for a later member") \
+    X(TIME, transfer_ns, "time of matched calls, excluding that wait") \
     X(RATE, algbw_bytes_per_s, "algorithm bandwidth: size over transfer time") \
     X(RATE, busbw_bytes_per_s, "bus bandwidth: that, scaled as nccl-tests does for the operation") \
     X(TIME, total_ns, "sum of durations") \
@@ -168,7 +167,7 @@ SSC_RESULT(collectives);
     X(INTEGER, rank, "the rank that waits") \
     X(INTEGER, waits_for, "the member that arrives last") \
     X(TEXT, group, "name of the group") \
-    X(TEXT, axis, "its axis") \
+    X(TEXT, axis, "the group's parallel axis") \
     X(TIME, wait_ns, "exposed waiting, for one step")
 SSC_RESULT(waits);
 
@@ -177,7 +176,7 @@ SSC_RESULT(waits);
     X(INTEGER, microbatches, "sends to the next stage in one step") \
     X(TIME, compute_ns, "mean for one step") \
     X(TIME, bubble_ns, "mean pp_wait_ns, plus idle_ns where waiting leaves no event") \
-    X(SHARE, bubble_share, "of the step") \
+    X(SHARE, bubble_share, "share of the step") \
     X(SHARE, ideal_share, "(stages - 1) / (microbatches + stages - 1)")
 SSC_RESULT(pipeline);
 
@@ -186,7 +185,7 @@ SSC_RESULT(pipeline);
       "requested") \
     X(TIME, step_ns, "the mean step; null where the prediction is withheld") \
     X(TIME, gain_ns, "what the change saves in each step, against the replay without it") \
-    X(SHARE, gain_share, "that, as a share of the replayed step") \
+    X(SHARE, gain_share, "the gain as a share of the replayed step") \
     X(TEXT, change, "what the scenario assumes, in words") \
     X(TEXT, finding, "the id of the finding that is fixed alone") \
     X(INTEGER, rank, "that finding's rank") \
@@ -201,15 +200,15 @@ SSC_RESULT(what_if);
     X(INTEGER, rank, "whose work it is; of a transfer, the member that came last") \
     X(INTEGER, stage, "that rank's pipeline stage") \
     X(TEXT, part, "compute, copy, input, host or transfer") \
-    X(TEXT, axis, "of a transfer") \
-    X(TIME, time_ns, "on the path, in the mean step") \
-    X(SHARE, share, "of the path")
+    X(TEXT, axis, "parallel axis, for a transfer") \
+    X(TIME, time_ns, "time on the critical path in the mean step") \
+    X(SHARE, share, "share of the critical path")
 SSC_RESULT(critical_path);
 
 #define ssc_critical_kernels_columns(X) \
     X(TEXT, name, "a compute kernel; without a device, an operator") \
-    X(TIME, time_ns, "on the path, in the mean step") \
-    X(SHARE, share, "of the path")
+    X(TIME, time_ns, "time on the critical path in the mean step") \
+    X(SHARE, share, "share of the critical path")
 SSC_RESULT(critical_kernels);
 // clang-format on
 

@@ -21,7 +21,7 @@ SSC_RESULT(system_run);
     X(TEXT, name, "job (first sample to last), initialization, training_loop or finalization") \
     X(TIME, start_ns, "when it starts") \
     X(TIME, duration_ns, "how long it lasts") \
-    X(SHARE, share, "of the job")
+    X(SHARE, share, "share of the job")
 SSC_RESULT(job_phases);
 
 #define ssc_phase_intervals_columns(X) \
@@ -55,8 +55,8 @@ SSC_RESULT(utilization_by_phase);
 
 #define ssc_utilization_history_columns(X) \
     X(TEXT, node, "null for all nodes together; each also has rows if there are 2 to 16") \
-    X(TIME, start_ns, "of one of at most 100 equal stretches") \
-    X(TIME, end_ns, "of that stretch") \
+    X(TIME, start_ns, "start of one of at most 100 equal intervals") \
+    X(TIME, end_ns, "end of that interval") \
     X(SHARE, cpu, "mean use of the cores") \
     X(SHARE, io_wait, "mean wait of the cores for I/O") \
     X(SHARE, gpu, "mean use of the GPUs") \
@@ -83,8 +83,8 @@ SSC_RESULT(load_distances);
     X(TEXT, subject, "the GPU, node, or worker and phase that it looked at; or job") \
     X(TEXT, verdict, "fires, passes or too_few_samples") \
     X(INTEGER, samples, "samples, snapshots, steps or cores that it had") \
-    X(REAL, value, "what it compared") \
-    X(REAL, threshold, "what it compared that with")
+    X(REAL, value, "the measured value") \
+    X(REAL, threshold, "the threshold that it was compared with")
 SSC_RESULT(system_rules);
 
 #define ssc_framework_time_columns(X) \
@@ -103,7 +103,7 @@ SSC_RESULT(framework_time);
     X(TIME, max_ns, "largest") \
     X(INTEGER, outliers, "values of twice the median or more") \
     X(INTEGER, num_workers, "for start, the first iterator's setting") \
-    X(INTEGER, pin_memory, "likewise: 1 or 0")
+    X(INTEGER, pin_memory, "for start, the first iterator's setting: 1 or 0")
 SSC_RESULT(dataloader);
 
 #define ssc_dataloader_outliers_columns(X) \

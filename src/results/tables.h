@@ -21,25 +21,25 @@
 #define SSC_TABLES(X) \
     X(run, run, "The run") \
     X(ranks, ranks, "Ranks") \
-    X(steps, steps, "The step ledger") \
+    X(steps, steps, "Step breakdown") \
     X(alignment, alignment, "Step alignment") \
     X(step_stats, step_stats, "Step statistics, with warm-up and unusual steps") \
-    X(usual_step, step_stats, "The usual step") \
+    X(usual_step, step_stats, "The typical step") \
     X(rank_time, rank_time, "Mean step of each rank") \
     X(device_time, device_time, "Device time over the whole capture") \
     X(kernels, kernels, "Device time by kernel") \
     X(operators, operators, "Time by operator") \
-    X(attribution, attribution, "How much of the work has a place in the code") \
+    X(attribution, attribution, "How much of the work is attributed to code") \
     X(passes, passes, "Time by pass") \
     X(modules, modules, "Time by module") \
     X(annotations, annotations, "Time by annotation") \
     X(functions, functions, "Time by Python function") \
     X(kernel_classes, kernel_classes, "Time by class of kernel") \
-    X(code_tree, code_tree, "The model, with like layers folded") \
+    X(code_tree, code_tree, "The model, with repeated layers merged") \
     X(call_paths, call_paths, "Time by call path") \
-    X(idle_places, idle_places, "What the host did while nothing ran") \
-    X(mfu, mfu, "Use of the device's peak") \
-    X(peak_account, peak_account, "From the peak to the step") \
+    X(idle_places, idle_places, "What the host did during idle time") \
+    X(mfu, mfu, "Model FLOPs utilization (MFU)") \
+    X(peak_account, peak_account, "Where the device's peak throughput is lost") \
     X(roofline, roofline, "Operators against the device's limits") \
     X(serving, serving, "Serving, by kind of step") \
     X(serving_steps, serving_steps, "Serving steps") \
@@ -53,7 +53,7 @@
     X(hang_chain, hang_chain, "The chain of waits") \
     X(flight_records, flight_records, "Dumps and watchdog messages") \
     X(memory, memory, "Memory of each device") \
-    X(memory_holders, memory_holders, "Who holds the peak") \
+    X(memory_holders, memory_holders, "What holds the peak memory") \
     X(memory_roles, memory_groups, "The peak by estimated role") \
     X(memory_modules, memory_groups, "The peak by module") \
     X(input_pipelines, input_pipelines, "Input pipelines") \
@@ -65,22 +65,22 @@
     X(utilization_by_phase, utilization_by_phase, "Utilization by phase") \
     X(utilization_history, utilization_history, "Utilization over time") \
     X(device_usage, device_usage, "How often cores and GPUs were busy") \
-    X(load_distances, load_distances, "How unlike the GPUs' loads are") \
-    X(system_rules, system_rules, "What each system rule saw") \
+    X(load_distances, load_distances, "How much the GPUs' loads differ") \
+    X(system_rules, system_rules, "What each system rule measured") \
     X(framework_time, framework_time, "Time by framework event") \
     X(dataloader, dataloader, "Data loader") \
     X(dataloader_outliers, dataloader_outliers, "The data loader's outliers") \
     X(metrics, metrics, "Runtime metrics") \
     X(metric_percentiles, metric_percentiles, "Percentiles of runtime metrics") \
     X(counters, counters, "Runtime counters") \
-    X(metric_reports, metric_reports, "From report to report") \
+    X(metric_reports, metric_reports, "Changes between reports") \
     X(metric_differences, metric_differences, "Where a worker differs from the others") \
     X(metric_changes, metric_changes, "Against the baseline") \
     X(what_if, what_if, "What if") \
     X(critical_path, critical_path, "Critical path") \
     X(critical_kernels, critical_kernels, "Kernels on the critical path") \
     X(diff, diff, "The change in step time") \
-    X(diff_items, diff_items, "What is behind the change") \
+    X(diff_items, diff_items, "What caused the change") \
     X(diff_metrics, diff_metrics, "Runtime metrics that changed") \
     X(diff_memory, diff_memory, "The change in peak memory") \
     X(diff_runs, diff_runs, "The two runs") \
@@ -90,8 +90,8 @@
     X(constants, constants, "Constants") \
     X(calibration, calibration, "Error of the cost model") \
     X(validation, validation, "Estimates against measurements") \
-    X(validation_groups, validation_groups, "The same for each group") \
-    X(validation_rows, validation_rows, "The same for each run") \
+    X(validation_groups, validation_groups, "Estimates against measurements, by group") \
+    X(validation_rows, validation_rows, "Estimates against measurements, by run") \
     X(validation_memory, validation_memory, "Estimates of memory") \
     X(validation_changes, validation_changes, "Against the earlier result") \
     X(measured, measured, "Measured runs") \
@@ -101,12 +101,12 @@
     X(chart_cells, chart_cells, "Tables under the charts") \
     X(chart_points, chart_points, "Points of the charts") \
     X(colors, colors, "The colour of each part") \
-    X(report, report, "The page") \
+    X(report, report, "The HTML report") \
     X(step_overview, step_overview, "One step across ranks") \
     X(timeline, timeline, "The exported timeline") \
     X(digests, digests, "Digests") \
     X(findings, findings, "Findings") \
-    X(diagnostics, diagnostics, "How far to trust it") \
+    X(diagnostics, diagnostics, "Diagnostics") \
     X(thresholds, thresholds, "Thresholds") \
     X(columns, columns, "Tables and columns") \
     X(commands, commands, "Commands") \

@@ -29,12 +29,12 @@ SSC_RESULT(validation);
     X(TEXT, file, "the measured file") \
     X(TEXT, group, "null for the rows that name none") \
     X(INTEGER, rows, "runs that have both a time and an estimate") \
-    X(REAL, spearman, "as in validation") \
-    X(REAL, kendall, "as in validation") \
-    X(SHARE, mape, "as in validation") \
-    X(INTEGER, topk, "as in validation") \
-    X(INTEGER, pick_rank, "as in validation") \
-    X(SHARE, regret, "as in validation") \
+    X(REAL, spearman, "as in the table validation") \
+    X(REAL, kendall, "as in the table validation") \
+    X(SHARE, mape, "as in the table validation") \
+    X(INTEGER, topk, "as in the table validation") \
+    X(INTEGER, pick_rank, "as in the table validation") \
+    X(SHARE, regret, "as in the table validation") \
     X(INTEGER, best_row, "the fastest run") \
     X(INTEGER, picked_row, "the run with the lowest estimate; among ties, the slowest")
 SSC_RESULT(validation_groups);
@@ -43,8 +43,8 @@ SSC_RESULT(validation_groups);
     X(TEXT, file, "the measured file; its runs come fastest first") \
     X(INTEGER, row, "among its data rows, from 1") \
     X(TEXT, layout, "the dimensions that vary in the file") \
-    X(REAL_TIME, measured_ns, "a time without a unit is taken for milliseconds") \
-    X(REAL_TIME, estimated_ns, "likewise") \
+    X(REAL_TIME, measured_ns, "measured time; a time without a unit is read as milliseconds") \
+    X(REAL_TIME, estimated_ns, "the estimate, read in the same way") \
     X(SHARE, error, "estimated / measured - 1") \
     X(SHARE, distance, "root sum of squares of the gaps between the parts' shares") \
     X(REAL_TIME, idle_ns, "measured time less its parts") \
@@ -56,14 +56,14 @@ SSC_RESULT(validation_rows);
     X(INTEGER, rows, "runs whose peak memory is both measured and estimated") \
     X(SHARE, mape, "mean of |estimated / measured - 1| over those") \
     X(INTEGER, outcomes, "runs that are ok or oom, and of which the model says whether they fit") \
-    X(SHARE, outcomes_right, "of those; a tight fit counts as a fit") \
-    X(INTEGER, missed_oom, "ran out of memory, though said to fit") \
-    X(INTEGER, false_oom, "ran, though said not to fit")
+    X(SHARE, outcomes_right, "how many of those were predicted correctly; a tight fit counts as a fit") \
+    X(INTEGER, missed_oom, "ran out of memory, although predicted to fit") \
+    X(INTEGER, false_oom, "ran, although predicted not to fit")
 SSC_RESULT(validation_memory);
 
 #define ssc_validation_changes_columns(X) \
-    X(TEXT, file, "as in validation") \
-    X(TEXT, part, "as in validation") \
+    X(TEXT, file, "as in the table validation") \
+    X(TEXT, part, "as in the table validation") \
     X(TEXT, measure, "a column of validation that moved by 0.001 or more") \
     X(REAL, before, "in the earlier result") \
     X(REAL, after, "now") \
@@ -77,14 +77,14 @@ SSC_RESULT(validation_changes);
     X(INTEGER, pp, "pipeline stages") \
     X(INTEGER, cp, "context-parallel size") \
     X(INTEGER, ep, "expert-parallel size") \
-    X(TIME, time_ns, "mean usual step of the first stage; the sum of the next seven") \
+    X(TIME, time_ns, "mean typical step of the first stage; the sum of the next seven") \
     X(TIME, comp_ns, "compute; all parts are null if much communication has no known axis") \
     X(TIME, dp_wait_ns, "exposed data-parallel communication") \
-    X(TIME, mp_wait_ns, "the same for tensor parallelism") \
-    X(TIME, ep_wait_ns, "the same for expert parallelism") \
-    X(TIME, cp_wait_ns, "the same for context parallelism") \
-    X(TIME, pp_wait_ns, "the same for pipeline parallelism, with the bubble") \
-    X(TIME, idle_ns, "all other parts of the ledger") \
+    X(TIME, mp_wait_ns, "exposed tensor-parallel communication") \
+    X(TIME, ep_wait_ns, "exposed expert-parallel communication") \
+    X(TIME, cp_wait_ns, "exposed context-parallel communication") \
+    X(TIME, pp_wait_ns, "exposed pipeline communication, including the bubble") \
+    X(TIME, idle_ns, "all other parts of the step breakdown") \
     X(TEXT, model, "from --model") \
     X(TEXT, device, "from --device, or else the profile") \
     X(INTEGER, gpus, "devices in the job") \

@@ -270,7 +270,7 @@ ssc_status ssc_sql_add_events(ssc_sql *sql, ssc_error *error)
         .xEof = is_done,        .xColumn = give_cell, .xRowid = give_row_id};
     ssc_vtab *vtab = SSC_NEW(sql->arena, ssc_vtab, 1);
     sql->events = *ssc_events_schema();
-    sql->events.title = "Single events, read when they are asked for";
+    sql->events.title = "Individual events, read on demand";
     *vtab = (ssc_vtab){.sql = sql, .schema = &sql->events};
     return ssc_sql_add_vtab(vtab, &module, error);
 }

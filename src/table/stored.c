@@ -220,7 +220,7 @@ static ssc_str take_bytes(reader *self, ssc_str *in)
 static stored_text *take_text(reader *self, ssc_str *in)
 {
     uint64_t number = take_varint(self, in);
-    bool is_known = require(self, number <= self->texts.count, "a text is missing");
+    bool is_known = require(self, number <= self->texts.count, "a string is missing");
     return is_known && number ? &self->texts.at[number - 1] : NULL;
 }
 
@@ -251,7 +251,7 @@ static int64_t word_of(reader *self, const ssc_column *column, const stored_text
     for (size_t i = 0; text && i < column->word_count; i++)
         if (column->words[i] && ssc_str_is(text->bytes, column->words[i]))
             return (int64_t)i;
-    require(self, !column->words[0], "it has a word that only a newer Stepscope could know");
+    require(self, !column->words[0], "it has an enum value from a newer Stepscope");
     return 0;
 }
 

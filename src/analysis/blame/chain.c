@@ -125,8 +125,8 @@ static const char *say_briefly(ssc_arena *arena, victims found[DISTANCE_COUNT][S
 
 static const char *say_in_full(ssc_arena *arena, victims found[DISTANCE_COUNT][SSC_AXIS_COUNT])
 {
-    static const char *const openings[DISTANCE_COUNT] = {" Held up directly: ",
-                                                         " Held up by those: "};
+    static const char *const openings[DISTANCE_COUNT] = {" Delayed directly: ",
+                                                         " Delayed in turn: "};
     ssc_text text = {.arena = arena};
     for (distance far = DIRECT; far < DISTANCE_COUNT; far++) {
         size_t start = text.count;

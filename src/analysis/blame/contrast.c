@@ -61,10 +61,9 @@ static void compare_work(ssc_contrast *contrast, workload own, workload peer)
     const struct {
         double ratio;
         const char *what;
-    } measures[] = {
-        {own.token_bytes / peer.token_bytes, "the data in its all-to-alls"},
-        {own.matrix_elements / peer.matrix_elements, "the elements in its matrix products"},
-        {own.operations / peer.operations, "the operations"}};
+    } measures[] = {{own.token_bytes / peer.token_bytes, "the data in its all-to-alls"},
+                    {own.matrix_elements / peer.matrix_elements, "the elements in its matmuls"},
+                    {own.operations / peer.operations, "the operations"}};
     contrast->has_same_shapes = fabs(measures[1].ratio - 1) < LEAST_SIZE_SHARE;
     for (size_t i = SSC_COUNT(measures); i-- > 0;) {
         if (isfinite(measures[i].ratio) && measures[i].ratio > least) {

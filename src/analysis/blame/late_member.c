@@ -86,8 +86,8 @@ static void word(const ssc_analysis *analysis, ssc_finding *finding)
     finding->evidence = ssc_format(
         arena,
         "In group %s, one %s of %s takes %s even on the last recorded member to arrive, though its "
-        "transfer should need at most %s. So it is waiting, and sending less would not help. The "
-        "true wait may be longer still.",
+        "transfer should need at most %s. So that rank is waiting too, and sending less data would "
+        "not help. The true wait may be longer still.",
         seen->group->info.name ? seen->group->info.name : "(unnamed)", ssc_op_names[seen->worst.op],
         ssc_say_bytes(arena, (double)seen->worst.size_bytes),
         ssc_say_time(arena, (double)seen->worst.length_ns), ssc_say_time(arena, seen->transfer_ns));

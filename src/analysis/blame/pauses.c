@@ -125,19 +125,19 @@ static void word(const ssc_analysis *analysis, ssc_finding *finding)
 {
     static const char *const places[] = {"inside compute", "in the loader", "with nothing running"};
     static const char *const advice[] = {
-        "Look for what interrupts the ranks in turn: other jobs on the hosts, throttling, or "
-        "allocator retries.",
+        "Look for something that interrupts one rank at a time: other jobs on the hosts, "
+        "throttling, or allocator retries.",
         "Look for slow samples or storage, and prefetch deeper so that one slow batch is absorbed.",
         "Collect garbage on all ranks at once (gc.disable(), then gc.collect() every N steps), and "
         "move logging and checkpoints off the training thread.",
     };
     ssc_arena *arena = analysis->arena;
     pauses worst = *(const pauses *)finding->figures;
-    finding->message =
-        ssc_format(arena, "Ranks pause in turn and the rest wait each time, which costs %s.",
-                   ssc_say_cost(analysis, finding->cost_ns));
+    finding->message = ssc_format(
+        arena, "Different ranks pause at different times while the rest wait, which costs %s.",
+        ssc_say_cost(analysis, finding->cost_ns));
     finding->evidence = ssc_format(
-        arena, "%s of about %s, %s, struck %s in %zu of %zu steps. No one rank is to blame.",
+        arena, "%s of about %s, %s, affected %s in %zu of %zu steps. No single rank is to blame.",
         ssc_say_count(arena, (int64_t)worst.lengths_ns.count, "pause"),
         ssc_say_time(arena, ssc_median(&worst.lengths_ns)), places[worst.cause],
         ssc_say_list(arena, "rank", &worst.ranks), worst.steps.count, analysis->peers->steps.count);

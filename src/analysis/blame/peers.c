@@ -19,7 +19,7 @@ const char *ssc_say_caveats(const ssc_analysis *analysis)
     const ssc_job *job = analysis->job;
     bool is_glimpse = 4 * (int64_t)job->ranks.count < ssc_known_or(job->world_size, 0);
     return ssc_format(analysis->arena, "%s%s",
-                      analysis->peers->steps.count == 1 ? " This rests on one step only." : "",
+                      analysis->peers->steps.count == 1 ? " This is based on one step only." : "",
                       is_glimpse ? " Most ranks were not read, and any of them may be slower still."
                                  : "");
 }
@@ -251,6 +251,7 @@ void ssc_compare_peers(ssc_analysis *analysis)
         compare_peer_group(analysis, peers, peer_group, &everyone, &sample);
     const char *late_entry = weigh_late_entry(analysis, peers);
     ssc_note(&job->notes, "single_step", peers->steps.count == 1,
-             "ranks are compared on one step only, which cannot tell a habit from an accident%s",
+             "ranks are compared on one step only, which cannot distinguish a persistent straggler "
+             "from a one-off delay%s",
              late_entry);
 }

@@ -216,7 +216,7 @@ typedef struct {
 static const char *undo(ssc_scenario *scenario, const ssc_finding *finding)
 {
     scenario->channel_factors = ((const slow_links *)finding->figures)->mended_factors;
-    return "the slow transfers as fast as their likes";
+    return "the slow transfers as fast as in comparable groups";
 }
 
 static void word(const ssc_analysis *analysis, ssc_finding *finding)
@@ -228,8 +228,8 @@ static void word(const ssc_analysis *analysis, ssc_finding *finding)
                                   ssc_say_cost(analysis, finding->cost_ns));
     finding->evidence = ssc_format(
         arena,
-        "With every member there, the transfers of %s take %.1f times as long as the same ones in "
-        "like groups.%s",
+        "Once every member has arrived, the transfers of %s take %.1f times as long as the same "
+        "ones in comparable groups.%s",
         seen->where, seen->factor,
         seen->count > 1
             ? ssc_format(arena, " In all, %zu groups or directions are slow.", seen->count)

@@ -9,7 +9,7 @@ enum { MOST_FINDINGS = 4 };
 
 static const char *describe_times(const ssc_analysis *analysis, const ssc_culprit *worst)
 {
-    static const char *const doings[] = {"computes", "waits for input", "stands idle"};
+    static const char *const doings[] = {"computes", "waits for input", "is idle"};
     const ssc_peers *peers = analysis->peers;
     const ssc_peer_group *peer_group = ssc_peer_group_of(peers, worst->rank);
     ssc_arena *arena = analysis->arena;
@@ -56,14 +56,14 @@ enum {
 static const story stories[] = {
     {"compute",
      {"computes", "compute"},
-     "Check that device for throttling, errors or a co-tenant, and whether the rank gets more "
-     "work than its peers: recording shapes would show that. If it follows the hardware, replace "
-     "the node."},
+     "Check that device for throttling, errors or another job that shares it, and whether the rank "
+     "gets more work than its peers: recording shapes would show that. If the slowdown stays with "
+     "that hardware, replace the node."},
     {"input",
      {"waits for input", "wait for input"},
      "Check that rank's shard of the data, its loader workers, and its host's disk and network."},
     {"host",
-     {"is held up by its host", "are held up by their host"},
+     {"is delayed by its host", "are delayed by their host"},
      "Check that host for CPU contention and NUMA binding, and the rank for extra duties such "
      "as logging, evaluation or checkpoints."},
     [QUEUED] = {"device",
@@ -73,8 +73,8 @@ static const story stories[] = {
                 "profiler did not record."},
     [SAME_WORK] = {"compute",
                    {"computes", "compute"},
-                   "Check that device for throttling, errors or a co-tenant. If it follows the "
-                   "hardware, replace the node."},
+                   "Check that device for throttling, errors or another job that shares it. If the "
+                   "slowdown stays with that hardware, replace the node."},
     [MORE_WORK] =
         {"work",
          {"has more work and computes", "have more work and compute"},
@@ -88,11 +88,11 @@ static const story stories[] = {
          {"has more work and computes", "have more work and compute"},
          "Its peers do not run that code. Do it less often, or share it among the ranks."},
     [SYNCS] = {"host",
-               {"is held up by its host", "are held up by their host"},
+               {"is delayed by its host", "are delayed by their host"},
                "Remove the synchronisations that only that rank makes (.item(), .cpu(), printing a "
                "tensor), or gather the values and fetch them once."},
     [HOST_CODE] = {"host",
-                   {"is held up by its host", "are held up by their host"},
+                   {"is delayed by its host", "are delayed by their host"},
                    "Do that less often, or on another thread or process, so that the other ranks "
                    "need not wait."},
 };
@@ -139,7 +139,7 @@ static const char *say_contrast(ssc_arena *arena, const ssc_frame_list *frames,
     const char *work = contrast->more_of ? ssc_format(arena, " It has %.2f times %s.",
                                                       contrast->work_ratio, contrast->more_of)
                        : contrast->has_same_shapes && !contrast->is_own_code
-                           ? " Its shapes are the same as theirs."
+                           ? " Its tensor shapes are the same as theirs."
                            : "";
     return ssc_format(arena, "%s%s", ssc_say_detail(arena, frames, contrast->place), work);
 }

@@ -175,13 +175,13 @@ static void word(const ssc_analysis *analysis, ssc_finding *finding)
         ssc_say_cost(analysis, finding->cost_ns));
     finding->evidence = ssc_format(
         arena,
-        "The slowest of %.0f computes %s longer than the median one in a typical step, "
-        "and %zu different ones were slowest in %zu steps, so no one device is at fault.%s%s",
+        "The slowest of %.0f computes %s longer than the median one in a typical step, and %zu "
+        "different ones were slowest in %zu steps, so no single device is at fault.%s%s",
         seen.replica_count, ssc_say_share(arena, ssc_median(&seen.lead)),
         count_leaders(&seen.leaders), seen.lead.count,
         seen.ranks_each >= 1.5 ? " Ranks that share data are slow together." : "",
         seen.work.explains_times
-            ? ssc_format(arena, " The times follow the %s, which differ by %s.",
+            ? ssc_format(arena, " The times correlate with the %s, which differ by %s.",
                          seen.work.has_shapes ? "shapes" : "numbers of operations",
                          ssc_say_share(arena, seen.work.deviation))
         : seen.work.has_shapes

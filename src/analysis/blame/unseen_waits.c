@@ -103,8 +103,8 @@ static void review(const ssc_analysis *analysis, ssc_arena *scratch,
     }
     if (suspect)
         ssc_warn(&analysis->job->notes, "kernel_waits", 1,
-                 "the kernel %s counts as compute, but is long where the rest of the step is "
-                 "short, as if it waited for other ranks. If it communicates, give it the role "
+                 "the kernel %s counts as compute, but runs longer when the rest of the step is "
+                 "shorter, as if it waited for other ranks. If it communicates, give it the role "
                  "comm with --rules",
                  suspect->name);
 }

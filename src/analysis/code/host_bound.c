@@ -20,8 +20,8 @@ static const struct story {
      "Kernels are being loaded on first use. Warm up before you measure, or load them at the start "
      "with CUDA_MODULE_LOADING=EAGER."},
     {"*Malloc*", "allocator",
-     "The allocator goes to the driver for memory. Keep shapes the same from step to step, do not "
-     "empty its cache, and try expandable_segments:True."},
+     "The allocator requests new memory from the driver. Keep shapes the same from step to step, "
+     "do not empty its cache, and try expandable_segments:True."},
     {"cudaFree*", "allocator",
      "The allocator gives memory back to the driver. Do not call empty_cache() in the loop, and "
      "leave some memory free."},
@@ -30,7 +30,7 @@ static const struct story {
      "and keep shapes the same."},
     {"*GraphLaunch*", "host",
      "A graph's launch takes longer the more nodes it has, and longer still under a profiler. "
-     "Launch it before waiting for the last one's results."},
+     "Launch it before you wait for the previous graph's results."},
     {"<built-in function collect>", "host",
      "Collect garbage less often: call gc.freeze() after start-up, and gc.collect() every N "
      "steps."},
@@ -80,13 +80,13 @@ static const char *advise(const hold_up *seen)
             return story_of(seen)->advice;
         return seen->idle.gaps < 2
                    ? "That happens once here. If it is the first call, warm up before you measure."
-                   : "Cut the host's work there, or remove the synchronisations before it, so that "
-                     "the device still has work queued meanwhile.";
+                   : "Reduce the host's work there, or remove the synchronisations before it, so "
+                     "that the device still has work queued meanwhile.";
     }
     SSC_EACH(each, *frames)
         if (each->kind == SSC_FRAME_FUNCTION)
-            return "That is a function's own code, or a built-in one that it calls. Make it "
-                   "faster, do it less often, or move it to another process.";
+            return "The time is in that function or a built-in that it calls. Make it faster, call "
+                   "it less often, or move it to another process.";
     return seen->digest->records_input
                ? "See what the loop does there: an annotation around it, or with_stack=True, would "
                  "name it. Then do it less often, or on another thread."
@@ -102,11 +102,11 @@ static void word(const ssc_analysis *analysis, ssc_finding *finding)
     ssc_place_cost place = seen->idle.place;
     finding->message = ssc_format(
         arena, "%s %s while the host is %s.",
-        analysis->job->has_device_work ? "The device waits" : "Nothing computes for",
+        analysis->job->has_device_work ? "The device waits" : "No operator runs for",
         ssc_say_cost(analysis, finding->measured_ns), ssc_say_in(arena, frames, place.frame));
     double gaps = fmax(1, seen->idle.gaps);
     finding->evidence = ssc_format(
-        arena, "That is %s of about %s in %s, so it is not the rate of launches.%s",
+        arena, "That comes from %s of about %s in %s, which is too long for launch overhead.%s",
         ssc_say_count(arena, (int64_t)gaps, "gap"), ssc_say_time(arena, place.ns / gaps),
         analysis->job->has_steps ? ssc_say_count(arena, seen->digest->summed_step_count, "step")
                                  : "the capture",

@@ -66,11 +66,12 @@ static const char *mention(ssc_arena *arena, const ssc_frame *frame)
 const char *ssc_say_in(ssc_arena *arena, const ssc_frame_list *frames, uint32_t number)
 {
     if (number == SSC_NONE || frames->at[number].kind == SSC_FRAME_STEP)
-        return "under no recorded event";
+        return "outside any recorded event";
     const ssc_frame *frame = &frames->at[number], *owner = owner_of(frames, frame);
-    return ssc_format(
-        arena, "%s %s%s%s", frame->kind == SSC_FRAME_UNRECORDED ? "under no recorded event," : "in",
-        mention(arena, frame), owner ? ", in " : "", owner ? mention(arena, owner) : "");
+    return ssc_format(arena, "%s %s%s%s",
+                      frame->kind == SSC_FRAME_UNRECORDED ? "outside any recorded event," : "in",
+                      mention(arena, frame), owner ? ", in " : "",
+                      owner ? mention(arena, owner) : "");
 }
 
 const char *ssc_say_detail(ssc_arena *arena, const ssc_frame_list *frames, ssc_place_cost place)
@@ -88,7 +89,7 @@ const char *ssc_say_detail(ssc_arena *arena, const ssc_frame_list *frames, ssc_p
     bool is_between = caller != detail && caller != place.frame && caller != SSC_NONE;
     return ssc_format(arena, " Most of that is in %s%s%s.",
                       is_between ? mention(arena, &frames->at[caller]) : "",
-                      is_between ? ", and there in " : "", mention(arena, &frames->at[detail]));
+                      is_between ? ", specifically in " : "", mention(arena, &frames->at[detail]));
 }
 
 const char *ssc_join_path(ssc_arena *arena, const char *parent, const char *name)

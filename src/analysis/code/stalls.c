@@ -135,13 +135,13 @@ static const char *advise(const stall *seen)
     static const char *const advice[][2] = {
         {"compile", "Find what changed, with TORCH_LOGS=recompiles or JAX_EXPLAIN_CACHE_MISSES=1. "
                     "Pad inputs to a few shapes, or mark them dynamic."},
-        {"startup", "This is paid once. Keep the compiler's cache between runs, and skip such "
-                    "steps when you profile."},
+        {"startup", "This is a one-time cost. Keep the compiler's cache between runs, and skip "
+                    "such steps when you profile."},
         {"checkpoint", "Save less often, or in the background and from all ranks, as "
                        "torch.distributed.checkpoint.async_save does."},
         {"eval", "Evaluate less often or on less data, on all ranks, or in a job of its own."},
         {"input", "If an epoch begins there, keep the loader's workers alive "
-                  "(persistent_workers=True). Else look for slow samples or storage."},
+                  "(persistent_workers=True). Otherwise look for slow samples or storage."},
         {"work", "If that is evaluation or sampling, do it less often or in a job of its own. An "
                  "annotation around it, or with_stack=True, would name it."},
         {"host", "Do that less often, or on another thread or process."},
@@ -172,7 +172,7 @@ static const char *say_excess(ssc_arena *arena, const stall *seen)
     if (strcmp(seen->cause, "work") == 0)
         return ssc_format(arena, "%s does %.1f times the usual number of operations", who,
                           seen->step->work_count / seen->usual_work_count);
-    return ssc_format(arena, "%s loses the time in no one place", who);
+    return ssc_format(arena, "%s loses the time across many code locations", who);
 }
 
 static void word(const ssc_analysis *analysis, ssc_finding *finding)
@@ -182,21 +182,21 @@ static void word(const ssc_analysis *analysis, ssc_finding *finding)
     const ssc_step *step = seen.step;
     bool are_many = seen.aligned.count > 1;
     finding->message = ssc_format(
-        arena, "%s %s %s against the usual %s: %s.", ssc_say_list(arena, "Step", &seen.local_steps),
+        arena, "%s %s %s against a typical %s: %s.", ssc_say_list(arena, "Step", &seen.local_steps),
         are_many ? "take up to" : "takes", ssc_say_time(arena, (double)ssc_step_duration_ns(step)),
         ssc_say_time(arena, seen.usual_ns), say_excess(arena, &seen));
     ssc_text text = {.arena = arena};
     if (seen.where)
         ssc_text_printf(
-            &text, "A usual step spends %s %s.%s ",
+            &text, "A typical step spends %s %s.%s ",
             seen.odd.usual_ns ? ssc_say_time(arena, (double)seen.odd.usual_ns) : "no time",
             ssc_say_in(arena, &seen.code->frames, seen.odd.place),
             ssc_say_detail(arena, &seen.code->frames,
                            (ssc_place_cost){seen.odd.place, .detail = seen.odd.detail}));
     ssc_text_printf(
         &text,
-        "%s computes for %s and stands idle for %s.%s Spread over the %zu steps recorded, this "
-        "costs %s each.",
+        "%s computes for %s and is idle for %s.%s Spread over the %zu steps recorded, this costs "
+        "%s each.",
         are_many ? "The longest" : "That step", ssc_say_time(arena, (double)step->compute_ns),
         ssc_say_time(arena, (double)step->idle_ns),
         seen.is_alone ? " The other ranks wait for it." : "",

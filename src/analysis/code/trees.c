@@ -194,7 +194,7 @@ static const char *say_hint(const ssc_analysis *analysis, const ssc_attribution_
         return NULL;
     return !is_pytorch ? "name the model's parts, with NVTX ranges or name scopes"
            : analysis->tables->functions.count
-               ? "modules that are compiled, or called from outside Python, leave no record"
+               ? "modules that are compiled, or called from outside Python, are not recorded"
                : "record with with_stack=True for modules and functions";
 }
 

@@ -42,7 +42,7 @@ static void check_likeness(const ssc_diff *diff)
     }
     ssc_notes *notes = &diff->runs[SSC_AFTER]->job->notes;
     ssc_warn(notes, "diff_without_steps", unmarked_count,
-             "%s no steps, and its whole capture stands for one; see --step-marker",
+             "%s no steps, so its whole capture is treated as one step; see --step-marker",
              unmarked_count == 1 ? "one run marks" : "each run marks");
     ssc_warn(
         notes, "diff_one_loader", loading_count == 1,

@@ -73,19 +73,19 @@ ssc_status ssc_judge_regression(const ssc_diff *diff, double most_share, bool *i
     double before_ns = ssc_number(SSC_AT(*parts, 0)->before_ns);
     double change_ns = ssc_number(SSC_AT(*parts, 0)->change_ns);
     if (ssc_both_serve(diff) && isnan(change_ns))
-        return ssc_fail(
-            error, SSC_EINPUT,
-            "%s: no step has a batch like one of the earlier run, so a regression cannot be judged",
-            diff->paths[SSC_AFTER]);
+        return ssc_fail(error, SSC_EINPUT,
+                        "%s: no step has a batch comparable to one in the earlier run, so a "
+                        "regression cannot be checked",
+                        diff->paths[SSC_AFTER]);
     if (isnan(change_ns))
         return ssc_fail(error, SSC_EINPUT,
-                        "%s: no step is recorded, so a regression cannot be judged",
+                        "%s: no step is recorded, so a regression cannot be checked",
                         diff->paths[isnan(before_ns) ? SSC_BEFORE : SSC_AFTER]);
     bool before_marks = ssc_marks_steps(diff, SSC_BEFORE);
     if (before_marks != ssc_marks_steps(diff, SSC_AFTER))
         return ssc_fail(
             error, SSC_EINPUT,
-            "%s: no steps are marked, so a regression cannot be judged; see --step-marker",
+            "%s: no steps are marked, so a regression cannot be checked; see --step-marker",
             diff->paths[before_marks ? SSC_AFTER : SSC_BEFORE]);
     *is_found = change_ns > round(most_share * before_ns);
     if (!*is_found)

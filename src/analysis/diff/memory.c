@@ -110,7 +110,7 @@ void ssc_compare_memory(const ssc_diff *diff)
                          (before->device == SSC_HOST_MEMORY) == (after->device == SSC_HOST_MEMORY);
     ssc_note(&diff->runs[SSC_AFTER]->job->notes, "diff_one_sided",
              !is_comparable && (before->basis || after->basis),
-             "the runs do not record the same of their memory, so its peaks are not compared");
+             "the runs record memory differently, so their peaks are not compared");
     if (!is_comparable)
         return;
     chart_both(diff);
@@ -142,7 +142,7 @@ ssc_status ssc_judge_memory_growth(const ssc_diff *diff, double most_share, bool
     if (rows->count == 0)
         return ssc_fail(
             error, SSC_EINPUT,
-            "%s: its memory is not recorded as the other run's is, so growth cannot be judged",
+            "%s: its memory is not recorded as the other run's is, so growth cannot be checked",
             diff->paths[after->tables->memory.count ? SSC_BEFORE : SSC_AFTER]);
     double before_bytes = (double)rows->at->before_bytes,
            change_bytes = (double)rows->at->change_bytes;
@@ -158,14 +158,14 @@ ssc_status ssc_judge_memory_growth(const ssc_diff *diff, double most_share, bool
     ssc_arena *arena = after->arena;
     ssc_finding *finding = SSC_ADD_FINDING(after, SSC_MEMORY_REGRESSION, NAN, .subject = "the peak",
                                            .where = most ? most->name : NULL);
-    finding->message = ssc_format(arena, "The peak of memory is %s higher (%s), and %s is allowed.",
+    finding->message = ssc_format(arena, "Peak memory is %s higher (%s), and %s is allowed.",
                                   ssc_say_bytes(arena, change_bytes),
                                   ssc_say_share(arena, change_bytes / before_bytes),
                                   ssc_say_share(arena, most_share));
-    finding->evidence = most
-                            ? ssc_format(arena, "The site that grew most is %s, by %s.", most->name,
-                                         ssc_say_bytes(arena, (double)most->change_bytes))
-                            : "Which site grew is unknown.";
+    finding->evidence =
+        most ? ssc_format(arena, "The allocation site that grew most is %s, by %s.", most->name,
+                          ssc_say_bytes(arena, (double)most->change_bytes))
+             : "Which allocation site grew is unknown.";
     finding->advice = "Start from the largest change in the table diff_memory.";
     return SSC_OK;
 }

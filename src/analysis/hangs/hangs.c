@@ -66,17 +66,16 @@ void ssc_analyse_calls(ssc_analysis *analysis)
         row.calls += (int64_t)caller->record->calls.count;
     }
     ssc_warn(&analysis->job->notes, "dump_missing", (int64_t)absent.count,
-             "there is no record of %s. Dumps often lie on each node's own disk, so that alone is "
-             "no fault",
+             "there is no record of %s. Dumps are often on each node's own disk, so this alone "
+             "does not indicate a failure",
              ssc_say_list(hang.arena, "rank", &absent));
     SSC_SORT(hang.culprits, compare_culprits);
     if (strcmp(row.state, "hung") == 0) {
         ssc_list_hang(&hang);
         ssc_tell_hang(&hang, &absent);
     } else {
-        ssc_warn(
-            &analysis->job->notes, "timeout_unexplained", calls->has_timeout,
-            "a log has timeouts that the dumps do not show; give the log alone to have it judged");
+        ssc_warn(&analysis->job->notes, "timeout_unexplained", calls->has_timeout,
+                 "a log has timeouts that the dumps do not show; give the log alone to analyse it");
         row.timed = ssc_find_slow_callers(analysis, calls);
     }
     ssc_table_add(&analysis->tables->flight_records.any, &row);

@@ -196,18 +196,18 @@ static void tell(ssc_analysis *analysis, method by, const lateness *own)
         analysis, SSC_SLOW_RANK, NAN, .subject = ssc_format(arena, "rank %" PRId64, rank),
         .rank = rank, .where = kind->where, .cause = is_host ? "host" : NULL,
         .sequence = (size_t)fmax(0, 1e6 * (1 - own->excess_ns / own->span_ns)));
-    finding->message = ssc_format(
-        arena,
-        "Rank %" PRId64
-        " is slow: it comes later to its calls than like ranks do, by %s of the time on record.",
-        rank, ssc_say_share(arena, fmin(1, own->excess_ns / own->span_ns)));
+    finding->message =
+        ssc_format(arena,
+                   "Rank %" PRId64 " is slow: it reaches its calls later than comparable ranks do, "
+                                   "by %s of the recorded time.",
+                   rank, ssc_say_share(arena, fmin(1, own->excess_ns / own->span_ns)));
     finding->evidence = ssc_format(
         arena, "It loses most before %s%s%s: %s each time. %s", kind->name ? kind->name : "a call",
         kind->where ? " at " : "", kind->where ? kind->where : "",
         ssc_say_time(arena, own->worst_excess_ns),
         by == BY_DEVICE ? "Its collectives are the shortest, so the others wait in theirs."
         : is_host ? "That is its host's time after one call has finished and before it makes the "
-                    "next; devices were not judged."
+                    "next; devices were not checked."
                   : ssc_format(arena, "Between calls it takes %s longer than they do.",
                                ssc_say_share(arena, own->excess_ns / own->usual_ns)));
     finding->advice = "Profile that rank and a healthy one for a few steps, and run `stepscope "

@@ -7,15 +7,15 @@ static const struct {
     const char *kind, *advice;
 } failings[] = {
     [SSC_NEVER_JOINED] = {"missing",
-                          "Find what that process was doing, as with `py-spy dump` while it hangs: "
-                          "its data loader, a checkpoint, a lock, or a branch that only it took. "
-                          "If it is always the same host, drain it."},
+                          "Find what that process was doing, for example with `py-spy dump` while "
+                          "it hangs: its data loader, a checkpoint, a lock, or a branch that only "
+                          "it took. If it is always the same host, drain it."},
     [SSC_DEVICE_STOPPED] = {"missing",
                             "Look for Xid errors in that host's kernel log, and drain it if there "
                             "are any. Otherwise suspect a kernel that never ends."},
     [SSC_LEFT_NO_RECORD] =
-        {"dead", "Look in that rank's own log and its host's for a crash or a kill, as for lack of "
-                 "memory. If it has a dump on its node's disk, add that and run this again."},
+        {"dead", "Look in that rank's own log and its host's for a crash or a kill, such as by the "
+                 "OOM killer. If it has a dump on its node's disk, add that and run this again."},
     [SSC_LEFT_PATTERN] =
         {"order",
          "Look for a branch, an early return or a caught exception before that call which depends "
@@ -128,7 +128,7 @@ static const char *say_deed(const ssc_hang *hang, const ssc_hang_culprit *culpri
                           say_arguments(hang, culprit->place), culprit->place.sequence,
                           say_group(hang, culprit->place.group), say_line(hang, culprit->own));
     default:
-        return ssc_format(arena, "skipped or put off %s", call);
+        return ssc_format(arena, "skipped or postponed %s", call);
     }
 }
 
@@ -151,21 +151,22 @@ static const char *say_grounds(const ssc_hang *hang, const ssc_hang_culprit *cul
                           rank, own);
     case SSC_LEFT_NO_RECORD:
         return ssc_format(arena,
-                          "No rank that was heard explains the wait. So rank %" PRId64
+                          "No rank with a record explains the wait. So rank %" PRId64
                           " died or is stuck, unless its record was not collected.",
                           rank);
     case SSC_LEFT_PATTERN:
-        return ssc_format(
-            arena, "By its earlier steps that call was due on rank %" PRId64 ", but it made %s.",
-            rank, own);
+        return ssc_format(arena,
+                          "Going by its earlier steps, that call was due on rank %" PRId64
+                          ", but it made %s.",
+                          rank, own);
     case SSC_IS_OUTVOTED:
         return ssc_format(arena,
                           "The waits form a cycle, and rank %" PRId64
                           " is alone in %s. No earlier steps confirm which call was due.",
                           rank, own);
     default:
-        return culprit->is_tied
-                   ? "Neither side has a majority, and like groups do not tell, so both are named."
+        return culprit->is_tied    ? "Neither side has a majority, and comparable groups do not "
+                                     "settle it, so both are named."
                : hang->holds.count ? "It is the first call on record at which they differ."
                                    : "No call is pending. If the job ran on, its results after "
                                      "that call cannot be trusted.";
@@ -224,9 +225,9 @@ static void tell_without_culprit(const ssc_hang *hang, ssc_finding *finding)
     if (hang->stuck) {
         finding->message = ssc_format(
             arena, "No rank is to blame: all %sjoined %s, and none finished.",
-            hang->calls->is_world_stated ? "" : "that were heard ", say_whole(hang, hold->place));
+            hang->calls->is_world_stated ? "" : "recorded ranks ", say_whole(hang, hold->place));
         finding->evidence = hang->calls->is_world_stated
-                                ? "They agree on the operation, and no earlier call holds them."
+                                ? "They agree on the operation, and no earlier call blocks them."
                                 : ssc_format(arena,
                                              "The records do not state the job's size. If it has "
                                              "more than %s, suspect the rest first.",
@@ -252,14 +253,14 @@ static void tell_without_culprit(const ssc_hang *hang, ssc_finding *finding)
         if (has_dump && first->first_pending != SSC_NONE)
             finding->advice = failings[SSC_IS_OUTVOTED].advice;
         else if (has_dump)
-            finding->advice = "Take the stacks of those ranks, as with `py-spy dump`. The one that "
-                              "is in no send or receive is to blame.";
+            finding->advice = "Get the stack traces of those ranks, for example with `py-spy "
+                              "dump`. The one that is not in a send or receive is to blame.";
     } else if (hold) {
         finding->message = ssc_format(
             arena,
             "Ranks wait for each other, as in %s, and the records do not show which is to blame.",
             say_whole(hang, hold->place));
-        finding->evidence = "No rank left the pattern of its earlier calls.";
+        finding->evidence = "No rank deviated from the pattern of its earlier calls.";
         finding->advice = failings[SSC_IS_OUTVOTED].advice;
     } else {
         ssc_numbers failed = {0};
@@ -287,6 +288,6 @@ void ssc_tell_hang(const ssc_hang *hang, const ssc_numbers *absent)
                                        finding->evidence);
     if (unjudged.count && !hang->suspects.count)
         finding->evidence =
-            ssc_format(hang->arena, "%s Without a record, %s could not be judged.",
+            ssc_format(hang->arena, "%s Without a record, %s could not be checked.",
                        finding->evidence, ssc_say_list(hang->arena, "rank", &unjudged));
 }

@@ -182,7 +182,7 @@ static void check_host_queue(judge *self)
                pipeline->batch_count == SSC_UNKNOWN
                    ? "the requests"
                    : ssc_say_count(self->arena, pipeline->batch_count, "request"))
-            ->advice = "Speed up the slowest stage, or cache what it makes.";
+            ->advice = "Speed up the slowest stage, or cache its output.";
 }
 
 /* ---- The bottleneck ---- */
@@ -217,7 +217,7 @@ static void blame_starved(judge *self, const view *op)
     while (input_full_pct(slow) < self->analysis->thresholds->input_queue_low)
         slow = slow->input;
     const char *why = ssc_format(
-        self->arena, "it is short of data from %s%s", op->input->label,
+        self->arena, "it is starved of data by %s%s", op->input->label,
         slow == op->input ? "" : ssc_format(self->arena, ", which waits for %s", slow->label));
     blame(self, op, slow, "low_cpu_queue", why)->advice =
         ssc_format(self->arena,

@@ -46,8 +46,8 @@ static int64_t leaked_bytes(const story *self)
 }
 
 static const char leak_advice[] =
-    "Find what keeps those tensors: a list of outputs or losses, a cache, or a hook. Keep "
-    "tensor.item() or tensor.detach().cpu(), and evaluate under torch.no_grad().";
+    "Find what holds references to those tensors: a list of outputs or losses, a cache, or a hook. "
+    "Keep tensor.item() or tensor.detach().cpu(), and evaluate under torch.no_grad().";
 
 static const char *say_steps_left(const story *self)
 {
@@ -78,8 +78,8 @@ static void tell_leak(const story *self, ssc_finding *finding)
     finding->where = say_origin(arena, leaks->at->origin);
     finding->cause = "leak";
     finding->message = ssc_format(arena, "Memory of %s grows by %s a step%s in %s.", self->whose,
-                                  say(self, self->own->leak_bytes),
-                                  others.count ? ", above all" : "", finding->where);
+                                  say(self, self->own->leak_bytes), others.count ? ", mostly" : "",
+                                  finding->where);
     finding->evidence =
         ssc_format(arena, "It grew in %s of the history, and has taken %s in all.%s%s%s%s",
                    ssc_say_count(arena, leaks->at->steps, "step"), say(self, leaked_bytes(self)),
@@ -103,13 +103,13 @@ static double measure_fragmentation(const ssc_analysis *analysis, const ssc_devi
 }
 
 static const char fragmentation_advice[] =
-    "Set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True. Allocate what lasts before the large "
-    "temporaries, and keep shapes the same from step to step.";
+    "Set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True. Allocate long-lived tensors before the "
+    "large temporaries, and keep shapes the same from step to step.";
 
 static const char *say_pins(const story *self)
 {
     return self->from->pinning_site
-               ? ssc_format(self->analysis->arena, " The segments are kept by %s from %s.",
+               ? ssc_format(self->analysis->arena, " The segments are held by %s from %s.",
                             say(self, self->from->pinning_bytes), self->from->pinning_site)
                : "";
 }
@@ -122,7 +122,8 @@ static void tell_fragmentation(const story *self, ssc_finding *finding)
     finding->where = from->pinning_site;
     finding->cause = "fragmentation";
     finding->message = ssc_format(
-        arena, "%s of the %s reserved on %s are free, but stuck in segments that are in use.",
+        arena,
+        "%s of the %s reserved on %s are free, but fragmented across segments that are in use.",
         say(self, from->stuck_bytes), say(self, from->end_reserved_bytes), self->whose);
     finding->evidence = ssc_format(arena, "The largest free block has %s.%s",
                                    say(self, from->largest_free_bytes), say_pins(self));
@@ -188,7 +189,7 @@ static void tell_failure(const story *self, ssc_finding *finding)
                               ? "Set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True. That gains "
                                 "little here, so also use less memory."
                               : fragmentation_advice;
-        because = ssc_format(arena, "the %s that were free lay in smaller pieces",
+        because = ssc_format(arena, "the %s that were free were split into smaller blocks",
                              say(self, unused_bytes + ssc_known_or(failure->free_bytes, 0)));
     } else {
         finding->cause = "capacity";
@@ -196,7 +197,7 @@ static void tell_failure(const story *self, ssc_finding *finding)
         finding->advice = "Use a smaller micro-batch or shorter sequences, compute that tensor in "
                           "chunks, recompute "
                           "activations, or shard the weights and the optimizer's state.";
-        because = ssc_format(arena, "it needed %s more than there was",
+        because = ssc_format(arena, "it needed %s more than was available",
                              say(self, lacking_bytes - unused_bytes));
     }
     finding->subject = finding->where;
@@ -250,7 +251,8 @@ static void find_fault(ssc_analysis *analysis, const ssc_device_memories *all, c
                finding);
     const char *listed = ssc_say_list(arena, "rank", &ranks);
     if (ranks.at[0] != SSC_LAST(ranks))
-        finding->evidence = ssc_format(arena, "%s It is so on %s.", finding->evidence, listed);
+        finding->evidence =
+            ssc_format(arena, "%s The same holds on %s.", finding->evidence, listed);
 }
 
 void ssc_find_memory_faults(ssc_analysis *analysis, const ssc_device_memories *all)

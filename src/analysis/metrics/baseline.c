@@ -230,7 +230,7 @@ static void report_regressions(comparison *compared)
         ssc_format(arena, "%s%s.", ssc_text_string(&list),
                    count > MOST_NAMED ? "; and more in the table metric_changes" : "");
     finding->advice = "Look at what changed since the baseline. --tolerance NAME=PCT allows a "
-                      "figure that varies by nature to rise.";
+                      "noisy metric to rise.";
 }
 
 void ssc_compare_with_baseline(ssc_analysis *analysis, const ssc_baseline *baseline)

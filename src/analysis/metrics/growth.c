@@ -93,7 +93,8 @@ static void list_worker(report_list *list, const ssc_worker *worker)
             if (before && !before->is_cut && !report->is_cut &&
                 !ssc_report_continues(before, report))
                 ssc_note(&list->analysis->job->notes, "metrics_restart", 1,
-                         "%s counts anew from report %" PRId64 ": it was restarted or cleared its "
+                         "%s resets its counts at report %" PRId64
+                         ": it was restarted or cleared its "
                          "metrics, or several workers print without labels. Findings about totals "
                          "cover only the time since the last such point",
                          ssc_say_worker(worker), number);
@@ -195,7 +196,7 @@ static void report_stretch(ssc_analysis *analysis, const ssc_worker *worker, siz
     finding->evidence = ssc_format(
         arena, "%.0f compiles in the %s up to step %.0f, %s%s.", worst->compiles,
         ssc_say_count(arena, (int64_t)fmin(worst->steps, 1e18), "step"), step_of(worst->last),
-        worst->last == worker->latest ? "the latest" : "after which it eased",
+        worst->last == worker->latest ? "the latest" : "after which it slowed down",
         isnan(cost_ns) ? "" : ssc_format(arena, "; %s a step", ssc_say_time(arena, cost_ns)));
     finding->advice = "Look at what changed at that step: the shapes of batches, a Python number "
                       "that became part of the graph, or a new branch. PT_XLA_DEBUG_LEVEL=2 prints "

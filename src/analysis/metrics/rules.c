@@ -132,8 +132,8 @@ static void describe_fallbacks(ssc_finding *finding, const offender *worst)
     finding->message = ssc_format(arena, "%s ran %s on the CPU: %s.", worst->who,
                                   ssc_say_count(arena, (int64_t)operators.count, "operator"),
                                   ssc_text_string(&list));
-    finding->evidence = "XLA has no lowering for them, so each call cuts the graph and copies its "
-                        "tensors to the host and back.";
+    finding->evidence = "XLA has no lowering for them, so each call splits the graph and copies "
+                        "its tensors to the host and back.";
     finding->advice = "Replace them with operators whose result has a fixed shape, such as "
                       "torch.where, or move them out of the step.";
 }
@@ -147,7 +147,7 @@ static void describe_reclaims(ssc_finding *finding, const offender *worst)
                             metric->samples);
     finding->cause = "memory";
     finding->message =
-        say_how_often(worst, "had to make room in device memory", worst->report->vitals.reclaims);
+        say_how_often(worst, "had to free device memory", worst->report->vitals.reclaims);
     finding->evidence = ssc_format(worst->arena, "%s. A server's counts include earlier jobs.",
                                    ssc_text_string(&list));
     finding->advice = "Use less device memory: smaller batches, or fewer distinct graphs.";

@@ -97,17 +97,18 @@ static const char *say_doubt(const ssc_replay *replay, bool is_wait_unseen)
     if (replay->measured_ns == 0)
         return "the steps take no time";
     if (replay->unmatched_share > analysis->thresholds->replay_unmatched)
-        return ssc_format(arena,
-                          "communication that could not be matched with other ranks' takes up to "
-                          "%s of a rank's time, so its waiting cannot be told from transfer",
-                          ssc_say_share(arena, replay->unmatched_share));
+        return ssc_format(
+            arena,
+            "communication that could not be matched with other ranks' takes up to %s of a rank's "
+            "time, so its wait time cannot be separated from transfer time",
+            ssc_say_share(arena, replay->unmatched_share));
     if (!(replay->error <= analysis->thresholds->replay_error))
         return ssc_format(arena,
                           "the replay misses the measured step by more than %s, so the ranks' "
-                          "records do not fit together",
+                          "records are inconsistent",
                           ssc_say_share(arena, analysis->thresholds->replay_error));
     if (is_wait_unseen)
-        return "ranks stand idle while a slow one is late, perhaps at a barrier that the profile "
+        return "ranks are idle while a slow one is late, perhaps at a barrier that the profile "
                "does not show";
     return NULL;
 }

@@ -92,8 +92,9 @@ static void count_by_model(const ssc_analysis *analysis, tally *sum)
                        (is_pytorch(job) && sum->launched_ns > 0 && !sum->goes_back &&
                         !first->launches_graphs && !ssc_shows_training(first));
     double shaped_flops = is_whole(sum) ? sum->flops : NAN;
-    ssc_note(&job->notes, "model_forward_only", only_infers,
-             "no backward pass was recorded, so the model's count is of the forward pass alone");
+    ssc_note(
+        &job->notes, "model_forward_only", only_infers,
+        "no backward pass was recorded, so the model's FLOP count is of the forward pass alone");
     int64_t rank_count = ssc_known_or(job->world_size, (int64_t)job->ranks.count);
     ssc_note(&job->notes, "world_size_assumed", job->world_size == SSC_UNKNOWN,
              "the profile gives no world size, so the batch was divided among the %s that it has",
@@ -101,7 +102,7 @@ static void count_by_model(const ssc_analysis *analysis, tally *sum)
     sum->flops = analysis->stated.training_flops / (only_infers ? 3 : 1) / (double)rank_count;
     sum->at_peak_ns = sum->flops / ssc_peak_flops_per_ns(analysis->device, analysis->stated.dtype);
     ssc_note(&job->notes, "model_differs", fabs(sum->flops / shaped_flops - 1) > 0.1,
-             "the model's count is %s a step, and the profile's own %s",
+             "the model's FLOP count is %s a step, and the profile's own is %s",
              ssc_say_flops(analysis->arena, sum->flops),
              ssc_say_flops(analysis->arena, shaped_flops));
     memset(sum->dtype_ns, 0, sizeof sum->dtype_ns);
@@ -131,11 +132,11 @@ static void list_parts(const ssc_analysis *analysis, const tally *sum)
         const char *part, *meaning;
         double ns;
     } parts[] = {
-        {"useful", "matrix products at the peak", sum->at_peak_ns},
-        {"below_peak", "matrix products below the peak", counted_ns - sum->at_peak_ns},
-        {"uncounted", "work of unknown size, which may be matrix products", uncounted_ns},
+        {"useful", "matmuls at the peak", sum->at_peak_ns},
+        {"below_peak", "matmuls below the peak", counted_ns - sum->at_peak_ns},
+        {"uncounted", "work of unknown size, which may be matmuls", uncounted_ns},
         {"recompute", "recomputation", recompute_ns},
-        {"not_matrix", "work that is no matrix product", rest_ns - recompute_ns},
+        {"not_matrix", "work other than matmuls", rest_ns - recompute_ns},
         {"wait", "waits for communication", mean->wait_ns},
         {"idle", "idle, waiting for input, or compiling",
          mean->idle_ns + mean->input_ns + mean->compile_ns},

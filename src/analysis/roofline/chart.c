@@ -95,7 +95,7 @@ void ssc_chart_roofline(const ssc_analysis *analysis)
                                           "time. Those shown have %s of the compute time",
                                           ssc_say_share(arena, shown_ns / all_ns)),
                            .axis = "TFLOP/s",
-                           .slot = "FLOPs for each byte",
+                           .slot = "FLOPs per byte",
                            .scale = "log"});
     if (device)
         draw_roofs(&chart, device, &dots);

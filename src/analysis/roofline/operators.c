@@ -106,17 +106,16 @@ static void warn_of_impossible(const ssc_analysis *analysis)
     SSC_EACH(row, analysis->tables->roofline) {
         const char *shapes = row->shapes ? row->shapes : "";
         if (row->least_ns > row->total_ns)
-            ssc_warn(notes, "above_peak", 1,
-                     "operators are faster than the peak of %s allows (first: %s %s, at %s). They "
-                     "may skip part of their input, or "
-                     "the device is another: see --device",
-                     analysis->device->name, row->operator, shapes,
-                     ssc_say_share(analysis->arena, row->efficiency));
+            ssc_warn(
+                notes, "above_peak", 1,
+                "operators are faster than the peak of %s allows (first: %s %s, at %s). They may "
+                "skip part of their input, or the device may be a different one: see --device",
+                analysis->device->name, row->operator, shapes,
+                ssc_say_share(analysis->arena, row->efficiency));
         else if (analysis->stated.shows_operators && ssc_same_text(row->bound, "cache"))
             ssc_warn(notes, "above_bandwidth", 1,
                      "operators are faster than the memory of %s allows (first: %s %s). Their data "
-                     "was in a "
-                     "cache or not all read, so their least time is unknown",
+                     "was in a cache or not all read, so their roofline time is unknown",
                      analysis->device->name, row->operator, shapes);
     }
 }

@@ -24,25 +24,25 @@ static const struct remedy {
     [SSC_WASTE_OPTIMIZER] = {SSC_UNFUSED_OPTIMIZER,
                              "The optimizer's separate passes over the parameters",
                              "a fused optimizer",
-                             "Give the optimizer fused=True, or compile its step."},
+                             "Pass fused=True to the optimizer, or compile its step."},
     [SSC_WASTE_SCORES] =
-        {SSC_UNFUSED_ATTENTION, "Kernels on attention's stored scores", "fused attention",
+        {SSC_UNFUSED_ATTENTION, "Kernels on materialised attention scores", "fused attention",
          "Call scaled_dot_product_attention or FlashAttention, which never store the scores. If "
-         "you do already, a mask or a type has made it fall back to plain operators."},
+         "you do already, a mask or dtype has made it fall back to unfused operators."},
     [SSC_WASTE_COPY] =
         {SSC_COPIES_AND_CASTS, "Copies and casts", "none of those copies",
-         "Keep tensors in one type and layout: look for to(), float() and contiguous() there, and "
+         "Keep tensors in one dtype and layout: look for to(), float() and contiguous() there, and "
          "for weights that autocast converts in each step. torch.compile fuses the rest."},
-    [FP32] = {SSC_FP32_MATMUL, "Matrix products in fp32, which leave the tensor cores idle,",
-              "those products on tensor cores",
-              "Use autocast with 16 bits. From A100 on, "
-              "torch.set_float32_matmul_precision(\"high\") keeps fp32 and gains most of it."},
-    [MISALIGNED] = {SSC_MISALIGNED_MATMUL, "Matrix products with badly aligned sizes",
-                    "those sizes padded",
-                    "Pad the odd size, often the vocabulary, to a multiple of 64."},
-    [SMALL] = {SSC_SMALL_MATMUL, "Matrix products too small to fill the device",
-               "half as many products, twice as large",
-               "Use a larger batch, or join products that share an input, such as those of "
+    [FP32] =
+        {SSC_FP32_MATMUL, "Matmuls in fp32, which leave the tensor cores idle,",
+         "those matmuls on tensor cores",
+         "Use autocast with 16 bits. From A100 on, torch.set_float32_matmul_precision(\"high\") "
+         "keeps fp32 tensors and gives most of the gain."},
+    [MISALIGNED] = {SSC_MISALIGNED_MATMUL, "Matmuls with badly aligned sizes", "those sizes padded",
+                    "Pad the misaligned dimension, often the vocabulary, to a multiple of 64."},
+    [SMALL] = {SSC_SMALL_MATMUL, "Matmuls too small to fill the device",
+               "half as many matmuls, twice as large",
+               "Use a larger batch, or merge matmuls that share an input, such as those of "
                "queries, keys and values."},
 };
 
@@ -206,7 +206,7 @@ static void word(const ssc_analysis *analysis, ssc_finding *finding)
     finding->message = ssc_format(
         arena, "%s take %s%s. About %s of that can be saved.", seen->remedy->what,
         ssc_say_cost(analysis, seen->whole.usual_ns / analysis->code_step_count),
-        owner->name ? ssc_format(arena, "%s in %s", is_all ? "" : ", above all", owner->name) : "",
+        owner->name ? ssc_format(arena, "%s in %s", is_all ? "" : ", mostly", owner->name) : "",
         ssc_say_time(arena, finding->measured_ns));
     const char *operators = say_leaders(analysis, &seen->operators, seen),
                *places = say_leaders(analysis, is_all ? &seen->functions : &seen->owners, seen);

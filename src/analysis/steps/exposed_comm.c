@@ -39,8 +39,8 @@ static const char *advice_for(ssc_axis axis, bool overlaps)
         return "Keep EP groups within a host, balance the experts' load, or overlap the all-to-all "
                "with another microbatch.";
     default:
-        return "Start collectives earlier and wait for them later, send less, or compute more for "
-               "each. `stepscope comm` shows which ones are exposed.";
+        return "Start collectives earlier and wait for them later, send less data, or do more "
+               "compute per collective. `stepscope comm` shows which ones are exposed.";
     }
 }
 
@@ -87,9 +87,9 @@ static void word(const ssc_analysis *analysis, ssc_finding *finding)
     const exposure *seen = finding->figures;
     ssc_axis worst = seen->worst;
     finding->message =
-        ssc_format(arena, "Communication that no compute hides takes %s%s%s.",
+        ssc_format(arena, "Communication that does not overlap with compute takes %s%s%s.",
                    ssc_say_cost(analysis, finding->measured_ns),
-                   seen->has_other_cause ? " beyond the other findings"
+                   seen->has_other_cause ? " in addition to the other findings"
                    : seen->is_all        ? ""
                                          : " beyond the wait for a rank that started late",
                    worst ? ssc_format(arena, ", most of it in %s", ssc_axis_titles[worst]) : "");

@@ -77,7 +77,7 @@ static void word(const ssc_analysis *analysis, ssc_finding *finding)
     finding->evidence = ssc_format(arena, "%s%s", describe_waits(analysis, seen->stage),
                                    is_named ? ssc_say_detail(arena, frames, seen->code) : "");
     finding->advice =
-        "Load beside training and faster: more loader workers (num_workers, "
+        "Overlap loading with training, and speed it up: use more loader workers (num_workers, "
         "num_parallel_calls), prefetching, cheaper decoding, or data on local storage.";
 }
 

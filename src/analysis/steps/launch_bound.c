@@ -63,7 +63,7 @@ static const char *advise(const ssc_analysis *analysis)
         return "The model is compiled already, so remove its graph breaks, capture it in graphs "
                "(mode=\"reduce-overhead\"), or use a larger batch. Recording shapes and stacks "
                "also slows the host.";
-    return "Launch less and sooner: CUDA graphs, torch.compile, fused optimizers or a larger "
+    return "Reduce launch overhead with CUDA graphs, torch.compile, fused optimizers or a larger "
            "batch. Recording shapes and stacks also slows the host.";
 }
 
@@ -78,7 +78,8 @@ static void word(const ssc_analysis *analysis, ssc_finding *finding)
             ssc_format(arena, "Python takes %s between tiny operators %s.", cost, place);
         finding->evidence = ssc_format(arena, "There are %.0f such gaps a step.",
                                        seen->loop.gaps / analysis->code_step_count);
-        finding->advice = "Work on whole tensors there, and not in a loop over their elements.";
+        finding->advice =
+            "Vectorise that code: operate on whole tensors instead of looping over their elements.";
         return;
     }
     double sync_ns = fmin(finding->measured_ns, after_syncs_ns(analysis));

@@ -4,7 +4,8 @@
 enum { BIN_COUNT = 50, BIN_PERCENT = 2, MOST_FULLY_LISTED = 64, MOST_PEERS = 512 };
 
 static const ssc_system_rule rule = {
-    SSC_LOAD_BALANCING, "is loaded unlike other GPUs", "GPUs are loaded unlike the others",
+    SSC_LOAD_BALANCING, "has a different load from other GPUs",
+    "GPUs have a different load from the others",
     "Check that each GPU gets the same share of the work. In a pipeline they differ by design."};
 
 typedef struct gpu gpu;

@@ -4,7 +4,7 @@
 typedef enum { LOW_USE, SMALL_BATCH, CPU_BOUND, IO_BOUND, MEMORY_JUMP, RULE_COUNT } rule_index;
 
 static const ssc_system_rule rules[RULE_COUNT] = {
-    [LOW_USE] = {SSC_LOW_GPU_UTILIZATION, "is under-used", "GPUs are under-used",
+    [LOW_USE] = {SSC_LOW_GPU_UTILIZATION, "is underutilised", "GPUs are underutilised",
                  "Find what it waits for: input, synchronous calls or other ranks. A trace of a "
                  "few steps shows which."},
     [SMALL_BATCH] = {SSC_BATCH_SIZE, "has room for a larger batch",

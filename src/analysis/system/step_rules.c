@@ -10,7 +10,7 @@ static const ssc_system_rule outlier_rule = {
 
 static const ssc_system_rule initialization_rule = {
     SSC_MAX_INITIALIZATION_TIME, "takes long to reach its first step", NULL,
-    "Stream the data in place of downloading all of it first, and build packages into the image."};
+    "Stream the data instead of downloading all of it first, and build packages into the image."};
 
 static void judge_durations(ssc_system *system, ssc_rule_verdict *verdict,
                             const ssc_sample *durations)

@@ -64,8 +64,9 @@ static void add_shared_finding(ssc_system *system, const ssc_system_rule *rule,
     finding->message =
         ssc_format(arena, "%zu %s: %s and %zu more.", fired->count, rule->of_many,
                    join_subjects(arena, fired->at, MOST_FINDINGS), fired->count - MOST_FINDINGS);
-    finding->evidence = ssc_format(arena, "Take %s. %s The table system_rules has the others.",
-                                   fired->at->subject, fired->at->evidence);
+    finding->evidence =
+        ssc_format(arena, "For example, %s. %s The table system_rules has the others.",
+                   fired->at->subject, fired->at->evidence);
 }
 
 void ssc_report_verdicts(ssc_system *system, const ssc_system_rule *rule,

@@ -110,8 +110,8 @@ static void compare_row(ssc_analysis *analysis, size_t row, const json_t *rows)
              "The earlier result has nothing on %s.", file);
     ssc_warn(&analysis->job->notes, "runs_changed",
              earlier && rows_before != ssc_number(now->at[row].rows),
-             "The earlier result judged %.0f runs of %s, and this one %.0f, so a change may be the "
-             "runs', not the model's.",
+             "The earlier result covered %.0f runs of %s, and this one %.0f, so a change may come "
+             "from the runs and not from the model.",
              rows_before, file, ssc_number(now->at[row].rows));
 }
 

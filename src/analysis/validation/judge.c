@@ -43,8 +43,9 @@ static void collect_pairs(case_file *in, const ssc_trial *trial)
         ssc_warn(in->notes, "no_time", isnan(run->time_ns),
                  "Runs without a time are left out, first on line %" PRId64 ".", run->line);
         ssc_warn(in->notes, "negative_idle", ssc_idle_ns(run) < -1e-6 * run->time_ns,
-                 "The parts on line %" PRId64 " add up to %s more than the time: idle is negative. "
-                 "Count only communication that no compute hides.",
+                 "The parts on line %" PRId64
+                 " add up to %s more than the time: idle is negative. Count only communication "
+                 "that does not overlap with compute.",
                  run->line, ssc_say_share(in->scratch, -ssc_idle_ns(run) / run->time_ns));
         if (run->time_ns > 0 && trial->estimates[i].total_ns > 0)
             *SSC_PUSH(in->scratch, in->pairs) = (ssc_run_pair){run, &trial->estimates[i]};
@@ -69,10 +70,11 @@ static void collect_groups(case_file *in)
     SSC_EACH(group, in->groups)
         small_count += group->count < in->least_ranked;
     if (in->groups.count > 1 && small_count)
-        ssc_note(in->notes, "small_groups", 1,
-                 "%" PRId64 " of %zu groups have fewer than %zu runs, and are left out of the "
-                 "measures of order.",
-                 small_count, in->groups.count, in->least_ranked);
+        ssc_note(
+            in->notes, "small_groups", 1,
+            "%" PRId64
+            " of %zu groups have fewer than %zu runs, and are left out of the ranking metrics.",
+            small_count, in->groups.count, in->least_ranked);
 }
 
 /* Both are NAN unless both sides have the part. */
@@ -158,8 +160,8 @@ static void remark_on_total(const case_file *in, ssc_accuracy accuracy, const ra
                  "Groups whose estimates are all equal are left out of the rank correlation.");
     ssc_note(in->notes, "different_units",
              !in->shares_unit && (accuracy.scale > 4 || accuracy.scale < 0.25),
-             "Times are about %.3g times the estimates, so their units seem to differ: judge by "
-             "the scaled error.",
+             "Times are about %.3g times the estimates, so their units seem to differ: use the "
+             "scaled error.",
              accuracy.scale);
 }
 
@@ -244,7 +246,7 @@ static void list_rows(const case_file *in)
                  (model_varies || varies[SSC_DIMENSION_GPUS] ||
                   varies[SSC_DIMENSION_GLOBAL_BATCH] || varies[SSC_DIMENSION_SEQ_LEN]),
              "Runs of different jobs are ranked together, which is easier than ranking one job's "
-             "layouts. Tell them apart in a column group.");
+             "layouts. Distinguish them in a column named group.");
     SSC_EACH(pair, in->pairs) {
         const ssc_measured_run *run = pair->measured;
         SSC_ADD(in->tables, validation_rows, .file = in->file, .row = run->number,

@@ -43,7 +43,7 @@ static void take_sizes(const ssc_analysis *profiled, ssc_measured_run *run, ssc_
     ssc_warn(notes, "layout_assumed", placed != gpus,
              "The known axes place %" PRId64 " of %" PRId64 " devices, so DP is %s. State the "
              "layout with --layout.",
-             placed, gpus, layout->dp == SSC_UNKNOWN ? "left blank" : "taken to be the rest");
+             placed, gpus, layout->dp == SSC_UNKNOWN ? "left blank" : "assumed to cover the rest");
     ssc_warn(notes, "axis_size_unknown", !is_sized || layout->ep == SSC_UNKNOWN,
              "An axis is in use whose size the profile does not show, and is left blank. State the "
              "layout with --layout.");
@@ -79,7 +79,7 @@ static void take_habits(const ssc_analysis *profiled, ssc_layout *layout, ssc_no
         layout->zero = 0;
     ssc_warn(notes, "zero_unknown", layout->zero == SSC_UNKNOWN && is_sharded == 1,
              "DP gathers and scatters, so something is sharded, but a profile does not say what. "
-             "Give --zero, or the model will take it for 0.");
+             "Give --zero, or the model will assume 0.");
 
     /* The first stage sends each micro-batch once for each of its chunks. */
     double sends = ssc_number(SSC_AT(profiled->tables->pipeline, 0)->microbatches);
@@ -117,7 +117,7 @@ static int64_t sum_steps(const ssc_job *job, step_sums *sums, ssc_notes *notes)
             if (!is_training(rank, step) || ssc_max(0, ssc_stage_of(rank)) != first_stage)
                 continue;
             ssc_note(notes, "unusual_steps", !step->is_usual,
-                     "Warm-up and steps unlike all others are left out of the time.");
+                     "Warm-up and outlier steps are left out of the time.");
             if (!step->is_usual)
                 continue;
             sums->count++;

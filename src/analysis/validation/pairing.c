@@ -153,10 +153,11 @@ static void take_candidate(layout_index *index, ssc_trial *trial, size_t i, ssc_
         return;
     const candidate *found = &index->candidates.at[key];
     trial->estimates[i] = *found->row;
-    ssc_warn(notes, "several_estimates", found->has_rival,
-             "Several rows of %s fit the run on line %" PRId64 "; line %" PRId64
-             " was taken, as the last of those nearest to the defaults. State more dimensions.",
-             path, run->line, found->row->line);
+    ssc_warn(
+        notes, "several_estimates", found->has_rival,
+        "Several rows of %s fit the run on line %" PRId64 "; line %" PRId64
+        " was taken, as the last of those nearest to the defaults. Add more dimension columns.",
+        path, run->line, found->row->line);
 }
 
 static ssc_status match_by_layout(ssc_analysis *analysis, const ssc_runs *estimated,

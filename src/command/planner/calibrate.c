@@ -133,10 +133,11 @@ static ssc_status calibrate(ssc_task *task, ssc_error *error)
     }
     ssc_note(
         &task->result->job->notes, "fit_tempered",
-        trial.trust<1, "the whole fit ranks runs held out worse than the usual constants do, so %s",
+        trial.trust<1,
+                    "the full fit ranks held-out runs worse than the default constants do, so %s",
                     trial.trust> 0
-            ? "its constants of time were drawn half way back"
-            : "only the level of times was fitted");
+            ? "its time constants were moved halfway back to the defaults"
+            : "only an overall time scale was fitted");
     describe_runs(task->arena, &observations, &fitted.calibration);
     list_constants(task->result->tables, &fitted);
     judge(task, &observations, &trial, &fitted.calibration);
@@ -147,7 +148,7 @@ static ssc_status calibrate(ssc_task *task, ssc_error *error)
 
 static const ssc_option options[] = {
     SSC_MODELS_OPTION,
-    {"output", "FILE", "where the constants go, as JSON", SSC_REQUIRED},
+    {"output", "FILE", "where to write the constants, as JSON", SSC_REQUIRED},
     SSC_EVERY_DEVICE_OPTION,
     {0},
 };

@@ -3,9 +3,8 @@
 
 static const ssc_option options[] = {
     {"output", "FILE", "also add the rows to this CSV", SSC_OPTIONAL},
-    {"model", "NAME", "as in --models; this and the rest once, or once for each PATH",
-     SSC_PER_OPERAND},
-    {"device", "NAME", "in place of the profile's name for it", SSC_PER_OPERAND},
+    {"model", "NAME", "the model's name; give each option once, or once per PATH", SSC_PER_OPERAND},
+    {"device", "NAME", "the device's name, overriding the profile", SSC_PER_OPERAND},
     {"gpus-per-node", "N", "devices that share fast links", SSC_PER_OPERAND},
     {"global-batch", "N", "sequences in a step", SSC_PER_OPERAND},
     {"seq-len", "N", "tokens in a sequence", SSC_PER_OPERAND},
@@ -17,8 +16,8 @@ static const ssc_option options[] = {
     {"flash", "0|1", "flash attention", SSC_PER_OPERAND},
     {"recompute", "MODE", "none, selective or full", SSC_PER_OPERAND},
     {"precision", "TYPE", "bf16, fp16, fp8 or fp4", SSC_PER_OPERAND},
-    {"variant", "NAME", "the kernels or release that ran", SSC_PER_OPERAND},
-    {"group", "NAME", "runs of one name are alternatives for one job", SSC_PER_OPERAND},
+    {"variant", "NAME", "a label for the kernels or software release", SSC_PER_OPERAND},
+    {"group", "NAME", "a label shared by alternative layouts of one job", SSC_PER_OPERAND},
     {0},
 };
 

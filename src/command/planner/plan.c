@@ -99,7 +99,7 @@ static ssc_status search(ssc_task *task, const ssc_plan_request *request, ssc_sh
         return ssc_fail(error, SSC_EINTERRUPTED, "interrupted");
     if (budget.steps_left < 0)
         return ssc_fail(error, SSC_EINPUT,
-                        "%s: the search would pass the limit of %d steps; allow fewer values, as "
+                        "%s: the search would exceed the limit of %d steps; allow fewer values, as "
                         "with --tp 1-8 --pp 1-16 --mbs 1,2,4",
                         model, SSC_MOST_SEARCH_STEPS);
     if (found->valid_count == 0)

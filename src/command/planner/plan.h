@@ -33,10 +33,10 @@ void ssc_find_nothing_fits(ssc_task *task, const ssc_plan_request *request,
 /* What plan, predict and calibrate share. */
 // clang-format off
 #define SSC_MODELS_OPTION \
-    {"models", "DIR", "holds each model's NAME.json or NAME/config.json; or one config", \
+    {"models", "DIR", "a folder of NAME.json or NAME/config.json files, or one config", \
      SSC_REQUIRED}
 #define SSC_EVERY_DEVICE_OPTION \
-    {"device", "NAME", "a built-in device or a FILE.json, in place of each row's", SSC_OPTIONAL}
+    {"device", "NAME", "a built-in device or a FILE.json, overriding each row's", SSC_OPTIONAL}
 #define SSC_CALIBRATION_OPTION \
     {"calibration", "FILE", "constants that calibrate wrote", SSC_OPTIONAL}
 #define SSC_DEBUG_CSV_OPTION {"debug-csv", "FILE", "also write SAPP-ND's debug.csv", SSC_OPTIONAL}

@@ -35,7 +35,7 @@ static void try_without_limits(adviser *self)
         self, &self->request->job,
         &(ssc_limits){.framework = limits->framework, .cuts_by_cost = limits->cuts_by_cost});
     if (found.best.count)
-        add_remedy(self, "lift the limits, for %s",
+        add_remedy(self, "remove the search restrictions, for %s",
                    ssc_say_layout(self->advice.arena, &found.best.at->layout));
 }
 
@@ -114,7 +114,7 @@ void ssc_find_nothing_fits(ssc_task *task, const ssc_plan_request *request,
         SSC_ADD_FINDING(task->result, SSC_NOTHING_FITS, NAN,
                         .subject = ssc_say_layout(arena, &closest.layout), .cause = "memory");
     finding->message = ssc_format(
-        arena, "No layout fits: the closest needs %.0f GiB a device, and runs fail at %.0f GiB.",
+        arena, "No layout fits: the closest needs %.0f GiB a device, and the limit is %.0f GiB.",
         ceil(estimate.memory_bytes / SSC_GIB), floor(estimate.limit_bytes / SSC_GIB));
     finding->evidence = ssc_format(arena,
                                    "It is %s, with %.0f GiB of weights, gradients and optimizer "

@@ -136,8 +136,8 @@ ssc_status ssc_list_predictions(ssc_task *task, const ssc_cases *cases, ssc_erro
     }
     ssc_list_doubts(task->arena, cases, &task->result->tables->predictions);
     ssc_note(&task->result->job->notes, "not_calibrated", !ssc_given(task, "calibration"),
-             "these are the usual constants, and times can be a quarter off or more; measure a few "
-             "layouts and `stepscope calibrate`");
+             "these are the default constants, so times can be off by 25 percent or more; measure "
+             "a few layouts and `stepscope calibrate`");
     const char *path = ssc_given(task, "debug-csv");
     if (path)
         SSC_TRY(

@@ -74,10 +74,11 @@ static ssc_status run(ssc_task *task, ssc_error *error)
 static const ssc_option options[] = {
     {"estimates", "CSV", "any model's estimates; once, or once for each measured file",
      SSC_PER_OPERAND},
-    {"models", "DIR", "judge our own model; DIR has each model's NAME.json; likewise",
+    {"models", "DIR", "check the built-in model; DIR has each NAME.json; once, or per file",
      SSC_PER_OPERAND},
-    {"calibration", "FILE", "constants that calibrate wrote; likewise", SSC_PER_OPERAND},
-    {"device", "NAME", "a built-in device or a FILE.json, in place of each row's; likewise",
+    {"calibration", "FILE", "constants that calibrate wrote; once, or once per file",
+     SSC_PER_OPERAND},
+    {"device", "NAME", "a built-in device or a FILE.json, for all rows; once, or once per file",
      SSC_PER_OPERAND},
     {"against", "FILE", "an earlier result, in JSON; shows what changed", SSC_OPTIONAL},
     SSC_PAGE_OPTION,
@@ -87,7 +88,7 @@ static const ssc_option options[] = {
 const ssc_command ssc_validate_command = {
     .name = "validate",
     .operands = "MEASURED.csv...",
-    .purpose = "how well a cost model foresees measured runs",
+    .purpose = "how well a cost model predicts measured runs",
     .examples = "stepscope validate runs.csv --estimates debug.csv --plot runs.png\n"
                 "stepscope validate runs.csv --models models/ --format json > before.json\n"
                 "stepscope validate runs.csv --models models/ --calibration fit.json "

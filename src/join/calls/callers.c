@@ -100,8 +100,8 @@ static void choose_callers(ssc_job *job, ssc_arena *scratch, ssc_calls *calls)
                 (ssc_caller){rank, record, .has_failed = record->has_failed};
         else
             ssc_warn_about(&job->notes, record->source, "dump_without_rank",
-                           "left out: a dump does not state its rank, and its name does not end in "
-                           "one that fits its groups");
+                           "left out: a dump does not state its rank, and its path has no rank "
+                           "number that fits its groups");
     }
     SSC_SORT(calls->callers, compare_callers);
     size_t count = 0;
@@ -113,7 +113,7 @@ static void choose_callers(ssc_job *job, ssc_arena *scratch, ssc_calls *calls)
             kept->has_failed |= each->has_failed;
         else
             ssc_note_about(&job->notes, each->record->source, "dump_repeated",
-                           "left out: its rank has a later or fuller dump");
+                           "left out: its rank has a later or more complete dump");
     }
     calls->callers.count = count;
 }
@@ -166,7 +166,7 @@ static bool drop_left_overs(ssc_job *job, ssc_arena *scratch, ssc_calls *calls)
         else
             ssc_warn_about(
                 &job->notes, caller->record->source, "dump_left_over",
-                "left out: it ends before the newest dump begins, so it is of an earlier job");
+                "left out: it ends before the newest dump begins, so it is from an earlier job");
     }
     calls->callers.count = count;
     return count < all_count;

@@ -198,7 +198,7 @@ ssc_group_info **ssc_find_members_of_calls(ssc_job *job, ssc_arena *arena, ssc_c
         calls->world_size = find_world_size(arena, calls, &all);
     ssc_note(&job->notes, "members_inferred", all.count > 0,
              "the records do not state the members of groups; they were inferred from the ranks "
-             "that are heard in each");
+             "that have records in each");
     ssc_numbers divisors = divisors_of(arena, calls->world_size);
     SSC_EACH(like, all) {
         ssc_shape shape = find_shape(arena, calls, like, &divisors);

@@ -387,8 +387,8 @@ static void report(ssc_job *job, ssc_arena *scratch)
                      ? ssc_format(scratch, "those of %s were", ssc_say_list(scratch, "rank", &off))
                      : "it was");
     ssc_note(&job->notes, "clock_unknown", (int64_t)unknown.count,
-             "no communication ties the clock of %s to rank %" PRId64
-             "'s; it was taken as recorded",
+             "no communication links the clock of %s to rank %" PRId64
+             "'s; it was used as recorded",
              ssc_say_list(scratch, "rank", &unknown), job->ranks.at[0].rank);
 }
 
@@ -406,8 +406,8 @@ void ssc_estimate_clocks(ssc_job *job)
         rank->clock_reference = best->reference;
         settle_clock(rank);
         ssc_warn(&job->notes, "clock_ambiguous", best->is_doubtful,
-                 "steps are so alike that a clock offset could be wrong by whole steps; the "
-                 "likeliest was taken, and clock_error_ns covers the others");
+                 "steps are so similar that a clock offset could be wrong by whole steps; the most "
+                 "likely offset was used, and clock_error_ns covers the others");
     }
     report(job, scratch);
     ssc_arena_free(scratch);

@@ -175,7 +175,7 @@ static void recover_like(recovery *work, uint32_t model, bool *is_done)
                 view->groups.at[choices[i]];
     }
     ssc_note(&work->job->notes, "comm_group_recovered", is_decided && shape->groups.count > 1,
-             "gloo events name no group: theirs were found from thread order%s",
+             "gloo events name no process group; their groups were inferred from thread order%s",
              has_evidence ? " and from which ranks finish together" : " alone");
 }
 

@@ -213,8 +213,8 @@ void ssc_assign_stream(ssc_stream_survey *survey, const ssc_stream *stream, ssc_
     if (members.first < survey->world_size)
         ssc_sets_unite(survey->connected, (uint32_t)rank->rank, (uint32_t)members.first);
     ssc_note(&job->notes, "comm_group_recovered", 1,
-             "kernels name no group: theirs were found from their streams and from which ranks "
-             "finish together");
+             "kernels name no process group; their groups were inferred from their streams and "
+             "from which ranks finish together");
 }
 
 /* Kernels from before the first step go with those that follow them on their stream. */

@@ -167,7 +167,7 @@ static const char *advise_on_no_overlap(const ssc_job *job)
         (job->settings->align != SSC_ALIGN_AUTO && are_clocks_known))
         return "Try --align auto";
     return are_clocks_known
-               ? "They ran at different times; --align number pairs them all the same"
+               ? "They ran at different times; --align number pairs them anyway"
                : "If the clocks are wrong and equal numbers are the same step, use --align number";
 }
 
@@ -213,7 +213,7 @@ static void number_steps(ssc_job *job, const ssc_align_host *hosts, const step_l
     }
     ssc_note(
         &job->notes, "steps_not_shared", unshared,
-        "ranks recorded different stretches; they are compared on the %s that all have%s",
+        "ranks recorded different step ranges; they are compared on the %s that all have%s",
         ssc_say_count(job->arena, job->alignment.step_count + job->alignment.steps_dropped, "step"),
         numbers_differ ? ", which they number differently" : "");
     ssc_note(&job->notes, "steps_capped", job->alignment.steps_dropped,
@@ -230,7 +230,7 @@ void ssc_align_job(ssc_job *job)
                             ? SSC_ALIGN_NUMBER
                             : SSC_ALIGN_OVERLAP;
     ssc_note(&job->notes, "aligned_by_number", !all_have_times && job->ranks.count > 1,
-             "without a timeline, steps of equal number were taken to be the same step");
+             "without a timeline, steps of equal number were assumed to be the same step");
 
     ssc_arena *scratch = ssc_arena_child(job->arena);
     ssc_align_host *hosts = SSC_NEW(scratch, ssc_align_host, job->ranks.count);

@@ -78,8 +78,8 @@ static void report(ssc_job *job, ssc_arena *scratch)
     static const struct {
         const char *id, *opening, *fate;
     } words[KIND_COUNT] = {
-        {"warmup_steps", "warm-up", "left out of the usual step"},
-        {"unusual_steps", "unlike all others", "left out of the usual step"},
+        {"warmup_steps", "warm-up", "left out of the typical step"},
+        {"unusual_steps", "far from all others", "left out of the typical step"},
         {"outlier_steps", "outlier", "the means include this"},
         {"eval_steps", "evaluation", "left out of the training step"},
     };

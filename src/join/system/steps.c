@@ -14,10 +14,10 @@ static void apply_step_marker(ssc_job *job, ssc_arena *scratch)
         is_in_use[event->name] = true;
     const bool *selected = ssc_select_names(scratch, &facts->names, is_in_use, pattern);
     if (!memchr(selected, true, facts->names.entries.count)) {
-        ssc_warn(&job->notes, "step_marker_not_found", 1,
-                 "no framework event matches --step-marker '%s'; the usual markers were tried "
-                 "instead",
-                 pattern);
+        ssc_warn(
+            &job->notes, "step_marker_not_found", 1,
+            "no framework event matches --step-marker '%s'; the default markers were tried instead",
+            pattern);
         return;
     }
     SSC_EACH(event, facts->events) {
@@ -39,7 +39,7 @@ static void number_by_position(ssc_job *job, ssc_arena *scratch)
             continue;
         int64_t *number = &next[(size_t)event->worker * SSC_PHASE_COUNT + event->phase];
         ssc_note(&job->notes, "step_number_assumed", event->number == SSC_UNKNOWN,
-                 "steps without a number were counted on from the one before");
+                 "steps without a number were numbered after the previous step");
         event->number = ssc_known_or(event->number, *number);
         *number = ssc_add_capped(event->number, 1);
     }

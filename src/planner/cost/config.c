@@ -322,7 +322,7 @@ static void note_what_is_left_out(config *file, ssc_notes *notes)
                                "ssm_state_size", "layers_block_type"),
                          NULL);
     ssc_warn(notes, "model_approximated", is_other,
-             "the model has other layers than a decoder's, and all are costed as those");
+             "the model has non-decoder layers, which are estimated as decoder layers");
     const char *type = text_or(file, NAMES("model_type"), "");
     ssc_warn(
         notes, "model_unchecked",

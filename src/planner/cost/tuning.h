@@ -16,7 +16,7 @@ enum { SSC_GRAPH_STEP = 1, SSC_GRAPH_LAYER = 2, SSC_GRAPH_ATTENTION = 4 };
 
 /* A SWITCH is 0 or 1, a WORD the place of one of the words, and a SET has a bit for each. */
 #define SSC_SETTINGS(X) \
-    X(recompute_modules, "recompute-modules", SET, "the modules that are computed again: layernorm, moe_act, mla_up_proj, mlp, ...", \
+    X(recompute_modules, "recompute-modules", SET, "the modules to recompute: layernorm, moe_act, mla_up_proj, mlp, ...", \
       .words = "layernorm moe_act mla_up_proj mlp moe shared_experts core_attn alternate_matmuls") \
     X(offload_layers, "offload-layers", NUMBER, "layers whose activations go to the host; no time is charged", .least = 0, .most = 4096) \
     X(grad_bytes, "grad-bytes", NUMBER, "size of a gradient: 2 or 4", .least = 2, .most = 4) \
@@ -25,8 +25,8 @@ enum { SSC_GRAPH_STEP = 1, SSC_GRAPH_LAYER = 2, SSC_GRAPH_ATTENTION = 4 };
     X(fp8_attention, "fp8-attention", SWITCH, "1 if the attention core is in fp8", .most = 1) \
     X(fp32_logits, "fp32-logits", SWITCH, "1 if the loss copies the logits to fp32", .most = 1) \
     X(reshard, "reshard", SWITCH, "0 if ZeRO 3 keeps its weights gathered", .most = 1) \
-    X(tp_overlap, "tp-overlap", SWITCH, "1 if TP's traffic runs beside compute", .most = 1) \
-    X(ep_overlap, "ep-overlap", SWITCH, "1 if EP's traffic does", .most = 1) \
+    X(tp_overlap, "tp-overlap", SWITCH, "1 if TP communication overlaps with compute", .most = 1) \
+    X(ep_overlap, "ep-overlap", SWITCH, "1 if EP communication overlaps with compute", .most = 1) \
     X(dispatcher, "dispatcher", WORD, "alltoall, deepep or hybridep", \
       .words = "alltoall deepep hybridep") \
     X(routing, "routing", WORD, "real, balanced by force, or drop", \

@@ -103,7 +103,7 @@ ssc_status ssc_read_calibration(ssc_arena *arena, const char *path, ssc_notes *n
     SSC_TRY(ssc_read_document(arena, path, JSON_REJECT_DUPLICATES, &document, error));
     if (!ssc_same_text(json_string_value(json_object_get(document, "format")), FORMAT_NAME))
         return ssc_fail(error, SSC_EINPUT,
-                        "%s: is no calibration; `stepscope calibrate` writes one", path);
+                        "%s: is not a calibration; `stepscope calibrate` writes one", path);
     SSC_TRY(ssc_check_version(path, document, FORMAT_VERSION, error));
 
     *calibration = ssc_no_calibration();
@@ -121,7 +121,7 @@ ssc_status ssc_read_calibration(ssc_arena *arena, const char *path, ssc_notes *n
     reader file = {arena, path, notes, error};
     SSC_TRY(read_constants(&file, document, "constants", &calibration->constants));
     ssc_note(notes, "not_calibrated", has_same_times(&calibration->constants, &usual),
-             "%s is fitted to no times, so they can be a quarter off or more", path);
+             "%s was not fitted to any times, so they can be off by 25 percent or more", path);
     return read_variants(&file, json_object_get(document, "variants"), calibration);
 }
 

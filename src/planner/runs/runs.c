@@ -55,7 +55,7 @@ static void settle_unit(reader *in, size_t column, double time_unit_ns)
     header->unit = is_of_kind(header, SSC_CELL_MEMORY) ? 1 << 20 : time_unit_ns;
     if (is_of_kind(header, SSC_CELL_MEMORY) && !has_kind(in, SSC_CELL_TOTAL)) {
         ssc_warn(in->notes, "memory_without_unit", 1,
-                 "Column %zu (%s) states no unit and was passed over. Call it peak_mem_gib.",
+                 "Column %zu (%s) states no unit and was skipped. Call it peak_mem_gib.",
                  column + 1, in->sheet.header.cells[column]);
         header->field = NULL;
     }
@@ -84,7 +84,7 @@ static void note_unknown_columns(const reader *in)
             ssc_text_printf(&list, "%s%zu (%s)", count++ ? ", " : "", column + 1,
                             in->sheet.header.cells[column]);
     ssc_note(in->notes, "unknown_columns", count,
-             "Columns whose header on line %" PRId64 " is unknown were passed over: %s.",
+             "Columns whose header on line %" PRId64 " is unknown were skipped: %s.",
              in->sheet.header.line, ssc_text_string(&list));
 }
 
@@ -321,7 +321,7 @@ static ssc_status read_row(const reader *in, const ssc_sheet_row *row, ssc_measu
     bool lost_measured = complete_parts(run->measured_ns, SSC_MEASURED_COUNT);
     bool lost_estimated = complete_parts(run->estimated_ns, SSC_COST_COUNT);
     ssc_warn(in->notes, "parts_without_compute", lost_measured || lost_estimated,
-             "Line %" PRId64 " has parts of a%s step but no %s, so those parts were passed over.",
+             "Line %" PRId64 " has parts of a%s step but no %s, so those parts were skipped.",
              row->line, lost_measured ? " measured" : "n estimated",
              lost_measured ? "comp" : "FW_COMPUTE");
     return SSC_OK;

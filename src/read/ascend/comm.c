@@ -46,7 +46,8 @@ static name_parts split_name(const char *name)
 bool ssc_ascend_admits_group(const ssc_ascend_rank *rank, size_t count)
 {
     ssc_warn(rank->capture->notes, "limit_passed", count >= SSC_ASCEND_MOST_GROUPS,
-             "groups past the limit of %d on a rank were not told apart", SSC_ASCEND_MOST_GROUPS);
+             "groups past the limit of %d on a rank were not distinguished",
+             SSC_ASCEND_MOST_GROUPS);
     return count < SSC_ASCEND_MOST_GROUPS;
 }
 
@@ -133,7 +134,7 @@ static uint32_t group_with_digits(ssc_ascend_rank *rank, int64_t digits)
         return found;
     ssc_warn(capture->notes, "group_ambiguous", shared_count > 1,
              "the hashes of several groups end in %03" PRId64
-             ", so their collectives cannot be told apart; record at Level1",
+             ", so their collectives cannot be distinguished; record at Level1",
              digits);
     return ssc_capture_group(capture, ssc_str_of(ssc_format(capture->arena, "%03" PRId64, digits)));
 }

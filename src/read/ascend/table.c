@@ -43,9 +43,10 @@ bool ssc_ascend_table_next(ssc_ascend_table *table)
         table->is_dropped = false;
         if (!table->csv->is_ragged)
             return true;
-        drop_row(table, table->csv->is_overlong
-                            ? ssc_csv_damage(table->csv)
-                            : "the row is cut short, or has not the header's number of fields");
+        drop_row(table,
+                 table->csv->is_overlong
+                     ? ssc_csv_damage(table->csv)
+                     : "the row is truncated, or has a different number of fields from the header");
     }
     return false;
 }

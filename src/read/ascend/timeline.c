@@ -279,7 +279,7 @@ ssc_status ssc_ascend_read_timeline(ssc_ascend_rank *rank, ssc_error *error)
     const char *const *files = rank->folder->files;
     if (chrome.is_cut && !rank->reading->is_named &&
         (files[SSC_ASCEND_KERNEL_TABLE] || files[SSC_ASCEND_STEP_TABLE]))
-        return ssc_fail(error, SSC_EINPUT, "%s: byte %" PRIu64 ": the file is cut short",
+        return ssc_fail(error, SSC_EINPUT, "%s: byte %" PRIu64 ": the file is truncated",
                         rank->reading->path, ssc_json_offset(chrome.json));
     rank->capture->is_cut = chrome.is_cut;
     follow_flows(&reader);

@@ -50,7 +50,7 @@ static void follow_clock(ssc_watchdog *self, ssc_str line)
     if (self->timeout_ns && self->latest_ns && now_ns - self->latest_ns > self->timeout_ns) {
         ssc_warn(self->reading->notes, "earlier_hang_dropped", 1,
                  "the log has several hangs, further apart than their timeout; only the last was "
-                 "judged");
+                 "analysed");
         self->reading->facts.recorders.count = self->tracing = 0;
         self->record_of_rank = (ssc_map){0};
     }
@@ -63,7 +63,7 @@ static ssc_recorder *speaker_of(ssc_watchdog *self, ssc_str line, int64_t positi
     ssc_reading *reading = self->reading;
     int64_t rank = number_after(line, "[rank");
     ssc_warn(reading->notes, "rank_assumed", rank == SSC_UNKNOWN && position != SSC_UNKNOWN,
-             "messages without [rankN] were taken to give global ranks, which holds only in the "
+             "messages without [rankN] were assumed to give global ranks, which holds only in the "
              "default group");
     rank = ssc_known_or(rank, position);
     if (rank < 0 || rank >= SSC_MOST_CALLERS)

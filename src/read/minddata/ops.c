@@ -69,7 +69,7 @@ static int64_t id_of(const json_t *op)
 static bool is_usable(const ssc_minddata_file *file, const ssc_input_stage *stage, double sample)
 {
     ssc_warn(&file->pipeline->notes, "value_dropped", isnan(sample) != 0,
-             "samples that are no count were left out (first: of op %" PRId64 ")", stage->id);
+             "samples that are not counts were left out (first: of op %" PRId64 ")", stage->id);
     return !isnan(sample);
 }
 
@@ -137,7 +137,7 @@ static ssc_status list_stages(const ssc_minddata_file *file, const json_t *ops, 
         if (stage.id == SSC_UNKNOWN || ssc_map_find(&seen, stage.id))
             return ssc_fail(error, SSC_EINPUT, "%s: entry %u of \"op_info\": its op_id is %s",
                             file->path, i + 1,
-                            stage.id == SSC_UNKNOWN ? "missing or no count" : "an earlier op's");
+                            stage.id == SSC_UNKNOWN ? "missing or not a count" : "an earlier op's");
         ssc_map_at(&seen, stage.id);
         stage.workers = whole_amount(json_object_get(op, "num_workers"));
         read_queue(file, json_object_get(json_object_get(op, "metrics"), "output_queue"), &stage);

@@ -98,7 +98,7 @@ static bool is_on_own_device(nsight *reader, ssc_rows *rows)
     ssc_map_at(is_own ? &reader->own_links : &reader->other_links, ssc_rows_integer(rows, LINK));
     if (!is_own && !is_worker(reader, its))
         ssc_note(reader->capture->notes, "copies_without_kernels", 1,
-                 "copies and fills on a device where the process ran no kernel were left out");
+                 "copies and memsets on a device where the process ran no kernel were left out");
     return is_own;
 }
 

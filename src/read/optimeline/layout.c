@@ -60,7 +60,7 @@ static const char *take_sizes(ssc_arena *arena, yaml_document_t *document, ssc_o
     }
     int64_t world_size = ssc_op_layout_world(layout);
     if (world_size > SSC_MOST_RANKS)
-        return ssc_format(arena, "its sizes pass the limit of %d ranks", SSC_MOST_RANKS);
+        return ssc_format(arena, "its sizes exceed the limit of %d ranks", SSC_MOST_RANKS);
     if (size_under(document, "world_size", world_size) != world_size)
         return "world_size is not dp_size x pp_size x tp_size x dsp_size";
     return NULL;

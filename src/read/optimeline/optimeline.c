@@ -101,7 +101,7 @@ static void find_layout(ssc_op_timeline *timeline)
             continue;
         place_by_id(thread, layout);
         ssc_warn(notes, "thread_names_missing", thread->pp != SSC_UNKNOWN,
-                 "threads without a name were placed by their ids; is the file cut short?");
+                 "threads without a name were placed by their ids; is the file truncated?");
     }
 }
 
@@ -213,7 +213,7 @@ static ssc_status read_timeline(ssc_reading *reading, ssc_error *error)
 
     find_layout(&timeline);
     if (ssc_op_layout_world(&timeline.layout) > SSC_MOST_RANKS)
-        return ssc_fail(error, SSC_EINPUT, "%s: byte 0: its sizes pass the limit of %d ranks",
+        return ssc_fail(error, SSC_EINPUT, "%s: byte 0: its sizes exceed the limit of %d ranks",
                         reading->path, SSC_MOST_RANKS);
     assign_ranks(&timeline);
     if (timeline.operations.count == 0)

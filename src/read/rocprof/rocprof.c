@@ -256,7 +256,7 @@ static ssc_status read_rocprof(ssc_reading *reading, ssc_error *error)
     uint64_t offset = ssc_json_offset(json);
     const char *damage = ssc_source_damage(reading->source);
     const char *fault = json->excess ? ssc_json_say_excess(json)
-                        : is_cut     ? "the file is cut short"
+                        : is_cut     ? "the file is truncated"
                                      : "the text is damaged";
     if (reading->digests.count == 0)
         return ssc_fail(error, SSC_EINPUT, "%s: byte %" PRIu64 ": %s", reading->path, offset,
@@ -265,7 +265,7 @@ static ssc_status read_rocprof(ssc_reading *reading, ssc_error *error)
                                      "rocprofv3 was not given --kernel-trace"
                                    : ssc_format(reading->scratch, "%s before any kernel", fault));
     ssc_warn(reading->notes, is_cut ? "file_truncated" : "file_damaged", !is_whole,
-             "%s at byte %" PRIu64 "; everything whole before that was used", fault, offset);
+             "%s at byte %" PRIu64 "; everything complete before that was used", fault, offset);
     ssc_warn(reading->notes, "text_after_document", is_whole && !is_at_end,
              "text after the end of the profile, from byte %" PRIu64
              ", was ignored; did several processes write to one file?",

@@ -181,7 +181,7 @@ static ssc_status judge_broken_line(sample_reader *reader, ssc_error *error)
     if (reader->json->excess)
         return ssc_fail(error, SSC_EINPUT, "%s: line %" PRId64 ": %s", reader->reading->path, line,
                         ssc_json_say_excess(reader->json));
-    const char *cause = next_byte(reader->json) == '{' ? "the sample is cut short or is not JSON"
+    const char *cause = next_byte(reader->json) == '{' ? "the sample is truncated or is not JSON"
                                                        : "expected a sample, which starts with {";
     for (int next; (next = next_byte(reader->json)) != '\n' && next != SSC_JSON_END;)
         ssc_json_advance(reader->json, 1);

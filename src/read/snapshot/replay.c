@@ -159,7 +159,7 @@ static void report_doubts(const replay *self, const ssc_allocator *result)
 {
     ssc_notes *notes = self->device->snapshot->reading->notes;
     ssc_note(notes, "memory_without_history", result->basis == SSC_FROM_DUMP,
-             "the snapshot has no history, so the state at the dump stands for the peak; call "
+             "the snapshot has no history, so the state at the dump is used as the peak; call "
              "torch.cuda.memory._record_memory_history() first");
     ssc_warn(notes, "memory_history_inconsistent", self->odd_count,
              "events of device %" PRId64
@@ -168,7 +168,7 @@ static void report_doubts(const replay *self, const ssc_allocator *result)
              self->device->number);
     ssc_warn(notes, "memory_above_reserved", result->peak_bytes > result->peak_reserved_bytes,
              "device %" PRId64
-             " has more bytes live than reserved, so no allocator wrote this history",
+             " has more bytes live than reserved, which no real allocator reports",
              self->device->number);
 }
 

@@ -40,7 +40,7 @@ void ssc_put_calibration(ssc_output *out, const ssc_tables *tables)
     if (has_variants)
         ssc_put_paragraph(out, SSC_DIM, "--table constants has each variant's own.");
     if (others.count) {
-        ssc_put_section(out, "Constants that they cannot determine");
+        ssc_put_section(out, "Constants that the runs cannot determine");
         ssc_put_paragraph(out, SSC_DIM, "%s", ssc_text_string(&others));
     }
 }

@@ -163,7 +163,7 @@ static void put_unattributed(ssc_output *out, const ssc_attribution_row *row)
         ssc_text_add_item(&text, " ", "%s of the %s is in no module.",
                           ssc_say_share(out->arena, no_module), text.count ? "rest" : "work");
     if (row->hint)
-        ssc_text_add_item(&text, " ", "To know more: %s.", row->hint);
+        ssc_text_add_item(&text, " ", "For more detail: %s.", row->hint);
     if (text.count)
         ssc_put_paragraph(out, SSC_DIM, "%s", ssc_text_string(&text));
 }

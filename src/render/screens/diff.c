@@ -41,10 +41,10 @@ static const char *say_peak(ssc_arena *arena, const ssc_diff_memory_row *peak)
 {
     double share = (double)peak->change_bytes / (double)peak->before_bytes;
     if (peak->change_bytes == 0)
-        return ssc_format(arena, "No change: the peak of memory is %s in both runs",
+        return ssc_format(arena, "No change: peak memory is %s in both runs",
                           say_known_bytes(arena, peak->after_bytes));
     return ssc_format(
-        arena, "The peak of memory is %s %s (%s): from %s to %s",
+        arena, "Peak memory is %s %s (%s): from %s to %s",
         say_known_bytes(arena, ssc_abs(peak->change_bytes)), share > 0 ? "higher" : "lower",
         say_signed(arena, share, ssc_say_share(arena, share)),
         say_known_bytes(arena, peak->before_bytes), say_known_bytes(arena, peak->after_bytes));
@@ -61,7 +61,7 @@ static const char *say_headline(ssc_arena *arena, const ssc_tables *tables)
     const char *before = say_known_time(arena, before_ns);
     const char *after = say_known_time(arena, ssc_number(step->after_ns));
     if (!verdict)
-        return "Step times cannot be compared: the profiles have no like steps";
+        return "Step times cannot be compared: the profiles have no comparable steps";
     if (strcmp(verdict, "same") == 0)
         return ssc_format(arena, "No change: a step takes %s in both runs", after);
     if (strcmp(verdict, "noise") == 0)
@@ -209,7 +209,7 @@ static sections list_changes(ssc_arena *arena, const ssc_tables *tables)
 {
     section all[] = {
         list_parts(arena, &tables->diff),
-        list_items(arena, tables, "Steps with like batches", "batch"),
+        list_items(arena, tables, "Steps with comparable batches", "batch"),
         list_items(arena, tables, "Kernels", "kernel"),
         list_items(arena, tables, "Operators", "operator"),
         list_items(arena, tables, "Modules", "module"),
@@ -217,7 +217,7 @@ static sections list_changes(ssc_arena *arena, const ssc_tables *tables)
         list_items(arena, tables, "Exposed communication", "collective"),
         list_memory(arena, &tables->diff_memory),
         list_metrics(arena, &tables->diff_metrics),
-        list_items(arena, tables, "Findings that came or went, and their cost", "finding"),
+        list_items(arena, tables, "New and resolved findings, and their cost", "finding"),
     };
     sections filled = {0};
     for (size_t i = 0; i < SSC_COUNT(all); i++)

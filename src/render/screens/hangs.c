@@ -59,10 +59,9 @@ void ssc_put_hangs(ssc_output *out, const ssc_tables *tables)
         ssc_put_heading(out, "The job did not hang, but %s is slow.", slow->subject);
     else if (ssc_same_text(row->state, "different_moments"))
         ssc_put_heading(
-            out,
-            "Nothing shows a hang: the dumps were taken at different moments of a running job.");
+            out, "No sign of a hang: the dumps were taken at different moments of a running job.");
     else
-        ssc_put_heading(out, "Nothing shows a hang: %s.",
+        ssc_put_heading(out, "No sign of a hang: %s.",
                         row->calls ? "every call on record finished" : "the records have no calls");
     ssc_text heard = {.arena = out->arena};
     if (row->dumps || !row->logged)

@@ -93,8 +93,7 @@ static void put_reserved(ssc_output *out, const ssc_memory_row *row)
                         say(out, row->reserved_at_peak_bytes - row->peak_bytes));
     if (row->stuck_bytes != SSC_UNKNOWN)
         ssc_text_add_item(
-            &text, " ",
-            "At the dump %s of %s reserved were live, and %s were stuck in segments in use.",
+            &text, " ", "At the dump %s of %s reserved were live, and %s were free but fragmented.",
             say(out, row->end_bytes), say(out, row->end_reserved_bytes),
             say(out, row->stuck_bytes));
     if (text.count)
@@ -161,7 +160,7 @@ static void put_devices(ssc_output *out, const ssc_memory_rows *rows)
         ssc_table_add(
             &grid, (ssc_value[]){
                        {row->rank}, {row->device}, {row->peak_bytes}, {row->peak_reserved_bytes}});
-    ssc_put_section(out, "The fullest devices");
+    ssc_put_section(out, "Devices with the highest peaks");
     ssc_put_grid(out, &grid, MOST_DEVICES);
 }
 
@@ -188,7 +187,7 @@ void ssc_put_memory(ssc_output *out, const ssc_tables *tables)
     if (tables->memory_holders.count)
         ssc_put_paragraph(
             out, SSC_DIM,
-            "Roles are estimated from when blocks come and go. Bytes are the %s ones.",
+            "Roles are estimated from when blocks are allocated and freed. Sizes are %s bytes.",
             fullest->peak_requested_bytes != SSC_UNKNOWN ? "requested" : "allocated");
     if (count_devices(&tables->memory) > 1)
         put_devices(out, &tables->memory);

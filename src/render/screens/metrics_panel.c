@@ -50,7 +50,7 @@ void ssc_put_panel(ssc_output *out, const char *title, const ssc_panel *panel)
         ssc_put(out, "\n");
     }
     if (shown < panel->column_count)
-        ssc_put_paragraph(out, SSC_DIM, "No room for %zu more of the columns",
+        ssc_put_paragraph(out, SSC_DIM, "No room for %zu more columns",
                           panel->column_count - shown);
 }
 

@@ -28,12 +28,12 @@ bool ssc_has_unusual_steps(const ssc_tables *tables)
 const char *ssc_say_nothing_found(ssc_arena *arena, const ssc_tables *tables)
 {
     if (!was_anything_judged(tables))
-        return "None can be made from these records.";
+        return "These records do not support any finding.";
     int64_t unjudged_count = SSC_COUNT_ROWS(tables->system_rules, verdict, "too_few_samples");
     if (unjudged_count == 0)
-        return "Nothing passes a threshold.";
+        return "Nothing exceeds a threshold.";
     return ssc_format(arena,
-                      "Nothing passes a threshold, but %s of the system had too few samples.",
+                      "Nothing exceeds a threshold, but %s of the system had too few samples.",
                       ssc_say_count(arena, unjudged_count, "check"));
 }
 
@@ -59,11 +59,12 @@ const char *ssc_say_where_to_look(ssc_arena *arena, const ssc_tables *tables)
     }
     /* Much of a lone step's time may be the wait for a rank that began to record late. */
     if (SSC_COUNT_ROWS(tables->diagnostics, id, "single_step"))
-        return "Nothing passes a threshold in the one step that the ranks share.";
+        return "Nothing exceeds a threshold in the one step that the ranks share.";
     if (!place)
         return ssc_format(
             arena, "Nothing stands out%s. `stepscope code` shows what the compute is made of.",
-            ssc_has_unusual_steps(tables) ? " in the usual step" : "");
-    return ssc_format(arena, "Nothing passes a threshold. The most to gain is the %s spent %s.",
+            ssc_has_unusual_steps(tables) ? " in the typical step" : "");
+    return ssc_format(arena,
+                      "Nothing exceeds a threshold. The largest possible gain is the %s spent %s.",
                       ssc_say_share(arena, share), place);
 }

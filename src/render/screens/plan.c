@@ -140,13 +140,13 @@ static void put_in_full(ssc_output *out, const ssc_predictions_rows *table, size
     ssc_layout layout = layout_at(&table->at[row]);
     ssc_put_heading(out, "Row %zu: %s", row + 1, ssc_say_layout(arena, &layout));
     ssc_put_paragraph(out, SSC_PLAIN, "%s", say_parts(arena, table, row));
-    ssc_put_paragraph(out, SSC_PLAIN,
-                      "%.1f GiB at the peak: %.1f of state, %.1f of activations. Runs "
-                      "fail at %.1f GiB.",
-                      ssc_number(table->at[row].memory_bytes) / SSC_GIB,
-                      ssc_number(table->at[row].state_bytes) / SSC_GIB,
-                      ssc_number(table->at[row].activation_bytes) / SSC_GIB,
-                      ssc_number(table->at[row].limit_bytes) / SSC_GIB);
+    ssc_put_paragraph(
+        out, SSC_PLAIN,
+        "%.1f GiB at the peak: %.1f of state, %.1f of activations. The limit is %.1f GiB.",
+        ssc_number(table->at[row].memory_bytes) / SSC_GIB,
+        ssc_number(table->at[row].state_bytes) / SSC_GIB,
+        ssc_number(table->at[row].activation_bytes) / SSC_GIB,
+        ssc_number(table->at[row].limit_bytes) / SSC_GIB);
     if (table->at[row].remedy)
         ssc_put_paragraph(out, SSC_PLAIN, "The cheapest way to make it fit is %s.",
                           table->at[row].remedy);
@@ -171,11 +171,11 @@ static void put_doubts(ssc_output *out, const ssc_predictions_rows *table)
             *SSC_PUSH(out->arena, next) = row->row;
     }
     if (tied_count > 1)
-        ssc_put_paragraph(out, SSC_PLAIN, "The %.0f layouts%s of tier 1 cannot be told apart.",
+        ssc_put_paragraph(out, SSC_PLAIN, "The %.0f layouts%s of tier 1 are too close to rank.",
                           (double)tied_count,
                           (size_t)tied_count == table->count ? " that were kept" : "");
     if (next.count > 1)
-        ssc_put_paragraph(out, SSC_PLAIN, "Measuring %s would settle most.",
+        ssc_put_paragraph(out, SSC_PLAIN, "Measuring %s would be most informative.",
                           ssc_say_list(out->arena, "row", &next));
 }
 
@@ -246,7 +246,7 @@ static void put_fallback(ssc_output *out, const ssc_predictions_rows *table, siz
     const char *fallback = "";
     if (row < table->count)
         fallback =
-            ssc_format(out->arena, " The best with room to spare is row %zu, at %s.", row + 1,
+            ssc_format(out->arena, " The best with memory headroom is row %zu, at %s.", row + 1,
                        ssc_say_time(out->arena, ssc_number(table->at[row].time_ns)));
     ssc_put_paragraph(out, SSC_YELLOW, "It is tight, and may run out of memory.%s", fallback);
 }
@@ -261,13 +261,13 @@ void ssc_put_plan(ssc_output *out, const ssc_tables *tables)
         return;
     row_list rows = best_of_each_split(out->arena, table);
     put_layouts(out, &table->any, &rows);
-    ssc_put_paragraph(
-        out, SSC_DIM,
-        "The best row of each split of the devices; --table predictions has the others.");
+    ssc_put_paragraph(out, SSC_DIM,
+                      "These are the best rows for each split of the devices; --table predictions "
+                      "has the others.");
     put_doubts(out, table);
     double time_error = search->time_error;
     if (!isnan(time_error))
-        ssc_put_paragraph(out, SSC_DIM, "The calibration was %s off on runs that it had not seen.",
+        ssc_put_paragraph(out, SSC_DIM, "The calibration's error on held-out runs was %s.",
                           ssc_say_share(out->arena, time_error));
     ssc_put(out, "\n");
     size_t chosen = (size_t)flags->row - 1;

@@ -118,7 +118,7 @@ static void put_operators(ssc_output *out, const ssc_tables *tables)
     bool has_limits = tables->roofline.at->least_ns != SSC_UNKNOWN;
     ssc_put_section(out, "Operators in %s, by %s",
                     SSC_AT(tables->run, 0)->steps != SSC_UNKNOWN ? "a step" : "the capture",
-                    has_limits ? "their excess over the least time" : "their time");
+                    has_limits ? "their time above the roofline" : "their time");
     put_operator(out, NULL);
     size_t counts[2] = {0}, shown = 0;
     SSC_VEC(const ssc_roofline_row *) rows = {0};
@@ -150,25 +150,25 @@ void ssc_put_roofline(ssc_output *out, const ssc_tables *tables)
             tables->serving.count ? ssc_format(arena, "of a %s step ", ssc_main_batch(tables)) : "",
             say_mfu(arena, row));
     else if (!isnan(row->flops_per_s))
-        ssc_put_heading(out, "MFU is unknown. The known matrix products come to %s/s",
+        ssc_put_heading(out, "MFU is unknown. The known matmuls come to %s/s",
                         ssc_say_flops(arena, row->flops_per_s));
     else
         ssc_put_heading(out, "%s",
-                        row->basis && !row->hint ? "No matrix product ran, so there is no MFU"
+                        row->basis && !row->hint ? "No matmul ran, so there is no MFU"
                                                  : "MFU is unknown: the profile gives no FLOPs");
     put_account(out, &tables->peak_account);
     if (!isnan(row->costed_share))
-        ssc_put_paragraph(out, SSC_DIM, "%s of the launched compute time has a cost.%s",
-                          ssc_say_share(arena, row->costed_share),
-                          ssc_same_text(row->basis, "model")
-                              ? " FLOPs are the model's count, with causal attention halved."
-                          : ssc_same_text(row->basis, "shapes")
-                              ? " Peaks are dense, and causal attention counts half."
-                          : ssc_same_text(row->basis, "compiler")
-                              ? " FLOPs and bytes are XLA's own."
-                              : "");
+        ssc_put_paragraph(
+            out, SSC_DIM, "%s of the launched compute time has known FLOPs or bytes.%s",
+            ssc_say_share(arena, row->costed_share),
+            ssc_same_text(row->basis, "model")
+                ? " FLOPs are counted from the model, with causal attention halved."
+            : ssc_same_text(row->basis, "shapes")
+                ? " Peaks are dense, and causal attention counts half."
+            : ssc_same_text(row->basis, "compiler") ? " FLOPs and bytes are XLA's own."
+                                                    : "");
     if (row->hint)
-        ssc_put_paragraph(out, SSC_DIM, "To know more: %s.", row->hint);
+        ssc_put_paragraph(out, SSC_DIM, "For more detail: %s.", row->hint);
     ssc_put_serving_brief(out, tables);
     if (tables->roofline.count)
         put_operators(out, tables);

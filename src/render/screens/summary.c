@@ -155,7 +155,7 @@ static void put_marker_time(ssc_output *out, const ssc_steps_rows *steps, const 
     SSC_EACH(row, *steps)
         if (!ssc_same_text(row->status, "stub"))
             ssc_sample_add(out->arena, &lengths, ssc_number(row->duration_ns));
-    ssc_put_heading(out, "%s takes about %s, going by incomplete records", subject,
+    ssc_put_heading(out, "%s takes about %s, based on incomplete records", subject,
                     ssc_say_time(out->arena, ssc_mean(&lengths)));
     ssc_put_paragraph(out, SSC_PLAIN, "Where that time goes is unknown.");
 }
@@ -175,7 +175,7 @@ static void put_step_time(ssc_output *out, const ssc_tables *tables)
     const char *subject = isnan(ssc_number(SSC_AT(tables->run, 0)->steps)) ? "The capture"
                           : tables->serving.count > 1
                               ? ssc_format(out->arena, "A %s step", ssc_main_batch(tables))
-                          : ssc_has_unusual_steps(tables) ? "The usual step"
+                          : ssc_has_unusual_steps(tables) ? "The typical step"
                                                           : "A step";
     double mean_ns = usual(tables, "step")->mean_ns;
     if (!(mean_ns > 0)) {

@@ -99,7 +99,7 @@ static void put_means_by(ssc_output *out, const ssc_tables *tables, pooling by)
             cells[1 + i].real = mean_of(group, i) / 100;
         ssc_table_add(&means, cells);
     }
-    ssc_put_section(out, "Mean use by %s", column);
+    ssc_put_section(out, "Mean utilization by %s", column);
     ssc_put_grid(out, &means, MOST_ROWS);
 }
 
@@ -138,7 +138,7 @@ static void put_use_over_time(ssc_output *out, const ssc_tables *tables, const l
 {
     enum { MEAN_WIDTH = 6, CURVE_COLUMN = SSC_INDENT + LABEL_WIDTH + MEAN_WIDTH + 2 };
     size_t room = out->width > CURVE_COLUMN ? out->width - CURVE_COLUMN : 0;
-    ssc_put_section(out, "Mean use, and its course from the first sample to the last");
+    ssc_put_section(out, "Mean utilization, and its history from the first sample to the last");
     for (size_t i = 0; i < PERCENT_COUNT; i++) {
         if (all->count[i] == 0)
             continue;
@@ -248,6 +248,6 @@ void ssc_put_system_brief(ssc_output *out, const ssc_tables *tables)
     loads all = pool_by(out->arena, tables, ALL);
     const char *means = all.count ? say_means(out->arena, all.at, 0, PERCENT_COUNT) : "";
     if (*means)
-        ssc_put_paragraph(out, SSC_PLAIN, "Mean use: %s", means);
+        ssc_put_paragraph(out, SSC_PLAIN, "Mean utilization: %s", means);
     ssc_put_paragraph(out, SSC_DIM, "`stepscope system` has more.");
 }

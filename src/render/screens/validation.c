@@ -77,7 +77,7 @@ static void put_memory(ssc_output *out, const ssc_validation_memory_row *memory)
     else if (!isnan(missed))
         ssc_put_paragraph(out, SSC_PLAIN,
                           "Whether a run fits is right for %s: %.0f ran out of memory "
-                          "unforeseen, and %.0f ran though said not to fit.",
+                          "unexpectedly, and %.0f ran although predicted not to fit.",
                           say_number(arena, SHARE, memory->outcomes_right), missed, false_alarms);
 }
 
@@ -131,7 +131,7 @@ static void put_measures(ssc_output *out, const ssc_validation_rows *table, size
             put_line(out, table, row, first);
     if (!isnan(table->at[first].distance))
         ssc_put_paragraph(out, SSC_PLAIN,
-                          "Idle, which no estimate has, is %s of the measured step and "
+                          "Idle time, which is never estimated, is %s of the measured step and "
                           "adds to the distance.",
                           say_number(out->arena, SHARE, table->at[first].idle));
 }
