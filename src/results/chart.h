@@ -14,7 +14,7 @@
     X(TEXT, axis, "label of the left axis, with its unit") \
     X(TEXT, second_axis, "label of the right axis; null if there is none") \
     X(TEXT, slot, "what a slot's label is, as in Rank; with points, the lower axis's label") \
-    X(TEXT, scale, "of both axes of points: linear or log; null for bars")
+    X(TEXT, scale, "scale of both axes of a point chart: linear or log; null for bars")
 SSC_RESULT(charts);
 
 #define ssc_chart_slots_columns(X) \
@@ -35,27 +35,27 @@ SSC_RESULT(chart_bars);
 #define ssc_chart_cells_columns(X) \
     X(INTEGER, chart, "the chart, as in the table charts") \
     X(INTEGER, slot, "as in chart_slots") \
-    X(TEXT, name, "of the row under the bars; every slot has the same rows in the same order") \
+    X(TEXT, name, "name of the row under the bars; every slot has the same rows in the same order") \
     X(TEXT, text, "what the cell says; null if unknown") \
     X(SHARE, tint, "its value over the largest in its row; null for names, and if all are equal") \
-    X(TEXT, color, "of the row at full tint, as #rrggbb")
+    X(TEXT, color, "colour of the row at full tint, as #rrggbb")
 SSC_RESULT(chart_cells);
 
 #define ssc_chart_points_columns(X) \
     X(INTEGER, chart, "the chart, as in the table charts") \
     X(TEXT, series, "for a legend; its rows follow each other") \
     X(TEXT, mark, "dot, line, or area, which lies on the last area") \
-    X(TEXT, color, "as #rrggbb") \
-    X(REAL, x, "on the lower axis") \
-    X(REAL, y, "on the left axis; of an area, its top") \
-    X(SHARE, size, "of a dot: its area over the largest one's") \
-    X(TEXT, label, "of a dot")
+    X(TEXT, color, "the colour, as #rrggbb") \
+    X(REAL, x, "position on the lower axis") \
+    X(REAL, y, "position on the left axis; for an area, its top") \
+    X(SHARE, size, "a dot's area, relative to the largest one's") \
+    X(TEXT, label, "a dot's label")
 SSC_RESULT(chart_points);
 
 #define ssc_colors_columns(X) \
     X(TEXT, part, "a column of steps or predictions without its _ns, or measured or estimated") \
     X(TEXT, label, "for a legend; parts with one label have one colour") \
-    X(TEXT, color, "as #rrggbb")
+    X(TEXT, color, "the colour, as #rrggbb")
 SSC_RESULT(colors);
 
 #define ssc_report_columns(X) \

@@ -48,7 +48,7 @@ SSC_RESULT(diff_memory);
 
 #define ssc_diff_runs_columns(X) \
     X(TEXT, side, "before or after") \
-    X(TEXT, path, "as it was given") \
+    X(TEXT, path, "the path, as it was given") \
     X(TEXT, format, "the profiler that wrote the files") \
     X(INTEGER, ranks, "ranks that were read") \
     X(TEXT, layout, "sizes of the known axes") \

@@ -33,7 +33,7 @@ SSC_RESULT(input_pipelines);
     X(INTEGER, num_workers, "threads or processes; the most seen, if they are autotuned") \
     X(INTEGER, queue_capacity, "items that its output queue holds") \
     X(REAL, queue_average_size, "mean number of items in that queue") \
-    X(REAL, queue_utilization_pct, "that mean, in percent of the capacity") \
+    X(REAL, queue_utilization_pct, "mean items in the queue, in percent of its capacity") \
     X(REAL, queue_empty_freq_pct, "percent of samples that found the queue empty") \
     X(REAL, avg_cpu_pct, "mean CPU of all its workers, in percent of one core") \
     X(REAL, avg_cpu_pct_per_worker, "mean CPU of one worker, in percent of a core") \

@@ -37,7 +37,7 @@ SSC_RESULT(memory);
     X(INTEGER, blocks, "number of blocks") \
     X(SHARE, share, "share of the peak") \
     X(TEXT, role, "role of its largest part, as in memory_roles") \
-    X(TEXT, detail, "of its largest parts: the operator at that line, or the function that called the operator")
+    X(TEXT, detail, "for its largest parts: the operator at that line, or the function that called the operator")
 SSC_RESULT(memory_holders);
 
 #define ssc_memory_groups_columns(X) \

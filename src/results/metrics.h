@@ -42,7 +42,7 @@ SSC_RESULT(counters);
     X(INTEGER, report, "the worker's report, from 0") \
     X(TEXT, status, "latest (the one that is judged), earlier, or cut (unfinished, and not " \
       "judged)") \
-    X(INTEGER, step, "as the report's heading gives it") \
+    X(INTEGER, step, "the step in the report's heading") \
     X(INTEGER, steps, "finished so far, as the runtime counts them") \
     X(INTEGER, compiles, "compilations so far") \
     X(TIME, compile_ns, "compile time so far") \

@@ -74,7 +74,7 @@ SSC_RESULT(predictions);
 #define ssc_search_columns(X) \
     X(TEXT, model, "the config") \
     X(INTEGER, parameters, "parameter count, without biases") \
-    X(INTEGER, active_parameters, "those that a token passes through") \
+    X(INTEGER, active_parameters, "parameters that a token passes through") \
     X(REAL, flops_per_token, "forward and backward, as MFU counts them") \
     X(TEXT, device, "the device that the name was resolved to") \
     X(INTEGER, gpus, "total number of devices") \
@@ -92,7 +92,7 @@ SSC_RESULT(search);
 SSC_RESULT(launch_flags);
 
 #define ssc_constants_columns(X) \
-    X(TEXT, name, "as in the calibration file") \
+    X(TEXT, name, "the name in the calibration file") \
     X(TEXT, variant, "the kernels or release that it is for; null if common to all") \
     X(REAL, value, "the fitted value") \
     X(REAL, usual, "the default value, used without a calibration") \

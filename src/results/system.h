@@ -12,7 +12,7 @@
     X(INTEGER, samples, "system samples") \
     X(INTEGER, workers, "processes that recorded framework events") \
     X(INTEGER, events, "distinct framework events") \
-    X(INTEGER, events_outside_steps, "of those, the ones that belong to no step") \
+    X(INTEGER, events_outside_steps, "framework events that belong to no step") \
     X(INTEGER, origin_unix_ns, "when the first sample was taken or, without any, the first " \
       "event began; every start_ns and end_ns of these tables counts from it")
 SSC_RESULT(system_run);
@@ -44,8 +44,8 @@ SSC_RESULT(phase_intervals);
     X(REAL, p95, "95th percentile, interpolated linearly") \
     X(REAL, p99, "99th percentile, interpolated linearly") \
     X(TEXT, type, "the samples' Type") \
-    X(TEXT, dimension, "their Dimension") \
-    X(TEXT, name, "their Name; null for cores and GPUs")
+    X(TEXT, dimension, "the samples' Dimension") \
+    X(TEXT, name, "the samples' Name; null for cores and GPUs")
 SSC_RESULT(utilization);
 
 #define ssc_utilization_by_phase_columns(X) \
@@ -73,7 +73,7 @@ SSC_RESULT(utilization_history);
 SSC_RESULT(device_usage);
 
 #define ssc_load_distances_columns(X) \
-    X(TEXT, gpu, "as in algo-1/gpu0") \
+    X(TEXT, gpu, "the GPU, such as algo-1/gpu0") \
     X(TEXT, other, "each later GPU or, among more than 64, only the least alike") \
     X(REAL, distance, "Jensen-Shannon distance of their histograms of use, from 0 to 0.83")
 SSC_RESULT(load_distances);

@@ -21,8 +21,7 @@
     X(REAL, topk, "how many of the fastest runs are estimated below every slower one") \
     X(REAL, pick_rank, "1 + the number of runs that beat the one with the lowest estimate") \
     X(SHARE, regret, "how much longer that run takes than the best") \
-    X(SHARE, idle, "of total: the mean share of the step in no measured part; estimates have " \
-      "none, so it adds to the distance")
+    X(SHARE, idle, "for total: the mean share of the step in no measured part; estimates have none, so it adds to the distance")
 SSC_RESULT(validation);
 
 #define ssc_validation_groups_columns(X) \
@@ -48,7 +47,7 @@ SSC_RESULT(validation_groups);
     X(SHARE, error, "estimated / measured - 1") \
     X(SHARE, distance, "root sum of squares of the gaps between the parts' shares") \
     X(REAL_TIME, idle_ns, "measured time less its parts") \
-    X(TEXT, group, "as the file names it")
+    X(TEXT, group, "the group, as the file names it")
 SSC_RESULT(validation_rows);
 
 #define ssc_validation_memory_columns(X) \
@@ -65,7 +64,7 @@ SSC_RESULT(validation_memory);
     X(TEXT, file, "as in the table validation") \
     X(TEXT, part, "as in the table validation") \
     X(TEXT, measure, "a column of validation that moved by 0.001 or more") \
-    X(REAL, before, "in the earlier result") \
+    X(REAL, before, "the value in the earlier result") \
     X(REAL, after, "now") \
     X(TEXT, verdict, "improved or worsened")
 SSC_RESULT(validation_changes);

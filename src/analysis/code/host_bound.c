@@ -35,8 +35,8 @@ static const struct story {
      "Collect garbage less often: call gc.freeze() after start-up, and gc.collect() every N "
      "steps."},
     {"*", "host",
-     "Do that less often, move it to another thread or process, or launch the next step's work "
-     "before it."},
+     "Run that code less often, move it to another thread or process, or launch the next step's "
+     "work first."},
 };
 
 static const char *detail_of(const hold_up *seen)

@@ -196,11 +196,11 @@ static void tell(ssc_analysis *analysis, method by, const lateness *own)
         analysis, SSC_SLOW_RANK, NAN, .subject = ssc_format(arena, "rank %" PRId64, rank),
         .rank = rank, .where = kind->where, .cause = is_host ? "host" : NULL,
         .sequence = (size_t)fmax(0, 1e6 * (1 - own->excess_ns / own->span_ns)));
-    finding->message =
-        ssc_format(arena,
-                   "Rank %" PRId64 " is slow: it reaches its calls later than comparable ranks do, "
-                                   "by %s of the recorded time.",
-                   rank, ssc_say_share(arena, fmin(1, own->excess_ns / own->span_ns)));
+    finding->message = ssc_format(
+        arena,
+        "Rank %" PRId64
+        " is slow: it reaches its calls later than comparable ranks, by %s of the recorded time.",
+        rank, ssc_say_share(arena, fmin(1, own->excess_ns / own->span_ns)));
     finding->evidence = ssc_format(
         arena, "It loses most before %s%s%s: %s each time. %s", kind->name ? kind->name : "a call",
         kind->where ? " at " : "", kind->where ? kind->where : "",
