@@ -12,7 +12,7 @@
     X(INTEGER, samples, "system samples") \
     X(INTEGER, workers, "processes that recorded framework events") \
     X(INTEGER, events, "distinct framework events") \
-    X(INTEGER, events_outside_steps, "of those, the ones that belong to no step") \
+    X(INTEGER, events_outside_steps, "framework events that belong to no step") \
     X(INTEGER, origin_unix_ns, "when the first sample was taken or, without any, the first " \
       "event began; every start_ns and end_ns of these tables counts from it")
 SSC_RESULT(system_run);
@@ -21,7 +21,7 @@ SSC_RESULT(system_run);
     X(TEXT, name, "job (first sample to last), initialization, training_loop or finalization") \
     X(TIME, start_ns, "when it starts") \
     X(TIME, duration_ns, "how long it lasts") \
-    X(SHARE, share, "of the job")
+    X(SHARE, share, "share of the job")
 SSC_RESULT(job_phases);
 
 #define ssc_phase_intervals_columns(X) \
@@ -44,8 +44,8 @@ SSC_RESULT(phase_intervals);
     X(REAL, p95, "95th percentile, interpolated linearly") \
     X(REAL, p99, "99th percentile, interpolated linearly") \
     X(TEXT, type, "the samples' Type") \
-    X(TEXT, dimension, "their Dimension") \
-    X(TEXT, name, "their Name; null for cores and GPUs")
+    X(TEXT, dimension, "the samples' Dimension") \
+    X(TEXT, name, "the samples' Name; null for cores and GPUs")
 SSC_RESULT(utilization);
 
 #define ssc_utilization_by_phase_columns(X) \
@@ -55,8 +55,8 @@ SSC_RESULT(utilization_by_phase);
 
 #define ssc_utilization_history_columns(X) \
     X(TEXT, node, "null for all nodes together; each also has rows if there are 2 to 16") \
-    X(TIME, start_ns, "of one of at most 100 equal stretches") \
-    X(TIME, end_ns, "of that stretch") \
+    X(TIME, start_ns, "start of one of at most 100 equal intervals") \
+    X(TIME, end_ns, "end of that interval") \
     X(SHARE, cpu, "mean use of the cores") \
     X(SHARE, io_wait, "mean wait of the cores for I/O") \
     X(SHARE, gpu, "mean use of the GPUs") \
@@ -73,7 +73,7 @@ SSC_RESULT(utilization_history);
 SSC_RESULT(device_usage);
 
 #define ssc_load_distances_columns(X) \
-    X(TEXT, gpu, "as in algo-1/gpu0") \
+    X(TEXT, gpu, "the GPU, such as algo-1/gpu0") \
     X(TEXT, other, "each later GPU or, among more than 64, only the least alike") \
     X(REAL, distance, "Jensen-Shannon distance of their histograms of use, from 0 to 0.83")
 SSC_RESULT(load_distances);
@@ -83,8 +83,8 @@ SSC_RESULT(load_distances);
     X(TEXT, subject, "the GPU, node, or worker and phase that it looked at; or job") \
     X(TEXT, verdict, "fires, passes or too_few_samples") \
     X(INTEGER, samples, "samples, snapshots, steps or cores that it had") \
-    X(REAL, value, "what it compared") \
-    X(REAL, threshold, "what it compared that with")
+    X(REAL, value, "the measured value") \
+    X(REAL, threshold, "the threshold that it was compared with")
 SSC_RESULT(system_rules);
 
 #define ssc_framework_time_columns(X) \
@@ -103,7 +103,7 @@ SSC_RESULT(framework_time);
     X(TIME, max_ns, "largest") \
     X(INTEGER, outliers, "values of twice the median or more") \
     X(INTEGER, num_workers, "for start, the first iterator's setting") \
-    X(INTEGER, pin_memory, "likewise: 1 or 0")
+    X(INTEGER, pin_memory, "for start, the first iterator's setting: 1 or 0")
 SSC_RESULT(dataloader);
 
 #define ssc_dataloader_outliers_columns(X) \

@@ -199,7 +199,7 @@ static void tell(ssc_analysis *analysis, method by, const lateness *own)
     finding->message = ssc_format(
         arena,
         "Rank %" PRId64
-        " is slow: it comes later to its calls than like ranks do, by %s of the time on record.",
+        " is slow: it reaches its calls later than comparable ranks, by %s of the recorded time.",
         rank, ssc_say_share(arena, fmin(1, own->excess_ns / own->span_ns)));
     finding->evidence = ssc_format(
         arena, "It loses most before %s%s%s: %s each time. %s", kind->name ? kind->name : "a call",
@@ -207,7 +207,7 @@ static void tell(ssc_analysis *analysis, method by, const lateness *own)
         ssc_say_time(arena, own->worst_excess_ns),
         by == BY_DEVICE ? "Its collectives are the shortest, so the others wait in theirs."
         : is_host ? "That is its host's time after one call has finished and before it makes the "
-                    "next; devices were not judged."
+                    "next; devices were not checked."
                   : ssc_format(arena, "Between calls it takes %s longer than they do.",
                                ssc_say_share(arena, own->excess_ns / own->usual_ns)));
     finding->advice = "Profile that rank and a healthy one for a few steps, and run `stepscope "
