@@ -304,10 +304,15 @@ def test_a_broken_value_is_located_and_the_rest_is_kept(read, tmp_path):
     assert column(result["metrics"], "total") == [6000 * MS, None]
     (row,) = result["diagnostics"]
     assert (row["id"], row["source"]) == ("metric_unreadable", f"{tmp_path}/log")
-    assert row["message"].startswith("line 9: '04x000ms000.000us' is no value for Accumulator")
+    assert row["message"].startswith(
+        "line 9: '04x000ms000.000us' is not a valid value for Accumulator"
+    )
 
     (tmp_path / "log").write_text("\nMetric: CompileTime\n  TotalSamples: many\n")
-    assert f"{tmp_path}/log: line 3: 'many' is no value" in stepscope(tmp_path, status=1).stderr
+    assert (
+        f"{tmp_path}/log: line 3: 'many' is not a valid value"
+        in stepscope(tmp_path, status=1).stderr
+    )
 
 
 def test_a_compressed_log_that_is_cut(read):

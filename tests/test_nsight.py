@@ -242,7 +242,7 @@ def test_unusable_exports_are_explained(tmp_path):
     whole = path.read_bytes()
     for content, cause in [
         (gzip.compress(whole)[:-4], "stops early"),
-        (whole[:5000], "byte 5000: the database is cut short"),
+        (whole[:5000], "byte 5000: the database is truncated"),
         (whole[:-4096] + b"\xff" * 4096, "cannot read the table"),
     ]:
         path.write_bytes(content)

@@ -63,7 +63,7 @@ def test_usable_case(name, clean_warnings):
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("bad_truncated_in_header.json", "byte {size}: the file is cut short"),
+        ("bad_truncated_in_header.json", "byte {size}: the file is truncated"),
         ("bad_empty_file.json", "byte 0: the file is empty"),
         ("odd_metadata_only.json", "nothing to analyse"),
         ("dir_same_rank_two_runs/", "of 2 different runs"),

@@ -43,7 +43,7 @@ def test_a_cut_file_is_named_and_spoils_no_other(tmp_path):
     path = tmp_path / "snapshot_rank1.pickle"
     for size in (len(whole) // 3, len(whole) - 1):
         path.write_bytes(whole[:size])
-        assert "cut short" in stepscope(path, status=1).stderr
+        assert "truncated" in stepscope(path, status=1).stderr
         result = tables("memory", tmp_path)
         assert len(result["memory"]) == 1 and "file_unusable" in warnings(result)
 

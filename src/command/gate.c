@@ -4,11 +4,11 @@
 
 /* Single events that were repaired or dropped are not among these: most real traces have some. */
 static const char *const signs_of_unread_input[] = {
-    "file_unusable",       "unfinished_file",     "file_truncated",      "file_damaged",
-    "compression_damaged", "text_after_document", "database_unfinished", "lesser_file_read",
-    "table_partial",       "row_dropped",         "cut_step_dropped",    "companion_unusable",
-    "report_cut",          "log_damaged",         "parts_missing",       "digest_missing",
-    "digest_stale",
+    "file_unusable",       "unfinished_file", "file_truncated",      "file_damaged",
+    "compression_damaged", "archive_damaged", "text_after_document", "database_unfinished",
+    "lesser_file_read",    "table_partial",   "row_dropped",         "cut_step_dropped",
+    "companion_unusable",  "report_cut",      "log_damaged",         "parts_missing",
+    "digest_missing",      "digest_stale",
 };
 
 /* A file in no known format may be what is left of a rank's, unless all ranks are there. Then it is

@@ -291,7 +291,7 @@ ssc_status ssc_database_open(ssc_arena *arena, const char *path, ssc_database **
     uint64_t size_bytes = take_in(arena, path, source, &image);
     if (size_bytes < whole_bytes || size_bytes < HEADER_BYTES)
         return ssc_fail(error, SSC_EINPUT,
-                        "%s: byte %" PRIu64 ": the database is cut short; it should have %" PRIu64
+                        "%s: byte %" PRIu64 ": the database is truncated; it should have %" PRIu64
                         " bytes",
                         path, size_bytes, whole_bytes);
     if (ssc_source_damage(source))

@@ -191,7 +191,8 @@ static bool review_records(ssc_job *job, const ssc_loaded_files *records)
         if (!stored)
             continue;
         ssc_note(&job->notes, "digest_older", strcmp(stored->writer, SSC_VERSION) != 0,
-                 "digests made by Stepscope %s keep its reading of steps and names; run `stepscope "
+                 "digests made by Stepscope %s keep that version's step and kernel rules; run "
+                 "`stepscope "
                  "ingest` again for this version's",
                  stored->writer);
         first = first ? first : &stored->recipe;

@@ -56,7 +56,7 @@ static void report_bystander(ssc_job *job, company *all, const ssc_digest *diges
                        digest->source);
     else
         ssc_note_about(&job->notes, digest->source, "coordinator_ignored",
-                       "this host has no accelerator while others have; it was taken for a "
+                       "this host has no accelerator while others have; it was treated as a "
                        "coordinator and left out");
 }
 
@@ -266,7 +266,7 @@ static ssc_status add_rank(ssc_job *job, ssc_digest **recordings, size_t count, 
     ssc_digest *digest = ssc_digest_concatenate(job->arena, recordings, kept);
     ssc_rank rank = {.rank = recordings[0]->who.rank,
                      .digest = digest,
-.lanes = digest->lanes,
+                     .lanes = digest->lanes,
                      .clock_reference = (uint32_t)job->ranks.count,
                      .first_index = SSC_UNKNOWN};
     digest->lanes = (ssc_lanes){0};

@@ -74,11 +74,11 @@ static ssc_interval keep_plausible(ssc_timeline *timeline, ssc_spans *spans,
             lose(timeline, span);
         if (span->time.start_ns == 0)
             ssc_warn(timeline->notes, "time_zero", 1,
-                     "events stamped 0 could not be timed and were set aside (first: %s)",
+                     "events stamped 0 could not be timed and were discarded (first: %s)",
                      ssc_span_name(timeline, span));
         else
             ssc_warn(timeline->notes, "time_far_away", 1,
-                     "events stamped far from all others were set aside (first: %s)",
+                     "events stamped far from all others were discarded (first: %s)",
                      ssc_span_name(timeline, span));
     }
     spans->count = kept;
@@ -123,7 +123,7 @@ static void drop_overruns(ssc_timeline *timeline, ssc_interval host)
             lose(timeline, span);
             ssc_warn(timeline->notes, "kernel_overrun", 1,
                      "kernels that outlast several steps and cover later work on their stream were "
-                     "set aside (%s claims %s)",
+                     "discarded (%s claims %s)",
                      ssc_span_name(timeline, span),
                      ssc_say_time(timeline->scratch, (double)ssc_length_ns(span->time)));
             continue;

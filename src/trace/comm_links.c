@@ -146,7 +146,7 @@ void ssc_adopt_bare_calls(ssc_timeline *timeline, const ssc_comm_thread *thread,
             comm = ssc_capture_comm(timeline->capture, info);
             ssc_note(timeline->notes, "comm_without_kernel", 1,
                      "collectives launched no kernel known to communicate; the copies or kernels "
-                     "that they did launch were taken for them");
+                     "that they did launch were counted as them");
         }
         comm_of_call[bare->call] = comm;
     }

@@ -72,7 +72,7 @@ void ssc_warn_of_lone_kernels(ssc_timeline *timeline)
         (double)alone_ns(timeline, (uint32_t)(suspect - streams)) > least_ns)
         ssc_warn(timeline->notes, "kernel_waits", 1,
                  "the kernel %s counts as compute, but has a stream of its own while the others "
-                 "stand still, as a collective does. If it communicates, give it the role comm "
+                 "stall, as a collective does. If it communicates, give it the role comm "
                  "with --rules",
                  ssc_name_text(&capture->names, suspect->names[0]));
 }

@@ -90,7 +90,7 @@ ssc_status ssc_read_json_data(ssc_data *data, const char *path, ssc_source *sour
     const char *fault = ssc_source_damage(source)        ? ssc_source_damage(source)
                         : is_sound                       ? NULL
                         : ssc_json_say_excess(self.json) ? ssc_json_say_excess(self.json)
-                                                         : "the JSON is cut short or damaged";
+                                                         : "the JSON is truncated or damaged";
     if (fault)
         return ssc_fail(error, SSC_EINPUT, "%s: byte %" PRIu64 ": %s", path,
                         ssc_json_offset(self.json), fault);

@@ -29,7 +29,7 @@ typedef struct {
     const char *fault;
 } machine;
 
-static const char cut_short[] = "the pickle is cut short", malformed[] = "the pickle is damaged";
+static const char cut_short[] = "the pickle is truncated", malformed[] = "the pickle is damaged";
 
 /* ---- Bytes ---- */
 

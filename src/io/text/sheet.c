@@ -83,7 +83,7 @@ static ssc_status add_row(ssc_sheet *sheet, const ssc_csv *csv, ssc_notes *notes
     ssc_sheet_row row = keep_row(csv, sheet->column_count);
     if (repeats_header(sheet, csv) || is_aside(sheet, &row, used_width(csv))) {
         ssc_note(notes, "skipped_rows", 1,
-                 "Rows of remarks, sums or headers were passed over, first on line %" PRIu64 ".",
+                 "Rows of remarks, sums or headers were skipped, first on line %" PRIu64 ".",
                  csv->line);
         return SSC_OK;
     }

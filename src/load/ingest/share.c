@@ -31,10 +31,11 @@ static ssc_status drop_stored(ssc_files *files, ssc_error *error)
     size_t kept = 0;
     SSC_EACH(file, *files) {
         if (file->is_pipe || ssc_str_starts(ssc_str_of(file->path), SSC_STANDARD_INPUT))
-            return ssc_fail(error, SSC_EINPUT,
-                            "%s: a digest names the file that it was made from, so a pipe will not "
-                            "do; save it as a file first",
-                            file->path);
+            return ssc_fail(
+                error, SSC_EINPUT,
+                "%s: a digest names the file that it was made from, so it cannot come from a "
+                "pipe; save it as a file first",
+                file->path);
         if (!ssc_is_stored(file->path, ssc_str_of("")))
             files->at[kept++] = *file;
     }

@@ -211,7 +211,7 @@ static place end_early(walker *walk, uint64_t offset, bool among_events)
     walk->ended_early = true;
     walk->chrome->is_cut = among_events;
     ssc_warn(walk->notes, "file_truncated", 1,
-             "the file is cut short at %s; everything whole before that was used",
+             "the file is truncated at %s; all complete events before that were used",
              say_place(walk, ssc_json_offset(walk->json)));
     return FINISHED;
 }
@@ -252,7 +252,7 @@ static place skip_excess(walker *walk, uint64_t offset, bool among_events)
             ssc_format(json->arena, "%s: %s", say_place(walk, offset), ssc_json_say_excess(json));
     if (is_last) {
         walk->chrome->is_cut = among_events;
-        ssc_warn(walk->notes, "file_damaged", 1, "%s; everything whole before that was used",
+        ssc_warn(walk->notes, "file_damaged", 1, "%s; all complete events before that were used",
                  walk->excess);
         return FINISHED;
     }
@@ -399,7 +399,7 @@ static ssc_status explain_no_spans(walker *walk, const ssc_reading *reading, ssc
         is_whole || walk->ended_early ? ssc_json_offset(walk->json) : walk->damage_offset;
     return ssc_fail(error, SSC_EINPUT, "%s: %s: %s", reading->path, say_place(walk, offset),
                     damage              ? damage
-                    : walk->ended_early ? "the file is cut short before its first whole event"
+                    : walk->ended_early ? "the file is truncated before its first complete event"
                     : is_whole          ? "nothing to analyse: the trace has no timed events"
                                         : "the text is damaged, and no whole event follows");
 }

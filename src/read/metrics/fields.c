@@ -23,9 +23,9 @@ static void complain(ssc_field_reader *reader, ssc_voice *who, ssc_key key, ssc_
     word = ssc_str_first(word, MOST_QUOTED_BYTES);
     if (!reader->first_fault)
         reader->first_fault =
-            ssc_format(reader->reading->scratch, "line %" PRId64 ": '%s' is no value for %s",
-                       reader->lines->number, ssc_copy_text(reader->reading->scratch, word),
-                       ssc_key_word(key));
+            ssc_format(reader->reading->scratch,
+                       "line %" PRId64 ": '%s' is not a valid value for %s", reader->lines->number,
+                       ssc_copy_text(reader->reading->scratch, word), ssc_key_word(key));
     ssc_warn(reader->reading->notes, "metric_unreadable", 1, "%s, which is left unknown",
              reader->first_fault);
 }

@@ -136,7 +136,7 @@ static bool take_users(ssc_timeline *timeline)
         if (is_selected[span->name])
             *SSC_PUSH(timeline->scratch, spans) = span;
     ssc_warn(timeline->notes, "step_marker_not_found", spans.count == 0,
-             "no host event matches --step-marker '%s'; the usual markers were tried instead",
+             "no host event matches --step-marker '%s'; the default markers were tried instead",
              pattern);
     return take_spans(timeline, spans);
 }
