@@ -106,6 +106,10 @@ def test_a_cut_archive_gives_its_start_and_says_so(tmp_path, kind):
     found = tables(saved(tmp_path / "sent", whole[: len(whole) * 2 // 3]))
     assert "archive_damaged" in warnings(found)
     assert 0 in column(found["steps"], "rank")
+    assert (
+        "archive_damaged"
+        in stepscope(tmp_path / "sent", "--fail-on", "copy_bound", status=1).stderr
+    )
 
 
 def test_in_a_folder_the_name_decides(tmp_path):

@@ -69,6 +69,7 @@ def write_jobs(folder):
         generate(Job(layout, layers=1, microbatches=2, recording=recording), folder / name)
     for name in ("before", "after"):
         shutil.copytree(folder / "tp2", folder / name)
+    shutil.make_archive(folder / "traces", "gztar", folder, "traces")
 
 
 def write_other_profiles(folder):
