@@ -96,6 +96,12 @@ SSC_API ssc_status ssc_run_open_empty(ssc_run **run, ssc_error *error);
 SSC_API ssc_status ssc_run_query(const ssc_run *run, const char *query, const ssc_options *options,
                                  ssc_run **answer, ssc_error *error);
 
+/* Answers what `stepscope diff` does, for two runs of profiles that are open already and stay as
+ * they are. `change` keeps both in memory until it is closed, so they may be closed first. Nothing
+ * is read or analysed again, so options about that have no effect. `options` may be NULL. */
+SSC_API ssc_status ssc_run_diff(const ssc_run *before, const ssc_run *after,
+                                const ssc_options *options, ssc_run **change, ssc_error *error);
+
 /* Frees the run, its tables and their text. Accepts NULL. */
 SSC_API void ssc_run_close(ssc_run *run);
 
@@ -124,6 +130,21 @@ SSC_API ssc_type ssc_table_column_type(const ssc_table *table, size_t column);
 SSC_API bool ssc_table_integer(const ssc_table *table, size_t row, size_t column, int64_t *value);
 SSC_API bool ssc_table_real(const ssc_table *table, size_t row, size_t column, double *value);
 SSC_API const char *ssc_table_text(const ssc_table *table, size_t row, size_t column);
+
+/* Makes a table that needs no run, of the `row_count` rows whose indices are in `rows`; or, if that
+ * is NULL, of the first `row_count`. */
+SSC_API ssc_status ssc_table_copy(const ssc_table *table, const size_t *rows, size_t row_count,
+                                  ssc_table **copy, ssc_error *error);
+/* Only for such a copy. Accepts NULL. */
+SSC_API void ssc_table_free(ssc_table *copy);
+
+/* Of Arrow's C stream interface. Your Arrow library declares it. */
+struct ArrowArrayStream;
+
+/* Fills `stream` with one batch of nullable columns: int64, float64 and large_utf8. It has its own
+ * copy of the values, so it may outlive the table. The caller releases it. */
+SSC_API ssc_status ssc_table_to_arrow(const ssc_table *table, struct ArrowArrayStream *stream,
+                                      ssc_error *error);
 
 /* ---- Rendering ---- */
 

@@ -3,7 +3,7 @@
 import pytest
 
 SLOW = """report_page blame_generated python executor replacing mutations descriptors memory
-ingest_launchers output_of_every_input planted_faults threads limits"""
+ingest_launchers output_of_every_input planted_faults threads limits recording arrow"""
 
 
 def pytest_collection_modifyitems(items):

@@ -30,7 +30,9 @@ DATA = ROOT / "tests/data"
 # Python blocks that need a framework, by a word in them, and the test of what they record.
 NEEDS_A_FRAMEWORK = {
     "torch.profiler": "test_blame_recorded.py::test_the_example_run",
-    "stepscope.record(": "test_python.py::test_record_gives_steps_with_real_pytorch",
+    "stepscope.record(": "test_recording.py::test_loops_of_ones_own",
+    "stepscope.huggingface": "test_recording.py::test_hugging_faces_trainer",
+    "stepscope.lightning": "test_recording.py::test_lightnings_trainer",
     "jax.profiler": "test_xplane_cpu.py::test_a_recording_agrees_with_xprof",
     "torch_npu": "test_ascend.py::test_breakdown_equals_the_vendors",
     "save_metrics(": "test_metrics_live.py::test_the_collector_saves_each_worker_under_its_name",

@@ -9,18 +9,21 @@ from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from typing import Union
 
-from . import _native, _parts
+from . import _native, _parts, _profilers
 from ._errors import UsageError
 from ._native import Path
+from ._profilers import Profiler
 from ._run import Run
 
-Paths = Union[Path, Iterable[Path]]
+Paths = Union[Path, Profiler, Iterable[Union[Path, Profiler]]]
 Value = Union[Path, float, bool]
 Option = Union[Value, Iterable[Value], Mapping[str, float], None]
 
 PATH_TYPES = (str, bytes, os.PathLike)
 # The values of these options are one word with commas, as in `--tp 1,2`.
 COMMA_LISTS = ("LIST", "SIZES", "VALUES")
+# The options of `diff` that are not about reading or analysing its runs.
+OF_COMPARING = ("max_regression", "max_memory_growth", "output", "fail_on")
 
 
 def version() -> str:
@@ -34,38 +37,40 @@ def command(name: str, /, *operands: Paths, **options: Option) -> Run:
     A list gives an option several values, a dict gives `NAME=VALUE` pairs, and None leaves it
     out: `command("report", "traces/", output="report.html", set={"slow_rank": 0.02})`.
     """
-    library, settings = _native.library(), _native.new_options()
-    for keyword, option in options.items():
-        flag = keyword.replace("_", "-")
-        for value in _spell(name, flag, option):
-            _native.call(library.ssc_options_set, settings, flag.encode(), _native.encode(value))
-    _native.call(library.ssc_options_check_repeats, settings, _native.encode(name))
-    paths = [path for operand in operands for path in _listed(operand)]
-    arguments = _native.encode(name), _native.strings(paths), len(paths), settings
-    return Run(
-        _native.interruptibly(
-            lambda: _native.open_run(library.ssc_run_command, *arguments), settings
-        )
-    )
+    settings = _settings(name, options)
+    paths = _listed(operands)
+    arguments = _native.encode(name), _native.strings(paths), len(paths)
+    return Run(_native.compute(_native.library().ssc_run_command, *arguments, settings), paths)
 
 
 def load(*paths: Paths, executor: Executor | None = None, **options: Option) -> Run:
-    """Reads and analyses one run's profiles, given as files or folders.
+    """Reads and analyses one run's profiles, given as files, folders or finished profilers.
 
     With an executor its workers read the files, which they must see under the same paths, and send
     back digests. The result is the same.
     """
     if executor is None:
         return command("summary", *paths, **options)
-    listed = [os.fsdecode(path) for each in paths for path in _listed(each)]
+    listed = [os.fsdecode(path) for path in _listed(paths)]
     ingest = functools.partial(_ingest_part, pathlib.Path.cwd(), listed, options)
     with _parts.digested(executor, listed, ingest) as digests:
         return command("summary", digests, **options)
 
 
-def diff(before: Path, after: Path, **options: Option) -> Run:
-    """What changed between two runs: see the table `diff`."""
-    return command("diff", before, after, **options)
+def diff(before: Run | Paths, after: Run | Paths, **options: Option) -> Run:
+    """What changed between two runs, or whatever `load` takes: see the table `diff`."""
+    settings = _settings("diff", options)
+    reading = {key: value for key, value in options.items() if key not in OF_COMPARING}
+    too_late = [key for key, value in reading.items() if key != "set" and value is not None]
+    if too_late and isinstance(before, Run) and isinstance(after, Run):
+        raise UsageError(f"the runs are loaded already; give {', '.join(too_late)} to load()")
+    runs = [
+        side if isinstance(side, Run) else command("summary", side, **reading)
+        for side in (before, after)
+    ]
+    handles = [run._handle() for run in runs]
+    change = _native.compute(_native.library().ssc_run_diff, *handles, settings)
+    return Run(change, runs[1]._sources)
 
 
 def plan(
@@ -111,8 +116,24 @@ def _ingest_part(
     ).close()
 
 
-def _listed(paths: Paths) -> list[Path]:
-    return [paths] if isinstance(paths, PATH_TYPES) else list(paths)
+def _settings(name: str, options: Mapping[str, Option]) -> _native.Handle:
+    library, settings = _native.library(), _native.new_options()
+    for keyword, option in options.items():
+        flag = keyword.replace("_", "-")
+        for value in _spell(name, flag, option):
+            _native.call(library.ssc_options_set, settings, flag.encode(), _native.encode(value))
+    _native.call(library.ssc_options_check_repeats, settings, _native.encode(name))
+    return settings
+
+
+def _listed(paths: Paths | Iterable[Paths]) -> list[Path]:
+    if isinstance(paths, PATH_TYPES):
+        return [paths]
+    if isinstance(paths, Profiler):
+        return [*_profilers.traces_of(paths)]
+    if not isinstance(paths, Iterable):
+        raise UsageError(f"expected a path or a profiler, not a {type(paths).__name__}")
+    return [path for each in paths for path in _listed(each)]
 
 
 @functools.cache

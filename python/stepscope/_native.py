@@ -52,6 +52,7 @@ SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     ),
     "ssc_run_open_empty": (Status, [POINTER(c_void_p)]),
     "ssc_run_query": (Status, [c_void_p, c_char_p, c_void_p, POINTER(c_void_p)]),
+    "ssc_run_diff": (Status, [c_void_p, c_void_p, c_void_p, POINTER(c_void_p)]),
     "ssc_run_close": (None, [c_void_p]),
     "ssc_run_tripped_gate": (c_bool, [c_void_p]),
     "ssc_run_table": (c_void_p, [c_void_p, c_char_p]),
@@ -59,6 +60,9 @@ SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "ssc_table_column_count": (c_size_t, [c_void_p]),
     "ssc_table_column_name": (c_char_p, [c_void_p, c_size_t]),
     "ssc_table_column_type": (c_int, [c_void_p, c_size_t]),
+    "ssc_table_copy": (Status, [c_void_p, POINTER(c_size_t), c_size_t, POINTER(c_void_p)]),
+    "ssc_table_free": (None, [c_void_p]),
+    "ssc_table_to_arrow": (Status, [c_void_p, c_void_p]),
     "ssc_render": (Status, [c_void_p, POINTER(View), Write, c_void_p]),
 }
 
@@ -125,6 +129,20 @@ def open_run(function: Callable[..., int], *arguments: object) -> Handle:
     run = Handle(library().ssc_run_close)
     call(function, *arguments, ctypes.byref(run._as_parameter_))
     return run
+
+
+def compute(function: Callable[..., int], *arguments: Any) -> Handle:
+    """The same for one that may take long. The last of `arguments` are its options."""
+    return interruptibly(lambda: open_run(function, *arguments), arguments[-1])
+
+
+def copy_table(table: Handle | int, rows: range | None = None) -> Handle:
+    """Of those rows, or of all."""
+    copy = Handle(library().ssc_table_free)
+    count = library().ssc_table_row_count(table) if rows is None else len(rows)
+    indices = None if rows is None else (c_size_t * count)(*rows)
+    call(library().ssc_table_copy, table, indices, count, ctypes.byref(copy._as_parameter_))
+    return copy
 
 
 def interruptibly(work: Callable[[], Result], options: Handle | None = None) -> Result:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import html
-import json
 import re
 import warnings
 from collections.abc import Sequence
@@ -13,7 +12,6 @@ from . import _native
 from ._errors import UsageError
 from ._table import Table
 
-COLUMN_TYPES = (int, float, str)
 # The terminal's styles, in colours that read on light and on dark.
 STYLES = {
     "1": "font-weight:bold",
@@ -31,8 +29,9 @@ STYLES = {
 class Run:
     """Immutable, so threads may share it. It is freed when it is closed or no longer used."""
 
-    def __init__(self, handle: _native.Handle) -> None:
+    def __init__(self, handle: _native.Handle, sources: object = None) -> None:
         self._open: _native.Handle | None = handle
+        self._sources = sources  # temporary files, which a query of `events` reads again
 
     @property
     def findings(self) -> Table:
@@ -59,26 +58,16 @@ class Run:
 
     def table(self, name: str) -> Table:
         """Times are nanoseconds and sizes bytes. The table `columns` describes all the others."""
-        handle, library = self._handle(), _native.library()
-        rows = json.loads(self.render("json", tables=[name]))["tables"][name]
+        handle = self._handle()
         table = _find_table(handle, name)
-        types = {
-            library.ssc_table_column_name(table, column).decode(): COLUMN_TYPES[
-                library.ssc_table_column_type(table, column)
-            ]
-            for column in range(library.ssc_table_column_count(table))
-        }
-        return Table(name, types, rows)
+        if not table:
+            self.render(tables=[name])  # raises, and lists the names that there are
+        return Table(name, _native.copy_table(table))
 
     def sql(self, query: str) -> Table:
         """Asks SQLite about any table of the run, or about `events`."""
-        options = _native.new_options()
-        arguments = self._handle(), _native.encode(query), options
-        answer = Run(
-            _native.interruptibly(
-                lambda: _native.open_run(_native.library().ssc_run_query, *arguments), options
-            )
-        )
+        arguments = self._handle(), _native.encode(query), _native.new_options()
+        answer = Run(_native.compute(_native.library().ssc_run_query, *arguments))
         # The run is immutable, so what the query adds after its diagnostics has no other place.
         for added in answer.diagnostics[len(self.diagnostics) :]:
             warnings.warn(f"{added.message} [{added.id}]", stacklevel=2)
@@ -108,7 +97,7 @@ class Run:
 
     def close(self) -> None:
         """Tables that were taken from it stay usable."""
-        self._open = None
+        self._open = self._sources = None
 
     def __enter__(self) -> Run:
         return self
@@ -135,4 +124,4 @@ class Run:
 
 
 def _find_table(handle: _native.Handle, name: str) -> int:
-    return int(_native.library().ssc_run_table(handle, _native.encode(name)))
+    return int(_native.library().ssc_run_table(handle, _native.encode(name)) or 0)

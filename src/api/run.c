@@ -8,16 +8,36 @@
 typedef struct {
     ssc_task task;
     bool is_empty;
-    const ssc_run *queried; /* or NULL */
+    const ssc_run *queried;        /* or NULL */
+    const ssc_run *before, *after; /* likewise */
     ssc_run *run;
 } opening;
+
+static void let_go(void *run)
+{
+    ssc_run_close(run);
+}
+
+/* The run stays in memory as long as the arena does. */
+static const ssc_task *hold(ssc_arena *arena, const ssc_run *run)
+{
+    ssc_run *held = (ssc_run *)run;
+    held->holder_count++;
+    ssc_arena_defer(arena, let_go, held);
+    return &run->task;
+}
 
 static ssc_status open_guarded(void *context, ssc_error *error)
 {
     opening *open = context;
     ssc_run *run = SSC_NEW(open->task.arena, ssc_run, 1);
     run->task = open->task;
+    run->holder_count = 1;
     ssc_task_begin(&run->task);
+    if (open->before) {
+        run->task.compared[0] = hold(run->task.arena, open->before);
+        run->task.compared[1] = hold(run->task.arena, open->after);
+    }
     if (open->queried)
         SSC_TRY(ssc_query_task(&run->task, &open->queried->task, error));
     else if (!open->is_empty)
@@ -74,9 +94,20 @@ ssc_status ssc_run_query(const ssc_run *run, const char *query, const ssc_option
     return open_run((opening){.task = task, .queried = run}, answer, error);
 }
 
+ssc_status ssc_run_diff(const ssc_run *before, const ssc_run *after, const ssc_options *options,
+                        ssc_run **change, ssc_error *error)
+{
+    *change = NULL;
+    if (!before || !after || !before->task.input || !after->task.input)
+        return ssc_fail(error, SSC_EUSAGE, "diff needs two runs that each read one job's profiles");
+    const char *inputs[] = {before->task.input, after->task.input};
+    ssc_task task = {inputs, SSC_COUNT(inputs), options, .command = &ssc_diff_command};
+    return open_run((opening){task, .before = before, .after = after}, change, error);
+}
+
 void ssc_run_close(ssc_run *run)
 {
-    if (run)
+    if (run && --run->holder_count == 0)
         ssc_arena_free(run->task.arena);
 }
 

@@ -6,6 +6,7 @@
 /* A finished task, in the task's own arena. */
 struct ssc_run {
     ssc_task task;
+    atomic_size_t holder_count; /* the caller, and each diff that was made of it */
 };
 
 #endif

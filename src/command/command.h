@@ -86,6 +86,8 @@ struct ssc_task {
     ssc_analysis *result;
     SSC_VEC(ssc_sink *) outputs;
     ssc_gate gate;
+    const char *input; /* names the paths, if the result is the analysis of one job; else NULL */
+    const ssc_task *compared[2]; /* for `diff`: finished tasks that stand for its operands */
 };
 
 /* Gives a task, which has its arena, command, operands and options, its settings and an empty
@@ -104,7 +106,10 @@ ssc_analysis *ssc_task_new_analysis(ssc_task *task);
 SSC_CHECKED ssc_status ssc_task_analyse(ssc_task *task, ssc_analysis *analysis,
                                         const char *const *paths, size_t path_count,
                                         ssc_error *error);
-/* The same for the operands and the result: all that most commands do. */
+/* Fills an empty analysis from the result of `finished`, which is only read, and must outlive the
+ * task. */
+void ssc_task_borrow(ssc_task *task, ssc_analysis *analysis, const ssc_task *finished);
+/* ssc_task_analyse() for the operands and the result: all that most commands do. */
 SSC_CHECKED ssc_status ssc_analyse_operands(ssc_task *task, ssc_error *error);
 /* The same for a command that has SSC_STATED_JOB_OPTIONS. */
 SSC_CHECKED ssc_status ssc_analyse_stated_job(ssc_task *task, ssc_error *error);
@@ -144,8 +149,8 @@ extern const ssc_file_kind ssc_page_file;
  * row to the table `report`. */
 SSC_CHECKED ssc_status ssc_write_page(ssc_task *task, const char *path, ssc_error *error);
 
-/* The command `sql`, for a run that is open already. */
-extern const ssc_command ssc_sql_command;
+/* These also work on runs that are open already. */
+extern const ssc_command ssc_diff_command, ssc_sql_command;
 
 /* In place of ssc_task_run(), for a task whose one operand is a query: answers it from `finished`,
  * which is only read, and keeps no pointer into that. */

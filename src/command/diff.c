@@ -24,8 +24,13 @@ static ssc_status run(ssc_task *task, ssc_error *error)
     ssc_diff diff = {{ssc_task_new_analysis(task), task->result},
                      {task->operands[SSC_BEFORE], task->operands[SSC_AFTER]},
                      task->result->tables};
-    for (ssc_side side = 0; side < SSC_SIDE_COUNT; side++)
-        SSC_TRY(ssc_task_analyse(task, diff.runs[side], &diff.paths[side], 1, error));
+    for (ssc_side side = 0; side < SSC_SIDE_COUNT; side++) {
+        if (task->compared[side])
+            ssc_task_borrow(task, diff.runs[side], task->compared[side]);
+        else
+            SSC_TRY(ssc_task_analyse(task, diff.runs[side], &diff.paths[side], 1, error));
+    }
+    task->input = NULL;
     ssc_compare_runs(&diff);
     task->gate.is_set = !isnan(time_percent) || !isnan(memory_percent);
     /* Snapshots have nothing else that could regress. */

@@ -3,9 +3,9 @@
 extern const ssc_command ssc_summary_command, ssc_steps_command, ssc_code_command,
     ssc_roofline_command, ssc_memory_command, ssc_hangs_command, ssc_kernels_command,
     ssc_comm_command, ssc_stragglers_command, ssc_input_command, ssc_system_command,
-    ssc_metrics_command, ssc_what_if_command, ssc_diff_command, ssc_plan_command,
-    ssc_predict_command, ssc_calibrate_command, ssc_validate_command, ssc_measure_command,
-    ssc_report_command, ssc_timeline_command, ssc_ingest_command;
+    ssc_metrics_command, ssc_what_if_command, ssc_plan_command, ssc_predict_command,
+    ssc_calibrate_command, ssc_validate_command, ssc_measure_command, ssc_report_command,
+    ssc_timeline_command, ssc_ingest_command;
 
 const ssc_command *const ssc_commands[] = {
     &ssc_summary_command,    &ssc_steps_command,    &ssc_code_command,    &ssc_roofline_command,

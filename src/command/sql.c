@@ -72,14 +72,8 @@ static ssc_status run(ssc_task *task, ssc_error *error)
 
 static void copy_rows(ssc_table *to, const ssc_table *from)
 {
-    for (size_t row = 0; row < from->count; row++) {
-        ssc_table_add(to, ssc_row_or_blank(from, row));
-        for (size_t i = 0; i < from->schema->column_count; i++)
-            if (from->schema->columns[i].type == SSC_TEXT)
-                ssc_table_set(
-                    to, to->count - 1, i,
-                    (ssc_value){.text = ssc_keep(to->arena, ssc_table_text(from, row, i))});
-    }
+    for (size_t row = 0; row < from->count; row++)
+        ssc_table_add_copy(to, from, row);
 }
 
 ssc_status ssc_query_task(ssc_task *task, const ssc_task *finished, ssc_error *error)

@@ -80,7 +80,46 @@ ssc_status ssc_task_analyse(ssc_task *task, ssc_analysis *analysis, const char *
     SSC_TRY(ssc_load_job(analysis->job, paths, path_count, error));
     ssc_analyse(analysis);
     ssc_gate_review(&task->gate, analysis->job);
+    task->input = path_count == 1
+                      ? ssc_keep(task->arena, paths[0])
+                      : ssc_format(task->arena, "%s and %zu more", paths[0], path_count - 1);
     return check_interrupt(task, error);
+}
+
+/* Without the rows that a task adds as it ends, since the borrower will add its own. */
+static void borrow_tables(ssc_tables *tables, const ssc_tables *lent)
+{
+    const bool is_added_last[SSC_TABLE_COUNT] = {
+        [SSC_TABLE_findings] = true,   [SSC_TABLE_diagnostics] = true,
+        [SSC_TABLE_thresholds] = true, [SSC_TABLE_columns] = true,
+        [SSC_TABLE_colors] = true,     [SSC_TABLE_commands] = true,
+        [SSC_TABLE_options] = true,    [SSC_TABLE_report] = true,
+        [SSC_TABLE_result] = true,     [SSC_TABLE_step_overview] = true};
+    for (size_t i = 0; i < SSC_TABLE_COUNT; i++)
+        for (size_t row = 0; !is_added_last[i] && row < lent->all[i].count; row++)
+            ssc_table_add(&tables->all[i], ssc_row_or_blank(&lent->all[i], row));
+}
+
+void ssc_task_borrow(ssc_task *task, ssc_analysis *analysis, const ssc_task *finished)
+{
+    const ssc_analysis *lent = finished->result, empty = *analysis;
+    *analysis = *lent;
+    analysis->arena = task->arena;
+    analysis->thresholds = empty.thresholds;
+
+    analysis->tables = empty.tables;
+    borrow_tables(analysis->tables, lent->tables);
+    analysis->findings = empty.findings;
+    SSC_EACH(finding, lent->findings)
+        *SSC_PUSH(task->arena, analysis->findings) = *finding;
+
+    ssc_job *job = analysis->job = empty.job;
+    *job = *lent->job;
+    job->arena = task->arena;
+    job->notes = (ssc_notes){.arena = task->arena};
+    SSC_EACH(entry, lent->job->notes.entries)
+        *SSC_PUSH(task->arena, job->notes.entries) = *entry;
+    ssc_gate_review(&task->gate, job);
 }
 
 ssc_status ssc_analyse_operands(ssc_task *task, ssc_error *error)

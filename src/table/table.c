@@ -46,6 +46,17 @@ void ssc_table_add(ssc_table *table, const void *row)
             ssc_table_set(table, added, i, (ssc_value){.real = NAN});
 }
 
+void ssc_table_add_copy(ssc_table *table, const ssc_table *from, size_t row)
+{
+    ssc_table_add(table, ssc_row_or_blank(from, row));
+    for (size_t i = 0; i < from->schema->column_count; i++) {
+        const char *text = ssc_table_text(from, row, i);
+        if (text)
+            ssc_table_set(table, table->count - 1, i,
+                          (ssc_value){.text = ssc_keep(table->arena, text)});
+    }
+}
+
 typedef struct {
     int64_t value;
     const char *name;

@@ -28,6 +28,8 @@ extern const char *const ssc_type_names[SSC_TEXT + 1];
 ssc_table ssc_table_of(ssc_arena *arena, ssc_schema schema);
 /* Appends a copy of the row, in which a real that is not finite is null. */
 void ssc_table_add(ssc_table *table, const void *row);
+/* Appends a row of a table that has the same columns, with its own copy of the text. */
+void ssc_table_add_copy(ssc_table *table, const ssc_table *from, size_t row);
 
 ssc_value ssc_table_value(const ssc_table *table, size_t row, size_t column);
 void ssc_table_set(ssc_table *table, size_t row, size_t column, ssc_value value);
