@@ -47,6 +47,19 @@ def step_us(rows, *keys):
     return {" ".join(row[key] for key in keys): row["step_ns"] / 1000 for row in rows}
 
 
+def test_passes_in_an_optimizers_closure_are_not_its_own_work(tmp_path):
+    trace = Trace()
+    for step in range(3):
+        at = 1000 * step
+        trace.step(step, at, at + 1000).annotation("Optimizer.step#SGD.step", at + 5, at + 900)
+        trace.kernel("gemm", at + 20, at + 120, launch=at + 10)
+        trace.operator(NODE, at + 200, at + 250, thread=2)
+        trace.kernel("gemm", at + 220, at + 420, launch=at + 210, thread=2)
+        trace.kernel("elementwise_kernel", at + 520, at + 570, launch=at + 510)
+    passes = tables(trace.write(tmp_path), names=["passes"])["passes"]
+    assert step_us(passes, "pass") == {"forward": 100, "backward": 200, "optimizer": 50}
+
+
 def test_each_piece_of_work_gets_its_labels(tmp_path):
     result = tables(two_blocks().write(tmp_path), names=NAMES)
     assert step_us(result["passes"], "pass") == {"forward": 220, "backward": 400, "optimizer": 50}

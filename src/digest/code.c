@@ -32,8 +32,8 @@ bool ssc_is_library(const ssc_frame *frame)
         "threading typing weakref zipfile"
         " PIL accelerate deepspeed flax fsspec jax lightning lightning_fabric "
         "lightning_utilities numpy optax orbax pandas"
-        " pyarrow pytorch_lightning safetensors scipy sklearn tensorboard tokenizers torch "
-        "torchmetrics torchvision tqdm transformers wandb ";
+        " pyarrow pytorch_lightning safetensors scipy sklearn stepscope tensorboard tokenizers "
+        "torch torchmetrics torchvision tqdm transformers wandb ";
     if (frame->kind == SSC_FRAME_ANNOTATION)
         return ssc_glob("enumerate(DataLoader)*", frame->name) || ssc_glob("[pl]*", frame->name) ||
                ssc_glob("## Call CompiledFxGraph*", frame->name) ||

@@ -127,6 +127,8 @@ struct ssc_stacks {
     int64_t next_start_ns;
     uint32_t backward_track;                    /* the latest; or SSC_NONE */
     ssc_map module_of_sequence, module_of_name; /* the second as the forward pass first had it */
+    size_t next_in_optimizer;
+    int64_t closure_end_ns; /* of the latest optimizer that held a backward pass */
 };
 
 ssc_stacks *ssc_stacks_new(ssc_frame_tree *tree, ssc_arena *arena, bool has_calls)
@@ -139,7 +141,8 @@ ssc_stacks *ssc_stacks_new(ssc_frame_tree *tree, ssc_arena *arena, bool has_call
                          .next_start_ns = INT64_MIN,
                          .backward_track = SSC_NONE,
                          .module_of_sequence.arena = arena,
-                         .module_of_name.arena = arena};
+                         .module_of_name.arena = arena,
+                         .closure_end_ns = INT64_MIN};
     for (size_t i = 0; i < track_count; i++)
         stacks.threads[i].last_closed = SSC_NONE;
     return SSC_KEEP(arena, stacks);
@@ -267,6 +270,17 @@ static ssc_pass pass_of_annotation(const ssc_frame_tree *tree, const ssc_span *s
     return says_so ? SSC_PASS_BACKWARD : SSC_PASS_FORWARD;
 }
 
+/* An optimizer that is given a closure, as Lightning's is, runs both passes before its own work. */
+static void find_closure(ssc_stacks *self, ssc_interval optimizer)
+{
+    const ssc_spans *host = &self->tree->timeline->capture->host;
+    size_t i = ssc_max(self->next_in_optimizer, self->next_span);
+    for (; i < host->count && host->at[i].time.start_ns < optimizer.end_ns; i++)
+        if (host->at[i].role == SSC_ROLE_BACKWARD && host->at[i].time.end_ns <= optimizer.end_ns)
+            self->closure_end_ns = ssc_max(self->closure_end_ns, host->at[i].time.end_ns);
+    self->next_in_optimizer = i;
+}
+
 static bool is_vendors_operator(ssc_stacks *self, const ssc_span *span)
 {
     return self->tree->timeline->capture->labels_operators && span->role == SSC_ROLE_LABEL &&
@@ -295,6 +309,8 @@ static void open_host_span(ssc_stacks *self, const ssc_span *span)
         push(self, span->track, span->time, kind, lasting_name(tree, span, marks_step));
     if (opened && opened->pass == SSC_PASS_FORWARD && kind == SSC_FRAME_ANNOTATION)
         opened->pass = (uint8_t)pass_of_annotation(tree, span);
+    if (span->role == SSC_ROLE_OPTIMIZER)
+        find_closure(self, span->time);
 }
 
 static bool comes_first(ssc_interval a, ssc_interval b)
@@ -361,7 +377,9 @@ ssc_code_position ssc_position_at(ssc_stacks *self, uint32_t track, int64_t time
     if (own->open.count == 0)
         return (ssc_code_position){path, SSC_NONE, SSC_PASS_FORWARD, SSC_UNKNOWN};
     const open_span *top = &SSC_LAST(own->open);
-    return (ssc_code_position){path, top->module, top->pass, top->time.start_ns};
+    bool is_in_closure = top->pass == SSC_PASS_OPTIMIZER && time_ns < self->closure_end_ns;
+    return (ssc_code_position){path, top->module, is_in_closure ? SSC_PASS_FORWARD : top->pass,
+                               top->time.start_ns};
 }
 
 uint32_t ssc_driving_path_at(ssc_stacks *self, uint32_t track, int64_t time_ns)
