@@ -64,7 +64,7 @@ def check_an_empty_one_says_so_and_hides_the_last(folder, seen, warnings):
 
 def check_a_short_one_has_only_whole_steps(folder, seen, warnings):
     assert (seen, warnings) == (steps(2, 3), [])
-    assert stepscope.load(folder).diagnostics == []
+    assert stepscope.load(folder).table("steps").column("status") == ["ok", "ok"]
 
 
 def check_the_next_one_saves_one_that_was_left_on(folder, seen, warnings):

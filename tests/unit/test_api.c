@@ -1,4 +1,5 @@
 /* The public interface, on two ranks whose steps take 1, 2 and 3 ms. */
+#include "api/arrow.h"
 #include "stepscope.h"
 #include "support.h"
 
@@ -263,6 +264,62 @@ static void events_of_a_file_that_has_changed_are_refused(void **state)
     ssc_run_close(run);
 }
 
+static void a_diff_outlives_its_runs(void **state)
+{
+    (void)state;
+    ssc_run *before = open_run(NULL), *after = open_run(NULL), *change, *again;
+    assert_int_equal(ssc_run_diff(before, after, NULL, &change, NULL), SSC_OK);
+    assert_int_equal(ssc_table_row_count(ssc_run_table(after, "diff")), 0);
+    assert_int_equal(ssc_run_diff(change, after, NULL, &again, NULL), SSC_EUSAGE);
+    ssc_run_close(before);
+    ssc_run_close(after);
+
+    const char *query = "SELECT before_ns + after_ns FROM diff WHERE name = 'step'";
+    assert_int_equal(ssc_run_query(change, query, NULL, &again, NULL), SSC_OK);
+    assert_int_equal(first_cell(again), 2 * 2000000);
+    const ssc_table *sides = ssc_run_table(change, "diff_runs");
+    assert_string_equal(ssc_table_text(sides, 0, ssc_table_find_column(sides, "path")),
+                        two_ranks[0]);
+    ssc_run_close(again);
+    ssc_run_close(change);
+}
+
+static void a_column_outlives_its_batch_stream_table_and_run(void **state)
+{
+    (void)state;
+    ssc_run *run = open_run(NULL);
+    const ssc_table *steps = ssc_run_table(run, "steps");
+    size_t duration = ssc_table_find_column(steps, "duration_ns");
+    ssc_table *copy;
+    assert_int_equal(ssc_table_copy(steps, (size_t[]){6}, 1, &copy, NULL), SSC_EUSAGE);
+    assert_int_equal(ssc_table_copy(steps, (size_t[]){2, 0}, 2, &copy, NULL), SSC_OK);
+    ssc_run_close(run);
+    ssc_arrow_stream stream, unread;
+    assert_int_equal(ssc_table_to_arrow(copy, &stream, NULL), SSC_OK);
+    assert_int_equal(ssc_table_to_arrow(copy, &unread, NULL), SSC_OK);
+    unread.release(&unread);
+    ssc_table_free(copy);
+
+    ssc_arrow_schema schema;
+    ssc_arrow_array batch, end;
+    assert_int_equal(stream.get_next(&stream, &batch), 0);
+    assert_int_equal(stream.get_schema(&stream, &schema), 0);
+    assert_true(stream.get_next(&stream, &end) == 0 && !end.release);
+    stream.release(&stream);
+    ssc_arrow_schema field = *schema.children[duration];
+    ssc_arrow_array column = *batch.children[duration];
+    schema.children[duration]->release = NULL;
+    batch.children[duration]->release = NULL;
+    schema.release(&schema);
+    batch.release(&batch);
+    assert_true(!stream.release && !schema.release && !batch.release);
+
+    assert_string_equal(field.name, "duration_ns");
+    assert_memory_equal(column.buffers[1], ((int64_t[]){3000000, 1000000}), 2 * sizeof(int64_t));
+    field.release(&field);
+    column.release(&column);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -276,6 +333,8 @@ int main(void)
         TEST(a_query_can_be_wrong_or_interrupted),
         TEST(threads_may_query_one_run),
         TEST(events_of_a_file_that_has_changed_are_refused),
+        TEST(a_diff_outlives_its_runs),
+        TEST(a_column_outlives_its_batch_stream_table_and_run),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

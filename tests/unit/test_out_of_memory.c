@@ -4,6 +4,7 @@
  * Trying every N takes the square of their number, so most commands try each N that is reached by a
  * new chain of calls. With STEPSCOPE_EVERY_ALLOCATION set, all try every N. */
 #include "../fuzz/unpack.h"
+#include "api/arrow.h"
 #include "base/names.h"
 #include "digest/envelope.h"
 #include "io/folder.h"
@@ -324,8 +325,44 @@ static void any_failed_allocation_is_reported_and_leaves_nothing(void **state)
     assert_int_equal(fault_count, 0);
 }
 
+static ssc_status export_diff(const ssc_run *run)
+{
+    ssc_run *change;
+    SSC_TRY(ssc_run_diff(run, run, NULL, &change, NULL));
+    ssc_arrow_stream stream;
+    ssc_status status = ssc_table_to_arrow(ssc_run_table(change, "diff"), &stream, NULL);
+    ssc_run_close(change);
+    SSC_TRY(status);
+    ssc_arrow_schema schema;
+    int fault = stream.get_schema(&stream, &schema);
+    if (!fault)
+        schema.release(&schema);
+    stream.release(&stream);
+    return fault == ENOMEM ? SSC_ENOMEM : SSC_OK;
+}
+
+static void the_same_holds_for_work_on_an_open_run(void **state)
+{
+    (void)state;
+    long blocks = live_blocks, n = 0;
+    ssc_run *run;
+    const char *path = ODD "dir_base_time_differs";
+    assert_int_equal(ssc_run_open(&path, 1, NULL, &run, NULL), SSC_OK);
+    ssc_status status;
+    do {
+        allocation_count = 0;
+        doomed = n++;
+        status = export_diff(run);
+    } while (status == SSC_ENOMEM);
+    doomed = -1;
+    assert_true(status == SSC_OK && allocation_count < n);
+    ssc_run_close(run);
+    assert_int_equal(live_blocks, blocks);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {TEST(any_failed_allocation_is_reported_and_leaves_nothing)};
+    const struct CMUnitTest tests[] = {TEST(the_same_holds_for_work_on_an_open_run),
+                                       TEST(any_failed_allocation_is_reported_and_leaves_nothing)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
