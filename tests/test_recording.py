@@ -138,6 +138,7 @@ def check_names_the_planted_function(folder):
 def test_hugging_faces_trainer(tmp_path):
     train("with_huggingface.py", tmp_path)
     check_names_the_planted_function(tmp_path / "traces")
+    assert steps_in(tmp_path / "interrupted") == steps(2, 3)
 
 
 def test_lightnings_trainer(tmp_path):

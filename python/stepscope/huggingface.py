@@ -6,6 +6,9 @@ trainer.add_callback(StepscopeCallback("traces/"))
 
 from __future__ import annotations
 
+import sys
+import threading
+from collections.abc import Callable
 from typing import Any
 
 from transformers import TrainerCallback
@@ -20,9 +23,24 @@ class StepscopeCallback(Recorder, TrainerCallback):
 
     def on_train_begin(self, *_: Any, **__: Any) -> None:
         self._begin()
+        # The Trainer does not tell of an exception, and the profiler would go on to record all
+        # else that the notebook does.
+        _after_this_cell(self._end)
 
     def on_step_end(self, *_: Any, **__: Any) -> None:
         self._step()
 
     def on_train_end(self, *_: Any, **__: Any) -> None:
         self._end()
+
+
+def _after_this_cell(action: Callable[[], None]) -> None:
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    if shell is None or threading.current_thread() is not threading.main_thread():
+        return
+
+    def once(*_: object) -> None:
+        shell.events.unregister("post_run_cell", once)
+        action()
+
+    shell.events.register("post_run_cell", once)

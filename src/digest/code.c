@@ -33,7 +33,8 @@ bool ssc_is_library(const ssc_frame *frame)
         " PIL accelerate deepspeed flax fsspec jax lightning lightning_fabric "
         "lightning_utilities numpy optax orbax pandas"
         " pyarrow pytorch_lightning safetensors scipy sklearn stepscope tensorboard tokenizers "
-        "torch torchmetrics torchvision tqdm transformers wandb ";
+        "torch torchmetrics torchvision tqdm transformers wandb"
+        " IPython ipykernel jupyter_client rich traitlets zmq ";
     if (frame->kind == SSC_FRAME_ANNOTATION)
         return ssc_glob("enumerate(DataLoader)*", frame->name) || ssc_glob("[pl]*", frame->name) ||
                ssc_glob("## Call CompiledFxGraph*", frame->name) ||

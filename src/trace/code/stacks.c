@@ -274,7 +274,8 @@ static ssc_pass pass_of_annotation(const ssc_frame_tree *tree, const ssc_span *s
 static void find_closure(ssc_stacks *self, ssc_interval optimizer)
 {
     const ssc_spans *host = &self->tree->timeline->capture->host;
-    size_t i = ssc_max(self->next_in_optimizer, self->next_span);
+    size_t i =
+        self->next_in_optimizer > self->next_span ? self->next_in_optimizer : self->next_span;
     for (; i < host->count && host->at[i].time.start_ns < optimizer.end_ns; i++)
         if (host->at[i].role == SSC_ROLE_BACKWARD && host->at[i].time.end_ns <= optimizer.end_ns)
             self->closure_end_ns = ssc_max(self->closure_end_ns, host->at[i].time.end_ns);
