@@ -49,12 +49,12 @@ def three_axes(rank_count: int) -> jobgen.Job:
 SHAPES: dict[str, Callable[[int], jobgen.Job]] = {"dp": data_parallel, "dp-tp-pp": three_axes}
 
 
-def write_job(shape: str, rank_count: int, folder: Path) -> None:
-    gc.disable()  # it would walk millions of kernels again and again
-    rng, job = random.Random(rank_count), SHAPES[shape](rank_count)
-    hosts = range(job.recording.host(rank_count))
+def with_culprit(job: jobgen.Job) -> jobgen.Job:
+    """Noisy, with hosts' clocks up to 100 ms apart, and one rank that computes 30% longer."""
+    rng = random.Random(job.layers)
+    hosts = range(job.recording.host(job.layout.world - 1) + 1)
     offsets_ns = {host: rng.randint(-50_000_000, 50_000_000) for host in hosts}
-    job = replace(
+    noisy = replace(
         job,
         kernel_noise=0.01,
         step_noise=0.005,
@@ -63,7 +63,12 @@ def write_job(shape: str, rank_count: int, folder: Path) -> None:
         load_share=0.003,
         recording=replace(job.recording, host_offsets_ns=offsets_ns),
     )
-    jobgen.generate(jobgen.plant(job, "slow_compute", 0.3, rng), folder)
+    return jobgen.plant(noisy, "slow_compute", 0.3, rng)
+
+
+def write_job(shape: str, rank_count: int, folder: Path) -> None:
+    gc.disable()  # it would walk millions of kernels again and again
+    jobgen.generate(with_culprit(SHAPES[shape](rank_count)), folder)
 
 
 def job_folder(cache: Path, shape: str, rank_count: int) -> Path:

@@ -6,20 +6,19 @@ target, the culprit or its gain."""
 
 import argparse
 import json
-import random
 import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from driver import build_tool, parser_of, verdict
 from long_traces import repeated_trace
 from measure import ROOT, Cost, medians
+from ranks import with_culprit
 from replay import mended, true_step_ns
 
 sys.path.insert(0, str(ROOT / "tests"))
@@ -28,23 +27,6 @@ import jobgen
 
 MOST_BYTES_EACH, MOST_GROWTH, MOST_GAIN_MISS = 24, 13, 0.05
 MOST_PEAK_MB = {10_000: 1_000, 100_000: 4_000}
-
-
-def with_culprit(job: jobgen.Job) -> jobgen.Job:
-    """Noisy, with hosts' clocks up to 100 ms apart, and one rank that computes 30% longer."""
-    rng = random.Random(job.layers)
-    hosts = range(job.recording.host(job.layout.world - 1) + 1)
-    offsets_ns = {host: rng.randint(-50_000_000, 50_000_000) for host in hosts}
-    noisy = replace(
-        job,
-        kernel_noise=0.01,
-        step_noise=0.005,
-        gpu_spread=0.005,
-        end_jitter_ns=4_000,
-        load_share=0.003,
-        recording=replace(job.recording, host_offsets_ns=offsets_ns),
-    )
-    return jobgen.plant(noisy, "slow_compute", 0.3, rng)
 
 
 def data_parallel(collectives: int) -> jobgen.Job:

@@ -20,7 +20,7 @@ typedef struct {
 } ssc_open_rank;
 
 /* Until its scratch is freed. The slots are still to be numbered. */
-ssc_open_rank ssc_open_in_replay(const ssc_replay *replay, uint32_t rank);
+ssc_open_rank ssc_open_in_replay(const ssc_replay *replay, uint32_t index);
 void ssc_number_slots(const ssc_replay *replay, const ssc_open_rank *open);
 
 /* Adds the transfers and the programs, and finds the teams. */

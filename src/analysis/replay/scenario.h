@@ -81,7 +81,7 @@ typedef struct {
 
 ssc_work_reader ssc_read_work(const ssc_scenario *scenario, const ssc_rank_step *rank_step,
                               ssc_work_kind work);
-double ssc_next_work_ns(ssc_work_reader *reader);
+double ssc_next_work_ns(ssc_work_reader *self);
 double ssc_pool_mean_ns(const ssc_work_pool *pool, uint32_t first_slot, uint32_t end_slot);
 double ssc_transfer_ns(const ssc_scenario *scenario, const ssc_transfer *transfer);
 double ssc_rank_step_work_ns(const ssc_scenario *scenario, const ssc_rank_step *rank_step,
