@@ -139,7 +139,7 @@ def test_instances_of_a_template_are_told_apart(tmp_path):
     before, after = (job(tmp_path / kind, {f"{stem}<{kind}>": 500}) for kind in ("half", "float"))
     for style in ("text", "markdown"):
         text = stepscope("diff", before, after, "--format", style).stdout
-        assert re.findall(r"…\S*?(half|float)", text) == ["float", "half"]
+        assert re.findall(r"… \\?\[(half|float)", text) == ["float", "half"]
 
 
 def test_markdown_leads_with_the_answer_and_keeps_names_as_text(tmp_path):

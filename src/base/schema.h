@@ -51,6 +51,7 @@ typedef struct {
     ssc_type type;
     ssc_unit unit;
     const char *meaning;
+    bool is_said_in_gib; /* to people; other bytes are said in powers of 1000 */
 
     size_t offset, size_bytes;
     ssc_form form;
@@ -117,6 +118,7 @@ struct ssc_schema {
 #define SSC_RANGE(low, high) .least = (low), .most = (high)
 #define SSC_NOT_NEGATIVE SSC_RANGE(0, INFINITY)
 #define SSC_WORDS(names) .words = (names), .word_count = SSC_COUNT(names)
+#define SSC_IN_GIB .is_said_in_gib = true
 #define SSC_KEY .merge = SSC_MERGE_KEY
 #define SSC_SUM .merge = SSC_MERGE_SUM
 #define SSC_MAX .merge = SSC_MERGE_MAX

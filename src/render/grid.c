@@ -1,5 +1,6 @@
 /* Any table as aligned columns that fit the terminal: long text is cut first, then columns are
  * left out from the right, and the last line says so. */
+#include "render/short_names.h"
 #include "render/terminal.h"
 
 enum { GAP = 2, NARROWEST_TEXT = 16 };
@@ -99,6 +100,9 @@ void ssc_put_grid(ssc_output *out, const ssc_table *table, size_t most_rows)
         if (i == 0 || table->schema->is_from_query || !says_nothing(table, i))
             *SSC_PUSH(scratch, columns) = measure(scratch, table, i, row_count);
     const char *left_out = fit(scratch, &columns, out->width);
+    SSC_EACH(column, columns)
+        if (column->is_text && strcmp(column->heading, "name") == 0)
+            ssc_shorten_names(scratch, column->cells, row_count, column->width);
 
     put_line(out, &columns, SIZE_MAX);
     for (size_t row = 0; row < row_count; row++)

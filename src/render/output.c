@@ -103,7 +103,9 @@ const char *ssc_readable_cell(ssc_arena *arena, const ssc_table *table, size_t r
     case SSC_UNIT_NS:
         return ssc_say_time(arena, value);
     case SSC_UNIT_BYTES:
-        return ssc_say_bytes(arena, value);
+        return table->schema->columns[column].is_said_in_gib
+                   ? ssc_format(arena, "%.1f GiB", value / (1 << 30))
+                   : ssc_say_bytes(arena, value);
     case SSC_UNIT_BYTES_PER_SECOND:
         return ssc_format(arena, "%s/s", ssc_say_bytes(arena, value));
     case SSC_UNIT_FLOPS:

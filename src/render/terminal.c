@@ -46,6 +46,14 @@ size_t ssc_text_width(const char *text)
     return width;
 }
 
+const char *ssc_cut_text(ssc_arena *arena, const char *text, size_t most_width)
+{
+    if (ssc_text_width(text) <= most_width)
+        return text;
+    size_t room = most_width - 1;
+    return ssc_format(arena, "%.*s…", (int)fitting_bytes(text, &room), text);
+}
+
 void ssc_put_fitted(ssc_output *out, const char *text, size_t width, bool to_the_right)
 {
     bool is_cut = ssc_text_width(text) > width;
@@ -59,8 +67,7 @@ void ssc_put_fitted(ssc_output *out, const char *text, size_t width, bool to_the
 
 void ssc_put_cut(ssc_output *out, const char *text, size_t most_width)
 {
-    size_t width = ssc_text_width(text);
-    ssc_put_fitted(out, text, width < most_width ? width : most_width, false);
+    ssc_put(out, ssc_cut_text(out->arena, text, most_width));
 }
 
 /* A number stays with its unit. */

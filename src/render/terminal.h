@@ -20,6 +20,8 @@ void ssc_style_off(ssc_output *out, const char *style);
 
 /* In terminal columns. */
 size_t ssc_text_width(const char *text);
+/* The text itself if it fits, and else its start with an ellipsis. */
+const char *ssc_cut_text(ssc_arena *arena, const char *text, size_t most_width);
 /* Pads to `width`, or cuts to it with an ellipsis. */
 void ssc_put_fitted(ssc_output *out, const char *text, size_t width, bool to_the_right);
 /* The same without padding. */

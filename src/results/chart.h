@@ -79,6 +79,17 @@ SSC_RESULT(report);
     X(BYTES, bytes, "size of the operation, as nccl-tests counts it") \
     X(INTEGER, left_out, "of a window: its shortest operations, for which there was no room")
 SSC_RESULT(step_overview);
+
+#define ssc_step_work_columns(X) \
+    X(TEXT, choice, "as in step_overview") \
+    X(INTEGER, rank, "global rank") \
+    X(TIME, start_ns, "of a stretch between operations, as their times imply it") \
+    X(TIME, duration_ns, "length, with any short waits inside it") \
+    X(TIME, compute_ns, "of that: compute") \
+    X(TIME, copy_ns, "copies") \
+    X(TIME, input_wait_ns, "waiting for input") \
+    X(TIME, idle_ns, "nothing runs, or the host compiles")
+SSC_RESULT(step_work);
 // clang-format on
 
 #endif

@@ -37,10 +37,10 @@
     X(TIME, cp_comm_ns, "exposed context-parallel traffic") \
     X(TIME, pp_comm_ns, "sends between stages") \
     X(TIME, bubble_ns, "waiting for other stages") \
-    X(BYTES, memory_bytes, "the peak of the fullest device") \
-    X(BYTES, state_bytes, "of that: weights, gradients and optimizer state") \
-    X(BYTES, activation_bytes, "of that: activations and logits") \
-    X(BYTES, limit_bytes, "the peak at which a run is expected to fail") \
+    X(BYTES, memory_bytes, "the peak of the fullest device", SSC_IN_GIB) \
+    X(BYTES, state_bytes, "of that: weights, gradients and optimizer state", SSC_IN_GIB) \
+    X(BYTES, activation_bytes, "of that: activations and logits", SSC_IN_GIB) \
+    X(BYTES, limit_bytes, "the peak at which a run is expected to fail", SSC_IN_GIB) \
     X(TEXT, fit, "fits; tight, within a tenth of the limit; or no") \
     X(SHARE, mfu, "the model's operations, over the devices' 16-bit peak") \
     X(REAL, tokens_per_s, "of all devices together") \

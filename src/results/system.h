@@ -53,8 +53,7 @@ SSC_RESULT(utilization);
     ssc_utilization_columns(X)
 SSC_RESULT(utilization_by_phase);
 
-#define ssc_utilization_history_columns(X) \
-    X(TEXT, node, "null for all nodes together; each also has rows if there are 2 to 16") \
+#define ssc_load_stretch_columns(X) \
     X(TIME, start_ns, "of one of at most 100 equal stretches") \
     X(TIME, end_ns, "of that stretch") \
     X(SHARE, cpu, "mean use of the cores") \
@@ -62,7 +61,16 @@ SSC_RESULT(utilization_by_phase);
     X(SHARE, gpu, "mean use of the GPUs") \
     X(SHARE, gpu_memory, "mean use of their memory") \
     X(SHARE, memory, "mean use of the host's memory")
+
+#define ssc_utilization_history_columns(X) \
+    X(TEXT, node, "null for all nodes together; each also has rows if there are 2 to 16") \
+    ssc_load_stretch_columns(X)
 SSC_RESULT(utilization_history);
+
+#define ssc_subject_history_columns(X) \
+    X(TEXT, subject, "as in system_rules, for the first 4 on which a rule fires; a GPU has its node's cores") \
+    ssc_load_stretch_columns(X)
+SSC_RESULT(subject_history);
 
 #define ssc_device_usage_columns(X) \
     X(TEXT, node, "the node that was sampled") \

@@ -64,6 +64,7 @@
     X(utilization, utilization, "Utilization by node") \
     X(utilization_by_phase, utilization_by_phase, "Utilization by phase") \
     X(utilization_history, utilization_history, "Utilization over time") \
+    X(subject_history, subject_history, "Utilization of the GPUs and nodes that findings name") \
     X(device_usage, device_usage, "How often cores and GPUs were busy") \
     X(load_distances, load_distances, "How unlike the GPUs' loads are") \
     X(system_rules, system_rules, "What each system rule saw") \
@@ -87,6 +88,7 @@
     X(predictions, predictions, "Predictions") \
     X(search, search, "Search") \
     X(launch_flags, launch_flags, "Flags") \
+    X(layout_flags, launch_flags, "Flags of the best layouts") \
     X(constants, constants, "Constants") \
     X(calibration, calibration, "Error of the cost model") \
     X(validation, validation, "Estimates against measurements") \
@@ -103,6 +105,7 @@
     X(colors, colors, "The colour of each part") \
     X(report, report, "The page") \
     X(step_overview, step_overview, "One step across ranks") \
+    X(step_work, step_work, "The ranks' own work in that step") \
     X(timeline, timeline, "The exported timeline") \
     X(digests, digests, "Digests") \
     X(findings, findings, "Findings") \

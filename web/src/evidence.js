@@ -1,5 +1,5 @@
 // Which cards show each kind of finding, best first. A page has only some of them.
-import { tables } from "./data/report.js";
+import { table, tables } from "./data/report.js";
 
 /** @type {Record<string, string[]>} */
 const CARDS = {
@@ -39,11 +39,11 @@ const CARDS = {
   device_memory_pressure: ["table-counters", "table-metrics"],
   worker_differs: ["table-metric_differences"],
   low_gpu_utilization: ["load-over-time", "table-system_rules"],
-  batch_size: ["load-by-node", "table-system_rules"],
+  batch_size: ["load-over-time", "table-system_rules"],
   cpu_bottleneck: ["load-over-time", "table-system_rules"],
   io_bottleneck: ["load-over-time", "table-system_rules"],
   gpu_memory_increase: ["load-over-time", "table-system_rules"],
-  load_balancing: ["table-load_distances", "table-system_rules"],
+  load_balancing: ["load-over-time", "table-load_distances", "table-system_rules"],
   step_outlier: ["over-steps", "table-system_rules"],
   max_initialization_time: ["job-phases", "table-system_rules"],
   dataloader: ["table-dataloader", "table-system_rules"],
@@ -71,14 +71,19 @@ export function evidenceFor(finding, cards) {
   return known.length ? known.slice(0, MOST_LINKS) : present(fallbacksFor(finding)).slice(0, 1);
 }
 
+/**
+ * @param {import("./data/table.js").Table} table
+ * @param {string} subject
+ */
+function names({ columns }, subject) {
+  return columns.some((column) => column.words?.includes(subject));
+}
+
 /** @param {import("./data/table.js").Row} finding */
 function fallbacksFor({ subject, rank }) {
-  const naming = tables.filter(
-    (table) =>
-      table.name !== "findings" && table.columns.some((column) => column.words?.includes(subject)),
-  );
+  const naming = tables.filter((each) => each.name !== "findings" && names(each, subject));
   return [
-    ...naming.map((table) => `table-${table.name}`),
+    ...naming.map(({ name }) => `table-${name}`),
     ...(rank === null ? [] : ["by-rank", "table-rank_time"]),
     "table-findings",
   ];
@@ -89,8 +94,9 @@ function fallbacksFor({ subject, rank }) {
  * @param {string} name of the table
  * @param {import("./data/table.js").Row} finding
  */
-export function filterFor(name, { id, rank }) {
+export function filterFor(name, { id, rank, subject }) {
   if (name === "waits" && rank !== null) return `waits_for=${rank}`;
   if (name === "findings") return `id=${id}`;
-  return name === "system_rules" ? `rule=${id}` : "";
+  if (name === "system_rules") return `rule=${id} verdict=fires`;
+  return names(table(name), subject) ? `"${subject}"` : "";
 }

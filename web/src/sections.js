@@ -45,7 +45,7 @@ const PLANS = [
   {
     id: "layouts",
     title: "Layouts",
-    views: [describedCharts, launchFlags],
+    views: [launchFlags, describedCharts],
     tables: /^(predictions|search|launch_flags|constants|calibration|validation|measured)/,
   },
   { id: "hang", title: "Hang", views: [chainOfWaits], tables: /^(hang|flight_records$)/ },
@@ -119,8 +119,10 @@ const PLANS = [
   },
 ];
 
-/** Descriptions of charts are drawn, not listed. */
-const listed = tables.filter(({ name }) => !/^chart(s$|_)/.test(name));
+/** What is there only to be drawn is not listed. */
+const listed = tables.filter(
+  ({ name }) => !/^(chart(s$|_)|(step_work|layout_flags|subject_history)$)/.test(name),
+);
 
 /** @param {string} name of a table */
 const planOf = (name) => PLANS.find((plan) => plan.tables.test(name));

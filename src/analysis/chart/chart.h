@@ -68,7 +68,18 @@ ssc_axis_unit ssc_axis_unit_for(double largest_ns);
 
 /* One step across ranks, for pages. Other output does not pay for it. */
 
-/* Fills an empty `step_overview`, whose size is bounded whatever the job's. */
+/* Some of a rank's own work, on its own clock. */
+typedef struct {
+    ssc_interval time;
+    int64_t work_ns[SSC_WORK_COUNT];
+} ssc_own_stretch;
+typedef SSC_VEC(ssc_own_stretch) ssc_own_stretches;
+
+/* Those of one aligned step, in order. `comms` are all of the rank's operations. */
+ssc_own_stretches ssc_find_own_work(ssc_arena *arena, const ssc_rank *rank, uint32_t aligned,
+                                    const ssc_comm_list *comms);
+
+/* Fills an empty `step_overview` and `step_work`, whose size is bounded whatever the job's. */
 void ssc_list_step_overview(const ssc_analysis *analysis, ssc_tables *tables);
 
 /* The analysis's tables with that one filled, in `arena`. The analysis is only read. */

@@ -177,6 +177,20 @@ static void add_operation(const listing *list, const ssc_rank *rank, placement p
             .hidden_ns = comm->hidden_ns, .bytes = comm->info.size_bytes);
 }
 
+static void add_own_work(const listing *list, const ssc_rank *rank, placement placed,
+                         const ssc_comm_list *comms)
+{
+    ssc_own_stretches all = ssc_find_own_work(list->scratch, rank, list->aligned, comms);
+    SSC_EACH(each, all)
+        SSC_ADD(
+            list->tables, step_work, .choice = list->choice, .rank = rank->rank,
+            .start_ns = each->time.start_ns + placed.shift_ns,
+            .duration_ns = ssc_length_ns(each->time), .compute_ns = each->work_ns[SSC_WORK_COMPUTE],
+            .copy_ns = each->work_ns[SSC_WORK_COPY], .input_wait_ns = each->work_ns[SSC_WORK_INPUT],
+            .idle_ns = each->work_ns[SSC_WORK_HOST]);
+    SSC_RELEASE(list->scratch, all);
+}
+
 static void add_rank(const listing *list, const ssc_rank *rank, placement placed)
 {
     comm_list comms = {0};
@@ -193,6 +207,7 @@ static void add_rank(const listing *list, const ssc_rank *rank, placement placed
             .duration_ns = ssc_step_duration_ns(step), .left_out = (int64_t)left_out);
     SSC_EACH(comm, comms)
         add_operation(list, rank, placed, *comm);
+    add_own_work(list, rank, placed, &all);
     SSC_RELEASE(list->scratch, all);
 }
 
@@ -228,6 +243,7 @@ const ssc_tables *ssc_tables_for_page(ssc_arena *arena, const ssc_analysis *anal
     ssc_tables *tables = SSC_NEW(arena, ssc_tables, 1);
     *tables = *analysis->tables;
     tables->step_overview.any = ssc_table_of(arena, *tables->step_overview.any.schema);
+    tables->step_work.any = ssc_table_of(arena, *tables->step_work.any.schema);
     ssc_list_step_overview(analysis, tables);
     return tables;
 }

@@ -58,7 +58,7 @@ void ssc_analyse_system(ssc_analysis *analysis)
         describe_records,         ssc_find_job_phases,         ssc_summarise_load,
         ssc_list_load_history,    ssc_add_up_framework_events, ssc_summarise_loader_events,
         ssc_judge_load,           ssc_judge_load_balance,      ssc_judge_step_outliers,
-        ssc_judge_initialization, ssc_judge_loader_processes,
+        ssc_judge_initialization, ssc_judge_loader_processes,  ssc_list_subject_history,
     };
     const ssc_system_facts *facts = &analysis->job->facts.system;
     if (!facts->format || (facts->series.count == 0 && facts->events.count == 0))

@@ -97,5 +97,6 @@ void ssc_judge_load_balance(ssc_system *system);
 void ssc_judge_step_outliers(ssc_system *system);
 void ssc_judge_initialization(ssc_system *system);
 void ssc_judge_loader_processes(ssc_system *system);
+void ssc_list_subject_history(ssc_system *system);
 
 #endif

@@ -5,6 +5,9 @@
 #include "planner/search.h"
 #include "render/screens/screens.h"
 
+/* A page offers the flags of so many; those of all would not fit in it. */
+enum { MOST_LAYOUTS_WITH_FLAGS = 200 };
+
 static ssc_status set_up_job(ssc_task *task, ssc_plan_request *request,
                              const ssc_calibration **fitted, ssc_error *error)
 {
@@ -72,9 +75,20 @@ static ssc_cases cases_of(ssc_task *task, const ssc_setup *job, const ssc_calibr
     return cases;
 }
 
-static void list_flags(ssc_task *task, const ssc_case *chosen, ssc_framework framework)
+static void add_flags(ssc_launch_flags_rows *table, const ssc_case *each, ssc_framework framework)
 {
-    ssc_flags flags = ssc_flags_for(task->arena, &chosen->setup, framework);
+    ssc_flags flags = ssc_flags_for(table->any.arena, &each->setup, framework);
+    ssc_launch_flags_row row = {.row = each->run.number,
+                                .framework = ssc_framework_names[framework],
+                                .flags = flags.flags,
+                                .caveat = flags.caveat,
+                                .environment = flags.environment};
+    ssc_table_add(&table->any, &row);
+}
+
+static void list_flags(ssc_task *task, const ssc_cases *cases, const ssc_case *chosen,
+                       ssc_framework framework)
+{
     for (size_t i = 0; i < SSC_SETTING_COUNT; i++) {
         const char *option = ssc_setting_entries[i].option, *given = ssc_given(task, option);
         ssc_warn(&task->result->job->notes, "setting_dropped",
@@ -83,9 +97,10 @@ static void list_flags(ssc_task *task, const ssc_case *chosen, ssc_framework fra
                  "the row that is shown cannot have --%s %s, and was estimated without it", option,
                  given ? given : "");
     }
-    SSC_ADD(task->result->tables, launch_flags, .row = chosen->run.number,
-            .framework = ssc_framework_names[framework], .flags = flags.flags,
-            .caveat = flags.caveat, .environment = flags.environment);
+    ssc_tables *tables = task->result->tables;
+    add_flags(&tables->launch_flags, chosen, framework);
+    for (size_t i = 0; i < cases->count && i < MOST_LAYOUTS_WITH_FLAGS; i++)
+        add_flags(&tables->layout_flags, &cases->at[i], framework);
 }
 
 static ssc_status search(ssc_task *task, const ssc_plan_request *request, ssc_shortlist *found,
@@ -126,7 +141,7 @@ static ssc_status plan(ssc_task *task, ssc_error *error)
                           ssc_format(task->arena, "one of the %zu rows that fit", cases.count),
                           error);
     else
-        list_flags(task, &cases.at[request.chosen_row - 1], request.limits.framework);
+        list_flags(task, &cases, &cases.at[request.chosen_row - 1], request.limits.framework);
     SSC_TRY(ssc_list_predictions(task, &cases, error));
     const char *page = ssc_given(task, "output");
     return page ? ssc_write_page(task, page, error) : SSC_OK;

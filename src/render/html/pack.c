@@ -7,10 +7,11 @@
  * number's exponent and digits. What has no such code is written as a plain array. */
 #include "base/names.h"
 #include "render/html/html.h"
+#include "render/short_names.h"
 
 enum { NULL_TOKEN, REPEAT_TOKEN, FIRST_DIFFERENCE_TOKEN };
 enum { LEAST_DIGITS = 1000, CODES_IN_A_DECADE = 9000, LEAST_EXPONENT = -30 };
-enum { LONGEST_TEXT_BYTES = 8192 };
+enum { LONGEST_TEXT_BYTES = 8192, SHORT_NAME_WIDTH = 60 };
 
 /* Differences must be exact in a browser's doubles. */
 #define LARGEST_CODE (INT64_C(1) << 50)
@@ -155,6 +156,24 @@ static void put_words(ssc_output *out, const ssc_names *words)
     ssc_put(out, "]");
 }
 
+/* Only those that differ, by their positions. */
+static void put_short_words(ssc_output *out, const ssc_names *words)
+{
+    size_t count = words->entries.count, shortened_count = 0;
+    const char **names = SSC_NEW(words->arena, const char *, count);
+    for (size_t i = 0; i < count; i++)
+        names[i] = ssc_printable(words->arena, words->entries.at[i].text);
+    ssc_shorten_names(words->arena, names, count, SHORT_NAME_WIDTH);
+    ssc_put(out, ",\"shortWords\":{");
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(names[i], words->entries.at[i].text) == 0)
+            continue;
+        ssc_putf(out, "%s\"%zu\":", shortened_count++ ? "," : "", i);
+        ssc_put_html_string(out, names[i]);
+    }
+    ssc_put(out, "}");
+}
+
 static void put_packed(ssc_output *out, const ssc_table_excerpt *excerpt, size_t column,
                        coding style)
 {
@@ -167,6 +186,8 @@ static void put_packed(ssc_output *out, const ssc_table_excerpt *excerpt, size_t
     ssc_put(out, "\"");
     if (style == WORDS)
         put_words(out, &words);
+    if (style == WORDS && strcmp(excerpt->table->schema->columns[column].name, "name") == 0)
+        put_short_words(out, &words);
     ssc_arena_free(words.arena);
 }
 
@@ -177,7 +198,8 @@ static void put_column(ssc_output *out, const ssc_table_excerpt *excerpt, size_t
     const ssc_column *about = &excerpt->table->schema->columns[column];
     ssc_put(out, "{\"name\":");
     ssc_put_html_string(out, about->name);
-    ssc_putf(out, ",\"unit\":\"%s\",\"meaning\":", units[about->unit]);
+    ssc_putf(out,
+             ",\"unit\":\"%s\",\"meaning\":", about->is_said_in_gib ? "GiB" : units[about->unit]);
     ssc_put_html_string(out, about->meaning);
     ssc_put(out, ",");
     coding style = choose_coding(excerpt, column);

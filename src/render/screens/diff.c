@@ -2,6 +2,7 @@
  * or for a pull request. */
 #include "base/words.h"
 #include "render/screens/screens.h"
+#include "render/short_names.h"
 
 enum { MOST_LINES = 5, LONGEST_MARKDOWN_NAME = 70 };
 /* Items that change by less than this share of the step are left to the table. */
@@ -119,31 +120,14 @@ static void add_footnote(ssc_arena *arena, section *list, size_t left_out, const
         list->footnote = ssc_format(arena, "%zu more in --table %s", left_out, table);
 }
 
-static size_t shared_start_bytes(const section *list, const line *own)
+static void shorten_names(ssc_arena *arena, section *list, size_t width)
 {
-    size_t most = 0;
-    SSC_EACH(other, list->lines) {
-        size_t size = 0;
-        while (own->cells[NAME][size] && own->cells[NAME][size] == other->cells[NAME][size])
-            size++;
-        most = other != own && size > most ? size : most;
-    }
-    return most;
-}
-
-/* Instances of one template differ only far into their names, where they would be cut. */
-static void tell_names_apart(ssc_arena *arena, section *list)
-{
-    enum { HEAD_BYTES = 30, CONTEXT_BYTES = 6 };
-    size_t shared_bytes[MOST_LINES] = {0};
+    const char **names = SSC_NEW(arena, const char *, list->lines.count);
     for (size_t i = 0; i < list->lines.count; i++)
-        shared_bytes[i] = shared_start_bytes(list, &list->lines.at[i]);
-    for (size_t i = 0; i < list->lines.count; i++) {
-        const char **name = &list->lines.at[i].cells[NAME];
-        if (shared_bytes[i] > HEAD_BYTES + 2 * CONTEXT_BYTES)
-            *name = ssc_format(arena, "%.*s…%s", (int)ssc_character_start(*name, HEAD_BYTES), *name,
-                               *name + ssc_character_start(*name, shared_bytes[i] - CONTEXT_BYTES));
-    }
+        names[i] = list->lines.at[i].cells[NAME];
+    ssc_shorten_names(arena, names, list->lines.count, width);
+    for (size_t i = 0; i < list->lines.count; i++)
+        list->lines.at[i].cells[NAME] = names[i];
 }
 
 static section list_items(ssc_arena *arena, const ssc_tables *tables, const char *title,
@@ -162,7 +146,6 @@ static section list_items(ssc_arena *arena, const ssc_tables *tables, const char
         if (matters && list.lines.count < MOST_LINES)
             *SSC_PUSH(arena, list.lines) = LINE_OF(arena, &items->at[row]);
     }
-    tell_names_apart(arena, &list);
     add_footnote(arena, &list, count - list.lines.count, "diff_items");
     return list;
 }
@@ -205,7 +188,7 @@ static section list_memory(ssc_arena *arena, const ssc_diff_memory_rows *sites)
     return list;
 }
 
-static sections list_changes(ssc_arena *arena, const ssc_tables *tables)
+static sections list_changes(ssc_arena *arena, const ssc_tables *tables, size_t name_width)
 {
     section all[] = {
         list_parts(arena, &tables->diff),
@@ -223,6 +206,8 @@ static sections list_changes(ssc_arena *arena, const ssc_tables *tables)
     for (size_t i = 0; i < SSC_COUNT(all); i++)
         if (all[i].lines.count)
             *SSC_PUSH(arena, filled) = all[i];
+    SSC_EACH(list, filled)
+        shorten_names(arena, list, name_width);
     return filled;
 }
 
@@ -233,20 +218,20 @@ static line headings_of(const section *list)
 
 /* ---- The terminal ---- */
 
+enum {
+    NUMBER_WIDTH = 9,
+    VERDICT_WIDTH = 9,
+    NAME_COLUMN = 3 * (NUMBER_WIDTH + 1) + 2 + VERDICT_WIDTH
+};
+
 static void put_text_line(ssc_output *out, const char *style, const line *shown)
 {
-    enum {
-        NUMBER_WIDTH = 9,
-        VERDICT_WIDTH = 9,
-        NAME_COLUMN = 3 * (NUMBER_WIDTH + 1) + 2 + VERDICT_WIDTH
-    };
     ssc_style_on(out, style);
     for (int cell = BEFORE; cell <= CHANGE; cell++)
         ssc_put_fitted(out, shown->cells[cell], NUMBER_WIDTH + 1, true);
     ssc_put(out, "  ");
     ssc_put_fitted(out, shown->cells[VERDICT], VERDICT_WIDTH, false);
-    size_t room = out->width > NAME_COLUMN + 16 ? out->width - NAME_COLUMN : 16;
-    ssc_put_cut(out, shown->cells[NAME], room);
+    ssc_put(out, shown->cells[NAME]);
     ssc_style_off(out, style);
     ssc_put(out, "\n");
 }
@@ -271,24 +256,18 @@ void ssc_put_diff_text(ssc_output *out, const ssc_tables *tables)
         ssc_putf(out, "  %-8s", row->side);
         ssc_put_wrapped(out, SSC_PLAIN, 10, say_run(out->arena, row));
     }
-    sections changes = list_changes(out->arena, tables);
+    size_t room = out->width > NAME_COLUMN + 16 ? out->width - NAME_COLUMN : 16;
+    sections changes = list_changes(out->arena, tables, room);
     SSC_EACH(list, changes)
         put_text_section(out, list);
 }
 
 /* ---- Markdown ---- */
 
-static const char *shorten(ssc_arena *arena, const char *name)
-{
-    if (strlen(name) <= LONGEST_MARKDOWN_NAME)
-        return name;
-    return ssc_format(arena, "%.*s…", (int)ssc_character_start(name, LONGEST_MARKDOWN_NAME), name);
-}
-
 static void put_markdown_line(ssc_output *out, const line *shown)
 {
     ssc_put(out, "| ");
-    ssc_put_markdown_text(out, shorten(out->arena, shown->cells[NAME]));
+    ssc_put_markdown_text(out, shown->cells[NAME]);
     for (int cell = BEFORE; cell <= VERDICT; cell++)
         ssc_putf(out, " | %s", shown->cells[cell]);
     ssc_put(out, " |\n");
@@ -303,7 +282,7 @@ void ssc_put_diff_markdown(ssc_output *out, const ssc_tables *tables)
         ssc_put_markdown_text(out, ssc_printable(out->arena, say_run(out->arena, row)));
         ssc_put(out, "\n");
     }
-    sections changes = list_changes(out->arena, tables);
+    sections changes = list_changes(out->arena, tables, LONGEST_MARKDOWN_NAME);
     SSC_EACH(list, changes) {
         line headings = headings_of(list);
         ssc_putf(out, "\n### %s\n\n", list->title);

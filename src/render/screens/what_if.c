@@ -3,6 +3,7 @@
 #include "base/stats.h"
 #include "base/words.h"
 #include "render/screens/screens.h"
+#include "render/short_names.h"
 
 enum { TIME_WIDTH = 9, SHARE_WIDTH = 7, MOST_PLACES = 4, MOST_KERNELS = 3 };
 
@@ -158,12 +159,15 @@ static void put_shares(ssc_output *out, const ssc_critical_path_rows *path, cons
 static void put_kernels(ssc_output *out, const ssc_critical_kernels_rows *kernels)
 {
     size_t room = out->width - SSC_INDENT - TIME_WIDTH - SHARE_WIDTH;
-    for (size_t row = 0; row < kernels->count && row < MOST_KERNELS; row++) {
-        const char *name = ssc_printable(out->arena, kernels->at[row].name);
+    const char *names[MOST_KERNELS];
+    size_t count = 0;
+    for (; count < kernels->count && count < MOST_KERNELS; count++)
+        names[count] = ssc_printable(out->arena, kernels->at[count].name);
+    ssc_shorten_names(out->arena, names, count, room);
+    for (size_t row = 0; row < count; row++) {
         put_label(out, row ? "" : "kernels");
         ssc_put_fitted(out, ssc_say_share(out->arena, kernels->at[row].share), SHARE_WIDTH, false);
-        ssc_put_cut(out, name, room);
-        ssc_put(out, "\n");
+        ssc_putf(out, "%s\n", names[row]);
     }
 }
 

@@ -1,5 +1,9 @@
 // Quantities as people read them, and as src/base/words.c says them on a terminal.
 
+const TIMES = ["ns", "µs", "ms", "s"];
+const BYTES = ["B", "kB", "MB", "GB", "TB"];
+const FLOPS = ["FLOP", "kFLOP", "MFLOP", "GFLOP", "TFLOP", "PFLOP"];
+
 /**
  * @param {number} value
  * @param {string[]} units each 1,000 times the last
@@ -14,17 +18,17 @@ function sayScaled(value, units) {
 
 /** @param {number} ns */
 export function sayTime(ns) {
-  return Math.abs(ns) < 0.5 ? "0" : sayScaled(ns, ["ns", "µs", "ms", "s"]);
+  return Math.abs(ns) < 0.5 ? "0" : sayScaled(ns, TIMES);
 }
 
 /** @param {number} bytes */
 function sayBytes(bytes) {
-  return sayScaled(bytes, ["B", "kB", "MB", "GB", "TB"]);
+  return sayScaled(bytes, BYTES);
 }
 
 /** @param {number} flops */
 function sayFlops(flops) {
-  return sayScaled(flops, ["FLOP", "kFLOP", "MFLOP", "GFLOP", "TFLOP", "PFLOP"]);
+  return sayScaled(flops, FLOPS);
 }
 
 /** @param {number} share */
@@ -63,6 +67,7 @@ const sayers = new Map([
   ["ns", sayTime],
   ["time", sayTime],
   ["bytes", sayBytes],
+  ["GiB", (bytes) => `${(bytes / 2 ** 30).toFixed(1)}\u00a0GiB`],
   ["bytes/s", (value) => `${sayBytes(value)}/s`],
   ["flops", sayFlops],
   ["flops/s", (value) => `${sayFlops(value)}/s`],
@@ -76,6 +81,37 @@ const sayers = new Map([
 export function sayValue(value, unit) {
   if (typeof value !== "number") return value ?? "–";
   return (sayers.get(unit) ?? sayNumber)(value);
+}
+
+/**
+ * @param {string} kind
+ * @param {string[]} units
+ * @param {number} base
+ * @returns {[string, {kind: string, size: number}][]}
+ */
+function scaleOf(kind, units, base = 1000) {
+  return units.map((unit, power) => [unit.toLowerCase(), { kind, size: base ** power }]);
+}
+
+const UNITS = new Map([
+  ...scaleOf("time", TIMES),
+  ...scaleOf("time", ["ns", "us"]),
+  ...scaleOf("bytes", BYTES),
+  ...scaleOf("bytes", ["B", "KiB", "MiB", "GiB", "TiB"], 1024),
+  ...scaleOf("flops", FLOPS),
+  ["%", { kind: "share", size: 0.01 }],
+]);
+
+export const UNIT_PATTERN = `(?:${[...UNITS.keys()].join("|")})(?:/s)?`;
+
+/**
+ * Reads what sayValue() says. The value is NaN if it cannot, and a bare number has no kind.
+ * @param {string} text
+ */
+export function readQuantity(text) {
+  const [, digits, unit] = text.toLowerCase().match(/^(.*[\d.])\s*(.*?)(?:\/s)?$/) ?? [];
+  const { kind = "", size = unit ? NaN : 1 } = UNITS.get(unit) ?? {};
+  return { kind, value: Number(digits?.replaceAll(",", "")) * size };
 }
 
 /**

@@ -17,7 +17,9 @@ const PARTS = [
   "compile",
   "idle",
 ];
-const WAITS = PARTS.slice(1, 7);
+/** Some formats record only transfers, so that waiting for other ranks shows as idle time. */
+const idleIsWaiting = table("idle").rows.some((row) => row.cause === "peers" && row.mean_ns > 0);
+const WAITS = [...PARTS.slice(1, 7), ...(idleIsWaiting ? ["idle"] : [])];
 
 /** @typedef {Record<string, number>} Split nanoseconds for each part, and for `duration` */
 

@@ -1,5 +1,4 @@
-// Filtering and sorting a table's rows.
-import { sayName } from "./format.js";
+// Sorting a table's rows, and the units of its cells.
 
 /** @import { Table } from "./table.js" */
 /** @import { PackedColumn } from "./unpack.js" */
@@ -15,40 +14,6 @@ const IN_UNIT = /^((new_)?total|value|mean|stddev|usual|baseline|limit|before|af
  */
 export function unitOf(table, column, row) {
   return column.unit || (IN_UNIT.test(column.name) && table.values("unit")[row]) || "";
-}
-
-/**
- * `column=value` must match whole. A word may be part of any text, or all of a number.
- * @param {Table} table
- * @param {string} term in lower case
- * @returns {(row: number) => boolean}
- */
-function testFor(table, term) {
-  const [, name, wanted] = term.match(/^(\w+)=(.*)$/) ?? [];
-  const named = table.columns.find(
-    (column) => name && sayName(column.name).toLowerCase() === sayName(name).toLowerCase(),
-  );
-  if (named) {
-    const values = table.values(named.name);
-    return (row) => `${values[row]}`.toLowerCase() === wanted;
-  }
-  const columns = table.columns.map(({ name: column, words, unit }) => {
-    /** @type {unknown[]} */
-    const matches =
-      words?.filter((word) => word.toLowerCase().includes(term)) ?? (unit ? [] : [Number(term)]);
-    return { values: table.values(column), matches: new Set(matches) };
-  });
-  return (row) => columns.some(({ values, matches }) => matches.has(values[row]));
-}
-
-/**
- * The positions of the rows that pass every term.
- * @param {Table} table
- * @param {string} filter
- */
-export function filterRows(table, filter) {
-  const tests = (filter.toLowerCase().match(/\S+/g) ?? []).map((term) => testFor(table, term));
-  return [...Array(table.length).keys()].filter((row) => tests.every((test) => test(row)));
 }
 
 const natural = new Intl.Collator("en", { numeric: true }).compare;

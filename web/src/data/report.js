@@ -1,5 +1,4 @@
 // What src/render/html/page.c put in the page.
-import { distinct } from "./arrays.js";
 import { Table } from "./table.js";
 
 /**
@@ -29,7 +28,17 @@ export function table(name) {
   );
 }
 
+/**
+ * The rank that a finding blames, or else those of the stage that it blames.
+ * @param {import("./table.js").Row} finding
+ * @returns {number[]}
+ */
+export function ranksOf({ id, rank, stage }) {
+  if (id !== "stage_imbalance") return rank === null ? [] : [rank];
+  return table("ranks").rows.flatMap((row) => (row.pp === stage ? [row.rank] : []));
+}
+
 /** The ranks that findings blame, if there are others. */
 export const culprits = new Set(
-  table("ranks").length > 1 ? distinct(table("findings").values("rank")) : [],
+  table("ranks").length > 1 ? table("findings").rows.flatMap(ranksOf) : [],
 );

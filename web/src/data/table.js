@@ -19,6 +19,8 @@ export class Table {
   #values = new Map();
   /** @type {Row[] | undefined} */
   #rows;
+  /** @type {Map<string, string> | undefined} */
+  #shortNames;
 
   /** @param {PackedTable} packed */
   constructor({ name, title, length, fullLength, columns }) {
@@ -56,6 +58,18 @@ export class Table {
   /** Handy, but slow for a table that grows with both ranks and steps. */
   get rows() {
     return (this.#rows ??= Array.from({ length: this.length }, (_, index) => this.row(index)));
+  }
+
+  /**
+   * A value of the column `name`, as src/render/short_names.c shortens it.
+   * @param {string} name
+   */
+  shortName(name) {
+    const { words = [], shortWords = {} } = this.column("name") ?? {};
+    this.#shortNames ??= new Map(
+      Object.entries(shortWords).map(([i, short]) => [words[+i], short]),
+    );
+    return this.#shortNames.get(name) ?? name;
   }
 
   /** What was given up to keep the page small, in words; or "". */

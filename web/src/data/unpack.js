@@ -15,6 +15,7 @@ const digitValues = new Uint8Array(128);
  * @property {(number | null)[]} [values]
  * @property {string} [packed]
  * @property {string[]} [words]
+ * @property {Record<number, string>} [shortWords] for those of the words that are long
  * @property {boolean} [rounded]
  */
 

@@ -2,6 +2,7 @@
 import { largest, sum } from "../data/arrays.js";
 import { groupDigits } from "../data/format.js";
 import { element } from "./dom.js";
+import { foldedName } from "./name.js";
 
 const MOST_BARS = 12;
 
@@ -10,6 +11,7 @@ const MOST_BARS = 12;
 /**
  * @typedef {object} Bar
  * @property {string} name
+ * @property {string} [wholeName] where `name` is short for it
  * @property {string} [detail] under the name
  * @property {Piece[]} pieces
  * @property {string} value
@@ -41,11 +43,16 @@ export function track(pieces, fullSize) {
 export function barList(bars, fullSize) {
   const shown = bars.slice(0, MOST_BARS);
   fullSize ??= largest(shown.map((bar) => sum(bar.pieces.map((piece) => piece.size))));
-  const items = shown.map(({ name, detail, pieces, value, remark, isMarked = false }) =>
+  const items = shown.map(({ name, wholeName, detail, pieces, value, remark, isMarked = false }) =>
     element(
       "li",
       { class: isMarked && "culprit" },
-      element("span", { class: "name", title: name }, name, detail && element("small", {}, detail)),
+      element(
+        "div",
+        { class: "name" },
+        foldedName(name, wholeName),
+        detail && element("small", {}, detail),
+      ),
       track(pieces, fullSize),
       element("b", {}, value),
       element("small", {}, remark),

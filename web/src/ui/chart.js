@@ -35,10 +35,11 @@ function look() {
 
 /**
  * @param {string} description for screen readers
- * @param {number} height in pixels
- * @param {(width: number) => Option} optionFor
+ * @param {number} height in pixels; the styles keep it within the window
+ * @param {(width: number, height: number) => Option} optionFor
+ * @param {Record<string, (event: any) => void>} [listeners] for the events of ECharts
  */
-export function chart(description, height, optionFor) {
+export function chart(description, height, optionFor, listeners = {}) {
   const box = element("div", {
     class: "chart",
     role: "img",
@@ -52,7 +53,8 @@ export function chart(description, height, optionFor) {
     drawn?.dispose();
     drawn = echarts?.init(box, look());
     const grid = { left: 4, right: 12, top: 12, bottom: 4, outerBoundsMode: "same" };
-    const option = optionFor(box.clientWidth);
+    const option = optionFor(box.clientWidth, box.clientHeight);
+    for (const [name, listener] of Object.entries(listeners)) drawn?.on(name, listener);
     drawn?.setOption({ animation: false, ...option, grid: { ...grid, ...Object(option.grid) } });
   }
   const redraw = () => drawn && draw();
@@ -62,10 +64,13 @@ export function chart(description, height, optionFor) {
     { rootMargin: "200px" },
   );
   nearby.observe(box);
-  new ResizeObserver(() => drawn?.getWidth() !== box.clientWidth && redraw()).observe(box);
+  const fits = () =>
+    drawn?.getWidth() === box.clientWidth && drawn.getHeight() === box.clientHeight;
+  new ResizeObserver(() => fits() || redraw()).observe(box);
   onThemeChange(redraw);
   addEventListener("beforeprint", draw);
-  return { element: box, redraw };
+  const act = (/** @type {import("echarts").Payload} */ action) => drawn?.dispatchAction(action);
+  return { element: box, redraw, act };
 }
 
 /**
@@ -118,55 +123,27 @@ export function legend(entries) {
   return element("ul", { class: "legend" }, items);
 }
 
-/**
- * A slider under the chart, and the wheel with Ctrl, so that the page still scrolls.
- * @param {(value: number) => string} [say]
- */
-export function zoom(say) {
-  const [accent, line, muted] = ["accent", "line", "muted"].map(themeColor);
-  const slider = {
-    type: "slider",
-    filterMode: "weakFilter",
-    height: 16,
-    bottom: 8,
-    brushSelect: false,
-    showDataShadow: false,
-    borderColor: line,
-    backgroundColor: "transparent",
-    fillerColor: `${accent}22`,
-    handleStyle: { color: accent, borderColor: accent },
-    textStyle: { color: muted },
-    labelFormatter: say,
-  };
-  return [
-    slider,
-    {
-      type: "inside",
-      filterMode: "weakFilter",
-      zoomOnMouseWheel: "ctrl",
-      preventDefaultMouseMove: false,
-    },
-  ];
-}
+/** The height of a name on an axis, in pixels. */
+export const NAME_PX = 15;
 
 /**
  * An axis of names, with the marked ones in the colour of blame. Where there is room for only
- * `most`, the marked ones are among those shown.
+ * `most`, the marked ones are the first to be shown.
  * @param {string[]} names
  * @param {number[]} marked positions
  * @param {number} [most]
  */
 export function nameAxis(names, marked, most) {
   const [blame, muted] = ["blame", "muted"].map(themeColor);
-  const color = (/** @type {string} */ name) =>
-    marked.some((position) => names[position] === name) ? blame : muted;
-  const stride = Math.ceil(names.length / (most ?? 1));
-  const interval = (/** @type {number} */ position) =>
-    marked.includes(position) ||
-    (position % stride === 0 && marked.every((other) => Math.abs(other - position) >= stride));
-  return {
-    type: "category",
-    data: names,
-    axisLabel: { color, interval: most ? interval : "auto" },
-  };
+  const markedNames = new Set(marked.map((position) => names[position]));
+  const color = (/** @type {string} */ name) => (markedNames.has(name) ? blame : muted);
+  if (!most) return { type: "category", data: names, axisLabel: { color } };
+  const stride = Math.ceil(names.length / most);
+  /** @type {number[]} */
+  const shown = [];
+  for (const position of [...marked, ...names.keys()])
+    if (position >= 0 && shown.every((other) => Math.abs(other - position) >= stride))
+      shown.push(position);
+  const interval = (/** @type {number} */ position) => shown.includes(position);
+  return { type: "category", data: names, axisLabel: { color, interval } };
 }

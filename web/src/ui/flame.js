@@ -1,4 +1,5 @@
 // A flame graph that grows downwards. Each frame is a button that zooms to it; one above zooms out.
+// A line under it tells of the frame that was last pointed at or reached.
 import { element } from "./dom.js";
 
 /** Frames narrower than this share of the view appear when one zooms in. */
@@ -7,7 +8,7 @@ const LEAST_SHARE = 0.004;
 /**
  * @typedef {object} Frame
  * @property {string} name
- * @property {string} about for the tip
+ * @property {string} about its whole name and its figures
  * @property {string} kind its class in the styles
  * @property {number} size
  * @property {Frame[]} children
@@ -16,12 +17,19 @@ const LEAST_SHARE = 0.004;
 /** @param {Frame} root */
 export function flameGraph(root) {
   const graph = element("div", { class: "flame" });
+  const readout = element("p", { class: "readout" }, root.about);
 
   /** @param {Frame[]} path from the root to the frame */
   const button = (path) => {
     const { name, about, kind } = path[path.length - 1];
     const onclick = () => show(path).focus();
-    return element("button", { type: "button", class: kind, title: about, onclick }, name);
+    const tell = () => readout.replaceChildren(about);
+    const listeners = { onclick, onfocus: tell, onpointermove: tell };
+    return element(
+      "button",
+      { type: "button", class: kind, "aria-label": about, ...listeners },
+      name,
+    );
   };
 
   /**
@@ -52,5 +60,5 @@ export function flameGraph(root) {
   };
 
   show([root]);
-  return graph;
+  return element("div", {}, graph, readout);
 }

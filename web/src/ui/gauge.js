@@ -18,8 +18,12 @@ export function gauge(pieces, fullSize, text) {
  * @param {(Child | Child[])[][]} rows of cells, or of what goes in them
  */
 export function gaugeTable(headings, rows) {
-  const cellOf = (/** @type {Child | Child[]} */ content) =>
-    content instanceof HTMLTableCellElement ? content : element("td", {}, content);
+  // On a phone each cell carries its heading.
+  const cellOf = (/** @type {Child | Child[]} */ content, /** @type {number} */ column) => {
+    const cell = content instanceof HTMLTableCellElement ? content : element("td", {}, content);
+    cell.dataset.heading = headings[column];
+    return cell;
+  };
   const head = element(
     "tr",
     {},

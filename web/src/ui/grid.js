@@ -2,7 +2,8 @@
 import { largest } from "../data/arrays.js";
 import { capitalise, sayCount, sayName, sayValue } from "../data/format.js";
 import { culprits } from "../data/report.js";
-import { filterRows, sortRows, unitOf } from "../data/query.js";
+import { filterRows } from "../data/filter.js";
+import { sortRows, unitOf } from "../data/query.js";
 import { element, prose } from "./dom.js";
 
 /** @import { Table } from "../data/table.js" */
@@ -10,6 +11,9 @@ import { element, prose } from "./dom.js";
 
 const [FIRST_ROWS, MORE_ROWS] = [10, 100];
 const FITTING_COLUMNS = 12;
+const LONGEST_PLAIN_TEXT = 32;
+
+/** @typedef {Record<string, (value: any) => import("./dom.js").Child>} Links by column */
 
 /**
  * A column says nothing if all its values are unknown, or are times of 0.
@@ -27,18 +31,16 @@ function isBlank(table, { name, unit }) {
  * @param {Table} table
  * @param {PackedColumn} column
  * @param {number} row
+ * @param {Links} links
  */
-function cell(table, column, row) {
+function cell(table, column, row, links) {
   const value = table.values(column.name)[row];
   const text = sayValue(value, unitOf(table, column, row));
   if (column.words) {
-    const onclick = (/** @type {MouseEvent} */ event) =>
-      /** @type {HTMLElement} */ (event.currentTarget).classList.add("whole");
-    return element(
-      "td",
-      { class: value === null ? "unknown" : null },
-      element("div", { title: text.length > 40 && text, onclick }, text),
-    );
+    // A long text is cut until it has the focus.
+    const long =
+      text.length > LONGEST_PLAIN_TEXT && element("div", { class: "long", tabindex: 0 }, text);
+    return element("td", { class: value === null ? "unknown" : null }, long || text);
   }
   const hasBar = column.name === "share" && value !== null;
   return element(
@@ -49,9 +51,9 @@ function cell(table, column, row) {
       title:
         value !== null &&
         text !== `${value}` &&
-        `${value} ${column.unit === "share" ? "" : column.unit}`,
+        `${value} ${column.unit.replace("share", "").replace("GiB", "bytes")}`,
     },
-    text,
+    Object.hasOwn(links, column.name) ? links[column.name](value) : text,
   );
 }
 
@@ -105,10 +107,15 @@ export class Grid {
   #order;
   /** @type {number[]} */
   #rows = [];
+  #whyNone = "";
 
-  /** @param {Table} table */
-  constructor(table) {
+  /**
+   * @param {Table} table
+   * @param {Links} links
+   */
+  constructor(table, links) {
     this.table = table;
+    this.links = links;
     const filled = table.columns.filter((column) => !isBlank(table, column));
     const lifted =
       filled.length > FITTING_COLUMNS ? filled.filter((column) => isConstant(table, column)) : [];
@@ -123,7 +130,7 @@ export class Grid {
     );
     this.filter = element("input", {
       type: "search",
-      placeholder: "Filter: a word, or column=value",
+      placeholder: "Filter: words, column=value, column>value",
       "aria-label": `Filter the table ${table.name}`,
       hidden: table.length < 2,
       oninput: () => this.#select(),
@@ -183,7 +190,7 @@ export class Grid {
   }
 
   #select() {
-    this.#rows = filterRows(this.table, this.filter.value);
+    ({ rows: this.#rows, whyNone: this.#whyNone } = filterRows(this.table, this.filter.value));
     if (this.#order) sortRows(this.table, this.#rows, this.#order);
     this.#show(this.#limit);
   }
@@ -198,12 +205,14 @@ export class Grid {
         element(
           "tr",
           { class: culprits.has(ranks[row]) && "culprit" },
-          this.columns.map((column) => cell(table, column, row)),
+          this.columns.map((column) => cell(table, column, row, this.links)),
         ),
       ),
     );
     this.more.hidden = shown.length === this.#rows.length;
     const matching = this.#rows.length < table.length ? "matching row" : "row";
-    this.count.textContent = `${this.more.hidden ? "" : `${shown.length} of `}${sayCount(this.#rows.length, matching)}`;
+    this.count.textContent =
+      this.#whyNone ||
+      `${this.more.hidden ? "" : `${shown.length} of `}${sayCount(this.#rows.length, matching)}`;
   }
 }

@@ -1,8 +1,10 @@
 // A grid of cells, shaded by value.
 import { largest, median, smallest } from "../data/arrays.js";
 import { sayTime } from "../data/format.js";
-import { nameAxis, tooltip } from "./chart.js";
+import { NAME_PX, nameAxis, tooltip } from "./chart.js";
 import { themeColor } from "./theme.js";
+
+const MARGINS_PX = 60;
 
 /**
  * @typedef {object} Cell
@@ -27,7 +29,7 @@ function scaleOf(cells) {
     dimension: 2,
     orient: "horizontal",
     right: 8,
-    top: 0,
+    top: 4,
     itemWidth: 10,
     itemHeight: 110,
     padding: 0,
@@ -46,14 +48,15 @@ function scaleOf(cells) {
  * @param {number[]} heat.marked positions of rows to point at
  * @param {(cell: Cell) => import("./chart.js").Tip} heat.describe
  * @param {number} width
+ * @param {number} height
  */
-export function heatOption({ columns, rows, cells, marked, describe }, width) {
+export function heatOption({ columns, rows, cells, marked, describe }, width, height) {
   const isRoomy = rows.length <= 16 && width / columns.length > 76;
   const bare = { type: "category", axisLine: { show: false } };
   return {
     grid: { top: 28 },
     xAxis: { ...bare, data: columns },
-    yAxis: { ...bare, ...nameAxis(rows, marked, 24), inverse: true },
+    yAxis: { ...bare, ...nameAxis(rows, marked, (height - MARGINS_PX) / NAME_PX), inverse: true },
     visualMap: scaleOf(cells),
     series: {
       type: "heatmap",
@@ -71,5 +74,5 @@ export function heatOption({ columns, rows, cells, marked, describe }, width) {
 
 /** @param {number} rowCount */
 export function heatHeight(rowCount) {
-  return 60 + Math.min(28 * rowCount, 420);
+  return MARGINS_PX + Math.min(28 * rowCount, 420);
 }

@@ -1,12 +1,14 @@
 // Stacked bars, in the parts' colours.
 import { sum } from "../data/arrays.js";
 import { sayShare, sayTime } from "../data/format.js";
-import { chart, legend, nameAxis, tooltip, valueAxis, zoom } from "./chart.js";
+import { chart, legend, NAME_PX, nameAxis, tooltip, valueAxis } from "./chart.js";
 import { element } from "./dom.js";
 import { themeColor } from "./theme.js";
+import { zoomingChart } from "./zoom.js";
 
 const [MOST_LYING, MOST_WITHOUT_ZOOM, MOST_AS_BARS] = [20, 64, 200];
 const NEIGHBOURS = 20;
+const AXIS_PX = 44;
 
 /**
  * @typedef {object} Stack
@@ -41,7 +43,11 @@ function pointers({ names, marked = [] }) {
     fontWeight: "bold",
     formatter: (/** @type {any} */ line) => names[line.value],
   };
-  const data = marked.slice(0, 3).map((bar) => ({ xAxis: bar }));
+  // More than one name would overlap, and a centred one would leave the chart at its ends.
+  const data = marked.slice(0, 3).map((bar, index) => ({
+    xAxis: bar,
+    label: { show: index === 0, align: bar < names.length / 2 ? "left" : "right" },
+  }));
   // Behind the bars, so that it does not hide the one that it points at.
   return { silent: true, z: 1, symbol: "none", lineStyle: { color, type: "solid" }, label, data };
 }
@@ -100,32 +106,30 @@ function seriesOf(stack, lies) {
 export function stackedBars(stack) {
   const count = stack.names.length;
   const lies = !stack.stands && count <= MOST_LYING;
-  const zooms = count > MOST_WITHOUT_ZOOM;
-  let range = {};
-  const drawn = chart(stack.description, lies ? 44 + 28 * count : 280, (width) => {
+  const wantedHeight = lies ? AXIS_PX + 28 * count : 280;
+  /** @type {Parameters<typeof chart>[2]} */
+  const optionFor = (width, height) => {
+    const most = lies ? (height - AXIS_PX) / NAME_PX : undefined;
     const axes = [
-      { ...nameAxis(stack.names, stack.marked ?? [], lies ? count : undefined), inverse: lies },
+      { ...nameAxis(stack.names, stack.marked ?? [], most), inverse: lies },
       valueAxis(sayTime, { splitNumber: lies && width < 500 ? 2 : 4 }),
     ];
     return {
-      grid: { top: lies ? 4 : 24, bottom: zooms ? 36 : 4 },
+      grid: { top: lies ? 4 : 24 },
       xAxis: axes[lies ? 1 : 0],
       yAxis: axes[lies ? 0 : 1],
-      dataZoom: zooms ? zoom().map((control) => ({ ...control, ...range })) : [],
       series: seriesOf(stack, lies),
       tooltip: tooltip("axis", ({ dataIndex }) => describeBar(stack, dataIndex)),
     };
-  });
-  /** @param {number} bar */
-  function zoomTo(bar) {
-    range =
-      bar < 0
-        ? {}
-        : {
-            startValue: Math.max(0, bar - NEIGHBOURS),
-            endValue: Math.min(count - 1, bar + NEIGHBOURS),
-          };
-    drawn.redraw();
-  }
+  };
+  const barSpan = 100 / (count - 1);
+  const zooming =
+    count > MOST_WITHOUT_ZOOM
+      ? zoomingChart(stack.description, wantedHeight, optionFor, 2 * barSpan)
+      : null;
+  const drawn = zooming ?? chart(stack.description, wantedHeight, optionFor);
+  /** @param {number} bar or -1 for all */
+  const zoomTo = (bar) =>
+    zooming?.show((bar - NEIGHBOURS) * barSpan, bar < 0 ? 100 : 2 * NEIGHBOURS * barSpan);
   return { element: element("div", {}, legend(stack.layers), drawn.element), zoomTo };
 }

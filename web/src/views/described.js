@@ -8,6 +8,7 @@ import { card } from "../ui/card.js";
 import { legend } from "../ui/chart.js";
 import { element } from "../ui/dom.js";
 import { gauge, gaugeTable } from "../ui/gauge.js";
+import { layoutLink } from "./plan.js";
 
 /** @import { Row } from "../data/table.js" */
 
@@ -54,7 +55,11 @@ function slotTable(chart) {
     const bars = stacks
       .filter(([first]) => first.slot === slot)
       .map((stack) => bar(stack, longest[stack[0].axis]));
-    return [label, bars, ...(cells.get(slot) ?? []).map(tintedCell)];
+    return [
+      chart.kind === "ranking" ? layoutLink(Number(label)) : label,
+      bars,
+      ...(cells.get(slot) ?? []).map(tintedCell),
+    ];
   });
   const axes = chart.second_axis
     ? `${chart.axis} and ${chart.second_axis.toLowerCase()}, each on its own scale`
@@ -66,11 +71,16 @@ function slotTable(chart) {
 /** @param {Row} chart */
 function chartCard(chart) {
   const looks = distinct(rowsOf("chart_bars", chart).map((row) => row.part)).map(partLook);
+  const hasFlags = chart.kind === "ranking" && table("launch_flags").length > 0;
+  const hint = hasFlags ? ". Choose a row for its flags." : "";
   return card(
     {
       id: `chart-${chart.chart}`,
       title: chart.title,
-      caption: chart.subtitle?.replace("on the left", "above").replace("on the right", "below"),
+      caption: chart.subtitle
+        ?.replace("on the left", "above")
+        .replace("on the right", "below")
+        .concat(hint),
     },
     legend(looks),
     slotTable(chart),

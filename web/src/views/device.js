@@ -25,7 +25,8 @@ export function longestWork() {
   const work = table(hasKernels ? "kernels" : "operators");
   if (!work.length) return null;
   const bars = work.rows.map((row) => ({
-    name: row.name ?? "(no name)",
+    name: work.shortName(row.name ?? "(no name)"),
+    wholeName: row.name ?? undefined,
     pieces: [{ size: row.total_ns, color: lookOf(row).color }],
     value: sayTime(row.total_ns),
     remark: `${sayShare(row.share ?? 0)}, ${sayCount(row.calls, "call")}`,

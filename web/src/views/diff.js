@@ -73,13 +73,14 @@ export function diffHeadline() {
 /**
  * The largest first. What got faster points left.
  * @param {Row[]} rows
- * @param {(row: Row) => {label: string, color: string}} lookOf
+ * @param {(row: Row) => {label: string, color: string, wholeName?: string}} lookOf
  */
 function changes(rows, lookOf) {
   const sorted = [...rows].sort((a, b) => Math.abs(b.change_ns) - Math.abs(a.change_ns));
   const zero = largest([0, ...sorted.map((row) => -row.change_ns)]);
   const bars = sorted.map((row) => ({
     name: lookOf(row).label,
+    wholeName: lookOf(row).wholeName,
     pieces: [
       { size: zero + Math.min(0, row.change_ns), color: "transparent" },
       { size: Math.abs(row.change_ns), color: lookOf(row).color, isPale: row.verdict === "noise" },
@@ -109,7 +110,8 @@ export function changedItems() {
   return card(
     { id: "changed-items", title: items.title, caption },
     changes(changed, (row) => ({
-      label: `${row.kind} ${row.name ?? ""}`,
+      label: `${row.kind} ${items.shortName(row.name ?? "")}`,
+      wholeName: `${row.kind} ${row.name ?? ""}`,
       color: row.change_ns > 0 ? "var(--blame)" : "var(--good)",
     })),
   );

@@ -15,10 +15,15 @@ const FIRST_FINDINGS = 5;
 function cost({ id, cost_ns }) {
   const whole = table("run").rows[0]?.steps === null ? "the capture" : "a step";
   const share = meanStep ? `${sayShare(cost_ns / meanStep.duration)} of ${whole}` : "each step";
+  const label = id === "step_regression" ? "Slower by" : "Gain if fixed";
   return element(
     "div",
     { class: "cost" },
-    cost_ns !== null && [element("b", {}, sayTime(cost_ns)), element("span", {}, share)],
+    cost_ns !== null && [
+      element("span", { class: "label" }, label),
+      element("b", {}, sayTime(cost_ns)),
+      element("span", {}, share),
+    ],
     element("span", { class: "tag", title: id }, sayName(id)),
   );
 }

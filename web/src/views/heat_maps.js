@@ -77,14 +77,18 @@ function cellsOf(across, down, plotAll) {
  */
 function heatCard({ id, title, caption, across, down, marked, plotAll }) {
   const controls = chooser("What the shade shows", measures, () => drawn.redraw());
-  const drawn = chart(title, heatHeight(down.names.length), (width) => {
+  const drawn = chart(title, heatHeight(down.names.length), (width, height) => {
     const measure = measures[controls.selectedIndex];
     const cells = cellsOf(across, down, (plot) => plotAll(plot, measureRows(measure)));
     const describe = (/** @type {Cell} */ { x, y, ns, rank }) => ({
       title: distinct([`rank ${rank}`, down.names[y], across.names[x]]).join(" · "),
       lines: [{ label: measure.label, value: sayTime(ns) }],
     });
-    return heatOption({ columns: across.names, rows: down.names, cells, marked, describe }, width);
+    return heatOption(
+      { columns: across.names, rows: down.names, cells, marked, describe },
+      width,
+      height,
+    );
   });
   const focus = (/** @type {Row} */ finding) => choose(controls, measureFor(finding));
   focus(table("findings").row(0));
@@ -112,7 +116,7 @@ export function rankByStep() {
     caption: `A hot row is a slow rank; a hot column, a slow step; scattered cells, pauses or uneven data.${binned}`,
     across,
     down,
-    marked: [...culprits].map((rank) => down.positions.get(rank) ?? -1),
+    marked: distinct([...culprits].map((rank) => down.positions.get(rank) ?? null)),
     plotAll(plot, valueOf) {
       const stepOf = steps.values(stepColumn);
       for (const [rank, rows] of ranks)
@@ -132,14 +136,17 @@ export function layoutGrid() {
   const ranks = rowsByRank;
   if (!tall || !ranks.length) return null;
   const [wideName, tallName] = [wide, tall].map((axis) => axis.toUpperCase());
+  const down = axisOf(tallName, keysOf(tall), MOST_ROWS);
   const shared = hidden.length ? " Each cell shows the highest of the ranks that share it." : "";
   return heatCard({
     id: "layout-grid",
     title: `The ${wideName} × ${tallName} grid`,
     caption: `The mean for one step. One hot cell is a slow worker${tall === "pp" ? "; a hot row, a heavy stage" : ""}.${shared}`,
     across: axisOf(wideName, keysOf(wide), 2 * MOST_COLUMNS),
-    down: axisOf(tallName, keysOf(tall), MOST_ROWS),
-    marked: [],
+    down,
+    marked: distinct(
+      [...culprits].map((rank) => down.positions.get(places.get(rank)?.[tall]) ?? null),
+    ),
     plotAll(plot, valueOf) {
       for (const [rank, rows] of ranks)
         plot(

@@ -47,7 +47,7 @@ function stageName({ label, depth }, { bottleneck, slow_stage }) {
   const style = `padding-left: ${14 * Math.min(depth, MOST_INDENTS)}px`;
   return element(
     "div",
-    { class: "stage", style, title: label },
+    { class: "stage", style },
     label,
     role && element("span", { class: "tag" }, role),
   );

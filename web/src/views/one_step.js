@@ -1,40 +1,57 @@
-// One step of every rank on one clock: its window, and its communication inside that.
+// One step of every rank on one clock: its own work, and its communication over that.
 import { distinct, groupBy, largest, smallest, sum } from "../data/arrays.js";
 import { sayCount, sayName, sayTime, sayValue } from "../data/format.js";
 import { partOfAxis } from "../data/ledger.js";
 import { partLook } from "../data/palette.js";
 import { culprits, table } from "../data/report.js";
 import { card } from "../ui/card.js";
-import { chart, legend, nameAxis, tooltip, valueAxis, zoom } from "../ui/chart.js";
+import { legend, NAME_PX, nameAxis, tooltip, valueAxis } from "../ui/chart.js";
 import { choose, chooser, element } from "../ui/dom.js";
 import { themeColor } from "../ui/theme.js";
+import { zoomingChart } from "../ui/zoom.js";
 
 /** @import { Row } from "../data/table.js" */
 
 const WAIT_OPACITY = 0.45;
 
+const MARGINS_PX = 68;
+const OWN_PARTS = ["compute", "copy", "input_wait", "idle"];
+
+/** @typedef {{x: number, y: number, width: number, height: number}} Box */
+
 const isWindow = (/** @type {Row} */ span) => span.kind === "step";
+const isOwnWork = (/** @type {Row} */ span) => !("kind" in span);
+
+/** @type {(shape: Box, fill: string, opacity?: number) => object} */
+const rectangle = (shape, fill, opacity = 1) => ({ type: "rect", shape, style: { fill, opacity } });
+
+/**
+ * The order of its parts is not on record, so they share its height.
+ * @param {Row} span
+ * @param {Box} box
+ */
+function ownWorkShapes(span, box) {
+  const total = sum(OWN_PARTS.map((part) => span[`${part}_ns`]));
+  let y = box.y + box.height;
+  return OWN_PARTS.filter((part) => span[`${part}_ns`] > 0).map((part) => {
+    const height = (box.height * span[`${part}_ns`]) / total;
+    return rectangle({ ...box, y: (y -= height), height }, partLook(part).color);
+  });
+}
 
 /**
  * Waiting is pale. What runs mostly under compute costs little, and is thin.
  * @param {Row} span
- * @param {{x: number, y: number, width: number, height: number}} box
- * @param {string} windowColor
+ * @param {Box} box
+ * @param {string} cardColor
  */
-function shapesOf(span, box, windowColor) {
-  if (isWindow(span)) return [{ type: "rect", shape: box, style: { fill: windowColor } }];
+function operationShapes(span, box, cardColor) {
   const height = span.hidden_ns > span.duration_ns / 2 ? box.height / 3 : box.height;
-  const shape = { ...box, y: box.y + box.height - height, height };
-  const waiting = span.wait_ns > 0 ? (box.width * span.wait_ns) / span.duration_ns : 0;
+  const shape = { ...box, y: box.y + box.height - height, height, width: Math.max(0.5, box.width) };
   const fill = partLook(partOfAxis(span.axis)).color;
-  return [
-    { type: "rect", shape: { ...shape, width: waiting }, style: { fill, opacity: WAIT_OPACITY } },
-    {
-      type: "rect",
-      shape: { ...shape, x: box.x + waiting, width: Math.max(0.5, box.width - waiting) },
-      style: { fill },
-    },
-  ];
+  if (!(span.wait_ns > 0)) return [rectangle(shape, fill)];
+  const waiting = { ...shape, width: (box.width * span.wait_ns) / span.duration_ns };
+  return [rectangle(shape, fill), rectangle(waiting, cardColor, 1 - WAIT_OPACITY)];
 }
 
 /**
@@ -42,7 +59,12 @@ function shapesOf(span, box, windowColor) {
  * @param {number[]} ranks
  */
 function seriesOf(spans, ranks) {
-  const windowColor = themeColor("window");
+  const [windowColor, cardColor] = ["wash", "card"].map(themeColor);
+  /** @type {(span: Row, box: Box) => object[]} */
+  const shapesOf = (span, box) => {
+    if (isWindow(span)) return [rectangle(box, windowColor)];
+    return isOwnWork(span) ? ownWorkShapes(span, box) : operationShapes(span, box, cardColor);
+  };
   return {
     type: "custom",
     clip: true,
@@ -61,7 +83,7 @@ function seriesOf(spans, ranks) {
       return {
         type: "group",
         emphasisDisabled: true,
-        children: shapesOf(spans[dataIndex], box, windowColor),
+        children: shapesOf(spans[dataIndex], box),
       };
     },
   };
@@ -78,13 +100,17 @@ function describe(span) {
     ["under compute", span.hidden_ns, "ns"],
     ["size", span.bytes, "bytes"],
   ];
+  for (const part of OWN_PARTS)
+    facts.push([partLook(part).label, span[`${part}_ns`] || null, "ns"]);
   const what = isWindow(span)
     ? `step ${span.step}`
-    : sayName(`${span.axis ?? ""} ${span.kind ?? "communication"}`).trim();
+    : sayName(
+        `${span.axis ?? ""} ${span.kind ?? (isOwnWork(span) ? "own work" : "communication")}`,
+      ).trim();
   return {
     title: `rank ${span.rank} · ${what}`,
     lines: facts
-      .filter(([, value]) => value !== null)
+      .filter(([, value]) => value !== null && value !== undefined)
       .map(([label, value, unit]) => ({ label, value: sayValue(value, unit) })),
   };
 }
@@ -92,17 +118,22 @@ function describe(span) {
 /**
  * @param {Row[]} spans
  * @param {number[]} ranks
+ * @param {number} width
+ * @param {number} height
  */
-function optionFor(spans, ranks) {
+function optionFor(spans, ranks, width, height) {
   const names = ranks.map((rank) => `rank ${rank}`);
   const marked = [...culprits].map((rank) => ranks.indexOf(rank));
   const min = smallest(spans.map((span) => span.start_ns));
   const max = largest(spans.map((span) => span.start_ns + span.duration_ns));
   return {
-    grid: { top: 4, bottom: 36 },
-    xAxis: valueAxis(sayTime, { min, max, splitNumber: 6 }),
-    yAxis: { ...nameAxis(names, marked, names.length), inverse: true, axisLine: { show: false } },
-    dataZoom: zoom(sayTime),
+    grid: { top: 4 },
+    xAxis: valueAxis(sayTime, { min, max, splitNumber: width < 500 ? 3 : 6 }),
+    yAxis: {
+      ...nameAxis(names, marked, (height - MARGINS_PX) / NAME_PX),
+      inverse: true,
+      axisLine: { show: false },
+    },
     series: seriesOf(spans, ranks),
     tooltip: tooltip("item", ({ dataIndex }) => describe(spans[dataIndex])),
   };
@@ -137,30 +168,39 @@ export function oneStep() {
     name,
     label: `${name}: step ${span.step}`,
   }));
-  const chosen = () => byChoice.get(controls.value) ?? [];
+  const work = table("step_work").rows;
+  /** In the order of painting. */
+  const chosen = () => {
+    const spans = byChoice.get(controls.value) ?? [];
+    const own = work.filter((span) => span.choice === controls.value);
+    return [...spans.filter(isWindow), ...own, ...spans.filter((span) => !isWindow(span))];
+  };
   const limits = element("p", { class: "caption" });
   const update = () => {
     limits.textContent = sayLimits(chosen(), ranks.length);
     drawn.redraw();
   };
   const controls = chooser("Which step", choices, update);
-  const height = 68 + Math.max(Math.min(32 * ranks.length, 480), 14 * ranks.length);
-  const drawn = chart(overview.title, height, () => optionFor(chosen(), ranks));
+  const height = MARGINS_PX + Math.min(32 * ranks.length, 480);
+  const drawn = zoomingChart(overview.title, height, (...size) =>
+    optionFor(chosen(), ranks, ...size),
+  );
   update();
 
-  const parts = distinct(
-    overview.rows.map((span) => (isWindow(span) ? null : partOfAxis(span.axis))),
-  );
+  const parts = distinct([
+    ...OWN_PARTS.filter((part) => work.some((span) => span[`${part}_ns`] > 0)),
+    ...overview.rows.map((span) => (isWindow(span) ? null : partOfAxis(span.axis))),
+  ]);
   return card(
     {
       id: "one-step",
       title: overview.title,
       caption:
-        "Faint is waiting for a later rank, solid is the rest of an operation, and thin is hidden under compute. Zoom with the slider, or Ctrl and the wheel.",
+        "Between operations, heights are shares of the time. Of an operation, faint is waiting for a later rank, and thin is hidden under compute. Ctrl and the wheel zoom.",
       controls,
       focus: (finding) => choose(controls, finding.id === "random_pauses" ? "slowest" : "typical"),
     },
-    legend([{ label: "Compute, input and idle", color: "var(--window)" }, ...parts.map(partLook)]),
+    legend(parts.map(partLook)),
     drawn.element,
     limits,
   );

@@ -1,7 +1,7 @@
-// A plan: the best layout, and how to launch it. Its ranking is in described.js.
-import { groupDigits, sayCount, sayShare, sayTime } from "../data/format.js";
+// A plan: its layouts one at a time, with how to launch them. Their ranking is in described.js.
+import { groupDigits, sayCount, sayShare, sayTime, sayValue } from "../data/format.js";
 import { table } from "../data/report.js";
-import { card } from "../ui/card.js";
+import { card, goTo } from "../ui/card.js";
 import { element, prose } from "../ui/dom.js";
 import { splitBar } from "../ui/split_bar.js";
 
@@ -19,7 +19,10 @@ const PARTS = [
   "bubble",
 ];
 
-const sayMemory = (/** @type {number} */ bytes) => `${(bytes / 2 ** 30).toFixed(1)} GiB`;
+const layouts = table("predictions");
+const launches = [...table("launch_flags").rows, ...table("layout_flags").rows];
+/** The one that --row names. */
+const askedRow = launches[0]?.row ?? 1;
 
 /** @param {Row} layout */
 function sayLayout(layout) {
@@ -27,18 +30,13 @@ function sayLayout(layout) {
   return axes.map((axis) => `${axis.toUpperCase()} ${layout[axis]}`).join(", ") || "one device";
 }
 
-/**
- * @param {Row} best
- * @param {Row} search
- */
-function sayDetail(best, { time_error }) {
-  const fit = best.fit === "tight" ? ", which is tight" : "";
-  const error =
-    time_error === null
-      ? "without a calibration for this cluster"
-      : `off by ${sayShare(time_error)} on runs held out`;
-  return `${sayShare(best.mfu)} MFU, and ${sayMemory(best.memory_bytes)} of ${sayMemory(best.limit_bytes)} at the peak${fit}. These are estimates, ${error}.`;
+/** @param {Row} layout */
+function sayFit({ mfu, memory_bytes, limit_bytes, fit }) {
+  const [peak, limit] = [memory_bytes, limit_bytes].map((bytes) => sayValue(bytes, "GiB"));
+  return `${sayShare(mfu)} MFU, and ${peak} of ${limit} at the peak${fit === "tight" ? ", which is tight" : ""}.`;
 }
+
+const partsOf = (/** @type {Row} */ layout) => splitBar(PARTS, (part) => layout[`${part}_ns`]);
 
 /** @returns {import("./headline.js").Headline | null} */
 export function planHeadline() {
@@ -49,22 +47,63 @@ export function planHeadline() {
     `${search.gpus} × ${search.device}`,
     `${groupDigits(search.fitting)} of ${sayCount(search.layouts, "layout")} fit`,
   ];
-  const best = table("predictions").row(0);
   if (!search.fitting) return { facts, title: "No layout fits in memory" };
+  // A table that was cut to fit may have lost the row.
+  const layout = layouts.row(askedRow <= layouts.length ? askedRow - 1 : 0);
+  const subject = layout.row === 1 ? "The best layout" : `Row ${layout.row}`;
+  const error =
+    search.time_error === null
+      ? "without a calibration for this cluster"
+      : `off by ${sayShare(search.time_error)} on runs held out`;
   return {
     facts,
-    title: `The best layout is ${sayLayout(best)}, at ${sayTime(best.time_ns)} a step`,
-    detail: sayDetail(best, search),
-    figure: splitBar(PARTS, (part) => best[`${part}_ns`]),
+    title: `${subject} is ${sayLayout(layout)}, at ${sayTime(layout.time_ns)} a step`,
+    detail: `${sayFit(layout)} These are estimates, ${error}.`,
+    figure: partsOf(layout),
   };
 }
 
+/** @param {number} row */
+function flagsOf(row) {
+  const launch = launches.find((each) => each.row === row);
+  if (!launch) {
+    const text = `This page has flags for the first ${table("layout_flags").length} rows. \`--row ${row}\` gives those of this one.`;
+    return [element("p", { class: "notice" }, prose(text))];
+  }
+  const { framework, environment, flags, caveat } = launch;
+  return [
+    element("p", { class: "caption" }, `For ${framework}:`),
+    ...[environment, flags].map((text) => text && element("pre", {}, text)),
+    caveat && element("p", { class: "notice" }, prose(caveat)),
+  ];
+}
+
+const body = element("div");
+const flagsCard = card({ id: "launch-flags", title: "Flags" }, body);
+
+/** @param {number} row */
+function showLayout(row) {
+  const layout = row <= layouts.length && layouts.row(row - 1);
+  const about =
+    layout && `${sayLayout(layout)}, at ${sayTime(layout.time_ns)} a step. ${sayFit(layout)}`;
+  flagsCard.element.querySelector("h3")?.replaceChildren(`Flags for row ${row}`);
+  const parts = layout && row !== askedRow && partsOf(layout);
+  body.replaceChildren(element("div", {}, element("p", {}, about), flagsOf(row), parts));
+}
+
+/**
+ * The number of a layout, which leads to its flags if the page is a plan's.
+ * @param {number} row
+ */
+export function layoutLink(row) {
+  if (!launches.length) return `${row}`;
+  const onclick = goTo(flagsCard.element, () => showLayout(row));
+  const about = { href: "#launch-flags", class: "of-row", "aria-label": `Flags for row ${row}` };
+  return element("a", { ...about, onclick }, `${row}`);
+}
+
 export function launchFlags() {
-  const launches = table("launch_flags").rows.filter(({ row }) => row === 1);
   if (!launches.length) return null;
-  const blocks = launches.flatMap(({ framework, flags, caveat }) => [
-    element("p", { class: "caption" }, framework, caveat && [": ", ...prose(caveat)]),
-    flags && element("pre", {}, flags),
-  ]);
-  return card({ id: "launch-flags", title: "Flags for row 1" }, ...blocks);
+  showLayout(askedRow);
+  return flagsCard;
 }

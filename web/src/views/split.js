@@ -1,4 +1,5 @@
 // The step's parts, for each rank and for each step.
+import { largest } from "../data/arrays.js";
 import {
   groupRows,
   incompleteRows,
@@ -10,7 +11,7 @@ import {
   usedParts,
 } from "../data/ledger.js";
 import { partLook } from "../data/palette.js";
-import { culprits } from "../data/report.js";
+import { culprits, ranksOf } from "../data/report.js";
 import { card } from "../ui/card.js";
 import { stackedBars } from "../ui/stack.js";
 
@@ -44,7 +45,10 @@ export function splitByRank() {
       id: "by-rank",
       title,
       caption,
-      focus: (finding) => bars.zoomTo(ranks.findIndex(([rank]) => rank === finding.rank)),
+      focus(finding) {
+        const [blamed] = ranksOf(finding);
+        bars.zoomTo(ranks.findIndex(([rank]) => rank === blamed));
+      },
     },
     bars.element,
   );
@@ -66,8 +70,11 @@ export function splitOverSteps() {
   const layers = meanStep
     ? usedParts.map((part) => layerOf(groups, part))
     : [layerOf(groups, "measured", "duration")];
-  return card(
-    { id: "over-steps", title, caption: explainSteps() },
-    stackedBars({ description: title, names, layers, stands: true }).element,
-  );
+  const bars = stackedBars({ description: title, names, layers, stands: true });
+  /** The findings that lead here are about steps that stand out, and the longest is one of them. */
+  function focus() {
+    const lengths = layerOf(groups, "measured", "duration").values();
+    bars.zoomTo(lengths.indexOf(largest(lengths)));
+  }
+  return card({ id: "over-steps", title, caption: explainSteps(), focus }, bars.element);
 }

@@ -1,12 +1,12 @@
 // System load: over time, by node, and the phases of the job.
-import { distinct, largest, sum } from "../data/arrays.js";
+import { distinct, groupBy, largest, sum } from "../data/arrays.js";
 import { capitalise, sayCount, sayName, sayShare, sayTime } from "../data/format.js";
 import { partLook } from "../data/palette.js";
 import { table } from "../data/report.js";
 import { barList } from "../ui/bar_list.js";
 import { card } from "../ui/card.js";
 import { chart, legend, tooltip, valueAxis } from "../ui/chart.js";
-import { chooser } from "../ui/dom.js";
+import { choose, chooser } from "../ui/dom.js";
 
 /** @import { Row } from "../data/table.js" */
 
@@ -22,8 +22,9 @@ const MEASURES = [
 /**
  * @param {Row[]} stretches
  * @param {typeof MEASURES} measures
+ * @param {number} width
  */
-function historyOption(stretches, measures) {
+function historyOption(stretches, measures, width) {
   const middleOf = (/** @type {Row} */ stretch) => (stretch.start_ns + stretch.end_ns) / 2;
   const describe = (/** @type {Row} */ stretch) => ({
     title: `${sayTime(stretch.start_ns)} to ${sayTime(stretch.end_ns)}`,
@@ -33,7 +34,11 @@ function historyOption(stretches, measures) {
   });
   const end = largest(stretches.map((stretch) => stretch.end_ns));
   return {
-    xAxis: valueAxis(sayTime, { max: end, splitNumber: 6, splitLine: { show: false } }),
+    xAxis: valueAxis(sayTime, {
+      max: end,
+      splitNumber: width < 500 ? 3 : 6,
+      splitLine: { show: false },
+    }),
     yAxis: valueAxis(sayShare, { min: 0, max: 1, interval: 0.25 }),
     series: measures.map(({ name, color, isMemory }) => ({
       type: "line",
@@ -51,25 +56,40 @@ function historyOption(stretches, measures) {
   };
 }
 
+/** All nodes, each node, and whatever else findings name. */
+function historiesBySubject() {
+  const ofNodes = groupBy(table("utilization_history").rows, (row) => row.node ?? "All nodes");
+  return new Map([...ofNodes, ...groupBy(table("subject_history").rows, (row) => row.subject)]);
+}
+
 export function loadOverTime() {
-  const history = table("utilization_history");
-  const measures = MEASURES.filter(({ name }) => distinct(history.values(name)).length);
+  const { title } = table("utilization_history");
+  const histories = historiesBySubject();
+  const [overall = []] = histories.values();
+  const measures = MEASURES.filter(({ name }) => overall.some((row) => row[name] !== null));
   if (!measures.length) return null;
-  const nodes = [null, ...distinct(history.values("node"))];
-  const choices = nodes.map((node) => ({ name: `${node}`, label: node ?? "All nodes" }));
-  const controls = chooser("Which node", choices, () => drawn.redraw());
-  const drawn = chart(history.title, 260, () =>
-    historyOption(
-      history.rows.filter((row) => row.node === nodes[controls.selectedIndex]),
-      measures,
-    ),
+  const choices = [...histories.keys()].map((name) => ({ name, label: name }));
+  const controls = chooser("Which node or GPU", choices, () => drawn.redraw());
+  const drawn = chart(title, 260, (width) =>
+    historyOption(histories.get(controls.value) ?? [], measures, width),
   );
+  /** @param {Row} finding whose subject may be a list */
+  const focus = ({ subject }) =>
+    choose(
+      controls,
+      subject.split(", ").find((/** @type {string} */ name) => histories.has(name)) ??
+        choices[0].name,
+    );
+  const [first] = table("findings").rows;
+  if (first) focus(first);
   return card(
     {
       id: "load-over-time",
-      title: history.title,
-      caption: "Means over the cores and GPUs, from the first sample.",
-      controls: nodes.length > 1 && controls,
+      title,
+      caption:
+        "Means over the cores and GPUs, from the first sample. A GPU is shown with its node's cores.",
+      controls: choices.length > 1 && controls,
+      focus,
     },
     legend(measures),
     drawn.element,

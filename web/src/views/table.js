@@ -3,6 +3,7 @@ import { sayCount } from "../data/format.js";
 import { filterFor } from "../evidence.js";
 import { element } from "../ui/dom.js";
 import { Grid } from "../ui/grid.js";
+import { layoutLink } from "./plan.js";
 
 /** @import { Row } from "../data/table.js" */
 
@@ -29,11 +30,13 @@ export function tableCard(table, startsOpen) {
     { id, class: "card", ontoggle: () => folding.open && open() },
     summary,
   );
+  /** @type {import("../ui/grid.js").Links} */
+  const links = table.name === "predictions" ? { row: layoutLink } : {};
   /** @type {Grid | undefined} */
   let grid;
   function open() {
     folding.open = true;
-    if (!grid) folding.append((grid = new Grid(table)).element);
+    if (!grid) folding.append((grid = new Grid(table, links)).element);
     return grid;
   }
   if (startsOpen) open();
