@@ -2,8 +2,8 @@
 
 import pytest
 
-SLOW = """report_page blame_generated python executor replacing mutations descriptors memory
-ingest_launchers output_of_every_input planted_faults threads limits"""
+SLOW = """report_page report_use blame_generated python executor replacing mutations descriptors
+memory ingest_launchers output_of_every_input planted_faults threads limits"""
 
 
 def pytest_collection_modifyitems(items):

@@ -9,6 +9,9 @@ CLEAN = ODD_TRACES / "clean.json"
 ORIGIN_US = 5_000_000_000
 LOADER = "enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__"
 ALL_REDUCE = "ncclDevKernel_AllReduce_Sum_f32_RING_LL"
+ELEMENTWISE = (
+    "void at::native::vectorized_elementwise_kernel<%d, %s, std::array<char*, 3ul> >(int, char*)"
+)
 
 
 class Trace:
@@ -58,6 +61,16 @@ class Trace:
         path = folder / f"rank{self.rank}.json"
         path.write_text(json.dumps(self.header | {"traceEvents": self.events}))
         return path
+
+
+def one_after_another(names):
+    """One step of those kernels, each shorter than the one before it."""
+    trace, start = Trace(), 10
+    for i, name in enumerate(names):
+        length = 100 + len(names) - i
+        trace.kernel(name, start, start + length, launch=start - 5)
+        start += length
+    return trace.step(0, 0, start)
 
 
 def write_ranks(folder, traces):

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -55,18 +56,53 @@ def page_of(open_page, tmp_path):
     return make
 
 
+DRAW_EVERYTHING = """async () => {
+    const frame = () => new Promise(requestAnimationFrame);
+    for (const chart of document.querySelectorAll(".chart")) {
+        chart.scrollIntoView();
+        for (let i = 0; i < 100 && !chart.querySelector("canvas"); i++) await frame();
+    }
+    for (const table of document.querySelectorAll("details")) table.open = true;
+}"""
+
+# The texts that are cut off, in charts and outside them. Tables scroll, and frames have a readout.
+FIND_CUT_TEXTS = """() => {
+    const cut = [];
+    for (const box of document.querySelectorAll(".chart"))
+        for (const item of echarts.getInstanceByDom(box).getZr().storage.getDisplayList(true)) {
+            if (item.type !== "tspan" || item.invisible) continue;
+            const rect = item.getBoundingRect().clone();
+            rect.applyTransform(item.getComputedTransform());
+            const { x, y, width, height } = rect;
+            if (Math.min(x, y, box.clientWidth - x - width, box.clientHeight - y - height) < -1)
+                cut.push(item.style.text);
+        }
+    for (const each of document.querySelectorAll("nav, h1, h3, p, li, .name, .scroll:has(.gauges)"))
+        if (each.scrollWidth > each.clientWidth + 1 && innerWidth < 640) cut.push(each.textContent);
+    if (document.documentElement.scrollWidth > innerWidth) cut.push("the page");
+    return cut;
+}"""
+
+
 def draw_everything(page):
     """Opens every table, and scrolls to every chart, which is drawn only then."""
-    page.evaluate("""async () => {
-        const frame = () => new Promise(requestAnimationFrame);
-        for (const chart of document.querySelectorAll(".chart")) {
-            chart.scrollIntoView();
-            for (let i = 0; i < 100 && !chart.querySelector("canvas"); i++) await frame();
-        }
-        for (const table of document.querySelectorAll("details")) table.open = true;
-    }""")
+    page.evaluate(DRAW_EVERYTHING)
     page.locator("details.card:not(:has(.grid))").first.wait_for(state="detached")
     assert page.locator(".chart:not(:has(canvas))").count() == 0
+
+
+def check_whole_page(page):
+    draw_everything(page)
+    assert page.evaluate(FIND_CUT_TEXTS) == []
+    assert not re.search(r"\b(NaN|undefined|Infinity)\b|\[object", words_outside_tables(page))
+    for finding in page.locator(".finding").all():
+        target = finding.locator("a").first.get_attribute("href")
+        assert target != "#table-findings"
+        assert page.locator(target).count() == 1
+
+
+def words_outside_tables(page):
+    return " ".join(page.locator(".headline, article.card").all_inner_texts())
 
 
 def chart_option(page, card):

@@ -99,6 +99,20 @@ def test_overview_shows_the_typical_and_slowest_step_on_one_clock(tmp_path):
     assert microseconds(rows, "wait_ns") == [None, 300, None, 0] * 2
 
 
+def test_own_work_lies_between_the_operations(tmp_path):
+    def rank(number):
+        trace, arrival = Trace(number, 2).step(0, 0, 4000), 1000 + 500 * number
+        trace.kernel("gemm", 0, arrival, launch=0).kernel("gemm", 2000, 2500, launch=2)
+        return trace.kernel(ALL_REDUCE, arrival, 2000, launch=1, stream=8)
+
+    write_ranks(tmp_path, [rank(0), rank(1)])
+    result = tables("report", tmp_path, "-o", tmp_path / "page.html", names=["step_work"])
+    found = [
+        microseconds(result["step_work"], f"{name}_ns") for name in ("start", "compute", "idle")
+    ]
+    assert found == [[0, 2000, 0, 2000], [1000, 500, 1500, 500], [0, 1500, 0, 1500]]
+
+
 @pytest.mark.parametrize(
     ("apart_us", "clock", "start_us"), [(200, "recorded", 200), (10**9, "shifted", 0)]
 )

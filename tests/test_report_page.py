@@ -17,6 +17,7 @@ from pytorch_traces import CLEAN, ODD_TRACES, Trace
 from report_pages import (
     cells,
     chart_option,
+    check_whole_page,
     chromium,  # noqa: F401
     draw_everything,
     embedded,
@@ -336,20 +337,6 @@ def test_links_work_inside_a_notebook_frame(open_page, tmp_path):
     frame = open_page(tmp_path / "host.html").frame_locator("iframe")
     frame.get_by_role("link", name="One step across ranks").click()
     expect(frame.locator("#one-step canvas").first).to_be_in_viewport()
-
-
-def check_whole_page(page):
-    draw_everything(page)
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    assert not re.search(r"\b(NaN|undefined|Infinity)\b|\[object", words_outside_tables(page))
-    for finding in page.locator(".finding").all():
-        target = finding.locator("a").first.get_attribute("href")
-        assert target != "#table-findings"
-        assert page.locator(target).count() == 1
-
-
-def words_outside_tables(page):
-    return " ".join(page.locator(".headline, article.card").all_inner_texts())
 
 
 OWN = ["clean.json", "odd_no_profiler_step.json", "bad_truncated.json.gz", "dir_ranks_missing"]

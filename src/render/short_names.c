@@ -5,42 +5,20 @@
 
 enum { MOST_WORDS = 3, MOST_DIFFERENCES = 3, LONGEST_WORD_BYTES = 127 };
 
+// clang-format off
 /* How work is spread over threads and memory, which is alike for many kinds of work. */
-static const char *const plumbing[] = {"*elementwise_kernel*",
-                                       "gpu_kernel*",
-                                       "reduce_kernel",
-                                       "multi_tensor_apply_kernel",
-                                       "Kernel",
-                                       "Kernel2",
-                                       "device_kernel",
-                                       "enable_*",
-                                       "?UnaryFunctor",
-                                       "BinaryFunctor",
-                                       "ReduceOp",
-                                       "func_wrapper_t",
-                                       "TensorList*Metadata",
-                                       "*OffsetCalculator",
-                                       "LoadWith*",
-                                       "StoreWith*",
-                                       "*Traits",
-                                       "*Params",
-                                       "array",
-                                       "tuple",
-                                       "integral_constant",
-                                       "operator",
-                                       "lambda",
-                                       "decltype",
-                                       "const",
-                                       "unsigned",
-                                       "char",
-                                       "void",
-                                       "true",
-                                       "false",
-                                       "?"};
+static const char *const plumbing[] = {
+    "*elementwise_kernel*", "gpu_kernel*", "reduce_kernel", "multi_tensor_apply_kernel", "Kernel",
+    "Kernel2", "device_kernel", "enable_*", "?UnaryFunctor", "BinaryFunctor", "ReduceOp",
+    "func_wrapper_t", "TensorList*Metadata", "*OffsetCalculator", "LoadWith*", "StoreWith*",
+    "*Traits", "*Policy*", "OpaqueType", "NullType", "cublasGemvTensor*", "*Params", "array",
+    "tuple", "integral_constant", "operator", "lambda", "decltype", "const", "unsigned", "char",
+    "void", "true", "false", "?"};
 
 static const char *const element_types[] = {
-    "float",      "double",    "*half", "half_t", "*bfloat16", "bfloat16_t", "float8*",
-    "float_e?m*", "*fp8_e?m?", "int",   "long",   "short",     "bool"};
+    "float", "double", "*half", "half_t", "*bfloat16", "bfloat16_t", "float8*", "float_e?m*",
+    "*fp8_e?m?", "int", "long", "short", "bool"};
+// clang-format on
 
 /* ---- What a signature means ---- */
 
@@ -152,13 +130,14 @@ static const char *meaning_of(ssc_arena *arena, const char *name)
 
 typedef struct {
     const char *full, *meaning, *shown;
+    const char *compared;    /* the full name without the void that only templates have */
     const char *differences; /* or NULL */
 } label;
 
 /* Those that read the same. */
 typedef struct {
     const label *first;
-    size_t count, shared_bytes; /* of their full names */
+    size_t count, shared_bytes; /* of what is compared */
 } label_group;
 
 /* The ending has at most half of the room. */
@@ -193,9 +172,9 @@ static bool tell_apart(ssc_arena *arena, label *labels, size_t count, size_t wid
     for (const label *own = labels; own < labels + count; own++) {
         label_group *group = &groups[ssc_intern(&texts, ssc_str_of(own->shown))];
         if (group->count++ == 0)
-            *group = (label_group){own, 1, strlen(own->full)};
+            *group = (label_group){own, 1, strlen(own->compared)};
         size_t size = 0;
-        while (size < group->shared_bytes && own->full[size] == group->first->full[size])
+        while (size < group->shared_bytes && own->compared[size] == group->first->compared[size])
             size++;
         group->shared_bytes = size;
     }
@@ -204,7 +183,7 @@ static bool tell_apart(ssc_arena *arena, label *labels, size_t count, size_t wid
         const label_group *group = &groups[ssc_intern(&texts, ssc_str_of(own->shown))];
         if (group->count == 1 || ssc_text_width(own->full) <= width)
             continue;
-        const char *word = word_near(arena, own->full, group->shared_bytes);
+        const char *word = word_near(arena, own->compared, group->shared_bytes);
         if (*word)
             own->differences =
                 own->differences ? ssc_format(arena, "%s %s", own->differences, word) : word;
@@ -224,6 +203,8 @@ void ssc_shorten_names(ssc_arena *arena, const char **names, size_t count, size_
             continue;
         bool fits = ssc_text_width(names[i]) <= width;
         label own = {names[i], .meaning = fits ? names[i] : meaning_of(scratch, names[i])};
+        own.compared =
+            names[i] + (ssc_str_starts(ssc_str_of(names[i]), "void ") ? strlen("void ") : 0);
         compose(scratch, &own, NULL, width);
         *SSC_PUSH(scratch, labels) = own;
     }

@@ -118,31 +118,40 @@ function numberTerm(table, column, operator, typed, isRaw) {
 }
 
 /**
- * A column goes by its name, and by its heading with spaces or underscores.
- * @param {Table} table
+ * A column goes by its name and by its heading, with spaces or underscores.
+ * @param {PackedColumn} column
  */
-function spellingsOf(table) {
-  /** @type {[string, PackedColumn][]} */
-  const spellings = table.columns.map((column) => [sayName(column.name), column]);
-  for (const column of table.columns) spellings.push([column.name, column]);
-  return new Map(spellings.map(([text, column]) => [spelling(text), column]));
+function spellingsOf({ name }) {
+  return [name, sayName(name)].map(spelling);
 }
 
 const spelling = (/** @type {string} */ text) => text.toLowerCase().replaceAll("_", " ");
+
+/**
+ * Where a text and a time share a heading, the value tells which is meant.
+ * @param {Table} table
+ * @param {string} named
+ * @param {string} typed
+ */
+function findColumn(table, named, typed) {
+  const all = table.columns.filter((column) => spellingsOf(column).includes(spelling(named)));
+  const isTime = readQuantity(typed).kind === "time";
+  return all.find(({ unit }) => (unit === "ns") === isTime) ?? all.at(0);
+}
 
 /**
  * @param {Table} table
  * @param {string} filter
  */
 function termsOf(table, filter) {
-  const columns = spellingsOf(table);
-  const known = [...columns.keys()]
+  const known = table.columns
+    .flatMap(spellingsOf)
     .map((text) => text.replace(/[^\w ]/g, "\\$&").replaceAll(" ", "[ _]"))
     .join("|");
   const pattern = new RegExp(`(?=\\S)(?:(${known}|\\w+)\\s*(${OPERATOR})\\s*)?(${VALUE})`, "gi");
   return [...filter.matchAll(pattern)].flatMap(([whole, named = "", operator, value]) => {
-    const column = columns.get(spelling(named));
     const typed = value.replace(/^"|"$/g, "");
+    const column = findColumn(table, named, typed);
     if (!column) return [wordTerm(table, named ? whole : typed)];
     if (!typed) return []; // it is still being typed
     if (column.words || typed === "null") return [textTerm(table, column, operator, typed)];

@@ -4,7 +4,7 @@
 /** @import { PackedColumn } from "./unpack.js" */
 
 /** Where a table has a column `unit`, these are in it; the other numbers count things. */
-const IN_UNIT = /^((new_)?total|value|mean|stddev|usual|baseline|limit|before|after)$/;
+const IN_UNIT = /^((new_)?total|total_per_s|value|mean|stddev|usual|baseline|limit|before|after)$/;
 
 /**
  * @param {Table} table

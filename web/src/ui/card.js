@@ -18,7 +18,7 @@ import { element } from "./dom.js";
  * @param {string} about.title
  * @param {Child} [about.caption] how to read it
  * @param {Child} [about.controls]
- * @param {Card["focus"]} [about.focus]
+ * @param {Card["focus"]} [about.focus] by default, marks what names the finding's place in the code
  * @param {Child[]} content
  * @returns {Card}
  */
@@ -31,7 +31,12 @@ export function card({ id, title, caption, controls, focus }, ...content) {
     caption && element("p", { class: "caption" }, caption),
     content,
   );
-  return { id, title, element: made, focus };
+  /** @param {Row} finding */
+  function markPlace({ where }) {
+    for (const item of made.querySelectorAll(".bars li, .flame button"))
+      item.classList.toggle("named", where !== null && item.textContent.includes(where));
+  }
+  return { id, title, element: made, focus: focus ?? markPlace };
 }
 
 /**

@@ -34,6 +34,17 @@ function look() {
 }
 
 /**
+ * How far the last name on the x axis may reach beyond it, in pixels. ECharts makes room for the
+ * names that it first picks, and then picks others.
+ * @param {Option} option
+ */
+function overhang(option) {
+  const { data: names = [] } = Object(option.xAxis);
+  const halfCharacterPx = 3.5;
+  return Math.max(12, names.length > 4 ? halfCharacterPx * names.at(-1).length : 0);
+}
+
+/**
  * @param {string} description for screen readers
  * @param {number} height in pixels; the styles keep it within the window
  * @param {(width: number, height: number) => Option} optionFor
@@ -52,8 +63,8 @@ export function chart(description, height, optionFor, listeners = {}) {
   function draw() {
     drawn?.dispose();
     drawn = echarts?.init(box, look());
-    const grid = { left: 4, right: 12, top: 12, bottom: 4, outerBoundsMode: "same" };
     const option = optionFor(box.clientWidth, box.clientHeight);
+    const grid = { left: 4, right: overhang(option), top: 12, bottom: 4, outerBoundsMode: "same" };
     for (const [name, listener] of Object.entries(listeners)) drawn?.on(name, listener);
     drawn?.setOption({ animation: false, ...option, grid: { ...grid, ...Object(option.grid) } });
   }

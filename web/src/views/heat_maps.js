@@ -137,6 +137,9 @@ export function layoutGrid() {
   if (!tall || !ranks.length) return null;
   const [wideName, tallName] = [wide, tall].map((axis) => axis.toUpperCase());
   const down = axisOf(tallName, keysOf(tall), MOST_ROWS);
+  const heavyStages = table("findings").rows.filter(
+    ({ id }) => id === "stage_imbalance" && tall === "pp",
+  );
   const shared = hidden.length ? " Each cell shows the highest of the ranks that share it." : "";
   return heatCard({
     id: "layout-grid",
@@ -144,9 +147,7 @@ export function layoutGrid() {
     caption: `The mean for one step. One hot cell is a slow worker${tall === "pp" ? "; a hot row, a heavy stage" : ""}.${shared}`,
     across: axisOf(wideName, keysOf(wide), 2 * MOST_COLUMNS),
     down,
-    marked: distinct(
-      [...culprits].map((rank) => down.positions.get(places.get(rank)?.[tall]) ?? null),
-    ),
+    marked: distinct(heavyStages.map(({ stage }) => down.positions.get(stage) ?? null)),
     plotAll(plot, valueOf) {
       for (const [rank, rows] of ranks)
         plot(

@@ -47,7 +47,7 @@ function ownWorkShapes(span, box) {
  */
 function operationShapes(span, box, cardColor) {
   const height = span.hidden_ns > span.duration_ns / 2 ? box.height / 3 : box.height;
-  const shape = { ...box, y: box.y + box.height - height, height, width: Math.max(0.5, box.width) };
+  const shape = { ...box, height, width: Math.max(0.5, box.width) };
   const fill = partLook(partOfAxis(span.axis)).color;
   if (!(span.wait_ns > 0)) return [rectangle(shape, fill)];
   const waiting = { ...shape, width: (box.width * span.wait_ns) / span.duration_ns };

@@ -63,6 +63,15 @@ export function planHeadline() {
   };
 }
 
+/**
+ * Lines break before a flag, and not at its hyphens.
+ * @param {string} text
+ */
+function unbroken(text) {
+  if (!text.startsWith("--")) return text;
+  return text.split(/( )(?=--)/).map((piece, i) => (i % 2 ? piece : element("span", {}, piece)));
+}
+
 /** @param {number} row */
 function flagsOf(row) {
   const launch = launches.find((each) => each.row === row);
@@ -73,7 +82,7 @@ function flagsOf(row) {
   const { framework, environment, flags, caveat } = launch;
   return [
     element("p", { class: "caption" }, `For ${framework}:`),
-    ...[environment, flags].map((text) => text && element("pre", {}, text)),
+    ...[environment, flags].map((text) => text && element("pre", {}, unbroken(text))),
     caveat && element("p", { class: "notice" }, prose(caveat)),
   ];
 }

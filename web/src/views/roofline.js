@@ -30,7 +30,8 @@ export function peakAccount() {
     costed_share !== null && `${sayShare(costed_share)} of the launched compute time has a cost.`,
     hint && `To know more: ${hint}.`,
   ];
-  const title = `MFU is ${mfu === null ? "at least " : ""}${sayShare(least_mfu)}`;
+  const bound = least_mfu < 0.001 ? "unknown" : `at least ${sayShare(least_mfu)}`;
+  const title = `MFU is ${mfu === null ? bound : sayShare(least_mfu)}`;
   return card(
     { id: "peak-account", title, caption: caption.filter(Boolean).join(" ") },
     barList(bars),

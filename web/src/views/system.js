@@ -40,8 +40,9 @@ function historyOption(stretches, measures, width) {
       splitLine: { show: false },
     }),
     yAxis: valueAxis(sayShare, { min: 0, max: 1, interval: 0.25 }),
-    series: measures.map(({ name, color, isMemory }) => ({
+    series: measures.map(({ name, color, isMemory }, position) => ({
       type: "line",
+      z: 10 - position,
       color,
       symbolSize: 3,
       symbol: "circle",
