@@ -1,6 +1,6 @@
-"""Drives the system's Firefox, offline, over its Marionette protocol. FIREFOX names another program.
+"""Drives the system's Firefox, kept off the network. FIREFOX names another program.
 
-Playwright drives only its own build of Firefox.
+Playwright drives only its own build of Firefox, so this speaks Marionette.
 """
 
 import contextlib

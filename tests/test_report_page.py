@@ -1,7 +1,6 @@
 """The page, in Chromium. Every test also fails on a console message or a network request."""
 
 import html
-import json
 import random
 import re
 import subprocess
@@ -26,7 +25,7 @@ from report_pages import (
     page_of,  # noqa: F401
     plain,
 )
-from sagemaker_output import SMALL_RUN, Timeline, rounds, write_samples
+from sagemaker_output import Timeline
 
 # ruff: noqa: F811
 
@@ -134,18 +133,6 @@ def test_each_part_has_its_colour(page_of):
         assert [series["color"] for series in chart_option(page, card)["series"]] == used
     pieces = page.locator(".split .track span").all()
     assert [piece.get_attribute("style")[-7:] for piece in pieces] == used
-
-
-def test_zooms_into_one_step(page_of):
-    page = page_of("report", EXAMPLE)
-    assert chart_option(page, "one-step")["dataZoom"][0]["start"] == 0
-    page.hover("#one-step .chart")
-    page.keyboard.down("Control")
-    page.mouse.wheel(0, -600)
-    page.wait_for_function(
-        "() => echarts.getInstanceByDom(document.querySelector('#one-step .chart'))"
-        ".getOption().dataZoom[0].start > 0"
-    )
 
 
 def test_follows_the_system_into_the_dark_and_switches_back(page_of):
@@ -258,19 +245,6 @@ def test_a_diff_leads_with_the_change(page_of, tmp_path):
     expect(page.locator("#changed-items li").first).to_contain_text(re.compile(r"gemm.*\+1\.00"))
 
 
-def test_a_plan_leads_with_its_best_layout(page_of, tmp_path):
-    model = tmp_path / "config.json"
-    sizes = {"hidden_size": 1024, "intermediate_size": 4096, "vocab_size": 32000}
-    counts = {"num_hidden_layers": 4, "num_attention_heads": 8}
-    model.write_text(json.dumps({"model_type": "llama"} | sizes | counts))
-    job = ["--gpus", 4, "--device", "H100", "--global-batch", 8, "--seq-len", 512]
-    page = page_of("plan", "--model", model, *job, "--tp", 2, "--pp", 1, "--cp", 1, **PHONE)
-    expect(page.locator("h1")).to_contain_text("The best layout is DP 2, TP 2, at")
-    assert set(cells(page.locator("#chart-0"), "TP")) == {"2"}
-    expect(page.locator("#launch-flags")).to_contain_text("--tensor-model-parallel-size 2")
-    check_whole_page(page)
-
-
 def test_a_validation_says_what_the_first_pick_loses(page_of, tmp_path):
     (tmp_path / "runs.csv").write_text("DP,MP,time\n4,1,100\n2,2,125\n1,4,200\n")
     (tmp_path / "model.csv").write_text("DP,MP,TOTAL\n4,1,120\n2,2,110\n1,4,190\n")
@@ -284,17 +258,6 @@ def test_shows_the_stage_that_holds_up_the_input(page_of):
     page = page_of("report", ROOT / "tests/data/input/minddata/busy-map", **PHONE)
     page.locator("[data-id=input_bottleneck] a").first.click()
     expect(page.locator("#input-stages:target tr:has(.tag)")).to_contain_text("Map")
-    check_whole_page(page)
-
-
-def test_shows_system_load_over_time(page_of, tmp_path):
-    write_samples(tmp_path, rounds(gpu=lambda turn, _: 10 if turn < 20 else 30))
-    page = page_of("report", tmp_path, *SMALL_RUN, **PHONE)
-    expect(page.locator("h1")).to_have_text("The GPUs are 20% busy, and the CPUs 50%")
-    gpu = [use for _, use in chart_option(page, "load-over-time")["series"][0]["data"] if use]
-    assert (gpu[0], gpu[-1]) == pytest.approx((0.1, 0.3))
-    page.locator("[data-id=low_gpu_utilization] a").last.click()
-    assert set(cells(page.locator("#table-system_rules"), "Rule")) == {"low_gpu_utilization"}
     check_whole_page(page)
 
 

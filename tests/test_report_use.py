@@ -29,7 +29,22 @@ from sagemaker_output import SMALL_RUN, rounds, write_samples
 EXAMPLE = ROOT / "examples/slow-rank"
 PHONE = {"viewport": {"width": 390, "height": 844}}
 PLAN = ["plan", "--model", ROOT / "examples/planner/models/dense-8b.json", "--device", "H100"]
-PLAN += ["--gpus", 8, "--global-batch", 64, "--seq-len", 2048, "--pp", 1, "--cp", 1, "--top", 30]
+PLAN += [
+    "--gpus",
+    8,
+    "--global-batch",
+    64,
+    "--seq-len",
+    2048,
+    "--tp",
+    2,
+    "--pp",
+    1,
+    "--cp",
+    1,
+    "--top",
+    25,
+]
 
 
 def half_idle(rank):
@@ -71,6 +86,12 @@ def test_one_step_of_many_ranks(page_of, tmp_path):
         for key in keys.split():
             page.keyboard.press(key)
         assert zoomed(page) == view, keys
+
+    chart.hover()
+    page.keyboard.down("Control")
+    page.mouse.wheel(0, -600)
+    start = "(box) => echarts.getInstanceByDom(box).getOption().dataZoom[0].start"
+    page.wait_for_function(start, arg=chart.element_handle())
 
 
 def test_a_filter_gives_rows_or_says_why_not(page_of, tmp_path):
@@ -118,17 +139,13 @@ def test_kernels_have_short_names_and_the_keyboard_reaches_the_whole(page_of, tm
     assert [cell.evaluate(is_whole) for cell in table.locator(".long").all()] == [True, False]
 
 
-def test_no_label_is_cut_on_a_phone(page_of, tmp_path):
-    page = page_of("report", Trace().busy_steps([2_000_000] * 45).write(tmp_path), **PHONE)
-    check_whole_page(page)
-
-
 def test_each_layout_leads_to_its_flags(page_of):
     def flags(row):
         return tables(*PLAN, "--row", row)["launch_flags"][0]["flags"]
 
     page = page_of(*PLAN, "--row", 3, **PHONE)
-    expect(page.locator("h1")).to_contain_text("Row 3 is")
+    expect(page.locator("h1")).to_contain_text("Row 3 is DP 4, TP 2, at")
+    assert set(cells(page.locator("#chart-0"), "TP")) == {"2"}
     shown = page.locator("#launch-flags pre").last
     expect(shown).to_have_text(flags(3))
     page.locator("#chart-0 tbody tr").nth(6).click()
@@ -136,26 +153,32 @@ def test_each_layout_leads_to_its_flags(page_of):
     expect(shown).to_be_in_viewport()
 
     table = page.locator("#table-predictions")
-    table.get_by_role("searchbox").fill("row=30 Memory bytes > 1 GiB")
+    table.get_by_role("searchbox").fill("row=25 Memory bytes > 1 GiB")
     table.get_by_role("link").press("Enter")
-    expect(shown).to_have_text(flags(30))
+    expect(shown).to_have_text(flags(25))
     check_whole_page(page)
     assert set(re.findall(r"\bGi?B\b", page.inner_text("main"))) == {"GiB"}
 
 
 def one_lazy_gpu(folder):
     write_samples(folder, rounds())
-    write_samples(folder, rounds(node="algo-2", gpu=lambda _, gpu: 20 if gpu else 95))
+    write_samples(
+        folder, rounds(node="algo-2", gpu=lambda turn, gpu: 10 + 20 * (turn >= 20) if gpu else 95)
+    )
     return folder
 
 
 def test_an_under_used_gpu_is_shown_alone(page_of, tmp_path):
-    page = page_of("report", one_lazy_gpu(tmp_path), *SMALL_RUN)
+    page = page_of("report", one_lazy_gpu(tmp_path), *SMALL_RUN, **PHONE)
+    expect(page.locator("h1")).to_have_text("The GPUs are 76% busy, and the CPUs 50%")
     page.select_option("#load-over-time select", "All nodes")
     page.locator("[data-id=low_gpu_utilization] a").first.click()
     expect(page.locator("#load-over-time:target select")).to_have_value("algo-2/gpu1")
-    uses = {use for _, use in chart_option(page, "load-over-time")["series"][0]["data"]}
-    assert uses == {0.2}
+    uses = [use for _, use in chart_option(page, "load-over-time")["series"][0]["data"] if use]
+    assert (uses[0], uses[-1]) == pytest.approx((0.1, 0.3))
+    page.locator("[data-id=low_gpu_utilization] a").last.click()
+    assert cells(page.locator("#table-system_rules"), "Subject") == ["algo-2/gpu1"]
+    check_whole_page(page)
 
 
 def test_idle_time_that_is_waiting_does_not_heat_a_stage(page_of, tmp_path):
@@ -170,18 +193,19 @@ def test_idle_time_that_is_waiting_does_not_heat_a_stage(page_of, tmp_path):
     assert shades("own") == shades("compute")
 
 
-def test_the_large_figure_is_labelled_and_the_evidence_marks_its_place(page_of, tmp_path):
+def test_a_finding_on_a_phone_is_labelled_marks_its_place_and_nothing_is_cut(page_of, tmp_path):
     trace = Trace()
-    for step in range(4):
+    for step in range(45):
         at = 100_000 * step
         trace.step(step, at, at + 100_000).kernel("gemm", at + 10, at + 40_000, launch=at)
         trace.annotation("log_metrics", at + 40_000, at + 90_000)
         trace.kernel("gemm", at + 90_010, at + 100_000, launch=at + 90_005)
-    page = page_of("report", trace.write(tmp_path))
+    page = page_of("report", trace.write(tmp_path), **PHONE)
     finding = page.locator("[data-id=host_bound]")
     assert plain(finding.locator(".cost").inner_text()).startswith("Gain if fixed\n50.0 ms\n50% of")
     finding.locator("a").first.click()
     expect(page.locator("#idle-places:target .named")).to_contain_text("log_metrics")
+    check_whole_page(page)
 
 
 @pytest.fixture

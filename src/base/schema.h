@@ -51,12 +51,12 @@ typedef struct {
     ssc_type type;
     ssc_unit unit;
     const char *meaning;
-    bool is_said_in_gib; /* to people; other bytes are said in powers of 1000 */
 
     size_t offset, size_bytes;
     ssc_form form;
     ssc_merge_rule merge;
     bool is_never_null;
+    bool is_said_in_gib; /* to people; other bytes are said in powers of 1000 */
     double least, most; /* both 0 for no limit */
     const char *const *words;
     size_t word_count;

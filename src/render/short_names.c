@@ -94,12 +94,12 @@ static bool read_signature(const char *name, signature *seen)
 /* ROCm leaves some names mangled: _ZN, then each namespace and the function after its length. */
 static ssc_str mangled_function(const char *name)
 {
-    ssc_str rest = ssc_str_skip(ssc_str_of(name), name[2] == 'N' ? 3 : 2), last = ssc_str_of(name);
+    ssc_str rest = word_at(name + (name[2] == 'N' ? 3 : 2)), last = ssc_str_of(name);
     while (ssc_is_digit(*rest.at)) {
         size_t size = 0;
         for (; ssc_is_digit(*rest.at) && size < rest.size; rest = ssc_str_skip(rest, 1))
             size = 10 * size + (size_t)(*rest.at - '0');
-        if (size == 0 || size > word_at(rest.at).size)
+        if (size == 0 || size > rest.size)
             break;
         last = ssc_str_first(rest, size);
         rest = ssc_str_skip(rest, size);

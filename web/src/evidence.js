@@ -94,8 +94,9 @@ function fallbacksFor({ subject, rank }) {
  * @param {string} name of the table
  * @param {import("./data/table.js").Row} finding
  */
-export function filterFor(name, { id, rank, subject }) {
+export function filterFor(name, { id, rank, subject, steps }) {
   if (name === "waits" && rank !== null) return `waits_for=${rank}`;
+  if (name === "steps" && id === "stall" && steps) return `step=${parseInt(steps)}`;
   if (name === "findings") return `id=${id}`;
   if (name === "system_rules") return `rule=${id} verdict=fires`;
   return names(table(name), subject) ? `"${subject}"` : "";

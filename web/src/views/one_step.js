@@ -196,7 +196,7 @@ export function oneStep() {
       id: "one-step",
       title: overview.title,
       caption:
-        "Between operations, heights are shares of the time. Of an operation, faint is waiting for a later rank, and thin is hidden under compute. Ctrl and the wheel zoom.",
+        "Between operations, heights are shares of the time. Of an operation, faint is waiting for a later rank, and thin is hidden under compute. The wheel zooms with Ctrl.",
       controls,
       focus: (finding) => choose(controls, finding.id === "random_pauses" ? "slowest" : "typical"),
     },
