@@ -57,7 +57,7 @@ typedef struct {
     ssc_merge_rule merge;
     bool is_never_null;
     bool is_said_in_gib; /* to people; other bytes are said in powers of 1000 */
-    double least, most; /* both 0 for no limit */
+    double least, most;  /* both 0 for no limit */
     const char *const *words;
     size_t word_count;
     const char *target; /* the list that it indexes: the nearest of that name in an enclosing row */
