@@ -208,7 +208,7 @@ void ssc_shorten_names(ssc_arena *arena, const char **names, size_t count, size_
         compose(scratch, &own, NULL, width);
         *SSC_PUSH(scratch, labels) = own;
     }
-    for (int round = 0; round <= MOST_DIFFERENCES; round++)
+    for (int round = 0; labels.count > 1 && round <= MOST_DIFFERENCES; round++)
         if (!tell_apart(scratch, labels.at, labels.count, width, round == MOST_DIFFERENCES))
             break;
     for (size_t i = 0; i < count; i++) {
