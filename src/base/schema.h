@@ -56,7 +56,8 @@ typedef struct {
     ssc_form form;
     ssc_merge_rule merge;
     bool is_never_null;
-    double least, most; /* both 0 for no limit */
+    bool is_said_in_gib; /* to people; other bytes are said in powers of 1000 */
+    double least, most;  /* both 0 for no limit */
     const char *const *words;
     size_t word_count;
     const char *target; /* the list that it indexes: the nearest of that name in an enclosing row */
@@ -117,6 +118,7 @@ struct ssc_schema {
 #define SSC_RANGE(low, high) .least = (low), .most = (high)
 #define SSC_NOT_NEGATIVE SSC_RANGE(0, INFINITY)
 #define SSC_WORDS(names) .words = (names), .word_count = SSC_COUNT(names)
+#define SSC_IN_GIB .is_said_in_gib = true
 #define SSC_KEY .merge = SSC_MERGE_KEY
 #define SSC_SUM .merge = SSC_MERGE_SUM
 #define SSC_MAX .merge = SSC_MERGE_MAX
