@@ -83,7 +83,7 @@ SSC_RESULT(step_overview);
 #define ssc_step_work_columns(X) \
     X(TEXT, choice, "as in step_overview") \
     X(INTEGER, rank, "global rank") \
-    X(TIME, start_ns, "of a stretch between operations, as their times imply it") \
+    X(TIME, start_ns, "start of an interval between operations, inferred from their times") \
     X(TIME, duration_ns, "length, with any short waits inside it") \
     X(TIME, compute_ns, "of that: compute") \
     X(TIME, copy_ns, "copies") \

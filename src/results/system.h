@@ -56,11 +56,11 @@ SSC_RESULT(utilization_by_phase);
 #define ssc_load_stretch_columns(X) \
     X(TIME, start_ns, "start of one of at most 100 equal intervals") \
     X(TIME, end_ns, "end of that interval") \
-    X(SHARE, cpu, "mean use of the cores") \
+    X(SHARE, cpu, "mean utilization of the cores") \
     X(SHARE, io_wait, "mean wait of the cores for I/O") \
-    X(SHARE, gpu, "mean use of the GPUs") \
-    X(SHARE, gpu_memory, "mean use of their memory") \
-    X(SHARE, memory, "mean use of the host's memory")
+    X(SHARE, gpu, "mean utilization of the GPUs") \
+    X(SHARE, gpu_memory, "mean utilization of their memory") \
+    X(SHARE, memory, "mean utilization of the host's memory")
 
 #define ssc_utilization_history_columns(X) \
     X(TEXT, node, "null for all nodes together; each also has rows if there are 2 to 16") \

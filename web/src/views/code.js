@@ -46,7 +46,7 @@ function callTree() {
   const rows = paths.length < paths.fullLength ? [] : paths.rows;
   const lines = rows.map(({ depth, name, kind, file, line, total_ns }) => ({
     depth,
-    name: name ?? "(no known place)",
+    name: name ?? "(unknown location)",
     detail: file === null ? "" : ` (${file}:${line})`,
     kind: kind ?? "step",
     size: total_ns,
@@ -106,6 +106,6 @@ export function idlePlaces() {
     value: sayTime(step_ns),
     remark: `${sayShare(share)} of the step`,
   }));
-  const title = "What the host did while nothing ran";
+  const title = "What the host did during idle time";
   return card({ id: "idle-places", title, caption: "In the mean step." }, barList(bars));
 }

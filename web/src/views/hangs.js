@@ -58,6 +58,6 @@ export function hangHeadline() {
   const [heard] = table("flight_records").rows;
   if (!heard || (!hang && table("run").rows[0]?.ranks > 0)) return null;
   const facts = [`${sayCount(heard.dumps + heard.logged, "rank")} heard`];
-  if (!hang) return { facts, title: "Nothing shows a hang" };
+  if (!hang) return { facts, title: "No sign of a hang" };
   return { facts, title: hang.cause ? `The job hung because of ${hang.subject}` : "The job hung" };
 }

@@ -97,7 +97,7 @@ function describe(span) {
     ["starts at", span.start_ns, "ns"],
     ["lasts", span.duration_ns, "ns"],
     ["waits for a later rank", span.wait_ns, "ns"],
-    ["under compute", span.hidden_ns, "ns"],
+    ["hidden by compute", span.hidden_ns, "ns"],
     ["size", span.bytes, "bytes"],
   ];
   for (const part of OWN_PARTS)

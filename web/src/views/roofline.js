@@ -52,6 +52,6 @@ export function operatorExcess() {
     value: sayTime(excess_ns),
     remark: `${sayShare(efficiency)} of the ${bound} limit`,
   }));
-  const caption = "In the mean step. The pale part is the least time that the device allows.";
-  return card({ id: "operator-excess", title: "Time over the least", caption }, barList(bars));
+  const caption = "In the mean step. The pale part is the roofline time.";
+  return card({ id: "operator-excess", title: "Time above the roofline", caption }, barList(bars));
 }

@@ -107,7 +107,7 @@ export function loadByNode() {
     })),
   );
   return bars.length
-    ? card({ id: "load-by-node", title: "Mean use on each node" }, barList(bars, 100))
+    ? card({ id: "load-by-node", title: "Mean utilization of each node" }, barList(bars, 100))
     : null;
 }
 
