@@ -113,7 +113,7 @@ const PLANS = [
   },
   {
     id: "trust",
-    title: "Trust",
+    title: "Diagnostics",
     views: [diagnostics],
     tables: /^(diagnostics|alignment|thresholds)$/,
   },
