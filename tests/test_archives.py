@@ -2,11 +2,14 @@
 
 import bz2
 import gzip
+import io
 import json
 import lzma
 import random
 import subprocess
 import sys
+import tarfile
+import zlib
 from itertools import islice
 
 import pytest
@@ -110,6 +113,54 @@ def test_a_cut_archive_gives_its_start_and_says_so(tmp_path, kind):
         "archive_damaged"
         in stepscope(tmp_path / "sent", "--fail-on", "copy_bound", status=1).stderr
     )
+
+
+def test_a_tar_that_is_cut_between_members_or_joined_to_another(tmp_path):
+    files = list(files_of(JOB).items())
+    first, second = (archived("tar", dict(part)) for part in (files[:3], files[3:]))
+    assert results(tables(saved(tmp_path / "joined", first + second))) == results(tables(JOB))
+    with tarfile.open(fileobj=io.BytesIO(first)) as archive:
+        cut = first[: archive.getmembers()[-1].offset]
+    assert "archive_damaged" in warnings(tables(saved(tmp_path / "cut", cut)))
+
+
+def test_a_bad_member_of_a_zip_spoils_no_other(tmp_path):
+    whole = archived("zip", {"notes": b"x" * 99} | files_of(JOB))
+    checksum = zlib.crc32(b"x" * 99).to_bytes(4, "little")
+    found = tables(saved(tmp_path / "sent", whole.replace(checksum, bytes(4), 1)))
+    assert "archive_damaged" in warnings(found)
+    assert found["steps"] == tables(JOB)["steps"]
+
+
+def test_a_password_and_links_are_named(tmp_path):
+    locked = bytearray(archived("zip", dict([*files_of(JOB).items()][1:2])))
+    locked[6] |= 1
+    assert "assphrase" in stepscope(saved(tmp_path / "locked", locked), status=1).stderr
+    (tmp_path / "link").symlink_to(JOB)
+    with tarfile.open(tmp_path / "links.tar", "w") as archive:
+        archive.add(tmp_path / "link")
+    assert "tar -h" in stepscope(tmp_path / "links.tar", status=1).stderr
+
+
+def test_digests_notice_a_new_archive(tmp_path):
+    path = saved(tmp_path / "run.tar", archived("tar", files_of(JOB)))
+    stepscope("ingest", path, "-o", tmp_path / "digests")
+    query = "SELECT count(*) FROM events"
+    assert "is in an archive" in stepscope("sql", query, tmp_path / "digests", status=1).stderr
+    saved(path, archived("tar", files_of(ROOT / "examples/healthy")))
+    assert "has changed" in stepscope(tmp_path / "digests").stdout
+
+
+def test_companions_in_xz_within_an_archive(tmp_path):
+    folder = ROOT / "tests/data/input/minddata/healthy"
+    files = {
+        name.removesuffix(".gz") + ".xz": lzma.compress(
+            gzip.decompress(content) if name.endswith(".gz") else content
+        )
+        for name, content in files_of(folder).items()
+    }
+    path = saved(tmp_path / "run.tar", archived("tar", files))
+    assert results(tables("input", path)) == results(tables("input", folder))
 
 
 def test_in_a_folder_the_name_decides(tmp_path):

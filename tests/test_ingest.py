@@ -150,7 +150,7 @@ def test_digests_may_lie_among_the_profiles(traces):
 
 def test_a_pipe_and_a_folder_without_profiles_are_refused(tmp_path, digests):
     os.mkfifo(tmp_path / "pipe")
-    assert "a pipe will" in stepscope("ingest", tmp_path / "pipe", "-o", digests, status=1).stderr
+    assert "from a pipe" in stepscope("ingest", tmp_path / "pipe", "-o", digests, status=1).stderr
     (tmp_path / "notes.txt").write_text("nothing")
     assert "no profile" in stepscope("ingest", tmp_path, "-o", digests, status=1).stderr
 

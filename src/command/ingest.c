@@ -38,7 +38,7 @@ static ssc_status run(ssc_task *task, ssc_error *error)
         const char *status = file->failure ? "unusable" : file->was_kept ? "kept" : "written";
         SSC_ADD(task->result->tables, digests, .source = file->source, .file = file->file,
                 .status = status, .part = request.launch.in_job.index,
-                .parts = request.launch.in_job.count, .source_bytes = file->stamp.size_bytes,
+                .parts = request.launch.in_job.count, .source_bytes = file->source_bytes,
                 .bytes = file->size_bytes);
     }
     return SSC_OK;

@@ -3,7 +3,9 @@
 
 #include "io/folder.h"
 
+#include <errno.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -41,26 +43,39 @@ static const char *host_name(ssc_arena *arena)
     return ssc_keep(arena, name);
 }
 
+/* How much of the path is on the disk: all of it, or up to the archive that holds the rest. `facts`
+ * describes that part. Returns 0 if there is none. */
+static size_t find_on_disk(const char *path, struct stat *facts)
+{
+    char part[PATH_MAX];
+    if (snprintf(part, sizeof part, "%s", path) >= (int)sizeof part)
+        return 0;
+    while (stat(part, facts) != 0) {
+        if (errno != ENOTDIR || !strrchr(part, '/'))
+            return 0;
+        *strrchr(part, '/') = '\0';
+    }
+    return strlen(part);
+}
+
 const char *ssc_absolute_path(ssc_arena *arena, const char *path)
 {
     char folder[PATH_MAX];
-    if (!ssc_is_regular_file(path) && realpath(path, folder))
-        return ssc_format(arena, "%s", folder);
-    /* Within an archive, only the start of the path is on the disk. */
-    const char *above = path;
-    do
-        above = ssc_folder_holding(arena, above);
-    while (!realpath(above, folder) && strchr(above + 1, '/'));
-    if (!realpath(above, folder))
+    struct stat facts;
+    size_t size = find_on_disk(path, &facts);
+    if (!size || !S_ISREG(facts.st_mode))
+        return ssc_format(arena, "%s", realpath(path, folder) ? folder : path);
+    const char *file = ssc_format(arena, "%.*s", (int)size, path);
+    if (!realpath(ssc_folder_holding(arena, file), folder))
         return ssc_format(arena, "%s", path);
-    const char *rest = strchr(path, '/') ? path + strlen(above) : path;
-    return ssc_format(arena, "%s/%s", folder[1] ? folder : "", rest + strspn(rest, "/"));
+    return ssc_format(arena, "%s/%s%s", folder[1] ? folder : "", ssc_base_name(file), path + size);
 }
 
+/* A member of an archive has the archive's. */
 static ssc_stamp stamp_of(const char *path)
 {
     struct stat facts;
-    if (stat(path, &facts) != 0)
+    if (!find_on_disk(path, &facts))
         return (ssc_stamp){path, SSC_UNKNOWN, SSC_UNKNOWN};
     int64_t whole_ns = ssc_multiply_capped(facts.st_mtim.tv_sec, SSC_SECOND);
     return (ssc_stamp){path, facts.st_size, ssc_add_capped(whole_ns, facts.st_mtim.tv_nsec)};
@@ -110,7 +125,8 @@ bool ssc_is_elsewhere(ssc_arena *scratch, const ssc_origin *origin)
 
 ssc_freshness ssc_origin_freshness(const ssc_origin *origin)
 {
-    if (!ssc_is_regular_file(origin->file.path))
+    struct stat facts;
+    if (!find_on_disk(origin->file.path, &facts) || !S_ISREG(facts.st_mode))
         return SSC_OUT_OF_REACH;
     bool is_same = is_unchanged(&origin->file);
     SSC_EACH(companion, origin->companions)
@@ -128,9 +144,10 @@ ssc_status ssc_require_origin(ssc_arena *scratch, const ssc_origin *origin, cons
                               const char *need, ssc_error *error)
 {
     ssc_freshness freshness = ssc_origin_freshness(origin);
-    if (freshness == SSC_UNCHANGED)
+    if (freshness == SSC_UNCHANGED && ssc_is_regular_file(origin->file.path))
         return SSC_OK;
-    const char *fault = freshness == SSC_OUT_OF_REACH ? "is not here; give the profile itself"
+    const char *fault = freshness == SSC_UNCHANGED      ? "is in an archive; give that instead"
+                        : freshness == SSC_OUT_OF_REACH ? "is not here; give the profile itself"
                         : ssc_is_elsewhere(scratch, origin)
                             ? "is not here, or has changed; give the profile itself, or run "
                               "`stepscope ingest` again"

@@ -328,9 +328,11 @@ bool ssc_database_has_journal(const ssc_database *database)
 {
     static const char *const suffixes[] = {"-wal", "-journal"};
     for (size_t i = 0; i < SSC_COUNT(suffixes); i++) {
-        struct stat facts;
-        if (stat(ssc_format(database->arena, "%s%s", database->path, suffixes[i]), &facts) == 0 &&
-            facts.st_size > 0)
+        ssc_source *journal;
+        const char *path = ssc_format(database->arena, "%s%s", database->path, suffixes[i]);
+        if (ssc_is_file(database->arena, path) &&
+            (ssc_source_open(database->arena, path, NULL, &journal, NULL) != SSC_OK ||
+             ssc_source_head(journal).size))
             return true;
     }
     return false;

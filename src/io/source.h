@@ -12,6 +12,9 @@ extern const char ssc_other_encoding[];
 #define SSC_CONVERT_TO_UTF8 \
     "save it as UTF-8, or convert it as in `iconv -f WINDOWS-1252 -t UTF-8` or -f UTF-16LE"
 
+/* What a name may have after it for being compressed. */
+#define SSC_COMPRESSED_ENDINGS ".gz", ".zst", ".xz", ".bz2"
+
 /* Told how many more bytes of the file itself have been read. Returning false ends the source. */
 typedef struct {
     bool (*advance)(void *context, size_t size_bytes);

@@ -37,17 +37,22 @@ static bool is_wanted(const char *path, ssc_str head)
 
 static ssc_status hold(search *found, const char *path, ssc_source *source, ssc_error *error)
 {
+    static const char links[] = "links in an archive are not followed; make it with tar -h";
     ssc_job *job = found->job;
     found->held = found->held ? found->held : ssc_held_files_new(job->arena);
-    const char *fault =
+    ssc_extracted got =
         ssc_hold_archive(job->arena, (ssc_archive){found->held, path, source, is_wanted});
     if (!may_go_on(job, 0))
         return ssc_fail(error, SSC_EINTERRUPTED, "interrupted");
     if (!ssc_find_held(job->arena, path))
-        return ssc_fail(error, SSC_EINPUT, "%s: byte 0: %s", path, fault ? fault : "it is empty");
-    if (fault)
+        return ssc_fail(error, SSC_EINPUT, "%s: byte 0: %s", path,
+                        got.fault        ? got.fault
+                        : got.link_count ? links
+                                         : "it is empty");
+    if (got.fault)
         ssc_warn_about(&job->notes, ssc_keep(job->arena, path), "archive_damaged",
-                       "read only in part, so files may be cut or missing: %s", fault);
+                       "read only in part, so files may be cut or missing: %s", got.fault);
+    ssc_note(&job->notes, "archive_has_links", got.link_count, "%s", links);
     return SSC_OK;
 }
 
@@ -58,19 +63,27 @@ static bool matches_any(const char *name, const char *const *patterns)
     return *patterns != NULL;
 }
 
+static bool is_named_archive(const char *path)
+{
+    static const char *const patterns[] = {"*.tar",  "*.tar.*", "*.tgz", "*.txz",
+                                           "*.tbz2", "*.zip",   NULL};
+    return matches_any(ssc_base_name(path), patterns);
+}
+
+static bool is_named_stream(const char *path)
+{
+    return !is_named_archive(path) && (ssc_glob("*.xz", path) || ssc_glob("*.bz2", path));
+}
+
 /* A folder may also have a dataset's or a checkpoint's archives, which are far too large to look
  * into. So there the name decides. */
 static bool may_be_archive(const search *found, const char *path)
 {
-    static const char *const archives[] = {"*.tar",  "*.tar.*", "*.tgz", "*.txz",
-                                           "*.tbz2", "*.zip",   NULL};
     static const char *const profiles[] = {"*trace*", "*prof*",   "*rank*", "*node*",
                                            "*host*",  "*worker*", NULL};
-    static const char *const streams[] = {"*.xz", "*.bz2", NULL};
-    const char *name = ssc_base_name(path);
-    if (!matches_any(name, archives))
-        return matches_any(name, streams);
-    if (matches_any(name, profiles))
+    if (!is_named_archive(path))
+        return is_named_stream(path);
+    if (matches_any(ssc_base_name(path), profiles))
         return true;
     ssc_note(&found->job->notes, "archive_skipped", 1,
              "archives in a folder that are not named like profiles were not opened (first: %s); "
@@ -87,7 +100,7 @@ static ssc_status hold_if_archive(search *found, const char *path, ssc_error *er
     /* If it does not open, its reading tries again and tells why. */
     if (ssc_source_open(scratch, path, &(ssc_meter){may_go_on, found->job}, &source, NULL) ==
             SSC_OK &&
-        ssc_is_archive(ssc_source_head(source)))
+        (ssc_is_archive(ssc_source_head(source)) || is_named_archive(path)))
         status = hold(found, path, source, error);
     ssc_arena_free(scratch);
     return status;
@@ -160,6 +173,8 @@ static ssc_status visit(search *found, const char *path, int depth, ssc_error *e
     const ssc_held_file *held = ssc_find_held(arena, path);
     if (held && !is_new(found, SSC_UNKNOWN, (intptr_t)held))
         return SSC_OK;
+    if (held && !held->is_folder && !facts.st_mode && is_named_stream(path))
+        SSC_TRY(hold_if_archive(found, path, error));
     if (held ? held->is_folder : S_ISDIR(facts.st_mode))
         return visit_folder(found, path, depth, error);
     add_file(found, (ssc_file){path, held ? held->bytes.count : (uint64_t)facts.st_size, is_named,

@@ -89,9 +89,13 @@ static bool is_text(ssc_str head)
 /* What users give in place of a profile. */
 static const char *say_what_it_is(ssc_arena *arena, const char *path, ssc_str head)
 {
+    if (ssc_is_archive(head) && ssc_find_held(arena, path))
+        return "an archive is not read from within another; unpack the outer one";
     if (ssc_is_archive(head))
-        return "an archive, xz or bzip2 is not read from a named pipe, from within another, or in "
-               "place of its digest; give the file itself, or - for standard input";
+        return ssc_is_regular_file(path)
+                   ? "xz and bzip2 are not read again for a digest; give the file itself"
+                   : "an archive, xz or bzip2 is not read from a named pipe; give - for standard "
+                     "input";
     if (ssc_str_starts(head, "7z\xBC\xAF") || ssc_str_starts(head, "Rar!"))
         return "7z and RAR are not read; unpack it, and give the folder";
     if (head.size && is_perfetto(path))

@@ -43,7 +43,7 @@ typedef struct {
 
 static ssc_str without_extensions(const char *path)
 {
-    static const char *const extensions[] = {".gz", ".zst", ".txt", ".log", ".out", ".pb"};
+    static const char *const extensions[] = {SSC_COMPRESSED_ENDINGS, ".txt", ".log", ".out", ".pb"};
     ssc_str stem = ssc_str_of(path);
     for (size_t i = 0; i < SSC_COUNT(extensions); i++) {
         size_t size = strlen(extensions[i]);

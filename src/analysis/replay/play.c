@@ -135,8 +135,8 @@ static bool run(player *self, uint32_t rank)
         own->instructions_left--;
         int64_t position = ssc_next_value(&own->program[SSC_PROGRAM_POSITION]);
         uint32_t transfer = (uint32_t)ssc_next_value(&own->program[SSC_PROGRAM_TRANSFER]);
-        work_until(self, own, (uint32_t)(position / 2));
-        if (position % 2 == 0) {
+        work_until(self, own, (uint32_t)(position / SSC_ACTION_COUNT));
+        if (position % SSC_ACTION_COUNT == SSC_ISSUE) {
             arrive(self, transfer, own->time_ns, own->stretch);
         } else if (self->transfers[transfer].missing == 0) {
             wait_for(self, own, transfer);

@@ -47,9 +47,10 @@ typedef struct {
     size_t first_step, step_count; /* in the replay's steps */
 } ssc_step_series;
 
-/* The columns of a program, whose rows rise by position. After its first n segments a rank issues
- * the transfers at position 2n, and then waits for those at 2n + 1. */
+/* The columns of a program, whose rows rise by position. A position is the count of segments
+ * that are done, times SSC_ACTION_COUNT, plus what the rank then does with the transfer. */
 enum { SSC_PROGRAM_POSITION, SSC_PROGRAM_TRANSFER, SSC_PROGRAM_COLUMN_COUNT };
+typedef enum { SSC_ISSUE, SSC_AWAIT, SSC_ACTION_COUNT } ssc_action;
 
 /* One rank's part in one series. Its times are after the first start of that. */
 typedef struct {

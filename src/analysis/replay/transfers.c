@@ -178,14 +178,14 @@ static void add_follower(ssc_replay *replay, uint32_t earlier, uint32_t later)
 static void issue(member *self, uint32_t series, uint32_t segment_count, uint32_t transfer)
 {
     *SSC_PUSH(self->open.scratch, self->programs[series]) =
-        (instruction){2 * (int64_t)segment_count, transfer};
+        (instruction){(int64_t)segment_count * SSC_ACTION_COUNT + SSC_ISSUE, transfer};
     self->job_wide->replay->transfers.at[transfer].input_count++;
 }
 
 static void hold(member *self, ssc_segment_place held, uint32_t transfer)
 {
     *SSC_PUSH(self->open.scratch, self->programs[held.rank_step->series]) =
-        (instruction){2 * (int64_t)held.index + 1, transfer};
+        (instruction){(int64_t)held.index * SSC_ACTION_COUNT + SSC_AWAIT, transfer};
 }
 
 /* The operation's transfer, or SSC_NONE if it cannot be replayed on all members together. */
@@ -255,7 +255,8 @@ static uint32_t add_comm(member *self, const ssc_comm *comm, ssc_segment_place i
     uint32_t awaited = SSC_NONE;
     if (comm->queue != SSC_NONE && ahead->comm && ssc_are_one_batch(ahead->comm, comm))
         awaited = ahead->awaited;
-    else if (comm->queue != SSC_NONE && ahead->comm && ssc_ran_after(ahead->comm, comm) && !is_waited_out(ahead->comm, comm))
+    else if (comm->queue != SSC_NONE && ahead->comm && ssc_ran_after(ahead->comm, comm) &&
+             !is_waited_out(ahead->comm, comm))
         awaited = ahead->transfer;
     const uint32_t transfers[] = {own, shared != own ? shared : SSC_NONE};
     for (size_t i = 0; i < SSC_COUNT(transfers) && transfers[i] != SSC_NONE; i++) {

@@ -19,8 +19,12 @@ typedef struct {
     bool (*is_wanted)(const char *path, ssc_str head);
 } ssc_archive;
 
-/* Holds each member under `path`, or else the one stream at it. Returns why it stopped early, as a
- * clause that lies in `arena`; or NULL. What came before that is held all the same. */
-const char *ssc_hold_archive(ssc_arena *arena, ssc_archive archive);
+typedef struct {
+    const char *fault;  /* the first, as a clause; or NULL. All that could be read is held. */
+    int64_t link_count; /* which were left out */
+} ssc_extracted;
+
+/* Holds each member under `path`, or else the one stream at it. */
+ssc_extracted ssc_hold_archive(ssc_arena *arena, ssc_archive archive);
 
 #endif

@@ -80,7 +80,7 @@ ssc_held_file *ssc_hold(ssc_held_files *all, const char *top, const char *name)
     ssc_arena_free(scratch);
     if (!entry || entry->is_folder)
         return NULL;
-    entry->bytes.count = 0;
+    entry->bytes = (ssc_text){.arena = all->paths.arena}; /* the old ones may still be read */
     return entry;
 }
 

@@ -207,9 +207,10 @@ ssc_fit ssc_fit_clocks(ssc_arena *arena, const ssc_party_pair *pair)
     ssc_fit fit = {0};
     uint32_t *partners = pair->is_mixed ? NULL : ssc_pair_by_sequence(scratch, pair->a, pair->b);
     partners = partners ? partners : pair_by_pattern(scratch, pair, &fit);
-    anchors list = {0};
-    for (int strict = 1; partners && strict >= 0 && list.count == 0; strict--) {
-        fit.ends_coincide = strict;
+    fit.ends_coincide = true;
+    anchors list = partners ? list_anchors(scratch, pair, partners, &fit) : (anchors){0};
+    if (partners && list.count == 0) {
+        fit.ends_coincide = false;
         list = list_anchors(scratch, pair, partners, &fit);
     }
     if (list.count) {

@@ -157,9 +157,7 @@ static void report_orphans(ssc_job *job, const ssc_share *share, const ssc_super
             record && (!ssc_is_elsewhere(scratch, &record->origin) ||
                        ssc_map_find(&superseded->view_keys,
                                     ssc_key_with(share->paths_key, record->origin.host)));
-        /* A member of an archive never was on the disk, and so has no size. */
-        if (is_from_here && record->origin.file.size_bytes != SSC_UNKNOWN &&
-            !ssc_is_regular_file(record->origin.file.path)) {
+        if (is_from_here && ssc_origin_freshness(&record->origin) == SSC_OUT_OF_REACH) {
             job->notes.source = ssc_keep(job->arena, *path);
             ssc_warn(&job->notes, "source_gone", 1,
                      "its source %s is gone; this digest counts as part of the run until you "

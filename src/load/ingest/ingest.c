@@ -87,6 +87,7 @@ static ssc_status ingest_file(ssc_file_task *task, void *context, ssc_error *err
     if (!passed_over) {
         ssc_ingested *done = task->result = sum_up(task->arena, is_kept ? old : &record, path);
         done->was_kept = is_kept;
+        done->source_bytes = (int64_t)task->file->size_bytes;
     }
     ssc_arena_free(scratch);
     return SSC_OK;

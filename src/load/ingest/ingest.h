@@ -26,7 +26,7 @@ typedef struct {
     int64_t key;         /* ssc_origin_key() */
     ssc_stamp stamp;     /* of the source */
     int64_t stated_rank; /* or SSC_UNKNOWN */
-    int64_t size_bytes;
+    int64_t size_bytes, source_bytes;
     bool was_kept;
     const char *failure; /* why the source is unusable; or NULL */
     ssc_notes notes;

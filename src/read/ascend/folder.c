@@ -9,7 +9,7 @@
 
 static bool is_named(const char *path, const char *pattern)
 {
-    static const char *const endings[] = {"", ".gz", ".zst"};
+    static const char *const endings[] = {"", SSC_COMPRESSED_ENDINGS};
     for (size_t i = 0; i < SSC_COUNT(endings); i++) {
         char whole[64];
         snprintf(whole, sizeof whole, "%s%s", pattern, endings[i]);

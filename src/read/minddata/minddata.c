@@ -67,7 +67,7 @@ static const char *usual_stem(ssc_arena *arena, part wanted, int64_t device)
 
 static const char *find_beside(ssc_arena *arena, const char *path, part wanted, int64_t device)
 {
-    static const char *const endings[] = {"", ".gz", ".zst"};
+    static const char *const endings[] = {"", SSC_COMPRESSED_ENDINGS};
     const char *stem = usual_stem(arena, wanted, device);
     for (size_t i = 0; i < SSC_COUNT(parts[wanted].extensions); i++)
         for (size_t j = 0; j < SSC_COUNT(endings); j++) {

@@ -131,7 +131,11 @@ static const char *misfit(const ssc_op_layout *stated, const ssc_op_layout *seen
 
 static bool choose_layout(ssc_reading *reading, ssc_arena *arena, ssc_op_layout *layout)
 {
-    ssc_path_list paths = ssc_files_beside(arena, reading->path, "meta*.y*ml");
+    static const char *const endings[] = {"", SSC_COMPRESSED_ENDINGS};
+    ssc_path_list paths = {0};
+    for (size_t i = 0; i < SSC_COUNT(endings) && !paths.count; i++)
+        paths =
+            ssc_files_beside(arena, reading->path, ssc_format(arena, "meta*.y*ml%s", endings[i]));
     bool is_its_own = false;
     for (size_t i = 0; i < paths.count && !is_its_own; i++)
         if ((is_its_own = is_named_for(arena, paths.at[i], reading->path)))

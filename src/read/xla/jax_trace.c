@@ -167,7 +167,7 @@ static void give_devices(const jax_trace *reader)
 
 static bool has_xplane_beside(const ssc_reading *reading)
 {
-    static const char *const endings[] = {"", ".gz", ".zst"};
+    static const char *const endings[] = {"", SSC_COMPRESSED_ENDINGS};
     const char *path = reading->path, *suffix = strstr(ssc_base_name(path), SUFFIX);
     for (size_t i = 0; suffix && i < SSC_COUNT(endings); i++)
         if (ssc_is_file(reading->scratch, ssc_format(reading->scratch, "%.*s.xplane.pb%s",

@@ -60,9 +60,10 @@ void ssc_put_hangs(ssc_output *out, const ssc_tables *tables)
     else if (ssc_same_text(row->state, "different_moments"))
         ssc_put_heading(
             out, "No sign of a hang: the dumps were taken at different moments of a running job.");
+    else if (row->calls)
+        ssc_put_heading(out, "No sign of a hang: every call on record finished.");
     else
-        ssc_put_heading(out, "No sign of a hang: %s.",
-                        row->calls ? "every call on record finished" : "the records have no calls");
+        ssc_put_heading(out, "Cannot tell whether the job hung: no usable record has any calls.");
     ssc_text heard = {.arena = out->arena};
     if (row->dumps || !row->logged)
         ssc_text_printf(&heard, "the dumps of %s, with %s",
