@@ -63,6 +63,10 @@ set_target_properties(stepscope_shared PROPERTIES OUTPUT_NAME stepscope)
 # The command carries the library inside it, so that it can be copied to a cluster alone.
 add_executable(stepscope ${command_sources})
 target_link_libraries(stepscope PRIVATE stepscope_objects)
+if(STEPSCOPE_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+  # The tests start it thousands of times, and so it starts in two thirds of the time.
+  target_link_options(stepscope PRIVATE -no-pie -static-libasan -static-libubsan)
+endif()
 
 include(cmake/archive.cmake)
 include(cmake/plot.cmake)

@@ -109,7 +109,7 @@ def check_culprit(options: argparse.Namespace, job: jobgen.Job, folder: Path, ra
 
 def bench_further(options: argparse.Namespace) -> int:
     """Jobs of 1,000 ranks, with 2,000 collectives and with twice as many."""
-    pairs: dict[str, list[Path] | list[jobgen.Job]] = {
+    pairs: dict[str, list[Path | jobgen.Job]] = {
         "simulated": [data_parallel(2_000), data_parallel(4_000)],
         "public": [repeated_trace(options.cache, copies) for copies in (1, 2)],
     }

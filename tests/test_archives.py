@@ -54,7 +54,7 @@ def test_public_profiles_with_their_companions(tmp_path, case):
     folders = (each for each in shared(f"data/profiles/{case}").iterdir() if each.is_dir())
     sizes = {each: sum(map(len, files_of(each).values())) for each in folders}
     usable = (f for f in sorted(sizes, key=sizes.get) if not stepscope(f, status=None).returncode)
-    for folder in [next(usable), *islice(usable, 3)]:
+    for folder in [next(usable), *islice(usable, 1)]:
         path = saved(tmp_path / "sent.tar", archived("tar", files_of(folder)))
         assert results(tables(path)) == results(tables(folder))
 

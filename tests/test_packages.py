@@ -13,7 +13,8 @@ import pytest
 from harness import ROOT, stepscope
 
 EXAMPLE = ROOT / "examples/slow-rank"
-PARTS_OF_LIBC = {"libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0"}
+# Those of libc, and zlib, which every manylinux system has.
+SYSTEM_LIBRARIES = {"libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "libz.so.1"}
 
 
 def built(pattern):
@@ -57,14 +58,14 @@ def test_the_wheel_has_the_library_and_needs_no_other_package(environment):
     assert list(environment.rglob("stepscope/py.typed"))
 
 
-def test_the_wheel_needs_only_libc(environment):
+def test_the_wheel_needs_only_libc_and_zlib(environment):
     assert re.search(r"-py3-none-manylinux", built("*.whl").name)
     (package,) = environment.glob("lib/*/site-packages/stepscope")
     bundled = set()
     for binary in ("stepscope", "libstepscope.so"):
         for name, path in re.findall(r"(\S+) => (\S+)", output("ldd", package / binary)):
-            assert name in PARTS_OF_LIBC or path.startswith(str(environment)), name
-            bundled |= {name} - PARTS_OF_LIBC
+            assert name in SYSTEM_LIBRARIES or path.startswith(str(environment)), name
+            bundled |= {name} - SYSTEM_LIBRARIES
     licences = [
         name for name in zipfile.ZipFile(built("*.whl")).namelist() if "licenses/lib" in name
     ]
