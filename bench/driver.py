@@ -32,8 +32,13 @@ def verdict(target: str, is_met: bool) -> int:
 def build_tool(stepscope: Path, name: str, cache: Path) -> Path:
     """Links a C file of this folder with the objects beside the command, and its libraries."""
     cache.mkdir(parents=True, exist_ok=True)
-    objects = (stepscope.parent / "CMakeFiles/stepscope_objects.dir").rglob("*.o")
+    built = stepscope.parent / "CMakeFiles/stepscope_objects.dir"
+    # A build folder keeps the objects of files that have since moved.
+    objects = [built / f"{path.relative_to(ROOT)}.o" for path in (ROOT / "src").rglob("*.c")]
+    objects = [*filter(Path.exists, objects), *built.glob("web/*.o")]
     libraries = re.findall(r"=> (/\S+)", subprocess.check_output(["ldd", stepscope], text=True))
     flags = ["-O2", f"-I{ROOT}/include", f"-I{ROOT}/src", "-o", str(cache / name)]
-    subprocess.run(["cc", *flags, ROOT / f"bench/{name}.c", *objects, *libraries], check=True)
+    subprocess.run(
+        ["cc", *flags, ROOT / f"bench/{name}.c", *objects, *libraries, "-larchive"], check=True
+    )
     return cache / name

@@ -69,7 +69,7 @@ def test_the_wheel_needs_only_libc_and_zlib(environment):
     licences = [
         name for name in zipfile.ZipFile(built("*.whl")).namelist() if "licenses/lib" in name
     ]
-    assert len(licences) == len(bundled) > 0
+    assert len(licences) == len(bundled | {"libarchive, which is linked statically"}) > 1
 
 
 def test_the_sdist_holds_sources_alone():
